@@ -1,0 +1,1 @@
+"""One file per censoring method, and the training code that they share."""

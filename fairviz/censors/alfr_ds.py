@@ -1,0 +1,120 @@
+"""ALFR-DS: adversarial censoring with dampening and stacking (Knobbout, 2022)."""
+
+from typing import Any, ClassVar, Self
+
+from torch import Tensor
+from torch.nn.functional import cross_entropy, mse_loss
+
+from fairviz.censors import settings as shared
+from fairviz.censors.settings import Setting
+from fairviz.censors.stacked import Batch, Game, StackedCensor
+from fairviz.censors.training import dampening
+
+
+class AlfrDS(StackedCensor):
+    """Stacks encoders, each trained against an adversary whose say grows with its skill.
+
+    With a `threshold`, stages are added until the validation audit meets it, or until
+    `n_stages` (6) or `max_seconds` have passed; then the least leaky stage is kept and a
+    `ThresholdWarning` is given. Without one it trains `n_stages` (3).
+
+    After `fit`, `stage_` is the stage kept, `stage_reports_` holds each stage's validation
+    audit, and `history_` each epoch's figures.
+    """
+
+    settings: ClassVar = {
+        "n_stages": Setting(
+            "Most stages", "By default three, or up to six with a limit to meet.", optional=True
+        ),
+        "max_seconds": Setting(
+            "Deadline in seconds", "No new stage starts after this.", float, 0, optional=True
+        ),
+        "n_components": shared.N_COMPONENTS,
+        "epochs": shared.EPOCHS,
+        "batch_size": shared.BATCH_SIZE,
+        "learning_rate": shared.LEARNING_RATE,
+        "adversary": shared.ADVERSARY,
+        "adversary_weight": Setting(
+            "Pressure to hide", "A fixed weight on the δ term. The paper's is 1.", float, 0
+        ),
+        "dampen": Setting(
+            "Slow the opponent by",
+            "Whether 1 − δ scales the adversary's step or, as in the paper, its loss.",
+            str,
+            choices=("step", "loss"),
+        ),
+        "balanced": Setting(
+            "Count groups equally", "Balanced accuracy in δ, and balanced cross-entropy.", bool
+        ),
+        "stabilize": Setting(
+            "Steadier networks",
+            "Standardised codes, linear shortcuts and a falling step size. Not in the paper.",
+            bool,
+        ),
+    }
+
+    def __init__(
+        self,
+        threshold: float | None = None,
+        *,
+        n_stages: int | None = None,
+        max_seconds: float | None = None,
+        n_components: int | None = None,
+        epochs: int | None = None,
+        batch_size: int = 256,
+        learning_rate: float = 2e-3,
+        adversary: str = "mlp",
+        adversary_weight: float = 4.0,
+        dampen: str = "step",
+        balanced: bool = True,
+        stabilize: bool = True,
+        device: str = "auto",
+        random_state: int | None = None,
+    ) -> None:
+        self.threshold = threshold
+        self.n_stages = n_stages
+        self.max_seconds = max_seconds
+        self.n_components = n_components
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.adversary = adversary
+        self.adversary_weight = adversary_weight
+        self.dampen = dampen
+        self.balanced = balanced
+        self.stabilize = stabilize
+        self.device = device
+        self.random_state = random_state
+
+    @classmethod
+    def literal(cls, **parameters: Any) -> Self:
+        """The paper's rule as written, which censors far less than the defaults."""
+        paper = {"adversary_weight": 1.0, "dampen": "loss", "balanced": False, "stabilize": False}
+        return cls(**paper | parameters)
+
+    def _most_stages(self) -> int:
+        return self.n_stages or (3 if self.threshold is None else 6)
+
+    def _step(self, game: Game, batch: Batch) -> dict[str, Tensor]:
+        codes = game.encode(batch.inputs)
+        seen = codes.detach().requires_grad_()
+        logits = game.adversary(seen)
+        delta, accuracy = dampening(logits.detach(), batch.groups, balanced=self.balanced)
+        weights = game.group_weights if self.balanced else None
+        cross_entropy(logits, batch.groups, weights).backward()
+
+        # Both players move from this one forward pass: the adversary's gradient at the code,
+        # reversed and dampened, is the encoder's second term.
+        assert seen.grad is not None
+        error = mse_loss(game.decoder(codes), batch.originals)
+        hiding = self.adversary_weight * delta * (codes * seen.grad).sum()
+        game.actor_optimizer.descend(error - hiding, batch.pace)
+
+        if self.dampen == "step":
+            game.adversary_optimizer.step(1 - delta)
+        else:
+            for parameter in game.adversary_optimizer.parameters:
+                assert parameter.grad is not None
+                parameter.grad *= 1 - delta
+            game.adversary_optimizer.step()
+        return {"error": error, "dampening": delta, "adversary": accuracy}

@@ -1,0 +1,184 @@
+"""What every censor shares: scikit-learn's conventions, scaling, and validation rows."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+from torch import Tensor
+
+from fairviz.censors.settings import Setting
+from fairviz.censors.training import pick_device
+from fairviz.errors import InputError
+from fairviz.evaluation.leakage import FEWEST_GROUP_ROWS, measure
+from fairviz.evaluation.report import AuditReport, check_threshold
+from fairviz.groups import Groups, deal, label_frame
+
+_FLOATS = [np.float64, np.float32]
+_VALIDATION_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Rows:
+    features: Tensor  # (rows, columns), scaled, on the training device
+    groups: Groups
+    outcomes: np.ndarray | None  # numbered from 0, with -1 where unknown
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def group_tensor(self) -> Tensor:
+        return torch.tensor(self.groups.index, device=self.features.device)
+
+
+class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
+    """A transformer whose output hides the groups that were given to `fit`."""
+
+    settings: ClassVar[dict[str, Setting]] = {}
+    uses_target: ClassVar[bool] = False
+    needs_sensitive_features: ClassVar[bool] = False
+
+    # Every fit needs the groups, so pipelines route them without being asked.
+    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+
+    random_state: int | None
+    device: str
+    validation_report_: AuditReport | None
+    history_: list[dict[str, float]]
+
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        sensitive_features: Any = None,
+        validation: tuple[Any, ...] | None = None,
+    ) -> Self:
+        """Learn to hide `sensitive_features` in `X`.
+
+        `validation=(X, sensitive_features)`, with `y` as an optional third item, gives the rows
+        on which choices are made. Without it, a fifth of the rows is set aside when needed.
+        """
+        self.check_settings()
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        generator = torch.Generator(pick_device(self.device)).manual_seed(seed)
+        features = self._check_features(X, reset=True)
+        labels = label_frame(sensitive_features, len(features))
+        targets = [_targets(y, len(features))] if self.uses_target and y is not None else []
+        parts = [np.arange(len(features))]
+        if validation is not None:
+            extra = self._check_features(validation[0], reset=False)
+            parts.append(len(features) + np.arange(len(extra)))
+            features = np.vstack([features, extra])
+            extra_labels = label_frame(validation[1], len(extra))
+            labels = pd.concat([labels, extra_labels.set_axis(labels.columns, axis=1)])
+            if targets:
+                given = validation[2] if len(validation) > 2 else None
+                targets.append(_targets([None] * len(extra) if given is None else given, len(extra)))
+        groups = Groups.of(labels)
+        if validation is None and self._needs_validation():
+            parts = deal(groups.index, (1 - _VALIDATION_SHARE, _VALIDATION_SHARE), seed)
+        outcomes = pd.factorize(pd.concat(targets))[0] if targets else None
+
+        self._fit_scaling(features[parts[0]])
+        training, *held_out = (
+            Rows(
+                self._scale(features[rows]).to(generator.device),
+                groups.take(rows),
+                None if outcomes is None else outcomes[rows],
+            )
+            for rows in parts
+        )
+        training.groups.require_rows(1, "to train on")
+        for rows in held_out:
+            rows.groups.require_rows(FEWEST_GROUP_ROWS, "among the validation rows")
+        self.validation_report_, self.history_ = None, []
+        self._fit(training, held_out[0] if held_out else None, generator)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The censored codes, e(X)."""
+        check_is_fitted(self, "n_components_")
+        return self._encode(self._scale(self._check_features(X, reset=False))).numpy()
+
+    @available_if(lambda self: hasattr(self, "_decode"))
+    def inverse_transform(self, X: Any) -> np.ndarray:
+        """Rows rebuilt from their codes, in the original units and within the range seen."""
+        check_is_fitted(self, "n_components_")
+        codes = check_array(X, dtype=np.float32)
+        if codes.shape[1] != self.n_components_:
+            raise InputError(f"Got codes of {codes.shape[1]} columns; expected {self.n_components_}.")
+        restored: np.ndarray = self._decode(torch.tensor(codes)).numpy() * self.scale_ + self.mean_
+        return restored.clip(self.low_, self.high_, out=restored)
+
+    def check_settings(self) -> None:
+        for name, setting in self.settings.items():
+            setting.check(name, getattr(self, name))
+        check_threshold(getattr(self, "threshold", None))
+
+    def stages(self) -> list[Self]:
+        """The fitted censor as it stood after each stage of training."""
+        return [self]
+
+    @abstractmethod
+    def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:
+        """Train, and set `n_components_` last."""
+
+    @abstractmethod
+    def _encode(self, features: Tensor) -> Tensor:
+        """Scaled rows to codes, on the CPU."""
+
+    def _needs_validation(self) -> bool:
+        return getattr(self, "threshold", None) is not None
+
+    def _check_features(self, X: Any, *, reset: bool) -> np.ndarray:
+        if isinstance(X, pd.DataFrame):
+            words = X.select_dtypes(include=["string", "category", "datetime"]).columns
+            if len(words):
+                raise InputError(
+                    f"The column {words[0]!r} does not hold numbers. Encode it first, "
+                    "for example with pandas.get_dummies."
+                )
+        features: np.ndarray = validate_data(self, X, reset=reset, dtype=_FLOATS)
+        return features
+
+    def _fit_scaling(self, features: np.ndarray) -> None:
+        # One scale for all columns keeps the geometry of images and embeddings.
+        self.mean_ = features.mean(axis=0, dtype=np.float64).astype(features.dtype)
+        self.scale_ = float(np.sqrt(features.var(axis=0, dtype=np.float64).mean())) or 1.0
+        self.low_, self.high_ = features.min(axis=0), features.max(axis=0)
+
+    def _scale(self, features: np.ndarray) -> Tensor:
+        return torch.from_numpy(((features - self.mean_) / self.scale_).astype("f4", order="C"))
+
+    @property
+    def _n_features_out(self) -> int:
+        width: int = self.n_components_
+        return width
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+
+def audit_validation(
+    training_codes: Tensor, training: Rows, validation_codes: Tensor, validation: Rows, seed: int
+) -> AuditReport:
+    """Audit the validation rows, with adversaries that also learn from the training rows."""
+    codes = torch.cat([validation_codes, training_codes]).cpu().numpy()
+    index = np.concatenate([validation.groups.index, training.groups.index])
+    return measure(codes, Groups(index, training.groups.levels), len(validation), seed)
+
+
+def _targets(y: Any, n_rows: int) -> pd.Series:
+    targets = pd.Series(np.asarray(y, dtype=object).ravel())
+    if len(targets) != n_rows:
+        raise InputError(f"Got {len(targets):,} target values for {n_rows:,} rows; expected one each.")
+    return targets

@@ -1,0 +1,87 @@
+"""A fitted censor as the bytes of one safetensors file, with no pickle."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from fairviz.censors.base import Censor
+from fairviz.censors.networks import Network
+from fairviz.censors.registry import METHODS, find_method
+from fairviz.errors import InputError
+from fairviz.evaluation.report import AuditReport
+
+FORMAT = 1
+# Whoever holds a seed can replay the noise, and a device belongs to one computer.
+_NEVER_STORED = ("noise_seed", "device")
+
+
+def dump_censor(censor: Censor, extras: dict[str, Any] | None = None) -> bytes:
+    """`extras` is any JSON to carry along."""
+    tensors: dict[str, np.ndarray] = {}
+    fitted = {name: value for name, value in vars(censor).items() if name.endswith("_")}
+    header = {
+        "format": FORMAT,
+        "method": next(key for key, m in METHODS.items() if isinstance(censor, m.load())),
+        "parameters": {k: v for k, v in censor.get_params().items() if k not in _NEVER_STORED},
+        "fitted": {name: _pack(value, tensors) for name, value in fitted.items()},
+        "extras": extras or {},
+    }
+    return save(tensors, {"fairviz": json.dumps(header, default=lambda number: number.item())})
+
+
+def load_censor(path: Path) -> tuple[Censor, dict[str, Any]]:
+    """The censor and its extras."""
+    try:
+        with safe_open(path, framework="numpy") as file:
+            header = json.loads(file.metadata()["fairviz"])
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if header["format"] > FORMAT:
+            raise InputError(
+                f"{path.name} is in model format {header['format']}, and this fairviz reads up to "
+                f"{FORMAT}. Upgrade fairviz to open it."
+            )
+        censor = find_method(header["method"]).load()(**header["parameters"])
+        vars(censor).update({k: _unpack(v, tensors) for k, v in header["fitted"].items()})
+        return censor, header["extras"]
+    except InputError:
+        raise
+    except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"{path.name} is damaged or is not a fairviz model ({error}).") from error
+
+
+def _pack(value: Any, tensors: dict[str, np.ndarray]) -> dict[str, Any]:
+    if isinstance(value, Network):
+        return {"network": {k: _pack(v.numpy(), tensors) for k, v in value.state_dict().items()}}
+    if isinstance(value, AuditReport):
+        return {"report": value.to_dict()}
+    if isinstance(value, list):
+        return {"list": [_pack(item, tensors) for item in value]}
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return {"names": value.tolist()}
+    if isinstance(value, np.ndarray):
+        name = str(len(tensors))
+        tensors[name] = np.ascontiguousarray(value)
+        return {"array": name}
+    return {"value": value}
+
+
+def _unpack(packed: dict[str, Any], tensors: dict[str, np.ndarray]) -> Any:
+    ((kind, content),) = packed.items()
+    match kind:
+        case "network":
+            weights = {k: torch.tensor(_unpack(v, tensors)) for k, v in content.items()}
+            return Network.from_tensors(weights)
+        case "report":
+            return AuditReport.from_dict(content)
+        case "list":
+            return [_unpack(item, tensors) for item in content]
+        case "names":
+            return np.array(content, dtype=object)
+        case "array":
+            return tensors[content]
+    return content

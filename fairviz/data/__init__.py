@@ -1,0 +1,1 @@
+"""Built-in data sets, downloads, features and text embedding."""

@@ -1,0 +1,91 @@
+"""Sentence embeddings, cached block by block so that a cancelled job resumes."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from fairviz import progress
+from fairviz.errors import InputError
+from fairviz.files import home_folder, write_bytes
+
+_BLOCK = 200
+_BATCH = 20
+
+
+def cache_folder(owner: str) -> Path:
+    """Each data set has its own, so that deleting it leaves nothing behind."""
+    return home_folder() / "embeddings" / owner
+
+
+def is_cached(texts: Sequence[str], model: str, cache: Path) -> bool:
+    return all(_block_path(block, model, cache).exists() for block in _blocks(texts))
+
+
+def embed(texts: Sequence[str], model: str, cache: Path | None = None) -> np.ndarray:
+    """(texts, dimensions), by a sentence-transformers model given as a name or a folder."""
+    blocks = _blocks(texts)
+    paths = [_block_path(block, model, cache) if cache else None for block in blocks]
+    found = {n: v for n, path in enumerate(paths) if path and (v := _read(path)) is not None}
+    if len(found) < len(blocks):
+        progress.report(len(found) / len(blocks), "Loading the sentence model")
+        encoder = _load_model(model)
+    for number, (block, path) in enumerate(zip(blocks, paths, strict=True)):
+        if number not in found:
+            with progress.span(len(found) / len(blocks), (len(found) + 1) / len(blocks)):
+                found[number] = _encode(encoder, block, f"Embedding {len(texts):,} texts")
+            if path:
+                write_bytes(path, save({"vectors": found[number]}))
+    return np.vstack([found[number] for number in range(len(blocks))])
+
+
+def _blocks(texts: Sequence[str]) -> list[list[str]]:
+    return [list(texts[start : start + _BLOCK]) for start in range(0, len(texts), _BLOCK)]
+
+
+def _block_path(block: list[str], model: str, cache: Path) -> Path:
+    # A folder's model can be retrained in place.
+    edits = [f.stat().st_mtime_ns for f in sorted(Path(model).expanduser().glob("*.safetensors"))]
+    return cache / f"{hashlib.sha256(json.dumps([model, edits, block]).encode()).hexdigest()[:32]}"
+
+
+def _read(path: Path) -> np.ndarray | None:
+    try:
+        return load_file(path)["vectors"]
+    except (FileNotFoundError, SafetensorError):
+        return None
+
+
+def _encode(encoder: Any, block: list[str], message: str) -> np.ndarray:
+    by_length = np.argsort([len(text) for text in block], kind="stable")  # less padding
+    parts = []
+    for start in range(0, len(block), _BATCH):
+        progress.report(start / len(block), message)
+        batch = [block[row] for row in by_length[start : start + _BATCH]]
+        parts.append(encoder.encode(batch, batch_size=_BATCH, show_progress_bar=False))
+    return np.vstack(parts).astype(np.float32)[np.argsort(by_length)]
+
+
+def _load_model(model: str) -> Any:
+    from sentence_transformers import SentenceTransformer  # takes ten seconds to import
+
+    if not model.strip():
+        raise InputError("Got no sentence model; expected a name or a folder.")
+    name = str(Path(model).expanduser()) if model.startswith("~") else model
+    try:
+        try:
+            # A model that is already here needs no word with its hub.
+            return SentenceTransformer(name, local_files_only=True)
+        except (OSError, ValueError):
+            return SentenceTransformer(name)
+    except Exception as error:  # the hub's client raises many kinds
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"Could not load the sentence model {model!r}: {cause} Check the name and the "
+            "connection, or give a folder that holds the model."
+        ) from error

@@ -1,0 +1,168 @@
+"""Tables to numbers and back, with an encoding that is stored as JSON."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairviz.data.embedding import embed
+
+MOST_CATEGORIES = 50
+OTHER = "(other)"
+
+
+@dataclass(frozen=True)
+class Number:
+    name: str
+    centre: float
+    scale: float
+    fill: float
+    low: float
+    high: float
+    decimals: int
+
+    width = 1
+
+    @classmethod
+    def fit(cls, values: pd.Series, *, standardize: bool) -> "Number":
+        numbers = values.dropna().to_numpy(np.float64)
+        numbers = numbers if len(numbers) else np.zeros(1)
+        some = numbers[:2000]
+        decimals = next((d for d in range(7) if np.array_equal(some.round(d), some)), 15)
+        centre, scale = (numbers.mean(), numbers.std() or 1.0) if standardize else (0.0, 1.0)
+        return cls(
+            name=str(values.name),
+            centre=float(centre),
+            scale=float(scale),
+            fill=float(np.median(numbers)),
+            low=float(numbers.min()),
+            high=float(numbers.max()),
+            decimals=decimals,
+        )
+
+    def encode(self, values: pd.Series) -> np.ndarray:
+        return ((values.to_numpy(np.float64, na_value=self.fill) - self.centre) / self.scale)[:, None]
+
+    def decode(self, block: np.ndarray) -> Any:
+        numbers = block[:, 0].astype(np.float64) * self.scale + self.centre
+        numbers = numbers.clip(self.low, self.high).round(self.decimals)
+        whole = self.decimals == 0 and max(-self.low, self.high) < 2**53
+        return numbers.astype(np.int64) if whole else numbers
+
+
+@dataclass(frozen=True)
+class Category:
+    name: str
+    labels: list[str | None]  # None stands for a missing value; the rarest share OTHER
+
+    @classmethod
+    def fit(cls, values: pd.Series) -> "Category":
+        counts = values.dropna().astype(str).value_counts().sort_index()
+        labels: list[str | None] = list(counts.nlargest(MOST_CATEGORIES).index)
+        if len(counts) > MOST_CATEGORIES and OTHER not in labels:
+            labels.append(OTHER)
+        return cls(str(values.name), [*labels, None] if values.isna().any() else labels)
+
+    @property
+    def width(self) -> int:
+        return len(self.labels)
+
+    def encode(self, values: pd.Series) -> np.ndarray:
+        """One column per label. An unseen label counts as OTHER, or else as none of them."""
+        named = [label for label in self.labels if label is not None]
+        position = pd.Index(named).get_indexer(values.astype(str))
+        if OTHER in named:
+            position[position < 0] = named.index(OTHER)
+        position[values.isna().to_numpy()] = len(named)
+        return position[:, None] == np.arange(self.width)
+
+    def decode(self, block: np.ndarray) -> Any:
+        return pd.array(np.array(self.labels, dtype=object)[block.argmax(axis=1)], dtype="str")
+
+
+@dataclass(frozen=True)
+class Text:
+    name: str
+    model: str
+    width: int
+    scale: float  # gives a text as much say as several ordinary columns
+
+
+_KINDS = {"number": Number, "category": Category, "text": Text}
+_TEXT_SCALE = 3.0
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How each column becomes numbers. Fitted on training rows only."""
+
+    columns: list[Number | Category | Text] = field(default_factory=list)
+
+    @classmethod
+    def fit(
+        cls,
+        table: pd.DataFrame,
+        vectors: dict[str, np.ndarray],
+        text_model: str,
+        *,
+        standardize: bool = True,
+    ) -> "Encoding":
+        """`vectors` holds the embeddings of the text columns."""
+        columns: list[Number | Category | Text] = []
+        for name, values in table.items():
+            if name in vectors:
+                length = float(np.linalg.norm(vectors[name], axis=1).mean())
+                scale = _TEXT_SCALE / length if table.shape[1] > 1 else 1.0
+                columns.append(Text(name, text_model, vectors[name].shape[1], scale))
+            elif pd.api.types.is_numeric_dtype(values):
+                columns.append(Number.fit(values, standardize=standardize))
+            else:
+                columns.append(Category.fit(values))
+        return cls(columns)
+
+    def blocks(self) -> list[tuple[Number | Category | Text, slice]]:
+        """Each column, with its place among the numbers."""
+        ends = np.cumsum([column.width for column in self.columns])
+        return [(c, slice(end - c.width, end)) for c, end in zip(self.columns, ends, strict=True)]
+
+    def encode(self, table: pd.DataFrame, vectors: dict[str, np.ndarray]) -> np.ndarray:
+        numbers = np.empty((sum(column.width for column in self.columns), len(table)), np.float32).T
+        for column, place in self.blocks():
+            if isinstance(column, Text):
+                numbers[:, place] = vectors[column.name] * column.scale
+            else:
+                numbers[:, place] = column.encode(table[column.name])
+        return np.ascontiguousarray(numbers)
+
+    def decode(self, numbers: np.ndarray) -> pd.DataFrame:
+        """Back to the original columns and units. Text cannot be restored, so stays embedded."""
+        columns = {}
+        for column, place in self.blocks():
+            if isinstance(column, Text):
+                vectors = numbers[:, place].T / column.scale
+                columns |= {f"{column.name} {n + 1}": values for n, values in enumerate(vectors)}
+            else:
+                columns[column.name] = column.decode(numbers[:, place])
+        return pd.DataFrame(columns)
+
+    def to_list(self) -> list[dict[str, Any]]:
+        kinds = {kind: name for name, kind in _KINDS.items()}
+        return [{"kind": kinds[type(column)], **asdict(column)} for column in self.columns]
+
+    @classmethod
+    def from_list(cls, stored: list[dict[str, Any]]) -> "Encoding":
+        return cls(
+            [_KINDS[c["kind"]](**{k: v for k, v in c.items() if k != "kind"}) for c in stored]
+        )
+
+
+def texts_of(values: pd.Series) -> list[str]:
+    return [str(text) for text in values.fillna("")]
+
+
+def embed_columns(
+    table: pd.DataFrame, names: list[str], model: str, cache: Path | None = None
+) -> dict[str, np.ndarray]:
+    return {name: embed(texts_of(table[name]), model, cache) for name in names}

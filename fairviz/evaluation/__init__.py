@@ -1,0 +1,1 @@
+"""Measures of what a code leaks and what it keeps."""

@@ -1,0 +1,96 @@
+"""Topics of embedded texts, and how far they follow the protected attribute."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.stats import norm
+from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import CountVectorizer
+
+from fairviz.errors import InputError
+
+_MOST_WORDS = 10
+_EXAMPLES = 3
+_TELLING_CORRELATION = 0.1
+
+
+@dataclass(frozen=True)
+class Topic:
+    words: list[str]  # most typical first
+    size: int
+    shares: dict[str, float]  # of each group
+    examples: list[int]  # the rows nearest its centre
+
+
+@dataclass(frozen=True)
+class Topics:
+    topics: list[Topic]  # largest first
+    skew: float  # size-weighted mean distance of a topic's mix of groups from the overall mix
+    chance_skew: float  # the skew of the same topics with the groups shuffled
+
+
+class Vocabulary:
+    """Which words each text contains."""
+
+    def __init__(self, texts: list[str]) -> None:
+        vectorizer = CountVectorizer(
+            binary=True,
+            stop_words="english",
+            token_pattern=r"(?u)\b[^\W\d_]{3,}\b",
+            min_df=max(2, len(texts) // 400),
+            max_features=10_000,
+        )
+        try:
+            self._presence = vectorizer.fit_transform(texts).astype(np.float64)
+        except ValueError as error:
+            raise InputError("The texts share too few words to name any topics.") from error
+        self.words = vectorizer.get_feature_names_out()
+
+    def correlations(self, membership: np.ndarray) -> np.ndarray:
+        """(words, sets): Pearson correlation of a word's presence with being in each set."""
+        word, member = np.asarray(self._presence.mean(axis=0)).ravel(), membership.mean(axis=0)
+        covariance = self._presence.T @ membership / len(membership) - np.outer(word, member)
+        return covariance / np.sqrt(np.outer(word * (1 - word), member * (1 - member)) + 1e-12)
+
+    def telling_words(self, groups: np.ndarray) -> set[str]:
+        """Words that go with a group, beyond what chance gives among this many words."""
+        strength = np.abs(self.correlations(pd.get_dummies(groups).to_numpy(float))).max(axis=1)
+        by_chance = norm.isf(0.25 / len(self.words)) / np.sqrt(len(groups))
+        return set(self.words[strength > max(_TELLING_CORRELATION, by_chance)])
+
+
+def find_topics(
+    embeddings: np.ndarray, vocabulary: Vocabulary, groups: np.ndarray, n_topics: int
+) -> Topics:
+    """Cluster with K-Means. Give it reconstructions: a narrow code has lost the geometry."""
+    embeddings = embeddings.astype(np.float32)
+    distinct = len(np.unique(embeddings[:, :8], axis=0))
+    model = KMeans(min(n_topics, distinct), n_init=3, random_state=0).fit(embeddings)
+    labels, distances = model.labels_, model.transform(embeddings)
+    correlations = vocabulary.correlations(np.eye(model.n_clusters)[labels])
+    mixes = pd.crosstab(labels, groups, normalize="index")
+    topics = [
+        Topic(
+            words=list(vocabulary.words[np.argsort(-correlations[:, label])[:_MOST_WORDS]]),
+            size=int(np.sum(labels == label)),
+            shares={str(group): float(share) for group, share in mixes.loc[label].items()},
+            examples=[
+                int(row)
+                for row in np.argsort(distances[:, label])[:_EXAMPLES]
+                if labels[row] == label
+            ],
+        )
+        for label in np.unique(labels)
+    ]
+    rng = np.random.default_rng(0)
+    return Topics(
+        sorted(topics, key=lambda topic: -topic.size),
+        skew(labels, groups),
+        float(np.mean([skew(labels, rng.permutation(groups)) for _ in range(5)])),
+    )
+
+
+def skew(topics: np.ndarray, groups: np.ndarray) -> float:
+    joint = pd.crosstab(topics, groups, normalize=True).to_numpy()
+    return float(np.abs(joint - np.outer(joint.sum(axis=1), joint.sum(axis=0))).sum() / 2)

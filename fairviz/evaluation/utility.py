@@ -1,0 +1,69 @@
+"""What a code is still good for: variance kept, and a fresh model's accuracy and gaps."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class TaskFigures:
+    accuracy: float
+    auc: float | None
+    majority: float  # accuracy of always guessing the commonest outcome
+    parity_gap: float
+    odds_gap: float
+
+
+def variance_kept(original: np.ndarray, restored: np.ndarray) -> float:
+    """R² over all columns together."""
+    variance = original.var(axis=0, dtype=np.float64).mean()
+    error = np.mean((restored - original) ** 2, dtype=np.float64)
+    return float(1 - error / variance) if variance > 0 else 1.0
+
+
+def fit_task_model(
+    codes: np.ndarray, outcomes: np.ndarray, n_outcomes: int, seed: int
+) -> Callable[[np.ndarray], np.ndarray]:
+    """A fresh model of the outcome (numbered from 0), giving (rows, outcomes) probabilities."""
+    # Imported here so that pages can read stored figures without loading torch.
+    from fairviz.evaluation.adversaries import fit_boosted_trees
+    from fairviz.evaluation.network import fit_network
+
+    centre, spread = codes.mean(axis=0), np.sqrt(codes.var(axis=0).mean()) or 1.0
+    seen, labels = np.unique(outcomes, return_inverse=True)
+    fit = fit_boosted_trees if len(seen) == 2 else fit_network
+    predict = fit((codes - centre) / spread, labels, seed)
+    return lambda new: (predict((new - centre) / spread) @ np.eye(n_outcomes)[seen]).astype("f4")
+
+
+def task_figures(scores: np.ndarray, outcomes: np.ndarray, groups: np.ndarray) -> TaskFigures:
+    """Judge (rows, outcomes) probabilities. With many outcomes, a gap is the worst of any."""
+    from sklearn.metrics import roc_auc_score
+
+    predicted = scores.argmax(axis=1)
+    present = np.unique(outcomes)
+    rates = [group_rates(predicted == outcome, outcomes == outcome, groups) for outcome in present]
+    gaps = pd.concat([table.max() - table.min() for table in rates], axis=1).max(axis=1)
+    aucs = [roc_auc_score(outcomes == o, scores[:, o]) for o in present if len(present) > 1]
+    return TaskFigures(
+        accuracy=float(np.mean(predicted == outcomes)),
+        auc=float(np.mean(aucs)) if aucs else None,
+        majority=float(np.bincount(outcomes).max() / len(outcomes)),
+        parity_gap=float(gaps["chosen"]),
+        odds_gap=float(gaps[["true_positive", "false_positive"]].max()),
+    )
+
+
+def group_rates(chosen: np.ndarray, deserving: np.ndarray, groups: np.ndarray) -> pd.DataFrame:
+    """Per group, the rates of a yes-or-no decision. A rate with no rows behind it is NaN."""
+    rows = pd.DataFrame(
+        {
+            "chosen": chosen,
+            "true_positive": np.where(deserving, chosen, np.nan),
+            "false_positive": np.where(deserving, np.nan, chosen),
+            "wrongly_chosen": np.where(chosen, ~deserving, np.nan),
+        }
+    )
+    return rows.groupby(groups).mean()

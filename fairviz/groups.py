@@ -1,0 +1,94 @@
+"""Protected groups: labels of any type turned into numbers, and rows split within them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairviz.errors import InputError
+
+JOINER = " × "
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Each row's group. With several protected columns, a group is one of their intersections."""
+
+    index: np.ndarray  # (rows,), each a row of `levels`
+    levels: pd.DataFrame  # (groups, protected columns), as text
+
+    @classmethod
+    def of(cls, labels: Any, n_rows: int | None = None) -> "Groups":
+        frame = label_frame(labels, n_rows)
+        grouped = frame.groupby(list(frame.columns), sort=True)
+        groups = cls(grouped.ngroup().to_numpy(), grouped.size().index.to_frame(index=False))
+        if len(groups.levels) < 2:
+            raise InputError(
+                f"The protected attribute has only one group ({', '.join(groups.names)}) in "
+                f"{len(frame):,} sample(s); expected two or more."
+            )
+        return groups
+
+    @property
+    def names(self) -> list[str]:
+        return [JOINER.join(level) for level in self.levels.to_numpy()]
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.index, minlength=len(self.levels))
+
+    def take(self, rows: np.ndarray | slice) -> "Groups":
+        return Groups(self.index[rows], self.levels)
+
+    def require_rows(self, minimum: int, purpose: str) -> None:
+        smallest = int(self.counts.argmin())
+        if self.counts[smallest] < minimum:
+            raise InputError(
+                f"The group “{self.names[smallest]}” has {self.counts[smallest]} rows, too few "
+                f"{purpose}; expected at least {minimum}. Merge it with another group or add rows."
+            )
+
+    def attributes(self) -> dict[str, "Groups"]:
+        """The intersection and each column alone, as groupings of this one's groups."""
+        columns = list(self.levels.columns)
+        alone = [[name] for name in columns if self.levels[name].nunique() > 1]
+        chosen = [columns, *alone] if len(alone) > 1 else [columns]
+        return {JOINER.join(names): Groups.of(self.levels[names]) for names in chosen}
+
+
+def label_frame(labels: Any, n_rows: int | None = None) -> pd.DataFrame:
+    """Labels as text, one column per protected attribute."""
+    if labels is None:
+        raise InputError("Got no sensitive_features; expected each row's protected group.")
+    if isinstance(labels, pd.Series):
+        labels = labels.to_frame("group" if labels.name is None else labels.name)
+    elif not isinstance(labels, pd.DataFrame):
+        labels = pd.DataFrame(labels if isinstance(labels, np.ndarray) else list(labels))
+        labels.columns = ["group"] if labels.shape[1] == 1 else [f"group {c}" for c in labels]
+    if n_rows is not None and len(labels) != n_rows:
+        raise InputError(f"Got {len(labels):,} group labels for {n_rows:,} rows; expected one each.")
+    if labels.empty:
+        raise InputError("Got no rows.")
+    if missing := int(labels.isna().any(axis=1).sum()):
+        raise InputError(f"{missing:,} rows have no protected group. Leave them out first.")
+    return labels.astype(str).rename(columns=str).reset_index(drop=True)
+
+
+def deal(index: np.ndarray, shares: Sequence[float], seed: int) -> list[np.ndarray]:
+    """Split row numbers at random into parts of these sizes, alike in their mix of groups."""
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(len(index))
+    part_of = np.empty(len(index), int)
+    edges = np.cumsum(shares) / np.sum(shares)
+    for group in np.unique(index):
+        rows = order[index[order] == group]
+        part_of[rows] = np.searchsorted(edges, (np.arange(len(rows)) + 0.5) / len(rows))
+    return [order[part_of[order] == part] for part in range(len(shares))]
+
+
+def cap_groups(index: np.ndarray, most: int, seed: int) -> np.ndarray:
+    """Random row numbers, at most `most` from each group."""
+    order = np.random.default_rng(seed).permutation(len(index))
+    return order[pd.Series(index[order]).groupby(index[order]).cumcount().to_numpy() < most]

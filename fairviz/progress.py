@@ -1,0 +1,115 @@
+"""How long computations tell whoever is watching, and get cancelled.
+
+The observer travels in a context variable, so that no public signature has to carry it.
+"""
+
+import time
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fairviz.errors import ThresholdWarning
+
+
+class Cancelled(BaseException):
+    """Raised inside the work by its observer. Like Ctrl-C, `except Exception` lets it pass."""
+
+
+class Observer:
+    """Watches nothing. Jobs and the command line override what they need."""
+
+    def advance(self, fraction: float, message: str) -> None:
+        """Take note of progress, or raise `Cancelled`."""
+
+    def record(self, kind: str, row: dict[str, Any]) -> None:
+        """Take one row of training history."""
+
+    def warn(self, message: str) -> None:
+        warnings.warn(message, ThresholdWarning, stacklevel=2)
+
+
+@dataclass(frozen=True)
+class _Span:
+    observer: Observer
+    start: float = 0.0
+    width: float = 1.0
+    message: str = ""
+
+
+_UNWATCHED = _Span(Observer())
+_current: ContextVar[_Span] = ContextVar("progress", default=_UNWATCHED)
+
+
+@contextmanager
+def _enter(inner: _Span) -> Iterator[None]:
+    token = _current.set(inner)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+@contextmanager
+def watch(observer: Observer) -> Iterator[None]:
+    with _enter(_Span(observer)):
+        yield
+
+
+@contextmanager
+def span(start: float, end: float, message: str | None = None) -> Iterator[None]:
+    """Map the progress reported inside onto this part of the enclosing span."""
+    outer = _current.get()
+    inner = replace(
+        outer,
+        start=outer.start + start * outer.width,
+        width=(end - start) * outer.width,
+        message=message or outer.message,
+    )
+    with _enter(inner):
+        report(0.0)
+        yield
+
+
+def share(index: int, weights: Sequence[float]) -> tuple[float, float]:
+    """Start and end of one of several steps, given what each costs."""
+    total = sum(weights)
+    return sum(weights[:index]) / total, sum(weights[: index + 1]) / total
+
+
+def report(fraction: float, message: str | None = None) -> None:
+    current = _current.get()
+    current.observer.advance(current.start + fraction * current.width, message or current.message)
+
+
+def record(kind: str, row: dict[str, Any]) -> None:
+    _current.get().observer.record(kind, row)
+
+
+def warn(message: str) -> None:
+    _current.get().observer.warn(message)
+
+
+def observer() -> Observer:
+    return _current.get().observer
+
+
+@dataclass
+class Meter:
+    """The latest progress, with the time left at the rate seen so far."""
+
+    fraction: float = 0.0
+    message: str = "Waiting to start"
+    seconds_left: float | None = None
+    _origin: tuple[float, float] | None = None  # time and fraction
+
+    def update(self, fraction: float, message: str) -> None:
+        now = time.monotonic()
+        # The clock starts with the first movement, and again when a new phase starts from zero.
+        if self._origin is None or fraction <= self._origin[1] or fraction < self.fraction - 0.5:
+            self._origin = (now, fraction)
+        elapsed, done = now - self._origin[0], fraction - self._origin[1]
+        self.seconds_left = elapsed / done * (1 - fraction) if elapsed > 3 and done > 0 else None
+        self.fraction, self.message = fraction, message or self.message

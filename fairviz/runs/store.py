@@ -1,0 +1,217 @@
+"""The run store: one folder per run, of JSON, Parquet and safetensors files."""
+
+import shutil
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from filelock import FileLock, Timeout
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from fairviz import __version__
+from fairviz.errors import FairvizError, explain
+from fairviz.files import home_folder, read_json, replacing, write_bytes, write_json
+from fairviz.progress import Meter
+from fairviz.runs.results import DataSummary, Figures, Point
+from fairviz.runs.spec import RunSpec
+
+FORMAT = 1
+QUEUED, RUNNING, DONE = "queued", "running", "done"
+CANCELLED, FAILED, INTERRUPTED, DAMAGED = "cancelled", "failed", "interrupted", "damaged"
+LIVE = (QUEUED, RUNNING)
+
+Content = TypeVar("Content")
+
+
+class DamagedRunError(FairvizError):
+    """A file of a run is missing or unreadable."""
+
+
+@dataclass(frozen=True)
+class State:
+    status: str
+    error: str | None = None
+    device: str | None = None
+    seconds: float | None = None
+    chosen: int | None = None  # the number of the point that is the run's result
+
+
+class Run:
+    """A handle on a run's folder. The process that creates a run locks it until it ends."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.id = folder.name
+        self._lock = FileLock(folder / "lock", thread_local=False)
+
+    @classmethod
+    def create(cls, spec: RunSpec, name: str) -> "Run":
+        now = datetime.now(UTC)
+        run = cls(_runs_folder() / f"{now:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}")
+        run.folder.mkdir(parents=True)
+        run._lock.acquire()
+        run.rename(name)
+        write_json(run.folder / "state.json", asdict(State(QUEUED)))
+        header = {"format": FORMAT, "fairviz": __version__, "created": now.isoformat()}
+        write_json(run.folder / "run.json", header | {"spec": spec.to_dict()})
+        return run
+
+    @property
+    def spec(self) -> RunSpec:
+        def parse(path: Path) -> RunSpec:
+            header = read_json(path)
+            if header["format"] > FORMAT:
+                raise DamagedRunError("This run was made by a newer fairviz. Upgrade to open it.")
+            return RunSpec.from_dict(header["spec"])
+
+        return self._read("run.json", parse)
+
+    @property
+    def created(self) -> datetime:
+        with suppress(DamagedRunError):
+            return self._read("run.json", lambda p: datetime.fromisoformat(read_json(p)["created"]))
+        return datetime.fromtimestamp(0, UTC)
+
+    @property
+    def name(self) -> str:
+        with suppress(DamagedRunError):
+            return str(self._read("name.json", read_json))
+        return self.id
+
+    def rename(self, name: str) -> None:
+        write_json(self.folder / "name.json", " ".join(name.split()) or self.id)
+
+    @property
+    def state(self) -> State:
+        try:
+            _ = self.spec
+            state = self._stored_state()
+            if state.status in LIVE and not self._is_owned():
+                state = self._stored_state()  # it may have ended in between
+                return replace(state, status=INTERRUPTED) if state.status in LIVE else state
+        except DamagedRunError as error:
+            return State(DAMAGED, str(error))
+        return state
+
+    def update(self, **changes: Any) -> None:
+        write_json(self.folder / "state.json", asdict(replace(self._stored_state(), **changes)))
+
+    def end(self, status: str, **changes: Any) -> None:
+        try:
+            self.update(status=status, **changes)
+        finally:
+            self._lock.release()
+
+    def request_cancel(self) -> None:
+        """Works from any process."""
+        (self.folder / "cancel").touch()
+
+    @property
+    def cancel_requested(self) -> bool:
+        return (self.folder / "cancel").exists()
+
+    def delete(self) -> None:
+        if self.state.status in LIVE:
+            raise FairvizError("This run is still going. Cancel it first.")
+        shutil.rmtree(self.folder)
+
+    def meter(self) -> Meter:
+        with suppress(DamagedRunError):
+            return self._read("progress.json", lambda path: Meter(*read_json(path)))
+        return Meter()
+
+    def write_meter(self, meter: Meter) -> None:
+        write_json(self.folder / "progress.json", [meter.fraction, meter.message, meter.seconds_left])
+
+    def history(self) -> dict[str, list[Any]]:
+        """Rows of `epochs` and `audits`, and `warnings`."""
+        stored = self.has("history.json") and self._read("history.json", read_json)
+        return {"epochs": [], "audits": [], "warnings": []} | (stored or {})
+
+    def data(self) -> DataSummary:
+        return self._read("data.json", lambda path: DataSummary(**read_json(path)))
+
+    def baseline(self) -> Figures:
+        """The test figures with the protected column merely dropped."""
+        return self._read("baseline.json", lambda path: Figures.from_dict(read_json(path)))
+
+    def points(self) -> list[Point]:
+        numbers = sorted(int(path.stem) for path in self.folder.glob("points/[0-9]*.json"))
+        return [self.point(number) for number in numbers]
+
+    def point(self, number: int) -> Point:
+        return self._read(f"points/{number}.json", lambda path: Point.from_dict(read_json(path)))
+
+    def model_path(self, number: int) -> Path:
+        return self.folder / f"points/{number}-model.safetensors"
+
+    def arrays(self, name: str) -> dict[str, np.ndarray]:
+        """`test`, `baseline`, or `points/N`."""
+        return self._read(f"{name}.safetensors", load_file)
+
+    def write_arrays(self, name: str, arrays: dict[str, np.ndarray]) -> None:
+        content = save({key: np.ascontiguousarray(array) for key, array in arrays.items()})
+        write_bytes(self.folder / f"{name}.safetensors", content)
+
+    def sample(self) -> pd.DataFrame:
+        """The first test rows in their own units. Images have none."""
+        return self._read("sample.parquet", pd.read_parquet)
+
+    def write_sample(self, table: pd.DataFrame) -> None:
+        with replacing(self.folder / "sample.parquet") as draft:
+            table.to_parquet(draft, index=False)
+
+    def document(self, name: str) -> Any:
+        return self._read(f"{name}.json", read_json)
+
+    def write_document(self, name: str, content: Any) -> None:
+        write_json(self.folder / f"{name}.json", content)
+
+    def has(self, file: str) -> bool:
+        return (self.folder / file).exists()
+
+    def _stored_state(self) -> State:
+        return self._read("state.json", lambda path: State(**read_json(path)))
+
+    def _is_owned(self) -> bool:
+        try:
+            with FileLock(self.folder / "lock", blocking=False):
+                return False
+        except Timeout:
+            return True
+        except OSError:
+            return False
+
+    def _read(self, file: str, parse: Callable[[Path], Content]) -> Content:
+        try:
+            return parse(self.folder / file)
+        except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
+            cause = explain(error) if isinstance(error, OSError) else str(error)
+            raise DamagedRunError(f"The run's file {file} cannot be read ({cause}).") from error
+
+
+def _runs_folder() -> Path:
+    return home_folder() / "runs"
+
+
+def list_runs() -> list[Run]:
+    """Newest first."""
+    runs = [Run(path.parent) for path in _runs_folder().glob("*/run.json")]
+    return sorted(runs, key=lambda run: run.created, reverse=True)
+
+
+def runs_on(fingerprint: str) -> list[Run]:
+    """The readable runs that saw the very same rows and split."""
+    found = []
+    for run in list_runs():
+        with suppress(DamagedRunError):
+            if run.data().fingerprint == fingerprint and run.state.status != DAMAGED:
+                found.append(run)
+    return found
