@@ -13,7 +13,9 @@ import platformdirs
 
 def home_folder() -> Path:
     """Runs, uploads and caches."""
-    return Path(os.environ.get("FAIRVIZ_HOME") or platformdirs.user_data_dir("fairviz")).expanduser()
+    return Path(
+        os.environ.get("FAIRVIZ_HOME") or platformdirs.user_data_dir("fairviz")
+    ).expanduser()
 
 
 def data_folder() -> Path:

@@ -68,7 +68,9 @@ def label_frame(labels: Any, n_rows: int | None = None) -> pd.DataFrame:
         labels = pd.DataFrame(labels if isinstance(labels, np.ndarray) else list(labels))
         labels.columns = ["group"] if labels.shape[1] == 1 else [f"group {c}" for c in labels]
     if n_rows is not None and len(labels) != n_rows:
-        raise InputError(f"Got {len(labels):,} group labels for {n_rows:,} rows; expected one each.")
+        raise InputError(
+            f"Got {len(labels):,} group labels for {n_rows:,} rows; expected one each."
+        )
     if labels.empty:
         raise InputError("Got no rows.")
     if missing := int(labels.isna().any(axis=1).sum()):

@@ -80,7 +80,9 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
             labels = pd.concat([labels, extra_labels.set_axis(labels.columns, axis=1)])
             if targets:
                 given = validation[2] if len(validation) > 2 else None
-                targets.append(_targets([None] * len(extra) if given is None else given, len(extra)))
+                targets.append(
+                    _targets([None] * len(extra) if given is None else given, len(extra))
+                )
         groups = Groups.of(labels)
         if validation is None and self._needs_validation():
             parts = deal(groups.index, (1 - _VALIDATION_SHARE, _VALIDATION_SHARE), seed)
@@ -113,7 +115,9 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
         check_is_fitted(self, "n_components_")
         codes = check_array(X, dtype=np.float32)
         if codes.shape[1] != self.n_components_:
-            raise InputError(f"Got codes of {codes.shape[1]} columns; expected {self.n_components_}.")
+            raise InputError(
+                f"Got codes of {codes.shape[1]} columns; expected {self.n_components_}."
+            )
         restored: np.ndarray = self._decode(torch.tensor(codes)).numpy() * self.scale_ + self.mean_
         return restored.clip(self.low_, self.high_, out=restored)
 
@@ -180,5 +184,7 @@ def audit_validation(
 def _targets(y: Any, n_rows: int) -> pd.Series:
     targets = pd.Series(np.asarray(y, dtype=object).ravel())
     if len(targets) != n_rows:
-        raise InputError(f"Got {len(targets):,} target values for {n_rows:,} rows; expected one each.")
+        raise InputError(
+            f"Got {len(targets):,} target values for {n_rows:,} rows; expected one each."
+        )
     return targets

@@ -62,7 +62,9 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def predict(self, rows: Tensor) -> Tensor:
-        return (torch.cat([self(part) for part in rows.split(_CHUNK_ROWS)]) - self.offset) * self.gain
+        return (
+            torch.cat([self(part) for part in rows.split(_CHUNK_ROWS)]) - self.offset
+        ) * self.gain
 
     @torch.no_grad()
     def start_from(self, linear_map: Tensor) -> None:

@@ -109,7 +109,9 @@ class StackedCensor(Censor):
                     with progress.span(0.6, 1, f"Attacking stage {number + 1}"):
                         self._audit_stage(inputs, training, validation, generator.initial_seed())
             met = self.threshold is not None and self.stage_reports_[-1].verdict == MET
-            if met or (self.max_seconds is not None and time.monotonic() - started > self.max_seconds):
+            if met or (
+                self.max_seconds is not None and time.monotonic() - started > self.max_seconds
+            ):
                 break
         self._keep(self._choose_stage())
         self.n_components_ = width
@@ -133,7 +135,9 @@ class StackedCensor(Censor):
         def step(fraction: float) -> dict[str, Tensor]:
             rows = next(batches)
             pace = loop.cosine_decay(fraction) if self.stabilize else 1.0
-            return self._step(game, Batch(inputs[rows], training.features[rows], groups[rows], pace))
+            return self._step(
+                game, Batch(inputs[rows], training.features[rows], groups[rows], pace)
+            )
 
         self.history_ += loop.train(
             step,

@@ -43,7 +43,9 @@ class Number:
         )
 
     def encode(self, values: pd.Series) -> np.ndarray:
-        return ((values.to_numpy(np.float64, na_value=self.fill) - self.centre) / self.scale)[:, None]
+        return ((values.to_numpy(np.float64, na_value=self.fill) - self.centre) / self.scale)[
+            :, None
+        ]
 
     def decode(self, block: np.ndarray) -> Any:
         numbers = block[:, 0].astype(np.float64) * self.scale + self.centre

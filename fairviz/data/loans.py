@@ -29,7 +29,8 @@ def make_loans(n_rows: int = 8_000, seed: int = 0) -> pd.DataFrame:
             "age": age,
             "occupation": np.array(list(_OCCUPATIONS))[occupation],
             "hours per week": hours,
-            "career break months": rng.poisson(14, n_rows) * (rng.random(n_rows) < 0.08 + 0.4 * female),
+            "career break months": rng.poisson(14, n_rows)
+            * (rng.random(n_rows) < 0.08 + 0.4 * female),
             "income": income,
             "credit score": score,
             "late payments": late,

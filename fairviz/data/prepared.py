@@ -71,4 +71,6 @@ def prepare(spec: DataSpec) -> Prepared:
         if part is not None:
             digest.update(np.ascontiguousarray(part).data)
     names = [str(name) for name in names]
-    return Prepared(dataset, groups, split, encoding, features, outcomes, names, digest.hexdigest()[:20])
+    return Prepared(
+        dataset, groups, split, encoding, features, outcomes, names, digest.hexdigest()[:20]
+    )

@@ -72,7 +72,9 @@ def load_adult(spec: DataSpec) -> Dataset:
         pd.read_csv(file.path, names=names, skipinitialspace=True, comment="|", na_values="?")
         for file in ADULT_FILES
     ).drop(columns="fnlwgt")
-    table["income"] = table["income"].str.startswith(">").map({True: "above 50K", False: "up to 50K"})
+    table["income"] = (
+        table["income"].str.startswith(">").map({True: "above 50K", False: "up to 50K"})
+    )
     if "race" in spec.protected:
         table["race"] = table["race"].where(table["race"].isin(["White", "Black"]), "Other")
     return table_dataset("Adult", table, spec.protected, "income", "above 50K")

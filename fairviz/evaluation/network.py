@@ -41,7 +41,9 @@ def fit_network(
             optimizer.step()
             with torch.no_grad():
                 torch._foreach_lerp_(average, weights, averaging_rate)
-        loss = functional.cross_entropy(_logits(average, inputs[stopping]), targets[stopping]).item()
+        loss = functional.cross_entropy(
+            _logits(average, inputs[stopping]), targets[stopping]
+        ).item()
         if loss < best_loss - 1e-4:
             best, best_loss, best_epoch = [weight.clone() for weight in average], loss, epoch
         if epoch - best_epoch >= _PATIENCE:

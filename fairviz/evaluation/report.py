@@ -143,7 +143,7 @@ class AuditReport:
 
     def to_dict(self) -> dict[str, Any]:
         derived = (
-            "leakage lower upper verdict adversary_rows rows_needed lowest_met accuracy".split()
+            ["leakage", "lower", "upper", "verdict", "adversary_rows", "rows_needed", "lowest_met", "accuracy"]
         )
         return {name: getattr(self, name) for name in derived} | asdict(self)
 

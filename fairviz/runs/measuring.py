@@ -31,7 +31,9 @@ def store_data(run: Run, data: Prepared) -> None:
     """Keep enough of the test rows that the run opens without its data set."""
     dataset, test, sample = data.dataset, data.split.test, sample_rows(data)
     arrays = {"groups": data.groups.index[test], "original": data.features[sample]}
-    run.write_arrays("test", arrays | ({} if data.outcomes is None else {"outcomes": data.outcomes[test]}))
+    run.write_arrays(
+        "test", arrays | ({} if data.outcomes is None else {"outcomes": data.outcomes[test]})
+    )
     if dataset.kind != "images":
         run.write_sample(dataset.features.iloc[sample])
         run.write_document("encoding", data.encoding.to_list())
@@ -41,7 +43,9 @@ def store_data(run: Run, data: Prepared) -> None:
         kind=dataset.kind,
         attribute=dataset.attribute,
         group_names=data.groups.names,
-        group_rows={k: data.groups.take(rows).counts.tolist() for k, rows in vars(data.split).items()},
+        group_rows={
+            k: data.groups.take(rows).counts.tolist() for k, rows in vars(data.split).items()
+        },
         n_columns=data.features.shape[1],
         target=None if dataset.target is None else str(dataset.target.name),
         outcome_names=data.outcome_names,
@@ -52,13 +56,17 @@ def store_data(run: Run, data: Prepared) -> None:
     run.write_document("data", asdict(summary))
 
 
-def audit_uncensored(data: Prepared, scored: np.ndarray, cells: int, thorough: bool = False) -> AuditReport:
+def audit_uncensored(
+    data: Prepared, scored: np.ndarray, cells: int, thorough: bool = False
+) -> AuditReport:
     """A brief audit that learns from at most `cells` training values. Raw leaks are easy to find."""
     training = data.split.training
     per_group = max(200, cells // data.features.shape[1] // len(data.groups.levels))
     rows = np.concatenate([scored, training[cap_groups(data.groups.index[training], per_group, 0)]])
     adversaries = THOROUGH if thorough else STANDARD
-    return measure(data.features[rows], data.groups.take(rows), len(scored), 0, adversaries, brief=True)
+    return measure(
+        data.features[rows], data.groups.take(rows), len(scored), 0, adversaries, brief=True
+    )
 
 
 def store_baseline(run: Run, data: Prepared) -> None:
@@ -75,17 +83,23 @@ def store_baseline(run: Run, data: Prepared) -> None:
     with progress.span(0.7, 1):
         scores = _task_scores(data, [data.features])
     run.write_arrays("baseline", {"scores": scores[0][data.split.test]} if scores else {})
-    run.write_document("baseline", Figures(report, 1.0, _task(data, scores, data.split.test)).to_dict())
+    run.write_document(
+        "baseline", Figures(report, 1.0, _task(data, scores, data.split.test)).to_dict()
+    )
 
 
-def audit_rows(data: Prepared, codes: np.ndarray, part: np.ndarray, seed: int, thorough: bool = False) -> AuditReport:
+def audit_rows(
+    data: Prepared, codes: np.ndarray, part: np.ndarray, seed: int, thorough: bool = False
+) -> AuditReport:
     """Audit one part of the rows, with the training rows known to the adversaries."""
     rows = np.concatenate([part, data.split.training])
     adversaries = THOROUGH if thorough else STANDARD
     return measure(codes[rows], data.groups.take(rows), len(part), seed, adversaries)
 
 
-def store_point(run: Run, data: Prepared, censor: Censor, number: int, method: str, label: str) -> Point:
+def store_point(
+    run: Run, data: Prepared, censor: Censor, number: int, method: str, label: str
+) -> Point:
     """Measure a fitted censor on the validation and test rows."""
     spec, split = run.spec, data.split
     codes = censor.transform(data.features)
@@ -101,7 +115,9 @@ def store_point(run: Run, data: Prepared, censor: Censor, number: int, method: s
 
     sample = codes[sample_rows(data)]
     arrays = {"codes": sample, "restored": censor.inverse_transform(sample)}
-    run.write_arrays(f"points/{number}", arrays | ({"scores": scores[0][split.test]} if scores else {}))
+    run.write_arrays(
+        f"points/{number}", arrays | ({"scores": scores[0][split.test]} if scores else {})
+    )
     write_bytes(run.model_path(number), dump_censor(censor))
     validation = figures(censor.validation_report_, split.validation)
     point = Point(number, method, label, validation, figures(test_report, split.test))

@@ -39,3 +39,6 @@ class RunSpec:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "RunSpec":
         return cls(**stored | {"data": DataSpec.from_dict(stored["data"])})
+
+
+DEMONSTRATION = RunSpec(DataSpec("digits"), "alfr-ds", settings={"n_stages": 2, "epochs": 60})

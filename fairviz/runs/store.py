@@ -128,7 +128,9 @@ class Run:
         return Meter()
 
     def write_meter(self, meter: Meter) -> None:
-        write_json(self.folder / "progress.json", [meter.fraction, meter.message, meter.seconds_left])
+        write_json(
+            self.folder / "progress.json", [meter.fraction, meter.message, meter.seconds_left]
+        )
 
     def history(self) -> dict[str, list[Any]]:
         """Rows of `epochs` and `audits`, and `warnings`."""
@@ -142,9 +144,11 @@ class Run:
         """The test figures with the protected column merely dropped."""
         return self._read("baseline.json", lambda path: Figures.from_dict(read_json(path)))
 
+    def point_numbers(self) -> list[int]:
+        return sorted(int(path.stem) for path in self.folder.glob("points/[0-9]*.json"))
+
     def points(self) -> list[Point]:
-        numbers = sorted(int(path.stem) for path in self.folder.glob("points/[0-9]*.json"))
-        return [self.point(number) for number in numbers]
+        return [self.point(number) for number in self.point_numbers()]
 
     def point(self, number: int) -> Point:
         return self._read(f"points/{number}.json", lambda path: Point.from_dict(read_json(path)))

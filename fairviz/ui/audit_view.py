@@ -1,0 +1,161 @@
+"""The parts of the Audit page."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from fairviz.evaluation.maps import pca_map, write_umaps
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.utility import group_rates
+from fairviz.runs.results import Point
+from fairviz.runs.store import Run
+from fairviz.ui import charts
+from fairviz.ui.text import literal, percent, points
+
+_MAP_ROWS = 1_500
+
+
+def show_headline(run: Run, point: Point) -> None:
+    before, after = run.baseline(), point.test
+    guesses, kept, task = st.columns(3)
+    guesses.metric(
+        "Attacker's right guesses",
+        percent(after.audit.leakage),
+        help="Leakage: the balanced accuracy of the best freshly trained adversary on the two "
+        "groups that it separates best.",
+    )
+    guesses.caption(f"{percent(before.audit.leakage)} before. A coin gets 50%.")
+    kept.metric(
+        "Detail kept",
+        percent(after.kept),
+        help="The share of the test rows' variance that the reconstruction restores (R²).",
+    )
+    kept.caption("100% before. One average row for everyone keeps 0%.")
+    if before.task and after.task:
+        task.metric(
+            literal(f"Predicting {run.data().target}"),
+            percent(after.task.accuracy),
+            help="Accuracy of a fresh model trained on the censored codes.",
+        )
+        task.caption(
+            f"{percent(before.task.accuracy)} before. "
+            f"Always giving the commonest answer gets {percent(after.task.majority)}."
+        )
+
+
+def adversary_table(before: AuditReport, after: AuditReport) -> pd.DataFrame:
+    def cell(report: AuditReport | None) -> str:
+        if report is None:
+            return "not tried"
+        return f"{percent(report.leakage)} ({report.lower * 100:.1f} to {report.upper * 100:.1f})"
+
+    earlier = before.by_adversary()
+    return pd.DataFrame(
+        {
+            "Attacker": name,
+            "Before": cell(earlier.get(name)),
+            "After": cell(report),
+            "Plain accuracy before": percent(earlier[name].accuracy if name in earlier else None),
+            "Plain accuracy after": percent(report.accuracy),
+            "Rows learned from": f"{report.adversary_rows:,}",
+        }
+        for name, report in after.by_adversary().items()
+    )
+
+
+def show_adversaries(before: AuditReport, after: AuditReport) -> None:
+    st.subheader("Each attacker, before and after", anchor=False)
+    charts.show(charts.adversaries(before, after))
+    first, second = after.best.groups
+    st.caption(
+        literal(
+            f"The attackers learned from up to {after.adversary_rows:,} censored rows, and were "
+            f"tested on {after.rows:,} that the censor never saw. The groups easiest to tell apart "
+            f"are “{first}” and “{second}”. The result speaks only for the attackers tried. "
+            "“Before” is the data with the protected column merely dropped."
+        )
+    )
+    with st.expander("The figures, and plain accuracy as papers report it"):
+        st.dataframe(adversary_table(before, after), hide_index=True)
+        st.caption(
+            f"Always guessing the largest group has a plain accuracy of {percent(after.majority)}. "
+            "An attacker can sit at that rate and still tell the groups apart well."
+        )
+
+
+def show_task(run: Run, point: Point) -> None:
+    data, before, after = run.data(), run.baseline().task, point.test.task
+    if not (before and after):
+        return
+    st.subheader(literal(f"Predicting {data.target}, group by group"), anchor=False)
+    test = run.arrays("test")
+    known = test["outcomes"] >= 0
+    outcomes, groups = test["outcomes"][known], np.array(data.group_names)[test["groups"][known]]
+    table = pd.DataFrame({"Test rows": pd.Series(groups).value_counts().sort_index()})
+    sides = {"before": "baseline", "after": f"points/{point.number}"}
+    predicted = {side: run.arrays(name)["scores"][known].argmax(1) for side, name in sides.items()}
+    for side, answers in predicted.items():
+        table[f"Right {side}"] = pd.Series(answers == outcomes).groupby(groups).mean().map(percent)
+    if data.favourable:
+        wanted = data.outcome_names.index(data.favourable)
+        for side, answers in predicted.items():
+            rates = group_rates(answers == wanted, outcomes == wanted, groups)
+            table[f"Predicted “{data.favourable}” {side}"] = rates["chosen"].map(percent)
+    st.dataframe(table.rename_axis("Group").reset_index(), hide_index=True)
+    if data.kind == "images":
+        return  # the digit decides the group, so gaps between groups mean nothing
+
+    overall = {
+        name: [
+            percent(f.accuracy),
+            f"{f.auc:.3f}" if f.auc else "n/a",
+            points(f.parity_gap),
+            points(f.odds_gap),
+        ]
+        for name, f in (("Before", before), ("After", after))
+    }
+    overall["Always the commonest answer"] = [
+        percent(after.majority),
+        "0.500",
+        points(0),
+        points(0),
+    ]
+    measures = [
+        "Right answers (accuracy)",
+        "Quality of the ranking (AUC)",
+        "Gap in how often groups get an outcome (parity)",
+        "Gap in the groups' error rates (equalised odds)",
+    ]
+    st.dataframe(pd.DataFrame({"Measure": measures, **overall}), hide_index=True)
+
+
+def show_maps(run: Run, point: Point) -> None:
+    st.subheader("A map of the rows", anchor=False)
+    st.caption("Similar rows lie close together. Mixed colours are a good sign, but no proof.")
+    test = run.arrays("test")
+    tables = {
+        "Before": test["original"][:_MAP_ROWS],
+        "After censoring": run.arrays(f"points/{point.number}")["codes"][:_MAP_ROWS],
+    }
+    method = st.segmented_control(
+        "Kind of map",
+        ("PCA", "UMAP"),
+        default="PCA",
+        required=True,
+        help="PCA is instant. UMAP shows clusters better, and takes a minute or two the first time.",
+    )
+    if method == "UMAP":
+        name = f"points/{point.number}-umap"
+        if not run.has(f"{name}.safetensors"):
+            with st.spinner("Drawing the UMAP maps. This takes a minute or two…", show_time=True):
+                write_umaps(tables, run.folder / f"{name}.safetensors")
+        maps = run.arrays(name)
+    else:
+        maps = {side: pca_map(rows) for side, rows in tables.items()}
+    for column, side in zip(st.columns(2), tables, strict=True):
+        with column:
+            st.markdown(f"**{side}**")
+            groups = test["groups"][: len(maps[side])]
+            charts.show(
+                charts.row_map(maps[side], groups, run.data().group_names, method), key=side
+            )

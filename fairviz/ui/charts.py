@@ -1,0 +1,137 @@
+"""Colours that mean the same on every page, and the simpler charts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+import streamlit as st
+
+from fairviz.evaluation.report import AuditReport
+from fairviz.ui.text import chart_text
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BEFORE = "#8C9199"
+AFTER = "#0072B2"
+TRAINING = "#56B4E9"
+LIMIT = "#D55E00"
+GROUPS = ("#E69F00", "#009E73", "#CC79A7", "#5D3A9B", "#B8A800", "#8C510A", "#44AA99", "#882255")
+
+GUESS_AXIS = "Attacker's right guesses"
+
+
+def figure(x_title: str | None, y_title: str | None, height: int = 320) -> go.Figure:
+    return go.Figure(
+        layout={
+            "height": height,
+            "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+            "xaxis": {"title": x_title, "automargin": True},
+            "yaxis": {"title": y_title, "automargin": True},
+            "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.06, "x": 0},
+        }
+    )
+
+
+def show(chart: go.Figure, key: str | None = None) -> None:
+    st.plotly_chart(chart, key=key, config={"displayModeBar": False})
+
+
+def group_colour(number: int) -> str:
+    return GROUPS[number % len(GROUPS)]
+
+
+def error_bars(reports: Sequence[AuditReport]) -> dict[str, object]:
+    return {
+        "array": [report.upper - report.leakage for report in reports],
+        "arrayminus": [report.leakage - report.lower for report in reports],
+        "thickness": 1.5,
+    }
+
+
+def mark_chance_and_limit(chart: go.Figure, threshold: float | None, *, across: bool) -> None:
+    add_line = chart.add_hline if across else chart.add_vline
+    place = "top left" if across else "top"
+    add_line(
+        0.5,
+        line={"color": BEFORE, "dash": "dot"},
+        annotation_text="Coin toss",
+        annotation_position="bottom left" if across else place,
+    )
+    if threshold is not None:
+        line = {"color": LIMIT, "dash": "dash"}
+        add_line(
+            threshold,
+            line=line,
+            annotation_text="Limit",
+            annotation_position=place,
+            annotation_font_color=LIMIT,
+        )
+
+
+def group_sizes(names: list[str], counts: list[int]) -> go.Figure:
+    chart = figure("Rows", None, 110 + 45 * len(names))
+    chart.add_bar(
+        x=counts,
+        y=[chart_text(name) for name in names],
+        orientation="h",
+        marker_color=[group_colour(number) for number in range(len(names))],
+        text=[f"{count:,} ({count / sum(counts):.0%})" for count in counts],
+        hoverinfo="skip",
+    )
+    return chart.update_yaxes(type="category", autorange="reversed")
+
+
+def adversaries(before: AuditReport, after: AuditReport) -> go.Figure:
+    chart = figure(f"{GUESS_AXIS}, with 95% intervals", None, 150 + 55 * len(after.by_adversary()))
+    sides = (("Before", before, BEFORE, "square"), ("After censoring", after, AFTER, "circle"))
+    for name, report, colour, symbol in sides:
+        reports = report.by_adversary()
+        chart.add_scatter(
+            x=[each.leakage for each in reports.values()],
+            y=list(reports),
+            error_x=error_bars(list(reports.values())),
+            name=name,
+            mode="markers",
+            marker={"color": colour, "size": 12, "symbol": symbol},
+            offsetgroup=name,
+            orientation="h",
+            hovertemplate="%{y}: %{x:.1%}",
+        )
+    mark_chance_and_limit(chart, after.threshold, across=False)
+    chart.update_layout(scattermode="group", scattergap=0.6, legend_y=1.12)
+    return chart.update_xaxes(range=[0.47, 1.01], tickformat=".0%").update_yaxes(
+        autorange="reversed"
+    )
+
+
+def row_map(places: np.ndarray, groups: np.ndarray, names: list[str], method: str) -> go.Figure:
+    chart = figure(f"{method} direction 1", f"{method} direction 2", 400)
+    # Larger groups first, so that they do not bury the smaller.
+    for number in np.argsort(-np.bincount(groups, minlength=len(names))):
+        chart.add_scatter(
+            x=places[groups == number, 0],
+            y=places[groups == number, 1],
+            name=chart_text(names[number]),
+            mode="markers",
+            marker={
+                "color": group_colour(number),
+                "size": 5,
+                "opacity": 0.6,
+                "symbol": int(number),
+            },
+            hoverinfo="name",
+        )
+    chart.update_layout(legend_itemsizing="constant")
+    return chart.update_xaxes(showticklabels=False).update_yaxes(showticklabels=False)
+
+
+def ranked_shares(shares: dict[str, float], title: str, colour: str) -> go.Figure:
+    chart = figure(title, None, 90 + 28 * len(shares))
+    chart.add_bar(
+        x=list(shares.values()),
+        y=[chart_text(name) for name in shares],
+        orientation="h",
+        marker_color=colour,
+        texttemplate="%{x:.0%}",
+        hoverinfo="skip",
+    )
+    return chart.update_xaxes(tickformat=".0%").update_yaxes(type="category", autorange="reversed")

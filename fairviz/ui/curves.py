@@ -1,0 +1,94 @@
+"""A run's training curves."""
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from fairviz.runs.store import Run
+from fairviz.ui import charts
+
+_EPOCH_AXIS = "Passes over the data (epochs)"
+
+
+def show_curves(run: Run) -> None:
+    history = run.history()
+    if not history["epochs"]:
+        return
+    epochs, audits = pd.DataFrame(history["epochs"]), pd.DataFrame(history["audits"])
+    if "adversary" in epochs or len(audits):
+        st.subheader(
+            "Can the attribute still be guessed?",
+            anchor=False,
+            help="Balanced accuracy. The censor learns to fool its training opponent, so only "
+            "the fresh attackers, tested on validation rows, are evidence.",
+        )
+        charts.show(_guesses(epochs, audits, run.spec.threshold), key="guesses")
+    left, right = st.columns(2)
+    if "error" in epochs:
+        left.subheader(
+            "Detail lost",
+            anchor=False,
+            help="Mean squared reconstruction error, as a share of the data's variance.",
+        )
+        with left:
+            charts.show(_curve(epochs, "error", "Reconstruction error", charts.AFTER), key="error")
+    if "dampening" in epochs:
+        right.subheader(
+            "Dampening δ",
+            anchor=False,
+            help="The training opponent's skill: 0 when it guesses blindly, 1 when it is always "
+            "right. ALFR-DS pushes harder when this is high.",
+        )
+        with right:
+            chart = _curve(epochs, "dampening", "Opponent's skill, δ", charts.TRAINING)
+            charts.show(chart, key="dampening")
+
+
+def _staged(epochs: pd.DataFrame, y_title: str, height: int) -> go.Figure:
+    chart = charts.figure(_EPOCH_AXIS, y_title, height)
+    starts = epochs.groupby("stage")["epoch"].min()
+    for stage, start in starts.items() if len(starts) > 1 else ():
+        chart.add_vline(start - 0.5, line={"color": charts.BEFORE, "width": 0.7})
+        chart.add_annotation(
+            x=start,
+            y=1,
+            yref="paper",
+            yanchor="bottom",
+            xanchor="left",
+            text=f"Stage {stage}",
+            showarrow=False,
+        )
+    return chart
+
+
+def _curve(epochs: pd.DataFrame, column: str, y_title: str, colour: str) -> go.Figure:
+    chart = _staged(epochs, y_title, 280)
+    chart.add_scatter(x=epochs["epoch"], y=epochs[column], line_color=colour, name=y_title)
+    return chart.update_yaxes(rangemode="tozero")
+
+
+def _guesses(epochs: pd.DataFrame, audits: pd.DataFrame, threshold: float | None) -> go.Figure:
+    chart = _staged(epochs, charts.GUESS_AXIS, 340)
+    if "adversary" in epochs:
+        chart.add_scatter(
+            x=epochs["epoch"],
+            y=epochs["adversary"],
+            line_color=charts.TRAINING,
+            mode="lines",
+            name="Training opponent (not evidence)",
+        )
+    if len(audits):
+        chart.add_scatter(
+            x=audits["epoch"],
+            y=audits["leakage"],
+            error_y={
+                "array": audits["upper"] - audits["leakage"],
+                "arrayminus": audits["leakage"] - audits["lower"],
+            },
+            mode="markers",
+            marker={"color": charts.AFTER, "size": 11},
+            name="Fresh attackers",
+        )
+    charts.mark_chance_and_limit(chart, threshold, across=True)
+    chart.update_layout(showlegend=True, legend_y=1.1)
+    return chart.update_yaxes(range=[0.43, 1.01], tickformat=".0%")

@@ -1,0 +1,35 @@
+"""Formatting, and keeping users' text from being read as markup."""
+
+import html
+import re
+
+_JOINER = "\u2060"  # invisible
+
+
+def literal(text: object) -> str:
+    """For anything that Streamlit renders as Markdown."""
+    # Streamlit swaps :emoji:, arrows and dashes even when they are escaped.
+    broken = re.sub(
+        r":(?=[\w/+-]+:)|[<>~-](?=[=>-])", rf"\g<0>{_JOINER}", " ".join(str(text).split())
+    )
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", broken)
+
+
+def chart_text(text: object) -> str:
+    """For Plotly, which renders some HTML."""
+    return html.escape(str(text), quote=False)
+
+
+def percent(value: float | None, decimals: int = 1) -> str:
+    return "n/a" if value is None or value != value else f"{value * 100:.{decimals}f}%"
+
+
+def points(value: float) -> str:
+    return f"{value * 100:.1f} points"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 55:
+        return f"{max(5, 5 * round(seconds / 5))} seconds"
+    minutes = round(seconds / 60)
+    return f"{minutes} minute{'s' * (minutes > 1)}"

@@ -1,0 +1,27 @@
+import streamlit as st
+
+from fairviz.data.catalog import find_source
+from fairviz.data.prepared import is_embedded, split_rows
+from fairviz.ui import data_view
+from fairviz.ui.data_choice import cached_dataset, choose_data
+from fairviz.ui.layout import link, page
+
+with page("Data", lead="Choose the data, and what to hide in it."):
+    spec = choose_data()
+    if find_source(spec.source).missing_files():
+        data_view.offer_preparation(spec, "This data set is not on this computer yet.", "Download")
+        st.stop()
+    dataset = cached_dataset(spec)
+    groups, _ = split_rows(dataset, spec)
+    link("Train", "Next: train a censor on this data", run=None)
+    data_view.show_preview(dataset, groups)
+    sizes, leak = st.columns(2, gap="large")
+    with sizes:
+        data_view.show_group_sizes(groups)
+    with leak:
+        if is_embedded(dataset, spec):
+            data_view.show_raw_leak(spec, dataset)
+        else:
+            st.subheader("How much gives it away?", anchor=False)
+            need = "The texts must first be turned into numbers (embedded). This is done only once."
+            data_view.offer_preparation(spec, need, "Embed the texts")

@@ -1,0 +1,15 @@
+from fairviz.ui.layout import next_step, page
+from fairviz.ui.reconstruction_view import show_digits, show_table
+from fairviz.ui.run_choice import choose_result, judged, show_verdict
+
+with page("Reconstructions", lead="What the data looks like when rebuilt from its censored code."):
+    run, point = choose_result()
+    data = run.data()
+    if data.kind == "text":
+        message = "Censored texts are numbers, and cannot be turned back into words."
+        next_step(message, "Topics", "See their topics instead")
+    show_verdict(judged(run, point), data.attribute)
+    if data.kind == "images":
+        show_digits(run, point)
+    else:
+        show_table(run, point)

@@ -1,0 +1,44 @@
+import streamlit as st
+
+from fairviz.runs.jobs import start_run
+from fairviz.runs.store import DONE, LIVE, list_runs
+from fairviz.ui.curves import show_curves
+from fairviz.ui.layout import go_to, link, page
+from fairviz.ui.live import follow_run
+from fairviz.ui.run_choice import run_in_address, show_unfinished, show_verdict
+from fairviz.ui.text import duration, literal
+from fairviz.ui.train_form import choose_spec
+
+with page("Train", lead="Teach a censor to hide the attribute, and watch it learn."):
+    runs = list_runs()
+    run = run_in_address(runs) or next((r for r in runs[::-1] if r.state.status in LIVE), None)
+    if run and st.query_params.get("run") != run.id:
+        go_to("Train", run=run.id)
+    form = st.expander("Start another run") if run else st.container(border=True)
+
+    if run:
+        state = run.state
+        st.header(literal(run.name), anchor=False)
+        if state.status in LIVE:
+            follow_run(run, show_curves)
+        elif state.status == DONE:
+            show_verdict(run.point(state.chosen or 0).test.audit, run.data().attribute)
+            for warning in run.history()["warnings"]:
+                st.warning(literal(warning), icon=":material/warning:")
+            with st.container(horizontal=True):
+                link("Audit", "See the full audit")
+                if run.data().kind == "text":
+                    link("Topics", "See the topics")
+                else:
+                    link("Reconstructions", "See the censored rows")
+            st.caption(literal(f"Took about {duration(state.seconds or 0)} on the {state.device}."))
+            show_curves(run)
+        else:
+            show_unfinished(run)
+            show_curves(run)
+
+    with form:
+        spec, name = choose_spec()
+        if st.button("Start", type="primary"):
+            spec.build_censor()  # refuses bad settings before anything is queued
+            go_to("Train", run=start_run(spec, name).id)
