@@ -164,8 +164,8 @@ class StackedCensor(Censor):
             return len(self.encoders_)
         best = int(np.argmin([report.leakage for report in self.stage_reports_]))
         progress.warn(
-            f"None of {len(self.encoders_)} stage(s) met the threshold of {self.threshold:g} on the "
-            f"validation rows. Stage {best + 1} leaked least "
+            f"None of {len(self.encoders_)} stage(s) met the threshold of {self.threshold:g} on "
+            f"the validation rows. Stage {best + 1} leaked least "
             f"({self.stage_reports_[best].leakage:.3f}) and was kept."
         )
         return best + 1

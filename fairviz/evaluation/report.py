@@ -142,9 +142,16 @@ class AuditReport:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        derived = (
-            ["leakage", "lower", "upper", "verdict", "adversary_rows", "rows_needed", "lowest_met", "accuracy"]
-        )
+        derived = [
+            "leakage",
+            "lower",
+            "upper",
+            "verdict",
+            "adversary_rows",
+            "rows_needed",
+            "lowest_met",
+            "accuracy",
+        ]
         return {name: getattr(self, name) for name in derived} | asdict(self)
 
     @classmethod

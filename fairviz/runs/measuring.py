@@ -59,7 +59,7 @@ def store_data(run: Run, data: Prepared) -> None:
 def audit_uncensored(
     data: Prepared, scored: np.ndarray, cells: int, thorough: bool = False
 ) -> AuditReport:
-    """A brief audit that learns from at most `cells` training values. Raw leaks are easy to find."""
+    """A brief audit that learns from at most `cells` values. Raw leaks are easy to find."""
     training = data.split.training
     per_group = max(200, cells // data.features.shape[1] // len(data.groups.levels))
     rows = np.concatenate([scored, training[cap_groups(data.groups.index[training], per_group, 0)]])

@@ -142,7 +142,7 @@ def show_maps(run: Run, point: Point) -> None:
         ("PCA", "UMAP"),
         default="PCA",
         required=True,
-        help="PCA is instant. UMAP shows clusters better, and takes a minute or two the first time.",
+        help="PCA is instant. UMAP shows clusters better, and takes a minute or two.",
     )
     if method == "UMAP":
         name = f"points/{point.number}-umap"

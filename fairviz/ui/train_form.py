@@ -12,7 +12,6 @@ from fairviz.data.prepared import split_rows
 from fairviz.evaluation.intervals import lowest_provable
 from fairviz.runs.spec import RunSpec
 from fairviz.ui.data_choice import cached_dataset, choose_data
-from fairviz.ui.text import percent
 
 LIMIT_HELP = (
     "The threshold T: the highest balanced accuracy that any attacker may reach. "
@@ -55,7 +54,7 @@ def _choose_threshold(data: DataSpec) -> float | None:
     if not find_source(data.source).missing_files():
         groups, split = split_rows(cached_dataset(data), data)
         lowest = lowest_provable(groups.take(split.validation).counts.tolist())
-        message = f"With this many rows, the lowest limit that can be proven is about {percent(lowest, 0)}."
+        message = f"This many rows can prove a limit of about {lowest * 100:.0f} at the lowest."
         (st.warning if limit / 100 < lowest else st.caption)(message)
     return limit / 100
 
