@@ -33,6 +33,23 @@ class Rows:
     def __len__(self) -> int:
         return len(self.features)
 
+    @property
+    def n_columns(self) -> int:
+        return self.features.shape[1]
+
+    @property
+    def n_groups(self) -> int:
+        return len(self.groups.levels)
+
+    @property
+    def n_outcomes(self) -> int:
+        return 0 if self.outcomes is None else int(self.outcomes.max()) + 1
+
+    def outcome_tensor(self) -> Tensor | None:
+        if self.outcomes is None:
+            return None
+        return torch.tensor(self.outcomes, device=self.features.device)
+
     def group_tensor(self) -> Tensor:
         return torch.tensor(self.groups.index, device=self.features.device)
 

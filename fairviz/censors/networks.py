@@ -38,6 +38,7 @@ class Network(nn.Module):
         self.register_buffer("gain", torch.ones(sizes[-1], device=generator.device))
         # ParameterList is slow to index, and small networks notice.
         self._layers = list(zip(self.weights, self.biases, strict=True))
+        self.tensors: list[Tensor] = list(self.parameters())
 
     @classmethod
     def from_tensors(cls, tensors: Mapping[str, Tensor]) -> "Network":

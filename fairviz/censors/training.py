@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from fairviz import progress
+from fairviz.censors.networks import Network
 from fairviz.errors import InputError, TrainingError
 
 Step = Callable[[float], dict[str, Tensor]]
@@ -36,16 +37,37 @@ def describe_device(device: torch.device) -> str:
 class Optimizer:
     """Adam with a step size that may be set from a tensor, without waiting for the device."""
 
-    def __init__(self, parameters: Iterable[Tensor], learning_rate: float) -> None:
+    def __init__(
+        self, parameters: Iterable[Tensor], learning_rate: float, momentum: float = 0.5
+    ) -> None:
+        """Momentum is low by default: in a two-player game it overshoots the opponent's reply."""
         self.parameters = list(parameters)
         self._peak = learning_rate
+        self._momentum = momentum
         self._rate = torch.tensor(float(learning_rate), device=self.parameters[0].device)
-        # Little momentum: in a two-player game it overshoots the opponent's reply.
-        self._adam = torch.optim.Adam(self.parameters, self._rate, betas=(0.5, 0.999), fused=True)
+        self._means = [torch.zeros_like(parameter) for parameter in self.parameters]
+        self._squares = [torch.zeros_like(parameter) for parameter in self.parameters]
+        self._count = torch.zeros_like(self._rate)
 
     def step(self, factor: float | Tensor = 1.0) -> None:
         self._rate.fill_(self._peak * factor)
-        self._adam.step()
+        self._count += 1
+        # The kernel behind Adam(fused=True), whose bookkeeping costs more than a small step.
+        torch._fused_adam_(
+            self.parameters,
+            [p.grad if p.grad is not None else torch.zeros_like(p) for p in self.parameters],
+            self._means,
+            self._squares,
+            [],
+            [self._count] * len(self.parameters),
+            lr=self._rate,
+            beta1=self._momentum,
+            beta2=0.999,
+            weight_decay=0.0,
+            eps=1e-8,
+            amsgrad=False,
+            maximize=False,
+        )
         for parameter in self.parameters:
             parameter.grad = None
 
@@ -53,6 +75,20 @@ class Optimizer:
         """One step on these parameters alone."""
         loss.backward(inputs=self.parameters)
         self.step(factor)
+
+
+def parameters(*networks: torch.nn.Module) -> list[Tensor]:
+    return [parameter for network in networks for parameter in network.parameters()]
+
+
+@torch.no_grad()
+def follow(average: Network, network: Network, rate: float) -> None:
+    """Move a running average of a network's weights towards them."""
+    torch._foreach_lerp_(average.tensors, network.tensors, rate)
+
+
+def normal_like(values: Tensor, generator: torch.Generator) -> Tensor:
+    return torch.randn(values.shape, generator=generator, device=values.device)
 
 
 def cosine_decay(fraction: float) -> float:
@@ -68,6 +104,20 @@ def shuffled_batches(n_rows: int, batch_size: int, generator: torch.Generator) -
     while True:
         order = torch.randperm(n_rows, generator=generator, device=generator.device)
         yield from order.tensor_split(steps_per_epoch(n_rows, batch_size))
+
+
+def balanced_batches(
+    groups: Tensor, batch_size: int, generator: torch.Generator
+) -> Iterator[Tensor]:
+    """Row numbers drawn with replacement, equally many from each group."""
+    members = [(groups == group).nonzero()[:, 0] for group in groups.unique()]
+    shape = (64, max(2, batch_size // len(members)))
+    while True:
+        draws = [
+            rows[torch.randint(len(rows), shape, generator=generator, device=generator.device)]
+            for rows in members
+        ]
+        yield from torch.cat(draws, dim=1)
 
 
 def train(

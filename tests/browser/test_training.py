@@ -1,0 +1,41 @@
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+
+
+def choose(tab, label, option):
+    tab.get_by_role("combobox", name=label).click()
+    tab.get_by_role("option", name=option).first.click()
+
+
+def enter(tab, label, value):
+    tab.get_by_role("spinbutton", name=label).fill(value)
+    tab.keyboard.press("Enter")
+
+
+@pytest.mark.data
+def test_training_on_mnist_survives_a_reload(tab, server):
+    tab.goto("/Train?data=mnist")
+    choose(tab, "Method", "ALFR-DS")
+    tab.get_by_text("Advanced settings").click()
+    enter(tab, "Most stages", "1")
+    enter(tab, "Passes over the data", "4")
+    enter(tab, "Code width", "8")
+    tab.get_by_role("button", name="Start", exact=True).click()
+    expect(tab.get_by_role("heading", name="Dampening δ")).to_be_visible()
+
+    tab.reload()
+    expect(tab.get_by_role("button", name="Cancel")).to_be_visible()
+    expect(tab.get_by_text("Running on the")).to_be_visible()
+    expect(tab.get_by_test_id("stPlotlyChart")).to_have_count(3)
+    expect(tab.get_by_text("The limit of 60 in 100 is not met")).to_be_visible()
+    expect(tab.get_by_text("Fresh attackers")).to_be_visible()
+
+    tab.get_by_role("link", name="See the censored rows").click()
+    expect(tab.get_by_text("Difference", exact=True)).to_be_visible()
+    expect(tab.get_by_test_id("stImage")).to_have_count(3)
+
+    sockets = psutil.Process(server.process.pid).net_connections()
+    assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}

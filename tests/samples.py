@@ -1,0 +1,37 @@
+"""Small generated data, and shortcuts that several tests share."""
+
+import time
+
+import numpy as np
+
+from fairviz.data.dataset import DataSpec
+from fairviz.runs.experiment import execute
+from fairviz.runs.spec import RunSpec
+from fairviz.runs.store import Run
+
+QUICK = RunSpec(DataSpec("loans"), "alfr-ds", 0.6, {"n_stages": 1, "epochs": 2})
+
+
+def planted(n_rows=1500, n_groups=2, seed=0):
+    """Two columns follow the group. The target follows two others, and the group a little."""
+    rng = np.random.default_rng(seed)
+    group = rng.integers(n_groups, size=n_rows)
+    X = rng.normal(size=(n_rows, 8))
+    X[:, :2] += 2.0 * group[:, None] / (n_groups - 1)
+    y = (X[:, 2] + X[:, 3] + 0.4 * (X[:, 0] - 1) > 0).astype(int)
+    return X, np.array(list("abcde"))[group], y
+
+
+def finished_run(spec=QUICK, name="A run"):
+    run = Run.create(spec, name)
+    execute(run)
+    assert run.state.status == "done", run.state
+    return run
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result
