@@ -7,7 +7,7 @@ from fairviz.runs.spec import DEMONSTRATION
 from fairviz.runs.store import DONE, LIVE, list_runs
 from fairviz.ui.layout import go_to, link, page
 from fairviz.ui.live import follow_run
-from fairviz.ui.run_choice import outcome, run_label, show_unfinished
+from fairviz.ui.run_choice import home_page, outcome, run_label, show_unfinished
 from fairviz.ui.text import literal
 
 with page("Home", "Hide one thing. Keep the rest."):
@@ -32,7 +32,7 @@ with page("Home", "Hide one thing. Keep the rest."):
             if st.button("Censor the 8s", type="primary"):
                 st.query_params["demo"] = start_run(DEMONSTRATION).id
                 st.rerun()
-    link("Data", "Or choose other data")
+    link("Data", "Or choose other data, or your own file")
 
     st.subheader("Recent runs", anchor=False)
     if not runs:
@@ -41,7 +41,7 @@ with page("Home", "Hide one thing. Keep the rest."):
         name, result = st.columns([2, 1], vertical_alignment="center")
         with name:
             link(
-                "Audit" if run.state.status == DONE else "Train",
+                home_page(run),
                 literal(run_label(run)),
                 run=run.id,
             )

@@ -14,6 +14,7 @@ __version__ = "0.1.0"
 # Loaded on first use, because importing torch takes seconds.
 _MODULES = {
     "audit": "fairviz.evaluation.leakage",
+    "load": "fairviz.runs.model",
     "AuditReport": "fairviz.evaluation.report",
     **{method.class_name: method.module for method in _METHODS.values()},
 }

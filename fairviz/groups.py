@@ -10,14 +10,17 @@ import pandas as pd
 from fairviz.errors import InputError
 
 JOINER = " × "
+MOST_OUTCOMES = 50
+MOST_GROUPS = 50
 
 
 @dataclass(frozen=True)
 class Groups:
     """Each row's group. With several protected columns, a group is one of their intersections."""
 
-    index: np.ndarray  # (rows,), each a row of `levels`
+    index: np.ndarray  # (rows,), each a row of `levels`, or -1 if unknown
     levels: pd.DataFrame  # (groups, protected columns), as text
+    units: np.ndarray | None = None  # (rows,); rows of one unit, such as a person, stay together
 
     @classmethod
     def of(cls, labels: Any, n_rows: int | None = None) -> "Groups":
@@ -29,6 +32,11 @@ class Groups:
                 f"The protected attribute has only one group ({', '.join(groups.names)}) in "
                 f"{len(frame):,} sample(s); expected two or more."
             )
+        if len(groups.levels) > MOST_GROUPS:
+            raise InputError(
+                f"The protected attribute has {len(groups.levels):,} groups; expected at most "
+                f"{MOST_GROUPS}. Merge groups, or cut a number into bands."
+            )
         return groups
 
     @property
@@ -37,10 +45,19 @@ class Groups:
 
     @property
     def counts(self) -> np.ndarray:
-        return np.bincount(self.index, minlength=len(self.levels))
+        return np.bincount(self.index[self.index >= 0], minlength=len(self.levels))
 
     def take(self, rows: np.ndarray | slice) -> "Groups":
-        return Groups(self.index[rows], self.levels)
+        units = None if self.units is None else self.units[rows]
+        return Groups(self.index[rows], self.levels, units)
+
+    def deal(self, shares: Sequence[float], seed: int) -> list[np.ndarray]:
+        """Split the row numbers, stratified by group and keeping each unit in one part."""
+        if self.units is None:
+            return deal(self.index, shares, seed)
+        _, first, unit = np.unique(self.units, return_index=True, return_inverse=True)
+        order = np.random.default_rng(seed).permutation(len(unit))
+        return [order[np.isin(unit[order], part)] for part in deal(self.index[first], shares, seed)]
 
     def require_rows(self, minimum: int, purpose: str) -> None:
         smallest = int(self.counts.argmin())

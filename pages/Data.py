@@ -2,12 +2,13 @@ import streamlit as st
 
 from fairviz.data.catalog import find_source
 from fairviz.data.prepared import is_embedded, split_rows
-from fairviz.ui import data_view
+from fairviz.ui import data_view, upload_form
 from fairviz.ui.data_choice import cached_dataset, choose_data
 from fairviz.ui.layout import link, page
 
 with page("Data", lead="Choose the data, and what to hide in it."):
-    spec = choose_data()
+    upload_form.offer_upload()
+    spec = choose_data(editor=upload_form.edit_roles)
     if find_source(spec.source).missing_files():
         data_view.offer_preparation(spec, "This data set is not on this computer yet.", "Download")
         st.stop()
@@ -19,9 +20,11 @@ with page("Data", lead="Choose the data, and what to hide in it."):
     with sizes:
         data_view.show_group_sizes(groups)
     with leak:
-        if is_embedded(dataset, spec):
-            data_view.show_raw_leak(spec, dataset)
-        else:
+        if not is_embedded(dataset, spec):
             st.subheader("How much gives it away?", anchor=False)
             need = "The texts must first be turned into numbers (embedded). This is done only once."
             data_view.offer_preparation(spec, need, "Embed the texts")
+            st.stop()
+        data_view.show_raw_leak(spec, dataset)
+    if dataset.kind == "table":
+        data_view.show_proxies(spec, dataset)

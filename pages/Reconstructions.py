@@ -1,6 +1,6 @@
 from fairviz.ui.layout import next_step, page
 from fairviz.ui.reconstruction_view import show_digits, show_table
-from fairviz.ui.run_choice import choose_result, judged, show_verdict
+from fairviz.ui.run_choice import choose_result, judged, require_decoder, show_verdict
 
 with page("Reconstructions", lead="What the data looks like when rebuilt from its censored code."):
     run, point = choose_result()
@@ -8,6 +8,7 @@ with page("Reconstructions", lead="What the data looks like when rebuilt from it
     if data.kind == "text":
         message = "Censored texts are numbers, and cannot be turned back into words."
         next_step(message, "Topics", "See their topics instead")
+    require_decoder(point)
     show_verdict(judged(run, point), data.attribute)
     if data.kind == "images":
         show_digits(run, point)

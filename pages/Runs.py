@@ -1,9 +1,9 @@
 import streamlit as st
 
 from fairviz.runs.jobs import cancel_run
-from fairviz.runs.store import DONE, LIVE, list_runs
+from fairviz.runs.store import LIVE, list_runs
 from fairviz.ui.layout import link, next_step, page
-from fairviz.ui.run_choice import outcome, run_label
+from fairviz.ui.run_choice import home_page, outcome, run_label
 from fairviz.ui.text import literal
 
 RUNS_PER_PAGE = 25
@@ -20,7 +20,7 @@ with page("Runs", lead="Every run is kept on this computer until you delete it."
         status = run.state.status
         name, result, rename, remove = st.columns([5, 3, 1.5, 1.5], vertical_alignment="center")
         with name:
-            link("Audit" if status == DONE else "Train", literal(run_label(run)), run=run.id)
+            link(home_page(run), literal(run_label(run)), run=run.id)
         result.text(outcome(run))
         with rename.popover("Rename", width="stretch"), st.form(f"rename-{run.id}", border=False):
             new_name = st.text_input("New name", run.name, max_chars=120, key=f"name-{run.id}")

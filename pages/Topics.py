@@ -1,7 +1,7 @@
 import streamlit as st
 
 from fairviz.ui.layout import next_step, page
-from fairviz.ui.run_choice import choose_result
+from fairviz.ui.run_choice import choose_result, require_decoder
 from fairviz.ui.topics_view import show_topics
 
 with page("Topics", lead="The themes that a computer finds in the texts, before and after."):
@@ -10,6 +10,7 @@ with page("Topics", lead="The themes that a computer finds in the texts, before 
     if not columns:
         message = "This run's data has no text. Choose another run, or train one on reviews."
         next_step(message, "Train", "Train on IMDb reviews", run=None, data="imdb")
+    require_decoder(point)
     column = st.selectbox("Text column", columns) if len(columns) > 1 else columns[0]
     left, right = st.columns(2, gap="large")
     n_topics = left.slider("Number of topics", 2, 40, 20, help="K, in K-Means.")

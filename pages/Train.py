@@ -13,24 +13,33 @@ with page("Train", lead="Teach a censor to hide the attribute, and watch it lear
     runs = list_runs()
     run = run_in_address(runs) or next((r for r in runs[::-1] if r.state.status in LIVE), None)
     if run and st.query_params.get("run") != run.id:
-        go_to("Train", run=run.id)
-    form = st.expander("Start another run") if run else st.container(border=True)
+        st.query_params["run"] = run.id
+        st.rerun()
+    form = (
+        st.expander("Start another run", "goal" in st.query_params)
+        if run
+        else st.container(border=True)
+    )
 
     if run:
         state = run.state
         st.header(literal(run.name), anchor=False)
         if state.status in LIVE:
             follow_run(run, show_curves)
+        elif state.status == DONE and run.spec.sweep:
+            link("Threshold", "See what each limit costs")
         elif state.status == DONE:
-            show_verdict(run.point(state.chosen or 0).test.audit, run.data().attribute)
+            show_verdict(run.result().test.audit, run.data().attribute)
             for warning in run.history()["warnings"]:
                 st.warning(literal(warning), icon=":material/warning:")
             with st.container(horizontal=True):
                 link("Audit", "See the full audit")
                 if run.data().kind == "text":
                     link("Topics", "See the topics")
-                else:
+                elif run.result().test.kept is not None:
                     link("Reconstructions", "See the censored rows")
+                link("Threshold", "See what other limits cost")
+                link("Download", "Take the data")
             st.caption(literal(f"Took about {duration(state.seconds or 0)} on the {state.device}."))
             show_curves(run)
         else:
@@ -41,4 +50,4 @@ with page("Train", lead="Teach a censor to hide the attribute, and watch it lear
         spec, name = choose_spec()
         if st.button("Start", type="primary"):
             spec.build_censor()  # refuses bad settings before anything is queued
-            go_to("Train", run=start_run(spec, name).id)
+            go_to("Threshold" if spec.sweep else "Train", run=start_run(spec, name).id)

@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy, mse_loss
 from fairviz.censors import settings as shared
 from fairviz.censors.settings import Setting
 from fairviz.censors.stacked import Batch, Game, StackedCensor
-from fairviz.censors.training import dampening
+from fairviz.censors.training import balanced_accuracy
 
 
 class Alfr(StackedCensor):
@@ -23,9 +23,7 @@ class Alfr(StackedCensor):
         "adversary": shared.ADVERSARY,
         "n_stages": shared.N_STAGES,
         "n_components": shared.N_COMPONENTS,
-        "epochs": shared.EPOCHS,
-        "batch_size": shared.BATCH_SIZE,
-        "learning_rate": shared.LEARNING_RATE,
+        **shared.TRAINING,
     }
 
     def __init__(
@@ -57,12 +55,14 @@ class Alfr(StackedCensor):
     def _step(self, game: Game, batch: Batch) -> dict[str, Tensor]:
         codes = game.encode(batch.inputs)
         error = mse_loss(game.decoder(codes), batch.originals)
-        confusion = cross_entropy(game.adversary(codes), batch.groups, game.group_weights)
+        confusion = torch.stack(
+            [cross_entropy(h(codes), batch.groups, game.group_weights) for h, _ in game.adversaries]
+        ).mean()
         game.actor_optimizer.descend(error - self.alpha * confusion, batch.pace)
 
         with torch.no_grad():
             codes = game.encode(batch.inputs)
-        logits = game.adversary(codes)
-        game.adversary_optimizer.descend(cross_entropy(logits, batch.groups, game.group_weights))
-        _, accuracy = dampening(logits.detach(), batch.groups, balanced=True)
-        return {"error": error, "adversary": accuracy}
+        for adversary, optimizer in game.adversaries:
+            logits = adversary(codes)
+            optimizer.descend(cross_entropy(logits, batch.groups, game.group_weights))
+        return {"error": error, "adversary": balanced_accuracy(logits, batch.groups)}

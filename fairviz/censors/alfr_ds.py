@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar, Self
 
+import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, mse_loss
 
@@ -16,7 +17,8 @@ class AlfrDS(StackedCensor):
 
     With a `threshold`, stages are added until the validation audit meets it, or until
     `n_stages` (6) or `max_seconds` have passed; then the least leaky stage is kept and a
-    `ThresholdWarning` is given. Without one it trains `n_stages` (3).
+    `ThresholdWarning` is given. Without one it trains `n_stages` (3). `adversary="several"` trains
+    against three of rising strength, and `distill` replaces the stack by one encoder.
 
     After `fit`, `stage_` is the stage kept, `stage_reports_` holds each stage's validation
     audit, and `history_` each epoch's figures.
@@ -30,9 +32,7 @@ class AlfrDS(StackedCensor):
             "Deadline in seconds", "No new stage starts after this.", float, 0, optional=True
         ),
         "n_components": shared.N_COMPONENTS,
-        "epochs": shared.EPOCHS,
-        "batch_size": shared.BATCH_SIZE,
-        "learning_rate": shared.LEARNING_RATE,
+        **shared.TRAINING,
         "adversary": shared.ADVERSARY,
         "adversary_weight": Setting(
             "Pressure to hide", "A fixed weight on the δ term. The paper's is 1.", float, 0
@@ -51,6 +51,12 @@ class AlfrDS(StackedCensor):
             "Standardised codes, linear shortcuts and a falling step size. Not in the paper.",
             bool,
         ),
+        "compress": Setting(
+            "Compress wide data", "Train on 128 principal components. Several times faster.", bool
+        ),
+        "distill": Setting(
+            "Merge the stages", "Distil the stack into one encoder, and audit that again.", bool
+        ),
     }
 
     def __init__(
@@ -68,6 +74,8 @@ class AlfrDS(StackedCensor):
         dampen: str = "step",
         balanced: bool = True,
         stabilize: bool = True,
+        compress: bool = True,
+        distill: bool = False,
         device: str = "auto",
         random_state: int | None = None,
     ) -> None:
@@ -83,6 +91,8 @@ class AlfrDS(StackedCensor):
         self.dampen = dampen
         self.balanced = balanced
         self.stabilize = stabilize
+        self.compress = compress
+        self.distill = distill
         self.device = device
         self.random_state = random_state
 
@@ -97,24 +107,23 @@ class AlfrDS(StackedCensor):
 
     def _step(self, game: Game, batch: Batch) -> dict[str, Tensor]:
         codes = game.encode(batch.inputs)
-        seen = codes.detach().requires_grad_()
-        logits = game.adversary(seen)
-        delta, accuracy = dampening(logits.detach(), batch.groups, balanced=self.balanced)
         weights = game.group_weights if self.balanced else None
-        cross_entropy(logits, batch.groups, weights).backward()
+        push = torch.zeros_like(codes)
+        for adversary, optimizer in game.adversaries:
+            seen = codes.detach().requires_grad_()
+            logits = adversary(seen)
+            delta, accuracy = dampening(logits.detach(), batch.groups, balanced=self.balanced)
+            cross_entropy(logits, batch.groups, weights).backward()
+            assert seen.grad is not None
+            push += delta * seen.grad
+            if self.dampen == "step":
+                optimizer.step(1 - delta)
+            else:
+                optimizer.step(gradient_factor=1 - delta)
 
-        # Both players move from this one forward pass: the adversary's gradient at the code,
-        # reversed and dampened, is the encoder's second term.
-        assert seen.grad is not None
+        # Both players move from one forward pass: the adversary's gradient at the code, reversed
+        # and dampened, is the encoder's second term.
         error = mse_loss(game.decoder(codes), batch.originals)
-        hiding = self.adversary_weight * delta * (codes * seen.grad).sum()
+        hiding = self.adversary_weight / len(game.adversaries) * (codes * push).sum()
         game.actor_optimizer.descend(error - hiding, batch.pace)
-
-        if self.dampen == "step":
-            game.adversary_optimizer.step(1 - delta)
-        else:
-            for parameter in game.adversary_optimizer.parameters:
-                assert parameter.grad is not None
-                parameter.grad *= 1 - delta
-            game.adversary_optimizer.step()
         return {"error": error, "dampening": delta, "adversary": accuracy}

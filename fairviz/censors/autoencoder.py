@@ -14,9 +14,7 @@ class Autoencoder(StackedCensor):
 
     settings: ClassVar = {
         "n_components": shared.N_COMPONENTS,
-        "epochs": shared.EPOCHS,
-        "batch_size": shared.BATCH_SIZE,
-        "learning_rate": shared.LEARNING_RATE,
+        **shared.TRAINING,
     }
 
     def __init__(

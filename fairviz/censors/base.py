@@ -1,6 +1,7 @@
 """What every censor shares: scikit-learn's conventions, scaling, and validation rows."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -13,12 +14,14 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 
+from fairviz import progress
 from fairviz.censors.settings import Setting
 from fairviz.censors.training import pick_device
 from fairviz.errors import InputError
+from fairviz.evaluation.adversaries import STANDARD, Adversary
 from fairviz.evaluation.leakage import FEWEST_GROUP_ROWS, measure
 from fairviz.evaluation.report import AuditReport, check_threshold
-from fairviz.groups import Groups, deal, label_frame
+from fairviz.groups import MOST_OUTCOMES, Groups, deal, label_frame
 
 _FLOATS = [np.float64, np.float32]
 _VALIDATION_SHARE = 0.2
@@ -59,6 +62,9 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
 
     settings: ClassVar[dict[str, Setting]] = {}
     uses_target: ClassVar[bool] = False
+    needs_target: ClassVar[bool] = False
+    needs_threshold: ClassVar[bool] = False
+    adds_noise: ClassVar[bool] = False
     needs_sensitive_features: ClassVar[bool] = False
 
     # Every fit needs the groups, so pipelines route them without being asked.
@@ -101,9 +107,14 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
                     _targets([None] * len(extra) if given is None else given, len(extra))
                 )
         groups = Groups.of(labels)
+        if self.needs_target and not (targets and targets[0].nunique() > 1):
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None or has "
+                "only one class. It learns a code for predicting that target."
+            )
         if validation is None and self._needs_validation():
             parts = deal(groups.index, (1 - _VALIDATION_SHARE, _VALIDATION_SHARE), seed)
-        outcomes = pd.factorize(pd.concat(targets))[0] if targets else None
+        outcomes = pd.factorize(pd.concat(targets), sort=True)[0] if targets else None
 
         self._fit_scaling(features[parts[0]])
         training, *held_out = (
@@ -142,10 +153,12 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
         for name, setting in self.settings.items():
             setting.check(name, getattr(self, name))
         check_threshold(getattr(self, "threshold", None))
+        if self.needs_threshold and getattr(self, "threshold", None) is None:
+            raise InputError(f"{type(self).__name__} needs a threshold, such as 0.6.")
 
-    def stages(self) -> list[Self]:
-        """The fitted censor as it stood after each stage of training."""
-        return [self]
+    def _versions(self) -> dict[str, Self]:
+        """By label, the censor as it stood after each stage. The one kept is `self`."""
+        return {"Result": self}
 
     @abstractmethod
     def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:
@@ -157,6 +170,16 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
 
     def _needs_validation(self) -> bool:
         return getattr(self, "threshold", None) is not None
+
+    def _record_audit(self, report: AuditReport, stage: int = 1) -> None:
+        figures = {"leakage": report.leakage, "lower": report.lower, "upper": report.upper}
+        progress.record("audits", {"stage": stage, "epoch": len(self.history_), **figures})
+
+    def _fresh_noise(self, shape: Sequence[int], *, uniform: bool = False) -> Tensor:
+        """Seeded by the operating system unless `noise_seed` is set."""
+        rng = np.random.default_rng(getattr(self, "noise_seed", None))
+        draw = rng.random if uniform else rng.standard_normal
+        return torch.from_numpy(draw(tuple(shape), np.float32))
 
     def _check_features(self, X: Any, *, reset: bool) -> np.ndarray:
         if isinstance(X, pd.DataFrame):
@@ -190,12 +213,21 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
 
 
 def audit_validation(
-    training_codes: Tensor, training: Rows, validation_codes: Tensor, validation: Rows, seed: int
+    training_codes: Tensor,
+    training: Rows,
+    validation_codes: Tensor,
+    validation: Rows,
+    seed: int,
+    only: Adversary | None = None,
 ) -> AuditReport:
-    """Audit the validation rows, with adversaries that also learn from the training rows."""
+    """Audit the validation rows, with adversaries that also learn from the training rows.
+
+    With `only`, one adversary is trained once: enough to steer by, too little for a verdict.
+    """
     codes = torch.cat([validation_codes, training_codes]).cpu().numpy()
     index = np.concatenate([validation.groups.index, training.groups.index])
-    return measure(codes, Groups(index, training.groups.levels), len(validation), seed)
+    groups, adversaries = Groups(index, training.groups.levels), [only] if only else STANDARD
+    return measure(codes, groups, len(validation), seed, adversaries, brief=only is not None)
 
 
 def _targets(y: Any, n_rows: int) -> pd.Series:
@@ -203,5 +235,10 @@ def _targets(y: Any, n_rows: int) -> pd.Series:
     if len(targets) != n_rows:
         raise InputError(
             f"Got {len(targets):,} target values for {n_rows:,} rows; expected one each."
+        )
+    if targets.nunique() > MOST_OUTCOMES:
+        raise InputError(
+            f"The target has {targets.nunique():,} different values; expected at most "
+            f"{MOST_OUTCOMES} classes. Cut a continuous target into bands first."
         )
     return targets

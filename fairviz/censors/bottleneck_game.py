@@ -1,28 +1,28 @@
 """The noisy bottleneck's network, trained with its pressure steered towards a given leak."""
 
 import copy
-import itertools
-import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from fairviz import progress
 from fairviz.censors import training as loop
 from fairviz.censors.base import Rows
 from fairviz.censors.decoding import Bounds, row_errors
 from fairviz.censors.intake import Intake
 from fairviz.censors.networks import Network, standardize
+from fairviz.censors.noisy_code import Code
 
 _ADVERSARY_HIDDEN = (128, 128)
 _ADVERSARY_RATE = 4e-3
 _AVERAGING = 0.01
-_ROUNDS = 10
-_FIRST_STEERED_ROUND = 2
-_PROBE_STEPS = 120
-_PROBE_ROWS = 30_000
-_WEIGHTS = (0.01, 24.0)
+# Each cycle's end, as a share of the training, and its peak step size. The step size falls to
+# zero in each, because a code in motion leaks much more than the one it settles on.
+_CYCLES = ((0.35, 1.0), (0.65, 0.7), (1.0, 0.5))
+_WEIGHTS = (0.01, 40.0)
 
 
 @dataclass(frozen=True)
@@ -31,15 +31,8 @@ class Recipe:
     hidden: tuple[int, ...]
     learning_rate: float
     weight: float  # λ at the start
+    noise: float  # σ when λ is 1
     rebuilding: float  # weight of the reconstruction error
-
-
-def noise_for(weight: float) -> float:
-    """σ. It rises with λ, because pressure without noise only drives the signal into hiding."""
-    return float(NS[0] * weight ** NS[1])
-
-
-NS = [0.22, 0.25]
 
 
 class BottleneckGame:
@@ -54,12 +47,8 @@ class BottleneckGame:
         batch_size: int,
         generator: torch.Generator,
     ) -> None:
-        self.recipe, self.weight, self._intake, self._generator = (
-            recipe,
-            recipe.weight,
-            intake,
-            generator,
-        )
+        self.recipe, self.weight = recipe, min(recipe.weight, _WEIGHTS[1] / 4)
+        self._intake, self._generator = intake, generator
         self._rows, self._groups = training, training.group_tensor()
         # Components are the cheaper thing to rebuild, and the final decoder is trained later.
         self._features = intake(training.features) if intake.is_projection else training.features
@@ -80,30 +69,40 @@ class BottleneckGame:
         self._actor_optimizer = loop.Optimizer(loop.parameters(*actors), recipe.learning_rate)
         self._adversary_optimizer = loop.Optimizer(self._adversary.parameters(), _ADVERSARY_RATE)
 
-    def play(self, epochs: int, steps: int, validation: Rows, aim: float) -> list[dict[str, float]]:
-        """Train, adjusting λ between rounds so that the validation rows leak about `aim`."""
-        taken = itertools.count(1)
-        round_steps = math.ceil(epochs * steps / _ROUNDS)
+    @property
+    def noise(self) -> float:
+        """σ. It rises with λ, since pressure without noise only drives a signal into hiding."""
+        return float(self.recipe.noise * self.weight**0.25)
+
+    def play(
+        self, epochs: int, steps: int, excess: Callable[[Code], float], first_epoch: int
+    ) -> list[dict[str, float]]:
+        """Train. Between cycles, multiply λ by the `excess` leak of the code so far."""
+        cycles, start = list(_CYCLES), 0.0
 
         def step(fraction: float) -> dict[str, Tensor]:
-            rounds, rest = divmod(next(taken), round_steps)
-            if not rest and _FIRST_STEERED_ROUND <= rounds < _ROUNDS:
-                excess = max(self.probe(validation) - 0.5, 0.005) / max(aim - 0.5, 0.005)
-                factor = min(2.0, max(0.5, excess**0.8))
+            nonlocal start
+            if fraction >= cycles[0][0]:
+                start, _ = cycles.pop(0)
+                with progress.span(fraction, fraction):
+                    factor = min(3.0, max(0.3, excess(self.code())))
                 self.weight = min(_WEIGHTS[1], max(_WEIGHTS[0], self.weight * factor))
-                print(f"({excess * (aim - 0.5) + 0.5:.3f} {self.weight:.2f})", end=" ")
-            return self._step(min(1.0, 10 * fraction), pace=min(1.0, 2 * (1 - fraction)))
+            end, peak = cycles[0]
+            pace = peak * min(1.0, 1.6 * (end - fraction) / (end - start))
+            return self._step(ramp=min(1.0, 12 * fraction), pace=pace)
 
-        return loop.train(step, epochs, steps)
+        return loop.train(
+            step, epochs, steps, stage=2 if first_epoch else 1, first_epoch=first_epoch
+        )
 
-    def encoder(self) -> Network:
-        """The running average of the encoder, which leaks less than any one step's."""
+    def code(self) -> Code:
+        """From the running average of the encoder, which leaks less than any one step's."""
         sample = self._rows.features[:: len(self._rows) // 50_000 + 1]
         self._average.standardize_on(self._intake(sample))
-        return self._average
+        return Code(self._intake, self._average.frozen(), self.noise)
 
     def _noisy(self, codes: Tensor) -> Tensor:
-        return codes + noise_for(self.weight) * loop.normal_like(codes, self._generator)
+        return codes + self.noise * loop.normal_like(codes, self._generator)
 
     def _step(self, ramp: float, pace: float) -> dict[str, Tensor]:
         rows = next(self._batches)
@@ -135,31 +134,3 @@ class BottleneckGame:
         loop.follow(self._average, self._encoder, _AVERAGING)
         delta, accuracy = loop.dampening(logits.detach(), groups, balanced=True)
         return figures | {"dampening": delta, "adversary": accuracy}
-
-    def probe(self, validation: Rows) -> float:
-        """A quick estimate of the leak: a copy of the adversary, given time to catch up."""
-        encoder, probe = self.encoder(), copy.deepcopy(self._adversary)
-        optimizer = loop.Optimizer(probe.parameters(), _ADVERSARY_RATE / 2)
-        batches = list(itertools.islice(self._batches, _PROBE_STEPS))
-        rows = torch.cat(batches)
-        codes = self._noisy(encoder.predict(self._intake(self._rows.features[rows])))
-        for number, (part, batch) in enumerate(
-            zip(codes.split(len(batches[0])), batches, strict=True)
-        ):
-            loss = cross_entropy(probe(part), self._groups[batch])
-            optimizer.descend(loss, 1 - number / _PROBE_STEPS)
-        releases = max(1, _PROBE_ROWS // len(validation))
-        codes = encoder.predict(self._intake(validation.features)).repeat(releases, 1)
-        return _worst_pair(
-            probe.predict(self._noisy(codes)), validation.group_tensor().repeat(releases)
-        )
-
-
-def _worst_pair(logits: Tensor, groups: Tensor) -> float:
-    recalls = torch.stack(
-        [
-            (logits[groups == g][:, g, None] > logits[groups == g]).float().mean(0)
-            for g in range(logits.shape[1])
-        ]
-    )
-    return float((recalls + recalls.T).max() / 2)

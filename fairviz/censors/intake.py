@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fairviz.censors.networks import Network
+
 _MOST_RAMPED_COLUMNS = 24
 _KNOTS = 16
 
@@ -55,3 +57,7 @@ class Intake:
             ramps = features[:, column.long()].sub_(start).div_(length).clamp_(0, 1)
             return torch.cat([features, ramps.mul_(2).sub_(1)], dim=1)
         return features
+
+    def encode(self, encoder: Network, features: Tensor) -> Tensor:
+        """Through a frozen encoder, a block of rows at a time."""
+        return torch.cat([encoder.predict(self(part.cpu())) for part in features.split(16_384)])

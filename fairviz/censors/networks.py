@@ -49,6 +49,13 @@ class Network(nn.Module):
         network.load_state_dict(tensors)
         return network.requires_grad_(False)
 
+    @classmethod
+    def linear(cls, matrix: Tensor) -> "Network":
+        """A fixed (outputs, inputs) linear map."""
+        network = cls([matrix.shape[1], len(matrix)], torch.Generator()).requires_grad_(False)
+        network.weights[0].copy_(matrix)
+        return network
+
     @property
     def n_outputs(self) -> int:
         return len(self.gain)
@@ -79,6 +86,18 @@ class Network(nn.Module):
         output = self.predict(rows) / self.gain + self.offset
         self.offset = output.mean(0)
         self.gain = (output.var(0, correction=0) + _EPSILON).rsqrt()
+
+    def wrapped(self, before: Tensor | None = None, after: Tensor | None = None) -> "Network":
+        """A frozen copy with (inputs, outputs) linear maps folded into its two ends."""
+        tensors = {name: tensor.cpu() for name, tensor in self.state_dict().items()}
+        last, shortcut = len(self._layers) - 1, ["shortcut"] * (self.shortcut is not None)
+        if before is not None:
+            tensors |= {name: tensors[name] @ before.T for name in ["weights.0", *shortcut]}
+        if after is not None:
+            names = [f"weights.{last}", f"biases.{last}", "offset", *shortcut]
+            tensors |= {name: after.T @ tensors[name] for name in names}
+            tensors["gain"] = torch.ones(after.shape[1])
+        return Network.from_tensors(tensors)
 
     def frozen(self) -> "Network":
         """A copy on the CPU that further training leaves alone."""

@@ -29,12 +29,43 @@ class Method:
 METHODS = {
     method.key: method
     for method in (
+        Method(
+            "noisy-bottleneck",
+            "NoisyBottleneck",
+            "Noisy bottleneck",
+            "Finds by itself the most useful code that meets your limit. Adds random noise.",
+        ),
+        Method(
+            "certified-cells",
+            "CertifiedCells",
+            "Certified cells",
+            "Sorts rows into a few cells, with a guarantee against every attacker. Keeps little "
+            "but the outcome.",
+        ),
         Method("alfr-ds", "AlfrDS", "ALFR-DS", "Hides the attribute a little more at each stage."),
         Method("alfr", "Alfr", "ALFR", "The older, less stable method that ALFR-DS improves on."),
         Method("autoencoder", "Autoencoder", "Autoencoder", "Hides nothing. For comparison."),
+        Method(
+            "noise-module",
+            "NoiseModule",
+            "Noise module",
+            "Learns how much to mute each column, and how much noise to add to it.",
+        ),
+        Method(
+            "domain-adversarial",
+            "DomainAdversarial",
+            "Domain-adversarial",
+            "Learns to predict the outcome while fooling one opponent.",
+        ),
+        Method("vfae", "Vfae", "VFAE", "A random code whose spread is matched across the groups."),
+        Method("laftr", "Laftr", "LAFTR", "Aims at one of three definitions of fairness."),
+        Method(
+            "prototypes", "Prototypes", "Prototypes", "Describes each row by a few typical ones."
+        ),
+        Method("leace", "Leace", "LEACE", "Instant. Stops linear attackers, and only those."),
     )
 }
-RECOMMENDED = "alfr-ds"
+RECOMMENDED = "noisy-bottleneck"
 
 
 def find_method(key: str) -> Method:

@@ -42,7 +42,12 @@ N_COMPONENTS = Setting(
 N_STAGES = Setting("Stages", "How many encoders are stacked.")
 ADVERSARY = Setting(
     "Training opponent",
-    "The adversary that the encoder trains against: a neural network or logistic regression.",
+    "The adversary that the encoder trains against: a neural network, logistic regression, or "
+    "three of rising strength at once.",
     str,
-    choices=("mlp", "logistic"),
+    choices=("mlp", "logistic", "several"),
 )
+WIDTH = Setting("Code width", "Columns in the censored code.")
+WEIGHT = Setting("Pressure to hide", "λ, the weight of the adversary's loss.", float, 0)
+ADVERSARY_STEPS = Setting("Opponent's steps", "How many it takes for each of the encoder's.")
+TRAINING = {"epochs": EPOCHS, "batch_size": BATCH_SIZE, "learning_rate": LEARNING_RATE}

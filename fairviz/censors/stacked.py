@@ -5,7 +5,6 @@ import math
 import time
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -15,12 +14,15 @@ from torch import Tensor
 from fairviz import progress
 from fairviz.censors import training as loop
 from fairviz.censors.base import Censor, Rows, audit_validation
+from fairviz.censors.distilling import distil
+from fairviz.censors.intake import principal_axes
 from fairviz.censors.networks import Network, standardize
 from fairviz.evaluation.report import MET, AuditReport
 
 _HIDDEN = 256
-_ADVERSARY_HIDDEN = {"mlp": (128, 128), "logistic": ()}
+_ADVERSARY_HIDDEN = {"mlp": [(128, 128)], "logistic": [()], "several": [(), (64,), (128, 128)]}
 _ADVERSARY_SPEED = 1.5
+_COMPONENTS = 128
 _WIDEST_CODE = 40
 _STAGE_EPOCHS = 10
 _FEWEST_STAGE_STEPS = 300
@@ -32,9 +34,8 @@ class Game:
 
     encoder: Network
     decoder: Network
-    adversary: Network
     actor_optimizer: loop.Optimizer  # of the encoder and decoder
-    adversary_optimizer: loop.Optimizer
+    adversaries: list[tuple[Network, loop.Optimizer]]  # weakest first
     group_weights: Tensor
     standardized: bool
 
@@ -51,6 +52,26 @@ class Batch:
     pace: float  # the actor's step size, as a share of its peak
 
 
+@dataclass(frozen=True)
+class _Space:
+    """The training rows, as principal components if they are wide. That makes steps cheaper."""
+
+    rows: Tensor
+    into: Tensor | None = None  # (columns, components)
+    back: Tensor | None = None
+    error_outside: float = 0.0
+
+    @classmethod
+    def compressing(cls, features: Tensor, width: int) -> "_Space":
+        count = max(_COMPONENTS, 2 * width)
+        if features.shape[1] < 2 * count:
+            return cls(features)
+        variances, axes = principal_axes(features)
+        scale = math.sqrt(count / features.shape[1])  # leaves the mean squared error as it was
+        into, outside = axes[:, :count] * scale, variances[count:].sum() / len(variances)
+        return cls(features @ into.to(features.device), into, into.T / scale**2, float(outside))
+
+
 class StackedCensor(Censor):
     """Subclasses say what one training step is."""
 
@@ -64,6 +85,8 @@ class StackedCensor(Censor):
     max_seconds: float | None = None
     adversary: str = "logistic"
     stabilize: bool = True
+    compress: bool = True
+    distill: bool = False
 
     @abstractmethod
     def _step(self, game: Game, batch: Batch) -> dict[str, Tensor]:
@@ -73,48 +96,49 @@ class StackedCensor(Censor):
     def _most_stages(self) -> int: ...
 
     def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:
-        started = time.monotonic()
-        originals, groups = training.features, training.group_tensor()
-        n_columns = originals.shape[1]
-        width = self.n_components or min(_WIDEST_CODE, max(2, math.ceil(n_columns / 3)))
-        decoder = Network([width, _HIDDEN, n_columns], generator, shortcut=self.stabilize)
-        hidden = _ADVERSARY_HIDDEN[self.adversary]
-        adversary = Network([width, *hidden, len(training.groups.levels)], generator)
-        adversary_rate = _ADVERSARY_SPEED * self.learning_rate
-        new_game = partial(
-            Game,
-            decoder=decoder,
-            adversary=adversary,
-            adversary_optimizer=loop.Optimizer(adversary.parameters(), adversary_rate),
-            group_weights=loop.group_weights(groups),
-            standardized=self.stabilize,
-        )
+        deadline = time.monotonic() + (math.inf if self.max_seconds is None else self.max_seconds)
+        width = self.n_components or min(_WIDEST_CODE, max(2, math.ceil(training.n_columns / 3)))
+        features, seed = training.features, generator.initial_seed()
+        space = _Space.compressing(features, width) if self.compress else _Space(features)
+        decoder = Network([width, _HIDDEN, space.rows.shape[1]], generator, shortcut=self.stabilize)
+        adversaries = self._new_adversaries(width, training.n_groups, generator)
+        weights = loop.group_weights(training.group_tensor())
 
         self.encoders_: list[Network] = []
         self.decoders_: list[Network] = []
         self.stage_reports_: list[AuditReport] = []
-        inputs = originals
-        schedule = self._schedule(len(training))
+        self.distilled_: Network | None = None
+        inputs, schedule = space.rows, self._schedule(len(training))
+        costs = schedule + [schedule[0]] * self.distill
         for number, epochs in enumerate(schedule):
             encoder = Network([inputs.shape[1], _HIDDEN, width], generator, shortcut=self.stabilize)
             if number and self.stabilize:
                 encoder.start_from(torch.eye(width))
-            actors = [*encoder.parameters(), *decoder.parameters()]
-            game = new_game(encoder, actor_optimizer=loop.Optimizer(actors, self.learning_rate))
-            with progress.span(*progress.share(number, schedule)):
-                with progress.span(0, 0.6, f"Training stage {number + 1}"):
-                    self._train_stage(game, inputs, training, epochs, generator)
+            actors = loop.Optimizer(loop.parameters(encoder, decoder), self.learning_rate)
+            game = Game(encoder, decoder, actors, adversaries, weights, self.stabilize)
+            with progress.span(*progress.share(number, costs)):
+                with progress.span(0, 0.4 if validation else 1, f"Training stage {number + 1}"):
+                    self._train_stage(game, inputs, space, training, epochs, generator)
                 inputs = encoder.predict(inputs)
                 if validation is not None:
-                    with progress.span(0.6, 1, f"Attacking stage {number + 1}"):
-                        self._audit_stage(inputs, training, validation, generator.initial_seed())
+                    with progress.span(0.4, 1, f"Attacking stage {number + 1}"):
+                        self.stage_reports_.append(self._audit(training, validation, seed))
             met = self.threshold is not None and self.stage_reports_[-1].verdict == MET
-            if met or (
-                self.max_seconds is not None and time.monotonic() - started > self.max_seconds
-            ):
+            if met or time.monotonic() > deadline:
                 break
         self._keep(self._choose_stage())
+        if self.distill:
+            with progress.span(*progress.share(len(schedule), costs), "Distilling the stack"):
+                self._distil(space, training, validation, generator)
         self.n_components_ = width
+
+    def _new_adversaries(
+        self, width: int, n_groups: int, generator: torch.Generator
+    ) -> list[tuple[Network, loop.Optimizer]]:
+        shapes = _ADVERSARY_HIDDEN[self.adversary]
+        networks = [Network([width, *hidden, n_groups], generator) for hidden in shapes]
+        rate = _ADVERSARY_SPEED * self.learning_rate
+        return [(network, loop.Optimizer(network.parameters(), rate)) for network in networks]
 
     def _schedule(self, n_rows: int) -> list[int]:
         """Epochs for each stage."""
@@ -127,7 +151,13 @@ class StackedCensor(Censor):
         return [3 * usual // min(3, n_stages)] * n_stages
 
     def _train_stage(
-        self, game: Game, inputs: Tensor, training: Rows, epochs: int, generator: torch.Generator
+        self,
+        game: Game,
+        inputs: Tensor,
+        space: _Space,
+        training: Rows,
+        epochs: int,
+        generator: torch.Generator,
     ) -> None:
         batches = loop.shuffled_batches(len(training), self.batch_size, generator)
         groups = training.group_tensor()
@@ -135,9 +165,10 @@ class StackedCensor(Censor):
         def step(fraction: float) -> dict[str, Tensor]:
             rows = next(batches)
             pace = loop.cosine_decay(fraction) if self.stabilize else 1.0
-            return self._step(
-                game, Batch(inputs[rows], training.features[rows], groups[rows], pace)
-            )
+            originals = space.rows.index_select(0, rows)
+            own = originals if inputs is space.rows else inputs[rows]
+            figures = self._step(game, Batch(own, originals, groups[rows], pace))
+            return figures | {"error": figures["error"].detach() + space.error_outside}
 
         self.history_ += loop.train(
             step,
@@ -148,16 +179,30 @@ class StackedCensor(Censor):
         )
         if self.stabilize:
             game.encoder.standardize_on(inputs)
-        self.encoders_.append(game.encoder.frozen())
-        self.decoders_.append(game.decoder.frozen())
+        self.encoders_.append(game.encoder.wrapped(before=None if self.encoders_ else space.into))
+        self.decoders_.append(game.decoder.wrapped(after=space.back))
         self.stage_ = len(self.encoders_)
 
-    def _audit_stage(self, codes: Tensor, training: Rows, validation: Rows, seed: int) -> None:
-        held_out = self._encode(validation.features.cpu())
-        report = audit_validation(codes.cpu(), training, held_out, validation, seed)
-        self.stage_reports_.append(report.at(self.threshold))
-        figures = {"leakage": report.leakage, "lower": report.lower, "upper": report.upper}
-        progress.record("audits", {"stage": self.stage_, "epoch": len(self.history_), **figures})
+    def _audit(self, training: Rows, validation: Rows, seed: int) -> AuditReport:
+        known, scored = (self._encode(rows.features.cpu()) for rows in (training, validation))
+        report = audit_validation(known, training, scored, validation, seed).at(self.threshold)
+        self._record_audit(report, self.stage_)
+        return report
+
+    def _distil(
+        self, space: _Space, training: Rows, validation: Rows | None, generator: torch.Generator
+    ) -> None:
+        codes = self._encode(training.features.cpu()).to(generator.device)
+        steps = len(self.history_) * loop.steps_per_epoch(len(training), self.batch_size)
+        with progress.span(0, 0.5):
+            self.distilled_ = distil(space.rows, codes, steps, generator).wrapped(space.into)
+        if validation is not None:
+            with progress.span(0.5, 1, "Attacking the distilled encoder"):
+                self.validation_report_ = self._audit(
+                    training, validation, generator.initial_seed()
+                )
+            if self.threshold is not None and self.validation_report_.verdict != MET:
+                progress.warn(f"After distilling: {self.validation_report_.summary()}")
 
     def _choose_stage(self) -> int:
         if self.threshold is None or self.stage_reports_[-1].verdict == MET:
@@ -174,13 +219,21 @@ class StackedCensor(Censor):
         self.stage_ = stage
         self.validation_report_ = self.stage_reports_[stage - 1] if self.stage_reports_ else None
 
-    def stages(self) -> list[Self]:
-        stages = [copy.copy(self) for _ in self.encoders_]
-        for number, stage in enumerate(stages, start=1):
+    def _versions(self) -> dict[str, Self]:
+        versions = {}
+        for number in range(1, len(self.encoders_) + 1):
+            stage = copy.copy(self)
+            stage.distilled_ = None
             stage._keep(number)
-        return stages
+            versions[f"Stage {number}"] = stage
+        return versions | {"Distilled" if self.distill else f"Stage {self.stage_}": self}
+
+    def _needs_validation(self) -> bool:
+        return self.threshold is not None or self.distill
 
     def _encode(self, features: Tensor) -> Tensor:
+        if self.distilled_ is not None:
+            return self.distilled_.predict(features)
         for encoder in self.encoders_[: self.stage_]:
             features = encoder.predict(features)
         return features

@@ -10,7 +10,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from fairviz.censors.base import Censor
+from fairviz.censors.intake import Intake
 from fairviz.censors.networks import Network
+from fairviz.censors.noisy_code import Code, Swap
 from fairviz.censors.registry import METHODS, find_method
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
@@ -18,6 +20,11 @@ from fairviz.evaluation.report import AuditReport
 FORMAT = 1
 # Whoever holds a seed can replay the noise, and a device belongs to one computer.
 _NEVER_STORED = ("noise_seed", "device")
+_PARTS: dict[str, type] = {"intake": Intake, "swap": Swap, "code": Code}
+
+
+def stored_parameters(censor: Censor) -> dict[str, Any]:
+    return {k: v for k, v in censor.get_params().items() if k not in _NEVER_STORED}
 
 
 def dump_censor(censor: Censor, extras: dict[str, Any] | None = None) -> bytes:
@@ -26,8 +33,8 @@ def dump_censor(censor: Censor, extras: dict[str, Any] | None = None) -> bytes:
     fitted = {name: value for name, value in vars(censor).items() if name.endswith("_")}
     header = {
         "format": FORMAT,
-        "method": next(key for key, m in METHODS.items() if isinstance(censor, m.load())),
-        "parameters": {k: v for k, v in censor.get_params().items() if k not in _NEVER_STORED},
+        "method": next(k for k, m in METHODS.items() if m.class_name == type(censor).__name__),
+        "parameters": stored_parameters(censor),
         "fitted": {name: _pack(value, tensors) for name, value in fitted.items()},
         "extras": extras or {},
     }
@@ -57,6 +64,11 @@ def load_censor(path: Path) -> tuple[Censor, dict[str, Any]]:
 def _pack(value: Any, tensors: dict[str, np.ndarray]) -> dict[str, Any]:
     if isinstance(value, Network):
         return {"network": {k: _pack(v.numpy(), tensors) for k, v in value.state_dict().items()}}
+    if isinstance(value, torch.Tensor):
+        return {"tensor": _pack(value.numpy(), tensors)}
+    for kind, part in _PARTS.items():
+        if isinstance(value, part):
+            return {kind: {name: _pack(each, tensors) for name, each in vars(value).items()}}
     if isinstance(value, AuditReport):
         return {"report": value.to_dict()}
     if isinstance(value, list):
@@ -76,6 +88,10 @@ def _unpack(packed: dict[str, Any], tensors: dict[str, np.ndarray]) -> Any:
         case "network":
             weights = {k: torch.tensor(_unpack(v, tensors)) for k, v in content.items()}
             return Network.from_tensors(weights)
+        case "tensor":
+            return torch.tensor(_unpack(content, tensors))
+        case "intake" | "swap" | "code":
+            return _PARTS[kind](**{k: _unpack(v, tensors) for k, v in content.items()})
         case "report":
             return AuditReport.from_dict(content)
         case "list":

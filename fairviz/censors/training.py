@@ -49,13 +49,16 @@ class Optimizer:
         self._squares = [torch.zeros_like(parameter) for parameter in self.parameters]
         self._count = torch.zeros_like(self._rate)
 
-    def step(self, factor: float | Tensor = 1.0) -> None:
+    def step(self, factor: float | Tensor = 1.0, gradient_factor: Tensor | None = None) -> None:
+        gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in self.parameters]
+        if gradient_factor is not None:
+            torch._foreach_mul_(gradients, gradient_factor)
         self._rate.fill_(self._peak * factor)
         self._count += 1
         # The kernel behind Adam(fused=True), whose bookkeeping costs more than a small step.
         torch._fused_adam_(
             self.parameters,
-            [p.grad if p.grad is not None else torch.zeros_like(p) for p in self.parameters],
+            gradients,
             self._means,
             self._squares,
             [],
@@ -149,15 +152,31 @@ def group_weights(groups: Tensor) -> Tensor:
     return len(groups) / len(counts) / counts.float()
 
 
+def reverse_gradient(codes: Tensor, weight: float) -> Tensor:
+    """The same values, whose gradient flows back multiplied by −`weight`."""
+    seen = codes.view_as(codes)
+    seen.register_hook(lambda gradient: -weight * gradient)
+    return seen
+
+
+def _tally(logits: Tensor, groups: Tensor) -> tuple[Tensor, Tensor]:
+    """Each group's right guesses and rows."""
+    members = torch.zeros_like(logits).scatter_(1, groups[:, None], 1.0)
+    return (logits.argmax(1) == groups).float() @ members, members.sum(0)
+
+
+def balanced_accuracy(logits: Tensor, groups: Tensor) -> Tensor:
+    hits, counts = _tally(logits, groups)
+    return (hits / counts.clamp(min=1)).sum() / (counts > 0).sum()
+
+
 def dampening(logits: Tensor, groups: Tensor, *, balanced: bool) -> tuple[Tensor, Tensor]:
     """δ, the share of a blind guess's mistakes that the adversary avoids, and balanced accuracy."""
-    members = torch.zeros_like(logits).scatter_(1, groups[:, None], 1.0)
-    counts = members.sum(0)
-    hits = (logits.argmax(1) == groups).float() @ members
+    hits, counts = _tally(logits, groups)
     n_present = (counts > 0).sum()
-    balanced_accuracy = (hits / counts.clamp(min=1)).sum() / n_present
+    mean_recall = (hits / counts.clamp(min=1)).sum() / n_present
     if balanced:
-        accuracy, guess = balanced_accuracy, 1 / n_present
+        accuracy, guess = mean_recall, 1 / n_present
     else:
         accuracy, guess = hits.sum() / len(groups), counts.max() / len(groups)
-    return (accuracy - guess).clamp(min=0) / (1 - guess).clamp(min=1e-9), balanced_accuracy
+    return (accuracy - guess).clamp(min=0) / (1 - guess).clamp(min=1e-9), mean_recall

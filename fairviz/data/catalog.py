@@ -1,4 +1,4 @@
-"""The built-in data sets."""
+"""The built-in data sets, and finding any data set by name."""
 
 import zlib
 from collections.abc import Callable
@@ -8,6 +8,9 @@ from fairviz import progress
 from fairviz.data import digits, german, loans, reviews, tables
 from fairviz.data.dataset import Dataset, DataSpec, Kind
 from fairviz.data.downloads import RemoteFile
+from fairviz.data.user.grouping import Grouping
+from fairviz.data.user.roles import Roles
+from fairviz.data.user.uploads import Upload, is_upload
 from fairviz.errors import InputError
 
 
@@ -99,14 +102,32 @@ SOURCES = {
 
 
 def find_source(name: str) -> Source:
+    if is_upload(name):
+        table = Upload(name).table()
+        description = f"{table.n_rows:,} rows and {len(table.profiles):,} columns."
+        return Source(
+            table.name,
+            "table",
+            description,
+            "your file",
+            lambda s: table.dataset(s.roles or Roles()),
+        )
     if name not in SOURCES:
         raise InputError(f"Got the data set {name!r}; expected one of {', '.join(SOURCES)}.")
     return SOURCES[name]
 
 
+def resolved(spec: DataSpec) -> DataSpec:
+    """With the source's default attribute filled in."""
+    default = SOURCES[spec.source].attributes[:1] if spec.source in SOURCES else ()
+    return replace(spec, protected=spec.protected or default)
+
+
 def load(spec: DataSpec) -> Dataset:
     """Read a data set, downloading it first if need be."""
     source = find_source(spec.source)
+    if is_upload(spec.source):
+        return source.read(spec)
     if unknown := [name for name in spec.protected if name not in source.attributes]:
         expected = " or ".join(source.attributes) or "a digit"
         raise InputError(f"Got {unknown[0]!r} to protect in {source.title}; expected {expected}.")
@@ -115,7 +136,8 @@ def load(spec: DataSpec) -> Dataset:
         with progress.span(number / len(missing), (number + 1) / len(missing)):
             file.fetch()
     try:
-        return source.read(replace(spec, protected=spec.protected or source.attributes[:1]))
+        dataset = source.read(resolved(spec))
+        return replace(dataset, groupings=[Grouping(name) for name in dataset.protected])
     except InputError:
         raise
     except (OSError, EOFError, ValueError, KeyError, AttributeError, zlib.error) as error:

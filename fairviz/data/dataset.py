@@ -5,6 +5,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from fairviz.data.user.grouping import Grouping
+from fairviz.data.user.roles import Roles
+
 DEFAULT_TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 ALL_REVIEWS = 25_000
 
@@ -21,13 +24,15 @@ class DataSpec:
     reviews: int = 10_000
     text_model: str = DEFAULT_TEXT_MODEL
     split_seed: int = 0
+    roles: Roles | None = None  # for a user's file
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "DataSpec":
-        return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()})
+        roles = stored["roles"] and Roles.from_dict(stored["roles"])
+        return cls(**stored | {"protected": tuple(stored["protected"]), "roles": roles})
 
 
 @dataclass(frozen=True)
@@ -35,9 +40,11 @@ class Dataset:
     title: str
     kind: Kind
     features: pd.DataFrame  # in their own units; never holds a protected column or the target
-    protected: pd.DataFrame
+    protected: pd.DataFrame  # NaN where unknown
     attribute: str  # completes "the attacker guesses ..."
     target: pd.Series | None = None
     favourable: str | None = None  # the outcome that people want
     text_columns: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    groupings: list[Grouping] = field(default_factory=list)  # how `protected` was made
+    units: pd.Series | None = None  # rows with equal values stay in one part of the split

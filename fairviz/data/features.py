@@ -2,12 +2,13 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from fairviz.data.embedding import embed
+from fairviz.data.user.grid import name_key
 
 MOST_CATEGORIES = 50
 OTHER = "(other)"
@@ -23,10 +24,11 @@ class Number:
     high: float
     decimals: int
 
+    kind = "number"
     width = 1
 
     @classmethod
-    def fit(cls, values: pd.Series, *, standardize: bool) -> "Number":
+    def fit(cls, values: pd.Series, *, standardize: bool) -> Self:
         numbers = values.dropna().to_numpy(np.float64)
         numbers = numbers if len(numbers) else np.zeros(1)
         some = numbers[:2000]
@@ -55,9 +57,28 @@ class Number:
 
 
 @dataclass(frozen=True)
+class Date(Number):
+    """A number of days."""
+
+    kind = "date"
+
+    def encode(self, values: pd.Series) -> np.ndarray:
+        return super().encode(days(values))
+
+    def decode(self, block: np.ndarray) -> Any:
+        return pd.to_datetime(super().decode(block) * 86_400, unit="s").round("s")
+
+
+def days(dates: pd.Series) -> pd.Series:
+    return (dates - pd.Timestamp(0, unit="s")) / pd.Timedelta(1, "D").as_unit("s")
+
+
+@dataclass(frozen=True)
 class Category:
     name: str
     labels: list[str | None]  # None stands for a missing value; the rarest share OTHER
+
+    kind = "category"
 
     @classmethod
     def fit(cls, values: pd.Series) -> "Category":
@@ -73,12 +94,20 @@ class Category:
 
     def encode(self, values: pd.Series) -> np.ndarray:
         """One column per label. An unseen label counts as OTHER, or else as none of them."""
-        named = [label for label in self.labels if label is not None]
-        position = pd.Index(named).get_indexer(values.astype(str))
-        if OTHER in named:
-            position[position < 0] = named.index(OTHER)
-        position[values.isna().to_numpy()] = len(named)
+        position = self._positions(values)
+        if OTHER in self.labels:
+            position[position < 0] = self.labels.index(OTHER)
         return position[:, None] == np.arange(self.width)
+
+    def count_unseen(self, values: pd.Series) -> int:
+        return int((self._positions(values) < 0).sum())
+
+    def _positions(self, values: pd.Series) -> np.ndarray:
+        """-1 for an unseen label. Case and spacing do not matter."""
+        known = {name_key(label): n for n, label in enumerate(self.labels) if label is not None}
+        numbers, distinct = pd.factorize(values)
+        missing = self.width - (None in self.labels)
+        return np.array([*(known.get(name_key(label), -1) for label in distinct), missing])[numbers]
 
     def decode(self, block: np.ndarray) -> Any:
         return pd.array(np.array(self.labels, dtype=object)[block.argmax(axis=1)], dtype="str")
@@ -91,8 +120,10 @@ class Text:
     width: int
     scale: float  # gives a text as much say as several ordinary columns
 
+    kind = "text"
 
-_KINDS = {"number": Number, "category": Category, "text": Text}
+
+_KINDS = {"number": Number, "date": Date, "category": Category, "text": Text}
 _TEXT_SCALE = 3.0
 
 
@@ -120,9 +151,15 @@ class Encoding:
                 columns.append(Text(name, text_model, vectors[name].shape[1], scale))
             elif pd.api.types.is_numeric_dtype(values):
                 columns.append(Number.fit(values, standardize=standardize))
+            elif pd.api.types.is_datetime64_any_dtype(values):
+                columns.append(Date.fit(days(values), standardize=True))
             else:
                 columns.append(Category.fit(values))
         return cls(columns)
+
+    @property
+    def width(self) -> int:
+        return sum(column.width for column in self.columns)
 
     def blocks(self) -> list[tuple[Number | Category | Text, slice]]:
         """Each column, with its place among the numbers."""
@@ -130,7 +167,7 @@ class Encoding:
         return [(c, slice(end - c.width, end)) for c, end in zip(self.columns, ends, strict=True)]
 
     def encode(self, table: pd.DataFrame, vectors: dict[str, np.ndarray]) -> np.ndarray:
-        numbers = np.empty((sum(column.width for column in self.columns), len(table)), np.float32).T
+        numbers = np.empty((self.width, len(table)), np.float32).T
         for column, place in self.blocks():
             if isinstance(column, Text):
                 numbers[:, place] = vectors[column.name] * column.scale
@@ -150,8 +187,7 @@ class Encoding:
         return pd.DataFrame(columns)
 
     def to_list(self) -> list[dict[str, Any]]:
-        kinds = {kind: name for name, kind in _KINDS.items()}
-        return [{"kind": kinds[type(column)], **asdict(column)} for column in self.columns]
+        return [{"kind": column.kind, **asdict(column)} for column in self.columns]
 
     @classmethod
     def from_list(cls, stored: list[dict[str, Any]]) -> "Encoding":

@@ -10,10 +10,12 @@ from fairviz.data import embedding
 from fairviz.data.catalog import load
 from fairviz.data.dataset import Dataset, DataSpec
 from fairviz.data.features import Encoding, embed_columns, texts_of
-from fairviz.groups import Groups, deal
+from fairviz.errors import InputError
+from fairviz.groups import Groups
 
 SHARES = (0.60, 0.15, 0.25)
 FEWEST_GROUP_ROWS = 40
+_MOST_NUMBERS = 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,45 @@ class Prepared:
     outcome_names: list[str]
     fingerprint: str  # equal for equal rows, groups, outcomes and split
 
+    @property
+    def sample_rows(self) -> np.ndarray:
+        """The test rows that a run keeps to show. Topics need more."""
+        return self.split.test[: 6_500 if self.dataset.text_columns else 1_500]
+
 
 def split_rows(dataset: Dataset, spec: DataSpec) -> tuple[Groups, Split]:
-    groups = Groups.of(dataset.protected)
-    groups.require_rows(FEWEST_GROUP_ROWS, "to train on and audit")
-    return groups, Split(*deal(groups.index, SHARES, spec.split_seed))
+    """Rows with no protected value get the group -1, and are in no part."""
+    known = np.flatnonzero(dataset.protected.notna().all(axis=1))
+    if len(known) < 2 * FEWEST_GROUP_ROWS:
+        raise InputError(
+            f"{dataset.title} has {len(known)} rows with a protected value, too few to use; "
+            f"expected at least {2 * FEWEST_GROUP_ROWS}, and thousands for a firm verdict."
+        )
+    found, index = Groups.of(dataset.protected.iloc[known]), np.full(len(dataset.protected), -1)
+    found.require_rows(FEWEST_GROUP_ROWS, "to train on and audit")
+    index[known] = found.index
+    groups = Groups(index, found.levels, None if dataset.units is None else _units(dataset.units))
+    parts = [known[part] for part in groups.take(known).deal(SHARES, spec.split_seed)]
+    if dataset.units is not None and min(groups.take(part).counts.min() for part in parts) < 5:
+        raise InputError(
+            f"“{dataset.units.name}” has too few different values to split the rows three ways "
+            "with every group in each part."
+        )
+    return groups, Split(*parts)
+
+
+def _units(values: pd.Series) -> np.ndarray:
+    """A row with no value is a unit of its own."""
+    units = pd.factorize(values)[0]
+    return np.where(units < 0, units.max() + 1 + np.cumsum(units < 0), units)
+
+
+def _number_outcomes(dataset: Dataset) -> tuple[np.ndarray | None, list[str]]:
+    """The favourable outcome comes last, where methods expect the positive class."""
+    if dataset.target is None:
+        return None, []
+    names = sorted(dataset.target.dropna().unique(), key=lambda n: (n == dataset.favourable, n))
+    return pd.Index(names).get_indexer(dataset.target), [str(name) for name in names]
 
 
 def is_embedded(dataset: Dataset, spec: DataSpec) -> bool:
@@ -63,14 +99,18 @@ def prepare(spec: DataSpec) -> Prepared:
         spec.text_model,
         standardize=dataset.kind != "images",
     )
+    if len(table) * encoding.width > _MOST_NUMBERS:
+        raise InputError(
+            f"{len(table):,} rows of {encoding.width:,} encoded columns are more than the limit of "
+            f"{_MOST_NUMBERS:,} numbers. Leave out columns with many categories, or use fewer rows."
+        )
     features = encoding.encode(table, vectors)
-    outcomes, names = (None, []) if dataset.target is None else pd.factorize(dataset.target, True)
+    outcomes, names = _number_outcomes(dataset)
 
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(repr([spec.source, groups.names, names]).encode())
     for part in (features, groups.index, split.training, split.test, outcomes):
         if part is not None:
             digest.update(np.ascontiguousarray(part).data)
-    names = [str(name) for name in names]
     return Prepared(
         dataset, groups, split, encoding, features, outcomes, names, digest.hexdigest()[:20]
     )

@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from fairviz.evaluation.neighbours import fit_neighbours
 from fairviz.evaluation.network import fit_network
 from fairviz.groups import cap_groups, deal
 
@@ -57,7 +58,9 @@ def fit_boosted_trees(rows: np.ndarray, labels: np.ndarray, seed: int) -> Predic
 
 
 def _fit_forest(rows: np.ndarray, labels: np.ndarray, seed: int) -> Predictor:
-    forest = RandomForestClassifier(min_samples_leaf=5, n_jobs=-1, random_state=seed)
+    forest = RandomForestClassifier(
+        min_samples_leaf=5, max_samples=min(len(rows), 8_000), n_jobs=-1, random_state=seed
+    )
     return forest.fit(rows, labels).predict_proba
 
 
@@ -71,14 +74,20 @@ def _fit_tree(rows: np.ndarray, labels: np.ndarray, seed: int) -> Predictor:
     return tree.fit(rows, labels).predict_proba
 
 
+LOGISTIC = Adversary("Logistic regression", _fit_logistic, cost=0.1, linear=True)
+NETWORK = Adversary("Neural network", fit_network, cost=2)
+TREES = Adversary("Boosted trees", fit_boosted_trees, cost=1)
+NEIGHBOURS = Adversary("Nearest neighbours", fit_neighbours, cost=0.6, most_rows=50_000)
 STANDARD = (
-    Adversary("Logistic regression", _fit_logistic, cost=0.1, linear=True),
-    Adversary("Neural network", fit_network, cost=2),
-    Adversary("Boosted trees", fit_boosted_trees, cost=1),
+    LOGISTIC,
+    NETWORK,
+    TREES,
+    NEIGHBOURS,
 )
-THOROUGH = (
-    *STANDARD,
+# With logistic regression, these are the noise-module paper's four classifiers.
+CLASSICAL = (
     Adversary("Random forest", _fit_forest, cost=3, most_rows=30_000),
     Adversary("RBF SVM", _fit_svm, cost=2, most_rows=5_000),
     Adversary("Decision tree", _fit_tree, cost=0.5),
 )
+THOROUGH = (*STANDARD, *CLASSICAL)

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from statistics import NormalDist
 
+import numpy as np
+
 ERROR_RATE = 0.05
 
 
@@ -29,9 +31,21 @@ def bounds(hits: Sequence[float], rows: Sequence[float], error_rate: float) -> t
     return max(0.5, score - math.hypot(*below) / 2), min(1.0, score + math.hypot(*above) / 2)
 
 
+def design_effect(surprises: np.ndarray, units: np.ndarray) -> float:
+    """How many rows count as one, given each row's share of a score's error and its unit."""
+    independent = np.square(surprises).sum()
+    together = np.square(np.bincount(units, surprises)).sum()
+    return max(1.0, float(together / independent)) if independent else 1.0
+
+
+def standard_error(group_rows: Sequence[float]) -> float:
+    """Of a balanced accuracy near chance, between the two smallest groups."""
+    return math.sqrt(sum(1 / rows for rows in sorted(group_rows)[:2])) / 4
+
+
 def lowest_provable(group_rows: Sequence[float]) -> float:
     """The upper bound that a code with no leak at all can expect from this many rows."""
     rows = sorted(group_rows)[:2]
     # The best of several adversaries scores about one standard error above chance by luck.
-    luck = math.sqrt(1 / rows[0] + 1 / rows[1]) / 4
+    luck = standard_error(rows)
     return bounds([min(1.0, 0.5 + luck) * n for n in rows], rows, ERROR_RATE)[1]

@@ -13,11 +13,14 @@ from fairviz import progress
 from fairviz.errors import InputError
 from fairviz.evaluation import views
 from fairviz.evaluation.adversaries import STANDARD, THOROUGH, Adversary
+from fairviz.evaluation.intervals import design_effect
 from fairviz.evaluation.report import AuditReport, Contest, check_threshold
 from fairviz.groups import Groups, deal, label_frame
 
 FEWEST_GROUP_ROWS = 5
 _FEW_ROWS = 3_000  # in the smallest group; below this, check whether more rows would help
+# Beyond these an audit samples, and then makes the same check.
+_MOST_SCORED, _MOST_KNOWN, _SAFE_GROUP_ROWS = 60_000, 100_000, 10_000
 
 
 def audit(
@@ -68,6 +71,21 @@ def _numbers(codes: Any) -> np.ndarray:
 
 
 @dataclass(frozen=True)
+class AuditRows:
+    """Row numbers to score, followed by those known to the adversaries."""
+
+    all: np.ndarray
+    n_scored: int
+    is_sampled: bool
+
+    @classmethod
+    def of(cls, index: np.ndarray, scored: np.ndarray, known: np.ndarray, seed: int) -> "AuditRows":
+        some_scored = scored[_sample(index[scored], _MOST_SCORED, seed)]
+        rows = np.r_[some_scored, known[_sample(index[known], _MOST_KNOWN, seed)]]
+        return cls(rows, len(some_scored), len(rows) < len(scored) + len(known))
+
+
+@dataclass(frozen=True)
 class _Lesson:
     """Rows for an adversary to learn from, and the rows it is then scored on."""
 
@@ -83,14 +101,19 @@ def measure(
     adversaries: Sequence[Adversary] = STANDARD,
     *,
     brief: bool = False,
+    is_sampled: bool = False,
 ) -> AuditReport:
     """Audit the first `n_scored` rows. The rest are known to the adversaries.
 
     `brief` trains each adversary once, on the known rows. That is enough to show how much
-    uncensored data leaks, and too little for a verdict.
+    uncensored data leaks, and too little for a verdict. `is_sampled` says that more rows exist.
     """
+    groups.take(slice(n_scored)).require_rows(FEWEST_GROUP_ROWS, "to audit")
+    sample = AuditRows.of(groups.index, np.arange(n_scored), np.arange(n_scored, len(codes)), seed)
+    if sample.is_sampled and not is_sampled:
+        codes, groups, n_scored = codes[sample.all], groups.take(sample.all), sample.n_scored
+        is_sampled = True
     scored = groups.take(slice(n_scored))
-    scored.require_rows(FEWEST_GROUP_ROWS, "to audit")
     known = np.arange(n_scored, len(codes))
     if brief:
         plans = [[_Lesson(known, np.arange(n_scored))]]
@@ -98,7 +121,8 @@ def measure(
         plans = [_cross_fit(scored, 3, known[:0], seed), _cross_fit(scored, 2, known, seed)]
     else:
         plans = [_cross_fit(scored, 5, known, seed)]
-    few_rows = np.bincount(groups.index[plans[-1][0].learn]).min() < _FEW_ROWS and not brief
+    smallest = np.bincount(groups.index[plans[-1][0].learn]).min()
+    few_rows = (smallest < _FEW_ROWS or is_sampled) and not brief
     if few_rows:
         plans.append([_halve(lesson, groups, seed) for lesson in plans[-1]])
 
@@ -113,15 +137,24 @@ def measure(
     return AuditReport(contests, n_scored, float(scored.counts.max() / n_scored), gain)
 
 
+def _sample(index: np.ndarray, most: int, seed: int) -> np.ndarray:
+    """About `most` row numbers, in order. Small groups are thinned last."""
+    if len(index) <= most:
+        return np.arange(len(index))
+    share = np.maximum(most / len(index), _SAFE_GROUP_ROWS / np.bincount(index)[index])
+    return np.flatnonzero(np.random.default_rng(seed).random(len(index)) < share)
+
+
 def _best(contests: list[Contest]) -> float:
     return max(contest.score for contest in contests)
 
 
 def _cross_fit(scored: Groups, n_folds: int, known: np.ndarray, seed: int) -> list[_Lesson]:
-    folds = deal(scored.index, [1] * n_folds, seed)
+    folds = scored.deal([1] * n_folds, seed)
     return [
         _Lesson(np.concatenate([*folds[:number], *folds[number + 1 :], known]), fold)
         for number, fold in enumerate(folds)
+        if len(fold)
     ]
 
 
@@ -159,13 +192,13 @@ def _attack(
             bool(learned.max() >= len(scored.index)),
             float(np.mean(joint.argmax(axis=1) == scored.index)),
         )
-        for attribute, names, hits, rows in _pairs(joint, scored):
-            yield Contest(*facts, attribute, names, hits, rows)
+        for pair in _pairs(joint, scored):
+            yield Contest(*facts, *pair)
 
 
 def _pairs(
     joint: np.ndarray, scored: Groups
-) -> Iterator[tuple[str, list[str], list[int], list[int]]]:
+) -> Iterator[tuple[str, list[str], list[int], list[int], float]]:
     """For every two groups of every attribute, how many rows of each were told from the other."""
     for attribute, coarse in scored.attributes().items():
         truth = coarse.index[scored.index]
@@ -174,4 +207,10 @@ def _pairs(
         for a, b in itertools.combinations(range(len(names)), 2):
             says_a = likelihood[:, a] > likelihood[:, b]
             hits = [int(says_a[truth == a].sum()), int((~says_a)[truth == b].sum())]
-            yield attribute, [names[a], names[b]], hits, [int(counts[a]), int(counts[b])]
+            rows = [int(counts[a]), int(counts[b])]
+            dependence = 1.0
+            if scored.units is not None:
+                surprises = (truth == a) * (says_a - hits[0] / rows[0]) / rows[0]
+                surprises += (truth == b) * (~says_a - hits[1] / rows[1]) / rows[1]
+                dependence = design_effect(surprises, scored.units)
+            yield attribute, [names[a], names[b]], hits, rows, dependence

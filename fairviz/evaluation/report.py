@@ -6,8 +6,11 @@ from functools import cached_property
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from fairviz.errors import InputError
-from fairviz.evaluation.intervals import ERROR_RATE, balanced_accuracy, bounds
+from fairviz.evaluation.certificate import parity_bound
+from fairviz.evaluation.intervals import ERROR_RATE, balanced_accuracy, bounds, standard_error
 
 MET, NOT_MET, INCONCLUSIVE = "met", "not met", "inconclusive"
 
@@ -31,6 +34,11 @@ class Contest:
     groups: list[str]
     hits: list[int]
     rows: list[int]
+    design_effect: float = 1.0  # above 1 where rows of one person stand or fall together
+
+    def bounds(self, error_rate: float) -> tuple[float, float]:
+        hits, rows = ([n / self.design_effect for n in counts] for counts in (self.hits, self.rows))
+        return bounds(hits, rows, error_rate)
 
     @property
     def score(self) -> float:
@@ -51,6 +59,7 @@ class AuditReport:
     gain: float = 0.0  # leakage added by the second half of the rows, where rows are few
     threshold: float | None = None
     choices: int = 1  # how many codes this one could have been picked from
+    cells: list[list[int]] | None = None  # rows in each (group, cell), for a certificate
 
     def at(self, threshold: float | None, choices: int = 1) -> "AuditReport":
         """The same evidence, judged against another threshold."""
@@ -70,11 +79,16 @@ class AuditReport:
         # Halved again because each cross-fitted row is both taught and scored, which makes
         # lucky scores more common than independent rows would.
         rate = ERROR_RATE / self.choices / len(self.contests) / 2
-        return max(bounds(c.hits, c.rows, rate)[0] for c in self.contests)
+        return max(c.bounds(rate)[0] for c in self.contests)
 
     @cached_property
     def upper(self) -> float:
-        return max(bounds(c.hits, c.rows, ERROR_RATE / self.choices)[1] for c in self.contests)
+        return max(c.bounds(ERROR_RATE / self.choices)[1] for c in self.contests)
+
+    @property
+    def certificate(self) -> float | None:
+        """For certified cells, a bound on the parity gap of every model built on them."""
+        return parity_bound(np.array(self.cells), ERROR_RATE / self.choices) if self.cells else None
 
     @property
     def adversary_rows(self) -> int:
@@ -83,9 +97,10 @@ class AuditReport:
     @property
     def lowest_met(self) -> float:
         """The lowest threshold whose verdict is "met"."""
-        standard_error = math.sqrt(sum(1 / rows for rows in self.best.rows)) / 4
+        is_improving = self.gain > standard_error(self.best.rows)
         # Adversaries that were still improving are credited with two more doublings of rows.
-        return min(1.0, self.upper + (2 * self.gain if self.gain > standard_error else 0))
+        tried = min(1.0, self.upper + (2 * self.gain if is_improving else 0))
+        return max(tried, (1 + (self.certificate or 0)) / 2)
 
     @property
     def verdict(self) -> str | None:
@@ -120,6 +135,20 @@ class AuditReport:
         """The best plain accuracy. Read it beside `majority`."""
         return max(contest.accuracy for contest in self.contests)
 
+    @property
+    def interval(self) -> str:
+        return f"{self.leakage:.1%} ({self.lower * 100:.1f} to {self.upper * 100:.1f})"
+
+    @property
+    def guarantee(self) -> str | None:
+        """The certificate in a plain sentence."""
+        if self.certificate is None:
+            return None
+        return (
+            "Certificate: with 95% confidence, no model of any kind built on these cells alone has "
+            f"a gap above {math.ceil(self.certificate * 1000) / 10:g} points between the groups."
+        )
+
     def summary(self, attribute: str = "the protected attribute") -> str:
         """The result in one plain sentence."""
         found = (
@@ -131,11 +160,12 @@ class AuditReport:
         limit = f"The limit of {self.threshold * 100:.4g} in 100"
         if self.verdict != INCONCLUSIVE:
             return f"{limit} is {self.verdict}: {found}."
-        doubt = (
-            "the attackers were still improving with more rows"
-            if self.upper <= self.threshold
-            else f"the true figure could be {self.lower * 100:.1f} to {self.upper * 100:.1f}"
-        )
+        if self.upper > self.threshold:
+            doubt = f"the true figure could be {self.lower * 100:.1f} to {self.upper * 100:.1f}"
+        elif self.certificate is not None:
+            doubt = f"the certificate covers only {self.lowest_met * 100:.1f}"
+        else:
+            doubt = "the attackers were still improving with more rows"
         return (
             f"{limit} is not proven: {found}, but {doubt}, and it would take about "
             f"{self.rows_needed:,} test rows instead of {self.rows:,} to settle it."
@@ -151,6 +181,7 @@ class AuditReport:
             "rows_needed",
             "lowest_met",
             "accuracy",
+            "certificate",
         ]
         return {name: getattr(self, name) for name in derived} | asdict(self)
 

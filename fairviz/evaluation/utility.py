@@ -1,7 +1,7 @@
 """What a code is still good for: variance kept, and a fresh model's accuracy and gaps."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ class TaskFigures:
     majority: float  # accuracy of always guessing the commonest outcome
     parity_gap: float
     odds_gap: float
+    by_classifier: dict[str, float] = field(default_factory=dict)  # from a thorough audit
 
 
 def variance_kept(original: np.ndarray, restored: np.ndarray) -> float:
@@ -36,6 +37,25 @@ def fit_task_model(
     fit = fit_boosted_trees if len(seen) == 2 else fit_network
     predict = fit((codes - centre) / spread, labels, seed)
     return lambda new: (predict((new - centre) / spread) @ np.eye(n_outcomes)[seen]).astype("f4")
+
+
+def classical_accuracies(
+    known: tuple[np.ndarray, np.ndarray], scored: tuple[np.ndarray, np.ndarray]
+) -> dict[str, float]:
+    """Task accuracy of the noise-module paper's four classifiers, given (codes, outcomes)."""
+    from fairviz.evaluation.adversaries import CLASSICAL, LOGISTIC
+    from fairviz.evaluation.views import view
+
+    # A class needs a few rows for the SVM to calibrate itself.
+    usable = np.bincount(known[1])[known[1]] >= 5
+    codes, (seen, labels) = known[0][usable], np.unique(known[1][usable], return_inverse=True)
+    columns, shares = view(np.vstack([codes, scored[0]])), np.bincount(labels) / len(labels)
+    accuracies = {}
+    for model in (LOGISTIC, *CLASSICAL):
+        rows = columns.white if model.linear else columns.standard
+        likelihoods = model.likelihoods(rows[: len(codes)], labels, rows[len(codes) :], 0)
+        accuracies[model.name] = float(np.mean(seen[(likelihoods * shares).argmax(1)] == scored[1]))
+    return accuracies
 
 
 def task_figures(scores: np.ndarray, outcomes: np.ndarray, groups: np.ndarray) -> TaskFigures:
@@ -67,3 +87,15 @@ def group_rates(chosen: np.ndarray, deserving: np.ndarray, groups: np.ndarray) -
         }
     )
     return rows.groupby(groups).mean()
+
+
+def approval_chances(scores: np.ndarray, rate: float) -> np.ndarray:
+    """1 for the top `rate` of the scores and 0 below. Ties at the cut share the places left.
+
+    >>> approval_chances(np.array([0.9, 0.5, 0.5, 0.1]), 0.5)
+    array([1. , 0.5, 0.5, 0. ])
+    """
+    places = rate * len(scores)
+    cut = np.sort(scores)[::-1][min(int(places), len(scores) - 1)]
+    above, tied = scores > cut, scores == cut
+    return above + tied * (places - above.sum()) / tied.sum()

@@ -2,60 +2,113 @@
 
 import logging
 import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import asdict, replace
 from typing import Any
 
 from fairviz import progress
 from fairviz.censors.training import describe_device, pick_device
 from fairviz.data.prepared import Prepared, prepare
 from fairviz.errors import FairvizError, explain
-from fairviz.runs import measuring, store
-from fairviz.runs.store import Run
+from fairviz.files import write_bytes
+from fairviz.runs import store
+from fairviz.runs.fitting import fit_and_measure, plan
+from fairviz.runs.measuring import Measured, measure_baseline
+from fairviz.runs.results import DataSummary
+from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
+from fairviz.runs.store import DamagedRunError, Run, runs_on
+from fairviz.runs.trade_off import candidates, pick
+
+Fitter = Callable[[RunSpec, Prepared], Iterable[Measured]]
+Planner = Callable[[RunSpec, Prepared], list[RunSpec]]
 
 _WRITE_EVERY = 0.4  # seconds
 
 
-def execute(run: Run) -> None:
-    """Carry out a newly created run in this thread. Its state then says how it ended."""
+def execute(
+    run: Run,
+    data: Prepared | None = None,
+    fitter: Fitter = fit_and_measure,
+    planner: Planner = plan,
+    *,
+    raising: bool = False,
+) -> None:
+    """Carry out a newly created run in this thread. Its state then says how it ended.
+
+    `raising` also lets a failure through to the caller.
+    """
     started = time.monotonic()
     status, error = store.INTERRUPTED, None
     try:
-        with progress.watch(_Recorder(run, progress.observer())):
+        with progress.watch(recorder := _Recorder(run, progress.observer())):
             run.update(status=store.RUNNING, device=describe_device(pick_device()))
             progress.report(0, "Reading the data")
-            data = prepare(run.spec.data)
-            measuring.store_data(run, data)
-            with progress.span(0, 0.1, "Attacking the uncensored data"):
-                measuring.store_baseline(run, data)
-            with progress.span(0.1, 1):
-                run.update(chosen=_train(run, data))
+            data = data or prepare(run.spec.data)
+            _store_data(run, data)
+            first = 0.03 if run.spec.sweep else 0.12
+            with progress.span(0, first, "Attacking the uncensored data"):
+                _store_baseline(run, data)
+            with progress.span(first, first):
+                fits = planner(run.spec, data)
+            with progress.span(first, 1):
+                _store_points(run, data, fits, fitter)
+        recorder.write_history()
         status = store.DONE
     except progress.Cancelled:
         status = store.CANCELLED if run.cancel_requested else store.INTERRUPTED
     except Exception as failure:
         status, error = store.FAILED, explain(failure)
+        if raising:
+            raise
         if not isinstance(failure, FairvizError | OSError):
             logging.getLogger(__name__).exception("Run %s failed", run.id)
     finally:
         run.end(status, error=error, seconds=time.monotonic() - started)
 
 
-def _train(run: Run, data: Prepared) -> int:
-    """Fit the censor and measure each of its stages. Returns the number of the one it kept."""
-    spec, split = run.spec, data.split
-    labels = data.dataset.protected
-    censor = spec.build_censor()
-    with progress.span(0, 0.65):
-        censor.fit(
-            data.features[split.training],
-            sensitive_features=labels.iloc[split.training],
-            validation=(data.features[split.validation], labels.iloc[split.validation]),
-        )
-    stages = censor.stages()
-    for number, stage in enumerate(stages, start=1):
-        start, end = (0.65 + 0.35 * n / len(stages) for n in (number - 1, number))
-        with progress.span(start, end, f"Final audit of stage {number}, on the test rows"):
-            measuring.store_point(run, data, stage, number, spec.method, f"Stage {number}")
-    return int(getattr(censor, "stage_", 1))
+def _store_data(run: Run, data: Prepared) -> None:
+    """Keep enough of the test rows that the run opens without its data set."""
+    test, sample = data.split.test, data.sample_rows
+    arrays = {"groups": data.groups.index[test], "original": data.features[sample]}
+    if data.outcomes is not None:
+        arrays["outcomes"] = data.outcomes[test]
+    run.write_arrays("test", arrays)
+    if data.dataset.kind != "images":
+        run.write_sample(data.dataset.features.iloc[sample])
+        run.write_document("encoding", data.encoding.to_list())
+    run.write_document("data", asdict(DataSummary.of(data)))
+
+
+def _store_baseline(run: Run, data: Prepared) -> None:
+    """Measure the uncensored rows, unless another run on the same rows already has."""
+    thorough, found = run.spec.thorough, None
+    for other in runs_on(data.fingerprint):
+        with suppress(DamagedRunError):
+            if not found and other.spec.thorough == thorough:
+                found = other.baseline(), other.arrays("baseline")
+    figures, arrays = found or measure_baseline(data, thorough)
+    run.write_arrays("baseline", arrays)
+    run.write_document("baseline", figures.to_dict())
+
+
+def _store_points(run: Run, data: Prepared, fits: list[RunSpec], fitter: Fitter) -> None:
+    number = 0
+    for position, fit in enumerate(fits):
+        with progress.span(position / len(fits), (position + 1) / len(fits)):
+            for measured in fitter(fit, data):
+                number += 1
+                run.write_arrays(f"points/{number}", measured.arrays)
+                write_bytes(run.model_path(number), measured.model)
+                # Last, so that its presence means that the point is whole.
+                run.write_document(
+                    f"points/{number}", replace(measured.point, number=number).to_dict()
+                )
+                if measured.is_kept:
+                    run.update(chosen=number)
+    if run.spec.sweep:
+        best = pick(candidates([run]), DEFAULT_THRESHOLD, for_task=run.spec.use_target)
+        run.update(chosen=best.point.number)
 
 
 class _Recorder(progress.Observer):
@@ -64,8 +117,9 @@ class _Recorder(progress.Observer):
     def __init__(self, run: Run, outer: progress.Observer) -> None:
         self._run, self._outer = run, outer
         self._history = run.history()
+        self._keeps_history = not run.spec.sweep  # its many fits share no time axis
         self._meter = progress.Meter()
-        self._written = -_WRITE_EVERY
+        self._written, self._unwritten = -_WRITE_EVERY, False
 
     def advance(self, fraction: float, message: str) -> None:
         self._outer.advance(fraction, message)
@@ -76,10 +130,17 @@ class _Recorder(progress.Observer):
             if self._run.cancel_requested:
                 raise progress.Cancelled
             self._run.write_meter(self._meter)
+            self.write_history()
 
     def record(self, kind: str, row: Any) -> None:
-        self._history[kind].append(row)
-        self._run.write_document("history", self._history)
+        if self._keeps_history:
+            self._history[kind].append(row)
+            self._unwritten = True
 
     def warn(self, message: str) -> None:
         self.record("warnings", message)
+
+    def write_history(self) -> None:
+        if self._unwritten:
+            self._run.write_document("history", self._history)
+            self._unwritten = False

@@ -12,9 +12,10 @@ from dataclasses import dataclass, field
 from fairviz import progress
 from fairviz.censors.registry import find_method
 from fairviz.data.catalog import find_source
+from fairviz.data.user.uploads import Upload
 from fairviz.errors import FairvizError, explain
 from fairviz.runs.spec import RunSpec
-from fairviz.runs.store import CANCELLED, DONE, FAILED, LIVE, QUEUED, RUNNING, Run
+from fairviz.runs.store import CANCELLED, DONE, FAILED, LIVE, QUEUED, RUNNING, Run, runs_of
 
 
 @dataclass
@@ -109,8 +110,10 @@ atexit.register(QUEUE.close)
 
 def default_name(spec: RunSpec) -> str:
     source = find_source(spec.data.source)
-    hidden = f"{spec.data.digit}s" if source.kind == "images" else " and ".join(spec.data.protected)
-    parts = [source.title.partition(" (")[0], hidden, find_method(spec.method).title]
+    names = [g.name for g in spec.data.roles.protected] if spec.data.roles else spec.data.protected
+    hidden = f"{spec.data.digit}s" if source.kind == "images" else " and ".join(names)
+    method = "trade-off" if spec.sweep else find_method(spec.method).title
+    parts = [source.title.removesuffix(" (no download)"), hidden, method]
     limit = [] if spec.threshold is None else [f"limit {spec.threshold * 100:.4g}"]
     return ", ".join(part for part in parts + limit if part)
 
@@ -134,3 +137,14 @@ def start_run(spec: RunSpec, name: str = "") -> Run:
 def cancel_run(run: Run) -> None:
     run.request_cancel()
     QUEUE.cancel(run.id)
+
+
+def delete_upload(source: str) -> None:
+    """Remove a user's file with its caches and runs."""
+    runs = runs_of(source)
+    is_busy = any(source in job.key for job in QUEUE.live())
+    if is_busy or any(run.state.status in LIVE for run in runs):
+        raise FairvizError("Work on this file is still going. Cancel it first.")
+    for run in runs:
+        run.delete()
+    Upload(source).delete()

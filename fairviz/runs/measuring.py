@@ -1,62 +1,47 @@
-"""Measuring uncensored and censored rows, and storing what the pages show."""
+"""Measuring uncensored and censored rows."""
 
-from contextlib import suppress
-from dataclasses import asdict
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairviz import progress
 from fairviz.censors.base import Censor
-from fairviz.censors.storage import dump_censor
+from fairviz.censors.storage import stored_parameters
 from fairviz.data.prepared import Prepared
-from fairviz.evaluation.adversaries import STANDARD, THOROUGH
-from fairviz.evaluation.leakage import measure
+from fairviz.evaluation.adversaries import STANDARD, THOROUGH, TREES
+from fairviz.evaluation.certificate import cell_counts
+from fairviz.evaluation.leakage import AuditRows, measure
+from fairviz.evaluation.proxies import Proxy, rank_proxies
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.utility import TaskFigures, fit_task_model, task_figures, variance_kept
-from fairviz.files import write_bytes
-from fairviz.groups import cap_groups
-from fairviz.runs.results import DataSummary, Figures, Point
-from fairviz.runs.store import DamagedRunError, Run, runs_on
+from fairviz.evaluation.utility import (
+    TaskFigures,
+    classical_accuracies,
+    fit_task_model,
+    task_figures,
+    variance_kept,
+)
+from fairviz.groups import Groups, cap_groups
+from fairviz.runs.results import Figures, Point
+from fairviz.runs.spec import RunSpec
 
-_SAMPLE_ROWS = 1_500
-_TEXT_SAMPLE_ROWS = 6_500  # topics need more
 _BASELINE_CELLS = 3_000_000
+_QUICK_CELLS, _QUICK_SCORED = 1_000_000, 4_000
+_MOST_ROWS = 100_000  # for the task model to learn from, and for the variance kept
 
 
-def sample_rows(data: Prepared) -> np.ndarray:
-    return data.split.test[: _TEXT_SAMPLE_ROWS if data.dataset.text_columns else _SAMPLE_ROWS]
+@dataclass(frozen=True)
+class Measured:
+    """Everything that a run stores about one fitted censor."""
+
+    point: Point
+    arrays: dict[str, np.ndarray]
+    model: bytes
+    is_kept: bool
 
 
-def store_data(run: Run, data: Prepared) -> None:
-    """Keep enough of the test rows that the run opens without its data set."""
-    dataset, test, sample = data.dataset, data.split.test, sample_rows(data)
-    arrays = {"groups": data.groups.index[test], "original": data.features[sample]}
-    run.write_arrays(
-        "test", arrays | ({} if data.outcomes is None else {"outcomes": data.outcomes[test]})
-    )
-    if dataset.kind != "images":
-        run.write_sample(dataset.features.iloc[sample])
-        run.write_document("encoding", data.encoding.to_list())
-    summary = DataSummary(
-        fingerprint=data.fingerprint,
-        title=dataset.title,
-        kind=dataset.kind,
-        attribute=dataset.attribute,
-        group_names=data.groups.names,
-        group_rows={
-            k: data.groups.take(rows).counts.tolist() for k, rows in vars(data.split).items()
-        },
-        n_columns=data.features.shape[1],
-        target=None if dataset.target is None else str(dataset.target.name),
-        outcome_names=data.outcome_names,
-        favourable=dataset.favourable,
-        text_columns=dataset.text_columns,
-        notes=dataset.notes,
-    )
-    run.write_document("data", asdict(summary))
-
-
-def audit_uncensored(
+def _audit_uncensored(
     data: Prepared, scored: np.ndarray, cells: int, thorough: bool = False
 ) -> AuditReport:
     """A brief audit that learns from at most `cells` values. Raw leaks are easy to find."""
@@ -69,73 +54,135 @@ def audit_uncensored(
     )
 
 
-def store_baseline(run: Run, data: Prepared) -> None:
-    """Measure the uncensored rows, unless another run on the same rows already has."""
-    thorough = run.spec.thorough
-    for other in runs_on(data.fingerprint):
-        with suppress(DamagedRunError):
-            if other.spec.thorough == thorough:
-                run.write_arrays("baseline", other.arrays("baseline"))
-                run.write_document("baseline", other.baseline().to_dict())
-                return
+def quick_look(data: Prepared) -> AuditReport:
+    """Roughly what the uncensored validation rows leak."""
+    rows, most = data.split.validation, _QUICK_SCORED // len(data.groups.levels)
+    return _audit_uncensored(data, rows[cap_groups(data.groups.index[rows], most, 0)], _QUICK_CELLS)
+
+
+def measure_baseline(data: Prepared, thorough: bool) -> tuple[Figures, dict[str, np.ndarray]]:
+    """The test figures and task scores with the protected column merely dropped."""
+    test = data.split.test
     with progress.span(0, 0.7):
-        report = audit_uncensored(data, data.split.test, _BASELINE_CELLS, thorough)
+        report = _audit_uncensored(data, test, _BASELINE_CELLS, thorough)
     with progress.span(0.7, 1):
-        scores = _task_scores(data, [data.features])
-    run.write_arrays("baseline", {"scores": scores[0][data.split.test]} if scores else {})
-    run.write_document(
-        "baseline", Figures(report, 1.0, _task(data, scores, data.split.test)).to_dict()
-    )
+        scores = _task_scores(data, data.features, [data.features[test]])
+        task = _task(data, data.features, scores[:1], test, thorough)
+    return Figures(report, 1.0, task), dict(zip(["scores"], scores, strict=False))
 
 
-def audit_rows(
-    data: Prepared, codes: np.ndarray, part: np.ndarray, seed: int, thorough: bool = False
+def audited_rows(data: Prepared, part: np.ndarray) -> AuditRows:
+    """One part of the rows, with the training rows known to the adversaries."""
+    return AuditRows.of(data.groups.index, part, data.split.training, 0)
+
+
+def audit_sample(
+    codes: np.ndarray, data: Prepared, rows: AuditRows, seed: int, thorough: bool
 ) -> AuditReport:
-    """Audit one part of the rows, with the training rows known to the adversaries."""
-    rows = np.concatenate([part, data.split.training])
-    adversaries = THOROUGH if thorough else STANDARD
-    return measure(codes[rows], data.groups.take(rows), len(part), seed, adversaries)
+    """`codes` has one row for each of `rows`."""
+    groups, adversaries = data.groups.take(rows.all), THOROUGH if thorough else STANDARD
+    return measure(codes, groups, rows.n_scored, seed, adversaries, is_sampled=rows.is_sampled)
 
 
-def store_point(
-    run: Run, data: Prepared, censor: Censor, number: int, method: str, label: str
-) -> Point:
-    """Measure a fitted censor on the validation and test rows."""
-    spec, split = run.spec, data.split
-    codes = censor.transform(data.features)
-    with progress.span(0, 0.85):
-        test_report = audit_rows(data, codes, split.test, spec.seed, spec.thorough)
-    with progress.span(0.85, 1):
-        scores = _task_scores(data, [codes])
-
-    def figures(report: AuditReport | None, rows: np.ndarray) -> Figures:
-        assert report is not None  # runs always give their censors validation rows
-        kept = variance_kept(data.features[rows], censor.inverse_transform(codes[rows]))
-        return Figures(report.at(spec.threshold), kept, _task(data, scores, rows))
-
-    sample = codes[sample_rows(data)]
-    arrays = {"codes": sample, "restored": censor.inverse_transform(sample)}
-    run.write_arrays(
-        f"points/{number}", arrays | ({"scores": scores[0][split.test]} if scores else {})
-    )
-    write_bytes(run.model_path(number), dump_censor(censor))
-    validation = figures(censor.validation_report_, split.validation)
-    point = Point(number, method, label, validation, figures(test_report, split.test))
-    run.write_document(f"points/{number}", point.to_dict())  # last: its presence means whole
-    return point
+def audit_alone(column: np.ndarray, groups: Groups, n_scored: int) -> AuditReport:
+    """What one uncensored column gives away."""
+    return measure(column, groups, n_scored, 0, [TREES], brief=True)
 
 
-def _task_scores(data: Prepared, releases: list[np.ndarray]) -> list[np.ndarray]:
-    """A fresh model's probabilities for each release of the rows. It learns from the first."""
+def find_proxies(data: Prepared) -> list[Proxy]:
+    most = _QUICK_SCORED // len(data.groups.levels)
+    parts = (data.split.validation, data.split.training)
+    scored, known = (rows[cap_groups(data.groups.index[rows], most, 0)] for rows in parts)
+    places, rows = {c.name: place for c, place in data.encoding.blocks()}, np.r_[scored, known]
+    return rank_proxies(data.features[rows], places, data.groups.index[rows], len(scored))
+
+
+def with_certificate(
+    report: AuditReport, data: Prepared, cells: np.ndarray, part: np.ndarray
+) -> AuditReport:
+    if data.groups.units is not None:  # the bound needs independent rows
+        part = part[np.unique(data.groups.units[part], return_index=True)[1]]
+    counts = cell_counts(cells[part].argmax(axis=1), data.groups.take(part), cells.shape[1])
+    return replace(report, cells=counts.tolist())
+
+
+def encode_rows(
+    censor: Censor, data: Prepared, rows: np.ndarray | slice = slice(None)
+) -> np.ndarray:
+    if not censor.needs_sensitive_features:
+        return censor.transform(data.features[rows])
+    index = data.groups.index[rows]
+    labels = data.groups.levels.iloc[np.where(index < 0, data.groups.counts.argmax(), index)]
+    return censor.transform(data.features[rows], sensitive_features=labels)  # type: ignore[call-arg]
+
+
+def measure_censor(
+    spec: RunSpec, data: Prepared, censor: Censor, label: str
+) -> tuple[Point, dict[str, np.ndarray]]:
+    """The figures of a fitted censor, and the arrays that the pages draw from."""
+    split, codes = data.split, encode_rows(censor, data)
+    can_restore = hasattr(censor, "inverse_transform")
+    releases = [codes[split.test], codes[split.validation]]
+    if censor.adds_noise:
+        again = copy.copy(censor).set_params(noise_seed=spec.seed + 1)
+        releases.append(encode_rows(again, data, split.test))
+    with progress.span(0, 0.1):
+        scores = _task_scores(data, codes, releases)
+
+    def figures(part: np.ndarray, report: AuditReport | None, number: int) -> Figures:
+        thorough = spec.thorough and part is split.test
+        rows = audited_rows(data, part)
+        report = report or audit_sample(codes[rows.all], data, rows, spec.seed, thorough)
+        if hasattr(censor, "certify"):
+            report = with_certificate(report, data, codes, part)
+        some = part[:_MOST_ROWS]
+        restored = censor.inverse_transform(codes[some]) if can_restore else None
+        kept = None if restored is None else variance_kept(data.features[some], restored)
+        task = _task(data, codes, scores[number : number + 1], part, thorough)
+        return Figures(report.at(spec.threshold), kept, task)
+
+    middle = 0.1 if spec.result_only or censor.validation_report_ else 0.5
+    with progress.span(0.1, middle):
+        validation = (
+            None if spec.result_only else figures(split.validation, censor.validation_report_, 1)
+        )
+    with progress.span(middle, 1):
+        test = figures(split.test, None, 0)
+
+    sample = codes[data.sample_rows]
+    arrays = {"codes": sample} | dict(zip(["scores", "scores again"], scores[::2], strict=False))
+    if can_restore:
+        arrays["restored"] = censor.inverse_transform(sample)
+    if hasattr(censor, "w1_") and hasattr(censor, "w2_"):
+        arrays |= {"w1": censor.w1_, "w2": censor.w2_}
+    return Point(0, spec.method, label, validation, test, stored_parameters(censor)), arrays
+
+
+def _labelled(data: Prepared, rows: np.ndarray) -> np.ndarray:
+    assert data.outcomes is not None
+    return rows[data.outcomes[rows] >= 0]
+
+
+def _task_scores(
+    data: Prepared, codes: np.ndarray, releases: Sequence[np.ndarray]
+) -> list[np.ndarray]:
+    """A fresh model's probabilities for each release. It learns from the training rows' codes."""
     if data.outcomes is None:
         return []
-    rows = data.split.training[data.outcomes[data.split.training] >= 0]
-    predict = fit_task_model(releases[0][rows], data.outcomes[rows], len(data.outcome_names), 0)
+    rows = _labelled(data, data.split.training)[:_MOST_ROWS]
+    predict = fit_task_model(codes[rows], data.outcomes[rows], len(data.outcome_names), 0)
     return [predict(release) for release in releases]
 
 
-def _task(data: Prepared, scores: list[np.ndarray], rows: np.ndarray) -> TaskFigures | None:
+def _task(
+    data: Prepared, codes: np.ndarray, scores: list[np.ndarray], part: np.ndarray, thorough: bool
+) -> TaskFigures | None:
     if data.outcomes is None:
         return None
-    rows = rows[data.outcomes[rows] >= 0]
-    return task_figures(scores[0][rows], data.outcomes[rows], data.groups.index[rows])
+    known, scored = _labelled(data, data.split.training), _labelled(data, part)
+    answers = scores[0][data.outcomes[part] >= 0]
+    figures = task_figures(answers, data.outcomes[scored], data.groups.index[scored])
+    if not thorough:
+        return figures
+    parts = [(codes[rows], data.outcomes[rows]) for rows in (known, scored)]
+    return replace(figures, by_classifier=classical_accuracies(*parts))

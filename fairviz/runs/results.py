@@ -1,11 +1,14 @@
 """What a run measured, as it is stored."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from fairviz.data.dataset import Kind
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.utility import TaskFigures
+
+if TYPE_CHECKING:
+    from fairviz.data.prepared import Prepared
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,24 @@ class DataSummary:
     favourable: str | None
     text_columns: list[str]
     notes: list[str]
+
+    @classmethod
+    def of(cls, data: "Prepared") -> "DataSummary":
+        dataset, parts = data.dataset, vars(data.split)
+        return cls(
+            fingerprint=data.fingerprint,
+            title=dataset.title,
+            kind=dataset.kind,
+            attribute=dataset.attribute,
+            group_names=data.groups.names,
+            group_rows={k: data.groups.take(rows).counts.tolist() for k, rows in parts.items()},
+            n_columns=data.features.shape[1],
+            target=None if dataset.target is None else str(dataset.target.name),
+            outcome_names=data.outcome_names,
+            favourable=dataset.favourable,
+            text_columns=dataset.text_columns,
+            notes=dataset.notes,
+        )
 
     def rows(self, part: str) -> int:
         return sum(self.group_rows[part])
@@ -51,13 +72,17 @@ class Point:
     number: int
     method: str
     label: str
-    validation: Figures
+    validation: Figures | None
     test: Figures
+    parameters: dict[str, Any] = field(default_factory=dict)  # of the censor
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"validation": self.validation.to_dict(), "test": self.test.to_dict()}
+        validation = self.validation and self.validation.to_dict()
+        return vars(self) | {"validation": validation, "test": self.test.to_dict()}
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Point":
-        parts = {part: Figures.from_dict(stored[part]) for part in ("validation", "test")}
+        parts: dict[str, Any] = {
+            p: Figures.from_dict(stored[p]) for p in ("validation", "test") if stored[p]
+        }
         return cls(**stored | parts)

@@ -1,5 +1,6 @@
 """What a run was asked to do."""
 
+import json
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ from fairviz.evaluation.report import check_threshold
 if TYPE_CHECKING:
     from fairviz.censors.base import Censor
 
+DEFAULT_THRESHOLD = 0.6
+
 
 @dataclass(frozen=True)
 class RunSpec:
@@ -20,18 +23,37 @@ class RunSpec:
     settings: dict[str, Any] = field(default_factory=dict)
     seed: int = 0
     thorough: bool = False
+    use_target: bool = False  # let the censor learn from the target, if the method can
+    sweep: bool = False  # trace the whole trade-off instead of fitting one censor
+    result_only: bool = False  # measure just the kept stage, and just on the test rows
 
     def build_censor(self) -> "Censor":
         method = find_method(self.method)
         kind = method.load()
         if unknown := set(self.settings) - set(kind.settings):
-            raise InputError(f"{method.title} has no setting {sorted(unknown)[0]!r}.")
+            raise InputError(
+                f"{method.title} has no setting {sorted(unknown)[0]!r}; expected one of "
+                f"{', '.join(kind.settings) or 'none'}."
+            )
+        if kind.needs_target and not self.use_target:
+            raise InputError(f"{method.title} needs an outcome to predict (a target).")
         check_threshold(self.threshold)
         censor = kind()
-        offered = {"threshold": self.threshold, "random_state": self.seed, "noise_seed": self.seed}
+        # The seeded noise is only for stored audits. Exports draw their own.
+        offered: dict[str, Any] = {
+            "random_state": self.seed,
+            "noise_seed": self.seed,
+            "strict": True,
+        }
+        offered |= {} if self.threshold is None else {"threshold": self.threshold}
         taken = {name: value for name, value in offered.items() if name in censor.get_params()}
         censor.set_params(**taken | self.settings).check_settings()
         return censor
+
+    @property
+    def key(self) -> str:
+        """Equal for specs that ask for the same thing."""
+        return json.dumps(self.to_dict(), sort_keys=True)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -41,4 +63,6 @@ class RunSpec:
         return cls(**stored | {"data": DataSpec.from_dict(stored["data"])})
 
 
-DEMONSTRATION = RunSpec(DataSpec("digits"), "alfr-ds", settings={"n_stages": 2, "epochs": 60})
+DEMONSTRATION = RunSpec(
+    DataSpec("digits"), "alfr-ds", settings={"epochs": 90, "n_components": 20}, result_only=True
+)

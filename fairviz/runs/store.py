@@ -2,10 +2,11 @@
 
 import shutil
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,6 +27,7 @@ FORMAT = 1
 QUEUED, RUNNING, DONE = "queued", "running", "done"
 CANCELLED, FAILED, INTERRUPTED, DAMAGED = "cancelled", "failed", "interrupted", "damaged"
 LIVE = (QUEUED, RUNNING)
+_LIBRARIES = ("torch", "scikit-learn", "numpy", "pandas")
 
 Content = TypeVar("Content")
 
@@ -59,7 +61,8 @@ class Run:
         run._lock.acquire()
         run.rename(name)
         write_json(run.folder / "state.json", asdict(State(QUEUED)))
-        header = {"format": FORMAT, "fairviz": __version__, "created": now.isoformat()}
+        versions = {"fairviz": __version__} | {name: version(name) for name in _LIBRARIES}
+        header = {"format": FORMAT, "versions": versions, "created": now.isoformat()}
         write_json(run.folder / "run.json", header | {"spec": spec.to_dict()})
         return run
 
@@ -153,6 +156,10 @@ class Run:
     def point(self, number: int) -> Point:
         return self._read(f"points/{number}.json", lambda path: Point.from_dict(read_json(path)))
 
+    def result(self) -> Point:
+        """The point that a finished run kept."""
+        return self.point(self._stored_state().chosen or 0)
+
     def model_path(self, number: int) -> Path:
         return self.folder / f"points/{number}-model.safetensors"
 
@@ -219,3 +226,22 @@ def runs_on(fingerprint: str) -> list[Run]:
             if run.data().fingerprint == fingerprint and run.state.status != DAMAGED:
                 found.append(run)
     return found
+
+
+def runs_of(source: str) -> list[Run]:
+    """The runs on one data set, whatever was hidden in it."""
+    found = []
+    for run in list_runs():
+        with suppress(DamagedRunError):
+            found += [run] * (run.spec.data.source == source)
+    return found
+
+
+def finished_runs(specs: Sequence[RunSpec]) -> list[Run | None]:
+    """For each spec, the newest finished run of it."""
+    done = {}
+    for run in reversed(list_runs()):
+        with suppress(DamagedRunError):
+            if run.state.status == DONE:
+                done[run.spec.key] = run
+    return [done.get(spec.key) for spec in specs]

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from fairviz.data.features import Encoding
 from fairviz.evaluation.maps import pca_map, write_umaps
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.utility import group_rates
+from fairviz.runs.comparison import adversary_table
 from fairviz.runs.results import Point
 from fairviz.runs.store import Run
 from fairviz.ui import charts
@@ -30,7 +32,11 @@ def show_headline(run: Run, point: Point) -> None:
         percent(after.kept),
         help="The share of the test rows' variance that the reconstruction restores (R²).",
     )
-    kept.caption("100% before. One average row for everyone keeps 0%.")
+    kept.caption(
+        "This method cannot rebuild rows."
+        if after.kept is None
+        else "100% before. An average row keeps 0%."
+    )
     if before.task and after.task:
         task.metric(
             literal(f"Predicting {run.data().target}"),
@@ -41,26 +47,6 @@ def show_headline(run: Run, point: Point) -> None:
             f"{percent(before.task.accuracy)} before. "
             f"Always giving the commonest answer gets {percent(after.task.majority)}."
         )
-
-
-def adversary_table(before: AuditReport, after: AuditReport) -> pd.DataFrame:
-    def cell(report: AuditReport | None) -> str:
-        if report is None:
-            return "not tried"
-        return f"{percent(report.leakage)} ({report.lower * 100:.1f} to {report.upper * 100:.1f})"
-
-    earlier = before.by_adversary()
-    return pd.DataFrame(
-        {
-            "Attacker": name,
-            "Before": cell(earlier.get(name)),
-            "After": cell(report),
-            "Plain accuracy before": percent(earlier[name].accuracy if name in earlier else None),
-            "Plain accuracy after": percent(report.accuracy),
-            "Rows learned from": f"{report.adversary_rows:,}",
-        }
-        for name, report in after.by_adversary().items()
-    )
 
 
 def show_adversaries(before: AuditReport, after: AuditReport) -> None:
@@ -91,7 +77,9 @@ def show_task(run: Run, point: Point) -> None:
     test = run.arrays("test")
     known = test["outcomes"] >= 0
     outcomes, groups = test["outcomes"][known], np.array(data.group_names)[test["groups"][known]]
-    table = pd.DataFrame({"Test rows": pd.Series(groups).value_counts().sort_index()})
+    table = pd.DataFrame(
+        {"Test rows": pd.Series(groups).value_counts().sort_index().map("{:,}".format)}
+    )
     sides = {"before": "baseline", "after": f"points/{point.number}"}
     predicted = {side: run.arrays(name)["scores"][known].argmax(1) for side, name in sides.items()}
     for side, answers in predicted.items():
@@ -127,6 +115,38 @@ def show_task(run: Run, point: Point) -> None:
         "Gap in the groups' error rates (equalised odds)",
     ]
     st.dataframe(pd.DataFrame({"Measure": measures, **overall}), hide_index=True)
+
+
+def show_classifiers(run: Run, point: Point) -> None:
+    """From a thorough audit, the noise-module paper's table."""
+    data, task = run.data(), point.test.task
+    if not (task and task.by_classifier):
+        return
+    st.subheader("Four classic classifiers", anchor=False, help="Plain accuracy, after censoring.")
+    attackers = point.test.audit.by_adversary()
+    rows = [(name, attackers[name].accuracy, right) for name, right in task.by_classifier.items()]
+    rows.append(("Always the commonest answer", point.test.audit.majority, task.majority))
+    columns = ["Classifier", f"Guessing {data.attribute}", f"Predicting {data.target}"]
+    table = pd.DataFrame([(n, percent(a), percent(b)) for n, a, b in rows], columns=columns)
+    st.dataframe(table, hide_index=True)
+
+
+def show_noise_module(run: Run, point: Point) -> None:
+    arrays = run.arrays(f"points/{point.number}")
+    if "w1" not in arrays or run.data().kind == "images":
+        return
+    st.subheader("What the noise module learned", anchor=False)
+    st.caption(
+        "Each column is multiplied by w1, and noise times w2 is added. A column with a small w1 "
+        "and a large w2 is drowned out. For a category, this is the average over its values."
+    )
+    blocks = Encoding.from_list(run.document("encoding")).blocks()
+    sizes = {
+        column.name: tuple(float(np.abs(arrays[w][place]).mean()) for w in ("w1", "w2"))
+        for column, place in blocks
+    }
+    most_drowned = sorted(sizes, key=lambda name: sizes[name][0] / (sizes[name][1] + 1e-9))
+    charts.show(charts.noise_weights({name: sizes[name] for name in most_drowned[:40]}))
 
 
 def show_maps(run: Run, point: Point) -> None:

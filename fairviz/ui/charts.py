@@ -1,13 +1,18 @@
 """Colours that mean the same on every page, and the simpler charts."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
+from fairviz.censors.registry import METHODS
 from fairviz.evaluation.report import AuditReport
 from fairviz.ui.text import chart_text
+
+if TYPE_CHECKING:
+    from fairviz.evaluation.proxies import Proxy
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BEFORE = "#8C9199"
@@ -15,6 +20,34 @@ AFTER = "#0072B2"
 TRAINING = "#56B4E9"
 LIMIT = "#D55E00"
 GROUPS = ("#E69F00", "#009E73", "#CC79A7", "#5D3A9B", "#B8A800", "#8C510A", "#44AA99", "#882255")
+
+_METHOD_COLOURS = (
+    AFTER,
+    "#332288",
+    TRAINING,
+    "#117733",
+    "#999933",
+    "#AA4499",
+    "#661100",
+    "#44AA99",
+    "#CC6677",
+    "#DDAA33",
+    "#6699CC",
+)
+_METHOD_SYMBOLS = (
+    "circle",
+    "diamond",
+    "triangle-up",
+    "triangle-down",
+    "cross",
+    "star",
+    "x",
+    "pentagon",
+    "hexagon",
+    "bowtie",
+    "hourglass",
+)
+UNCENSORED = {"color": BEFORE, "symbol": "square", "size": 13}
 
 GUESS_AXIS = "Attacker's right guesses"
 
@@ -37,6 +70,12 @@ def show(chart: go.Figure, key: str | None = None) -> None:
 
 def group_colour(number: int) -> str:
     return GROUPS[number % len(GROUPS)]
+
+
+def method_marker(key: str) -> dict[str, object]:
+    """The shape alone tells methods apart, since eleven colours cannot."""
+    number = list(METHODS).index(key) % len(_METHOD_COLOURS)
+    return {"color": _METHOD_COLOURS[number], "symbol": _METHOD_SYMBOLS[number], "size": 12}
 
 
 def error_bars(reports: Sequence[AuditReport]) -> dict[str, object]:
@@ -135,3 +174,38 @@ def ranked_shares(shares: dict[str, float], title: str, colour: str) -> go.Figur
         hoverinfo="skip",
     )
     return chart.update_xaxes(tickformat=".0%").update_yaxes(type="category", autorange="reversed")
+
+
+def proxies(ranked: "Sequence[Proxy]") -> go.Figure:
+    chart = figure(GUESS_AXIS, None, 130 + 30 * len(ranked))
+    names = [chart_text(proxy.name) for proxy in ranked]
+    chart.add_bar(
+        x=[proxy.alone - 0.5 for proxy in ranked],
+        base=0.5,
+        y=names,
+        orientation="h",
+        marker_color=BEFORE,
+        name="This column alone",
+    )
+    chart.add_scatter(
+        x=[proxy.together for proxy in ranked],
+        y=names,
+        marker={"color": GROUPS[3], "size": 10, "symbol": "diamond"},
+        mode="lines+markers",
+        name="Together with those above",
+    )
+    chart.update_xaxes(range=[0.5, 1.01], tickformat=".0%")
+    return chart.update_yaxes(type="category", autorange="reversed")
+
+
+def noise_weights(sizes: dict[str, tuple[float, ...]]) -> go.Figure:
+    chart = figure("Size of the weight", None, 130 + 34 * len(sizes))
+    for number, (name, colour) in enumerate((("Kept, w1", AFTER), ("Noise added, w2", BEFORE))):
+        chart.add_bar(
+            x=[weights[number] for weights in sizes.values()],
+            y=[chart_text(column) for column in sizes],
+            orientation="h",
+            marker_color=colour,
+            name=name,
+        )
+    return chart.update_yaxes(type="category", autorange="reversed")

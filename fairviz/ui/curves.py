@@ -8,6 +8,25 @@ from fairviz.runs.store import Run
 from fairviz.ui import charts
 
 _EPOCH_AXIS = "Passes over the data (epochs)"
+_CURVES = {
+    "error": (
+        "Detail lost",
+        "Reconstruction error",
+        "Mean squared reconstruction error, as a share of the data's variance.",
+    ),
+    "dampening": (
+        "Dampening δ",
+        "Opponent's skill, δ",
+        "The training opponent's skill: 0 when it guesses blindly, 1 when it is always right. "
+        "ALFR-DS pushes harder when this is high.",
+    ),
+    "task": ("Mistakes on the outcome", "Loss", "Cross-entropy on the target, on training rows."),
+    "distance": (
+        "Difference between the groups",
+        "Distance",
+        "How differently the groups' training rows are spread over the cells or prototypes.",
+    ),
+}
 
 
 def show_curves(run: Run) -> None:
@@ -23,25 +42,14 @@ def show_curves(run: Run) -> None:
             "the fresh attackers, tested on validation rows, are evidence.",
         )
         charts.show(_guesses(epochs, audits, run.spec.threshold), key="guesses")
-    left, right = st.columns(2)
-    if "error" in epochs:
-        left.subheader(
-            "Detail lost",
-            anchor=False,
-            help="Mean squared reconstruction error, as a share of the data's variance.",
-        )
-        with left:
-            charts.show(_curve(epochs, "error", "Reconstruction error", charts.AFTER), key="error")
-    if "dampening" in epochs:
-        right.subheader(
-            "Dampening δ",
-            anchor=False,
-            help="The training opponent's skill: 0 when it guesses blindly, 1 when it is always "
-            "right. ALFR-DS pushes harder when this is high.",
-        )
-        with right:
-            chart = _curve(epochs, "dampening", "Opponent's skill, δ", charts.TRAINING)
-            charts.show(chart, key="dampening")
+    for number, name in enumerate(name for name in _CURVES if name in epochs):
+        if number % 2 == 0:
+            columns = st.columns(2)
+        title, axis, explanation = _CURVES[name]
+        with columns[number % 2]:
+            st.subheader(title, anchor=False, help=explanation)
+            colour = charts.AFTER if name in ("error", "task") else charts.TRAINING
+            charts.show(_curve(epochs, name, axis, colour), key=name)
 
 
 def _staged(epochs: pd.DataFrame, y_title: str, height: int) -> go.Figure:

@@ -1,25 +1,38 @@
 """Choosing a data set and its protected attribute."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
-from fairviz.data.catalog import SOURCES, load
+from fairviz.data.catalog import SOURCES, find_source, load
 from fairviz.data.dataset import ALL_REVIEWS, DEFAULT_TEXT_MODEL, Dataset, DataSpec
 from fairviz.data.reviews import FEWEST_REVIEWS
-from fairviz.ui.layout import from_address, in_address
+from fairviz.data.user.uploads import Upload, list_uploads
+from fairviz.ui.layout import from_address, in_address, next_step
 
 
-def choose_data() -> DataSpec:
+def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
+    """`editor` lets the user give a file's columns their roles."""
+    titles = {key: source.title for key, source in SOURCES.items()} | list_uploads()
     name = st.query_params.get("data", "")
-    name = name if name in SOURCES else next(iter(SOURCES))
+    if name and name not in titles:
+        st.warning("The data set in this link no longer exists.", icon=":material/warning:")
+    name = name if name in titles else next(iter(titles))
     left, right = st.columns(2)
-    left.selectbox(
-        "Data set",
-        SOURCES,
-        format_func=lambda key: SOURCES[key].title,
-        **in_address("data", name, resets=("protected",)),
-    )
-    source = SOURCES[name]
+    arguments = in_address("data", name, resets=("protected",))
+    left.selectbox("Data set", titles, format_func=titles.__getitem__, **arguments)
+    source = find_source(name)
     st.caption(f"{source.description} Source: {source.credit}.")
+    if name not in SOURCES:
+        if editor:
+            editor(Upload(name))
+        if (roles := Upload(name).roles()) is None:
+            if editor:
+                st.stop()
+            next_step("First say what this file's columns are for.", "Data", "Choose the columns")
+        hidden = " and ".join(grouping.name for grouping in roles.protected)
+        right.text_input("What to hide", hidden, disabled=True, help="Chosen on the Data page.")
+        return DataSpec(name, roles=roles)
     if source.kind == "images":
         digit = from_address("digit", int, DataSpec.digit) % 10
         right.selectbox("Digit to hide", range(10), **in_address("digit", digit))
@@ -52,6 +65,10 @@ def choose_data() -> DataSpec:
         **in_address("model", model),
     )
     return DataSpec(name, (protected,), reviews=reviews, text_model=model)
+
+
+def has_target(spec: DataSpec) -> bool:
+    return bool(spec.roles.target) if spec.roles else SOURCES[spec.source].kind != "text"
 
 
 @st.cache_resource(max_entries=2, show_spinner="Reading the data…")

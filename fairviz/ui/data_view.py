@@ -1,5 +1,7 @@
 """What a data set looks like before it is censored."""
 
+from typing import TYPE_CHECKING
+
 import pandas as pd
 import streamlit as st
 
@@ -7,35 +9,23 @@ from fairviz.data.catalog import find_source
 from fairviz.data.dataset import Dataset, DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.evaluation.report import AuditReport
-from fairviz.groups import Groups, cap_groups
-from fairviz.runs.jobs import QUEUE, Job
-from fairviz.runs.store import CANCELLED, FAILED, LIVE
+from fairviz.groups import Groups
 from fairviz.ui import charts
 from fairviz.ui.digit_strips import strip
-from fairviz.ui.live import follow_job
+from fairviz.ui.live import offer_job
 from fairviz.ui.text import literal, percent
 
+if TYPE_CHECKING:
+    from fairviz.evaluation.proxies import Proxy
+
 _PREVIEW_ROWS = 100
-_QUICK_CELLS = 1_000_000
-_QUICK_SCORED = 4_000
+_PROXIES_SHOWN = 12
 
 
 def offer_preparation(spec: DataSpec, need: str, action: str) -> None:
     """A button that downloads and embeds in the background, and that job's progress."""
-    key = f"prepare {spec}"
-    job = QUEUE.find(key)
-    if job and job.status in LIVE:
-        follow_job(job)
-        return
-    if job and job.status == FAILED:
-        st.error(literal(job.error), icon=":material/error:")
-    elif job and job.status == CANCELLED:
-        st.info("Cancelled. Starting again carries on from what was finished.")
-    else:
-        st.info(need, icon=":material/info:")
-    if st.button(action, type="primary"):
-        QUEUE.submit(Job(key, f"Preparing {find_source(spec.source).title}", lambda: prepare(spec)))
-        st.rerun()
+    title = f"Preparing {find_source(spec.source).title}"
+    offer_job(f"prepare {spec}", title, lambda: prepare(spec), need, action)
 
 
 def show_preview(dataset: Dataset, groups: Groups) -> None:
@@ -54,6 +44,9 @@ def show_preview(dataset: Dataset, groups: Groups) -> None:
         "" if dataset.target is None else f" The outcome to predict is “{dataset.target.name}”."
     )
     st.caption(literal(f"The first {len(table)} of {len(dataset.features):,} rows.{target}"))
+    if dataset.notes:
+        with st.expander(f"What was changed in reading the file ({len(dataset.notes)})"):
+            st.text("\n".join(dataset.notes))
 
 
 def show_group_sizes(groups: Groups) -> None:
@@ -67,7 +60,7 @@ def show_raw_leak(spec: DataSpec, dataset: Dataset) -> None:
     st.metric(
         "Right guesses before censoring",
         percent(report.leakage, 0),
-        help="Balanced accuracy of the best of three adversaries, on the two groups that it "
+        help="Balanced accuracy of the best of four adversaries, on the two groups that it "
         "separates best. A quick check; a run's audit uses more rows.",
     )
     st.markdown(literal(report.summary(dataset.attribute)))
@@ -76,9 +69,27 @@ def show_raw_leak(spec: DataSpec, dataset: Dataset) -> None:
 
 @st.cache_resource(max_entries=32, show_spinner="Trying to guess the attribute…")
 def _quick_audit(spec: DataSpec) -> AuditReport:
-    from fairviz.runs.measuring import audit_uncensored  # loads torch
+    from fairviz.runs.measuring import quick_look  # loads torch
 
-    data = prepare(spec)
-    rows = data.split.validation
-    most = _QUICK_SCORED // len(data.groups.levels)
-    return audit_uncensored(data, rows[cap_groups(data.groups.index[rows], most, 0)], _QUICK_CELLS)
+    return quick_look(prepare(spec))
+
+
+def show_proxies(spec: DataSpec, dataset: Dataset) -> None:
+    st.subheader("Which columns give it away?", anchor=False)
+    proxies = _proxies(spec)
+    team = [proxy for proxy in proxies if proxy.together is not None]
+    st.markdown(
+        literal(
+            f"From “{proxies[0].name}” alone, {dataset.attribute} is guessed right "
+            f"{proxies[0].alone * 100:.0f} times in 100. From the top {len(team)} together it is "
+            f"{(team[-1].together or 0) * 100:.0f}."
+        )
+    )
+    charts.show(charts.proxies(proxies[:_PROXIES_SHOWN]))
+
+
+@st.cache_resource(max_entries=32, show_spinner="Trying each column…")
+def _proxies(spec: DataSpec) -> "list[Proxy]":
+    from fairviz.runs.measuring import find_proxies
+
+    return find_proxies(prepare(spec))

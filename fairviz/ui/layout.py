@@ -11,13 +11,18 @@ from fairviz.ui.text import literal
 
 Value = TypeVar("Value")
 
+RUN_OPTIONS = ("point", "threshold", "method", "aim", "outcome", "rate")  # lapse with the run
+
 _ICONS = {
     "Home": "home",
     "Data": "database",
     "Train": "model_training",
+    "Threshold": "tune",
     "Audit": "fact_check",
     "Reconstructions": "compare",
     "Topics": "topic",
+    "Download": "download",
+    "Compare": "leaderboard",
     "Runs": "folder_open",
 }
 
@@ -27,17 +32,26 @@ def script(name: str) -> str:
 
 
 @contextmanager
-def page(name: str, title: str | None = None, lead: str | None = None) -> Iterator[None]:
+def page(
+    name: str, title: str | None = None, lead: str | None = None, *, menu: bool = True
+) -> Iterator[None]:
     """Draw the menu and heading, and show any expected failure as a message."""
     st.set_page_config(f"{name} · fairviz", layout="wide", page_icon=_icon_file())
     st.html("<style>.stMainBlockContainer{padding-top:3rem;max-width:84rem}</style>")
-    with st.sidebar:
-        st.markdown("## fairviz")
-        for entry in _ICONS:
-            link(entry, entry)
+    if menu:
+        with st.sidebar:
+            st.markdown("## fairviz")
+            for entry in _ICONS:
+                link(entry, entry)
     st.title(title or name, anchor=False)
     if lead:
         st.markdown(lead)
+    with showing_errors():
+        yield
+
+
+@contextmanager
+def showing_errors() -> Iterator[None]:
     try:
         yield
     except (FairvizError, OSError, MemoryError) as error:
@@ -55,9 +69,8 @@ def _icon_file() -> str:
 
 def _carried(changes: dict[str, Any]) -> dict[str, Any]:
     carried: dict[str, Any] = {key: st.query_params.get_all(key) for key in st.query_params}
-    carried.pop("demo", None)
-    if "run" in changes:
-        carried.pop("point", None)
+    for name in ("demo", "goal", "present", *(RUN_OPTIONS if "run" in changes else ())):
+        carried.pop(name, None)
     return {key: value for key, value in (carried | changes).items() if value is not None}
 
 
@@ -94,7 +107,7 @@ def in_address(name: str, value: object, resets: tuple[str, ...] = ()) -> dict[s
         chosen = st.session_state[key]
         for dependent in (name, *resets):
             st.query_params.pop(dependent, None)
-        if chosen is not None:
+        if chosen is not None and chosen is not False:
             st.query_params[name] = chosen
 
     return {"key": key, "on_change": write}

@@ -6,7 +6,7 @@ import streamlit as st
 
 from fairviz.progress import Meter
 from fairviz.runs.jobs import QUEUE, Job, cancel_run
-from fairviz.runs.store import LIVE, QUEUED, Run
+from fairviz.runs.store import CANCELLED, FAILED, LIVE, QUEUED, Run
 from fairviz.ui.text import duration, literal
 
 _POLL_SECONDS = 1.0
@@ -32,6 +32,23 @@ def follow_job(job: Job) -> None:
     _bar(job.key, job.meter, job.status, lambda: QUEUE.cancel(job.key))
 
 
+def offer_job(key: str, title: str, work: Callable[[], object], need: str, action: str) -> None:
+    """A button that starts background work, then that work's progress or failure."""
+    job = QUEUE.find(key)
+    if job and job.status in LIVE:
+        follow_job(job)
+        return
+    if job and job.status == FAILED:
+        st.error(literal(job.error), icon=":material/error:")
+    elif job and job.status == CANCELLED:
+        st.info("Cancelled. Starting again carries on from what was finished.")
+    else:
+        st.info(need, icon=":material/info:")
+    if st.button(action, type="primary"):
+        QUEUE.submit(Job(key, title, work))
+        st.rerun()
+
+
 def _bar(
     key: str, meter: Meter, status: str, cancel: Callable[[], None], device: str | None = None
 ) -> None:
@@ -44,5 +61,7 @@ def _bar(
     where = f"Running on the {device}. " if device else ""
     st.caption(literal(f"{where}You can leave this page or close the tab: the work goes on."))
     if len(jobs := QUEUE.live()) > 1:
-        lines = [f"{n}. {literal(job.title)} ({job.status})" for n, job in enumerate(jobs, start=1)]
-        st.markdown("\n".join(["**Queue**", *lines]))
+        lines = [
+            f"{n}. {literal(job.title)} ({job.status})" for n, job in enumerate(jobs[:6], start=1)
+        ]
+        st.markdown("\n".join([f"**Queue of {len(jobs)}**", *lines]))

@@ -27,7 +27,9 @@ def show_digits(run: Run, point: Point) -> None:
     others = {
         other.id: other
         for other in runs_on(data.fingerprint)
-        if other.id != run.id and other.state.status == DONE
+        if other.id != run.id
+        and other.state.status == DONE
+        and other.result().test.kept is not None
     }
     which, page_box, beside = st.columns([1, 1, 2])
     digit = which.selectbox("Show", ["A mix", *data.outcome_names])
@@ -58,8 +60,11 @@ def show_digits(run: Run, point: Point) -> None:
     st.caption("Orange ink was removed, and blue ink added. The censor never saw these digits.")
     if len(points := run.points()) > 1:
         st.subheader("Step by step", anchor=False)
-        for each in points:
-            label = f"{each.label}: guessed right {percent(each.test.audit.leakage, 0)}"
+        st.caption("In brackets, how often the best attacker guesses right.")
+        for each in (
+            sorted(points, key=lambda p: -p.test.audit.leakage) if run.spec.sweep else points
+        ):
+            label = f"{each.label} ({percent(each.test.audit.leakage, 0)})"
             show_strip(label, strip(restored(run, each.number)[rows]))
 
 
@@ -101,12 +106,10 @@ def show_table(run: Run, point: Point) -> None:
 
 
 def _change(old: object, new: object) -> str:
-    old, new = (
-        "(missing)"
-        if pd.isna(value)
-        else f"{value:.10g}"
-        if isinstance(value, float)
-        else str(value)
-        for value in (old, new)
-    )
-    return old if old == new else f"{old} → {new}"
+    return _cell(old) if _cell(old) == _cell(new) else f"{_cell(old)} → {_cell(new)}"
+
+
+def _cell(value: object) -> str:
+    if pd.isna(value):
+        return "(missing)"
+    return f"{value:.10g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from fairviz.censors.registry import METHODS
 from fairviz.evaluation.report import INCONCLUSIVE, MET, NOT_MET, AuditReport
 from fairviz.runs import store
 from fairviz.runs.jobs import start_run
 from fairviz.runs.results import Point
-from fairviz.runs.store import DamagedRunError, Run, list_runs
-from fairviz.ui.layout import from_address, go_to, in_address, next_step
+from fairviz.runs.store import DamagedRunError, Run, list_runs, runs_on
+from fairviz.runs.trade_off import candidates
+from fairviz.ui.layout import RUN_OPTIONS, from_address, go_to, in_address, next_step
 from fairviz.ui.live import follow_run
 from fairviz.ui.text import literal, percent
 
@@ -47,7 +49,7 @@ def choose_run(*, visible: bool = True) -> Run:
         st.rerun()  # so that the menu's links carry it
     if visible:
         labels = {run.id: run_label(run) for run in runs}
-        arguments = in_address("run", run.id, resets=("point", "threshold"))
+        arguments = in_address("run", run.id, resets=RUN_OPTIONS)
         st.selectbox("Run", labels, format_func=labels.__getitem__, **arguments)
     return run
 
@@ -58,42 +60,74 @@ def choose_result() -> tuple[Run, Point]:
     with left:
         run = choose_run()
     state = run.state
-    if state.status in store.LIVE:
+    # A point of an unfinished sweep is whole, and the Threshold page links to it.
+    linked = from_address("point", int, 0) in run.point_numbers() and state.status != store.DAMAGED
+    if state.status in store.LIVE and not linked:
         st.info("This run is still going. Its results will appear here.", icon=":material/info:")
         follow_run(run)
         st.stop()
-    if state.status != store.DONE:
+    if state.status != store.DONE and not linked:
         show_unfinished(run)
         st.stop()
     points = {point.number: point for point in run.points()}
-    chosen = run.point(state.chosen or 0).number
+    chosen = min(points) if linked and not state.chosen else run.result().number
     number = from_address("point", int, chosen)
     number = number if number in points else chosen
     if len(points) > 1:
         right.selectbox(
             "Version",
             points,
-            format_func=lambda n: points[n].label + " (kept)" * (n == chosen),
+            format_func=lambda n: (
+                _version_label(points[n], run.spec.sweep)
+                + " (kept)" * (n == chosen and not run.spec.sweep)
+            ),
             help="The run kept one version, going by its validation rows alone.",
             **in_address("point", number),
         )
     return run, points[number]
 
 
+def _version_label(point: Point, with_method: bool) -> str:
+    return f"{METHODS[point.method].title}, {point.label.lower()}" if with_method else point.label
+
+
+def require_decoder(point: Point) -> None:
+    if point.test.kept is None:
+        message = f"{METHODS[point.method].title} makes codes, and cannot rebuild rows from them."
+        next_step(message, "Audit", "See its audit instead")
+
+
+def limit_in_address(default: float) -> float:
+    limit = from_address("threshold", float, default)
+    return limit if 0.5 <= limit <= 1 else default
+
+
 def judged(run: Run, point: Point) -> AuditReport:
-    """A point's test audit. Looking beyond the kept one is a choice, so its bounds are wider."""
-    choices = 1 if point.number == run.state.chosen else len(run.point_numbers())
-    return point.test.audit.at(run.spec.threshold, choices)
+    """A point's test audit. Unless it is what the run set out to make, its bounds are wider."""
+    spec, limit = run.spec, limit_in_address(0) or run.spec.threshold
+    if point.number == run.state.chosen and not spec.sweep and "threshold" not in st.query_params:
+        return point.test.audit
+    pool = candidates(runs_on(run.data().fingerprint))
+    return point.test.audit.at(limit, max(len(pool), len(run.point_numbers())))
 
 
-def show_verdict(report: AuditReport, attribute: str) -> None:
+def verdict_box(verdict: str | None, markdown: str) -> None:
     box, icon = {
         MET: (st.success, "check_circle"),
         NOT_MET: (st.error, "cancel"),
         INCONCLUSIVE: (st.warning, "help"),
         None: (st.info, "info"),
-    }[report.verdict]
-    box(f"**{literal(report.summary(attribute))}**", icon=f":material/{icon}:")
+    }[verdict]
+    box(markdown, icon=f":material/{icon}:")
+
+
+def show_verdict(report: AuditReport, attribute: str) -> None:
+    verdict_box(report.verdict, f"**{literal(report.summary(attribute))}**")
+
+
+def show_certificate(report: AuditReport) -> None:
+    if report.guarantee:
+        st.info(report.guarantee, icon=":material/verified:")
 
 
 def show_unfinished(run: Run) -> None:
@@ -101,7 +135,7 @@ def show_unfinished(run: Run) -> None:
     box = st.error if state.error else st.warning
     box(literal(f"{_UNFINISHED[state.status]} {state.error or ''}"), icon=":material/error:")
     if state.status != store.DAMAGED and st.button("Start it again"):
-        go_to("Train", run=start_run(run.spec, run.name).id)
+        go_to("Threshold" if run.spec.sweep else "Train", run=start_run(run.spec, run.name).id)
 
 
 def outcome(run: Run) -> str:
@@ -110,8 +144,18 @@ def outcome(run: Run) -> str:
     if state.status != store.DONE:
         return state.status.capitalize()
     try:
-        report = run.point(state.chosen or 0).test.audit
+        report = run.result().test.audit
+        if run.spec.sweep:
+            return f"Trade-off of {len(run.point_numbers())} censors"
     except DamagedRunError:
         return store.DAMAGED.capitalize()
     verdict = {MET: ", limit met", NOT_MET: ", limit not met", INCONCLUSIVE: ", limit not proven"}
     return f"Guessed right {percent(report.leakage, 0)}{verdict.get(report.verdict or '', '')}"
+
+
+def home_page(run: Run) -> str:
+    """The page that best shows a run as it stands."""
+    status = run.state.status
+    if status != store.DAMAGED and run.spec.sweep:
+        return "Threshold"
+    return "Audit" if status == store.DONE else "Train"

@@ -11,8 +11,10 @@ from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import split_rows
 from fairviz.evaluation.intervals import lowest_provable
 from fairviz.runs.spec import RunSpec
-from fairviz.ui.data_choice import cached_dataset, choose_data
+from fairviz.ui.data_choice import cached_dataset, choose_data, has_target
+from fairviz.ui.layout import in_address
 
+_GOALS = {"one": "Meet one limit", "sweep": "See what every limit costs"}
 LIMIT_HELP = (
     "The threshold T: the highest balanced accuracy that any attacker may reach. "
     "50 is a coin toss, and 100 is always right."
@@ -22,41 +24,80 @@ LIMIT_HELP = (
 def choose_spec() -> tuple[RunSpec, str]:
     """The run that the form describes, and its name."""
     data = choose_data()
-    left, right = st.columns(2)
+    is_sweep = st.query_params.get("goal") == "sweep"
+    goal = st.radio(
+        "Goal",
+        _GOALS,
+        format_func=_GOALS.__getitem__,
+        horizontal=True,
+        **in_address("goal", "sweep" if is_sweep else "one"),
+    )
+    method, threshold = RECOMMENDED, None
+    left, right = st.columns(2, gap="large")
     with left:
-        method = st.selectbox(
-            "Method",
-            METHODS,
-            index=list(METHODS).index(RECOMMENDED),
-            format_func=lambda key: METHODS[key].title + " (recommended)" * (key == RECOMMENDED),
-        )
-        st.caption(METHODS[method].description)
-        name = st.text_input("Name of this run", placeholder="Optional", max_chars=120)
+        if goal == "one":
+            method = _choose_method()
+        kind = METHODS[method].load()
+        use_target = kind.uses_target and (kind.needs_target or choose_use_of_target(data))
+        use_target = use_target and has_target(data)
+        if kind.needs_target:
+            (st.caption if use_target else st.warning)("This method needs an outcome to predict.")
+        if kind.needs_sensitive_features:
+            st.warning("This method needs the protected attribute again to censor new rows.")
     with right:
-        threshold = _choose_threshold(data)
+        if goal == "one":
+            threshold = _choose_threshold(required=kind.needs_threshold)
+        _show_lowest(data, threshold)
     with st.expander("Advanced settings"):
         settings = _choose_settings(method)
-        left, right = st.columns(2, vertical_alignment="bottom")
-        seed = left.number_input("Seed", 0, 2**31 - 1, help="The same seed gives the same run.")
-        thorough = right.checkbox(
+        first, second, third = st.columns(3, vertical_alignment="bottom")
+        name = first.text_input("Name of this run", placeholder="Optional", max_chars=120)
+        seed = second.number_input("Seed", 0, 2**31 - 1, help="The same seed gives the same run.")
+        thorough = third.checkbox(
             "Thorough audit", help="Adds a random forest, an RBF SVM and a decision tree. Slower."
         )
-    return RunSpec(data, method, threshold, settings, seed, thorough), name
+    return RunSpec(data, method, threshold, settings, seed, thorough, use_target, is_sweep), name
 
 
-def _choose_threshold(data: DataSpec) -> float | None:
-    limited = st.toggle("Set a limit", True)
+def choose_use_of_target(data: DataSpec) -> bool:
+    return has_target(data) and st.toggle(
+        "Put predicting the outcome first",
+        find_source(data.source).kind == "table",
+        help="Trains with the target. Off, the censor keeps as much of all the data as it can.",
+        key=f"use-target-{data.source}",
+    )
+
+
+def _choose_method() -> str:
+    method: str = st.selectbox(
+        "Method",
+        METHODS,
+        index=list(METHODS).index(RECOMMENDED),
+        format_func=lambda key: METHODS[key].title + " (recommended)" * (key == RECOMMENDED),
+    )
+    st.caption(METHODS[method].description)
+    return method
+
+
+def _choose_threshold(*, required: bool) -> float | None:
+    limited = required or st.toggle("Set a limit", True)
     limit = st.slider(
         "Most right guesses allowed, in 100", 51, 95, 60, help=LIMIT_HELP, disabled=not limited
     )
-    if not limited:
-        return None
+    return limit / 100 if limited else None
+
+
+def _show_lowest(data: DataSpec, threshold: float | None) -> None:
     if not find_source(data.source).missing_files():
-        groups, split = split_rows(cached_dataset(data), data)
-        lowest = lowest_provable(groups.take(split.validation).counts.tolist())
+        lowest = _lowest_provable(data)
         message = f"This many rows can prove a limit of about {lowest * 100:.0f} at the lowest."
-        (st.warning if limit / 100 < lowest else st.caption)(message)
-    return limit / 100
+        (st.warning if threshold and threshold < lowest else st.caption)(message)
+
+
+@st.cache_resource(max_entries=32, show_spinner=False)
+def _lowest_provable(data: DataSpec) -> float:
+    groups, split = split_rows(cached_dataset(data), data)
+    return lowest_provable(groups.take(split.validation).counts.tolist())
 
 
 def _choose_settings(method: str) -> dict[str, Any]:

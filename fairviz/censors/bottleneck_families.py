@@ -1,0 +1,191 @@
+"""The kinds of code that the noisy bottleneck tries, each tuned on the same validation rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from fairviz import progress
+from fairviz.censors import swapping
+from fairviz.censors import training as loop
+from fairviz.censors.base import Rows, audit_validation
+from fairviz.censors.bottleneck_game import BottleneckGame, Recipe
+from fairviz.censors.decoding import fit_decoder
+from fairviz.censors.intake import Intake, principal_axes
+from fairviz.censors.linear_bottleneck import LinearBottleneck
+from fairviz.censors.networks import Network
+from fairviz.censors.noisy_code import Code
+from fairviz.censors.search import Goal, bisect, tighten
+from fairviz.evaluation.adversaries import NEIGHBOURS, NETWORK, Adversary
+from fairviz.evaluation.report import AuditReport
+
+_WIDE = 200  # columns, beyond which encoders read principal components
+_COMPONENTS = 128
+_NARROW, _DIFFUSE = 32, 0.6  # data is diffuse if so many components hold less of the variance
+_DOMINANT_SHARE = 0.75
+_WIDE_PRESSURE = 0.007
+
+
+@dataclass(frozen=True)
+class Result:
+    code: Code
+    report: AuditReport
+    shortfall: float
+    decoder: Network
+    error: float  # on the validation rows
+
+
+@dataclass
+class Families:
+    training: Rows
+    validation: Rows
+    goal: Goal
+    strict: bool
+    width: int | None
+    given_epochs: int | None
+    batch_size: int
+    generator: torch.Generator
+
+    def __post_init__(self) -> None:
+        features = self.training.features
+        self.history: list[dict[str, float]] = []
+        self._bounds = features.amin(0), features.amax(0)
+        self._variances, self._axes = principal_axes(features)
+        self._is_wide = self.training.n_columns > _WIDE
+        self._is_diffuse = bool(self._variances[:_NARROW].sum() < _DIFFUSE * self._variances.sum())
+        self._is_supervised = self.training.n_outcomes > 1
+        self._intake = Intake.with_ramps(features) if self._is_supervised else Intake()
+        if self._is_wide:
+            self._intake = Intake(axes=self._axes[:, :_COMPONENTS].contiguous())
+        self._steps = loop.steps_per_epoch(len(features), self.batch_size)
+        self._room = self.goal.aim - 0.5
+
+    def search(self) -> Result:
+        """The most useful result that meets the goal, or else the nearest."""
+        families: list[Callable[[], Result | None]] = [self._adversarial]
+        if not self._is_supervised:
+            if self.training.groups.counts.max() >= _DOMINANT_SHARE * len(self.training):
+                families.insert(0, self._swapped)
+            if self._is_diffuse and not self.width:
+                families.append(self._linear)
+        results = []
+        for number, family in enumerate(families):
+            with progress.span(number / len(families), (number + 1) / len(families)):
+                results += [result] if (result := family()) else []
+            if result and result.code.swap and not result.shortfall and self._room < 0.15:
+                break  # under a strict limit the adversarial code keeps less, and takes longer
+        return min(results, key=lambda result: (result.shortfall, result.error))
+
+    def _epochs(self, most_steps: int) -> int:
+        steps = min(most_steps, max(800, 35 * self._steps))
+        return self.given_epochs or max(3, round(steps / self._steps))
+
+    def _adversarial(self) -> Result:
+        game = BottleneckGame(
+            self._recipe(),
+            self._intake,
+            self._bounds,
+            self.training,
+            self.batch_size,
+            self.generator,
+        )
+        epochs = self._epochs(5_000 if self._is_wide and not self._is_diffuse else 2_000)
+        with progress.span(0, 0.55, "Training against an opponent"):
+            self.history += game.play(epochs, self._steps, self._excess, len(self.history))
+        with progress.span(0.55, 1):
+            return self._finish(game.code(), self.goal)
+
+    def _recipe(self) -> Recipe:
+        if self._is_supervised:
+            width = self.width or min(16, self.training.n_outcomes + 2)
+            return Recipe(width, (128,), 1e-3, 0.13 / self._room, noise=0.22, rebuilding=0.05)
+        width, weight = self._width(16), self._room**-1.7
+        if self._is_wide:
+            return Recipe(width, (256, 256), 2e-3, 0.018 * weight, noise=0.23, rebuilding=1.0)
+        return Recipe(width, (128, 128), 1e-3, 0.06 * weight, noise=0.2, rebuilding=1.0)
+
+    def _width(self, strictest: int) -> int:
+        extra = max(0, round(80 * (self._room - 0.1)))
+        return self.width or min(self.training.n_columns, strictest + extra)
+
+    def _excess(self, code: Code) -> float:
+        adversaries = [NETWORK] + [NEIGHBOURS] * (not self._is_supervised)
+        return self.goal.excess(max(self._audit(code, each).leakage for each in adversaries))
+
+    def _swapped(self) -> Result | None:
+        """None if the smaller groups cannot be recognised well enough to swap them."""
+        largest = int(self.training.groups.counts.argmax())
+        inputs = self._intake(self.training.features)
+        with progress.span(0, 0.1, "Learning to recognise the smaller groups"):
+            gate = swapping.fit_gate(
+                inputs, self.training.group_tensor() != largest, self.generator
+            )
+        flagged = self._intake.encode(gate, self.validation.features)[:, 0].numpy() > 0
+        is_other = self.validation.groups.index != largest
+        if (
+            1 - flagged[is_other].mean() > 2 * (self.goal.threshold - 0.5)
+            or flagged[~is_other].mean() > 0.1
+        ):
+            return None
+
+        swapped, noise = gate.predict(inputs.cpu())[:, 0] > 0, min(0.4, 0.025 / self._room)
+        with progress.span(0.1, 0.35, "Training the encoder"):
+            encoder, history = swapping.fit_plain_encoder(
+                inputs,
+                self.training,
+                swapped.to(inputs.device),
+                (self._width(24), noise),
+                (self._epochs(2_000), self.batch_size),
+                self.generator,
+            )
+        self.history += history
+        with progress.span(0.35, 0.45, "Finding stand-ins for the smaller groups"):
+            inputs, seed = inputs.cpu(), self.generator.initial_seed()
+            swap = swapping.fit_swap(gate, inputs, encoder.predict(inputs), swapped, seed)
+        with progress.span(0.45, 1):
+            return self._finish(Code(self._intake, encoder, noise, swap), self.goal)
+
+    def _linear(self) -> Result:
+        with progress.span(0, 0.1, "Trying a wide code"):
+            family = LinearBottleneck(self.training, self._variances, self._axes)
+            code = Code(Intake(), family.encoder(_WIDE_PRESSURE / (self.goal.threshold - 0.5)), 1.0)
+
+        def neighbours_leak(noise: float) -> float:
+            return self._audit(replace(code, noise=noise), NEIGHBOURS).leakage
+
+        with progress.span(0.1, 0.3, "Trying a wide code"):
+            noise = bisect(neighbours_leak, 0.7, 12, self.goal.aim) if self.strict else code.noise
+        with progress.span(0.3, 1):
+            goal = replace(self.goal, counts_neighbours=self.strict)
+            return self._finish(replace(code, noise=noise), goal)
+
+    def _draws(self, purpose: int) -> np.random.Generator:
+        # The same for every candidate, so that a search cannot pick a lucky draw.
+        return np.random.default_rng([self.generator.initial_seed(), purpose])
+
+    def _audit(self, code: Code, only: Adversary | None = None) -> AuditReport:
+        known = code.release(self.training.features, self._draws(0))
+        scored = code.release(self.validation.features, self._draws(1))
+        seed = self.generator.initial_seed()
+        report = audit_validation(known, self.training, scored, self.validation, seed, only)
+        import os; import time; os.environ.get("V") and print(time.strftime("%T"), known.shape[1], f"{code.noise:.3f}", {k[:4]: round(v.leakage, 3) for k, v in report.by_adversary().items()}, flush=True)  # fmt: skip
+        return report
+
+    def _finish(self, start: Code, goal: Goal) -> Result:
+        """Adjust the noise until the audit passes, then train a decoder for it."""
+        with progress.span(0, 0.7, "Attacking the code with fresh models"):
+            code, report = tighten(start, self._audit, goal)
+        features = self.training.features
+        codes = code.signal(features, self._draws(0)).to(features.device)
+        is_rich = self._is_wide and not self._is_diffuse
+        hidden = (256,) if self._is_diffuse else (256, 512) if is_rich else (256, 256)
+        steps = self._epochs(5_000 if is_rich else 2_000) * self._steps // 2
+        steps = min(2_500, steps // 2 if self._is_supervised else steps)
+        with progress.span(0.7, 1, "Learning to rebuild the rows"):
+            decoder = fit_decoder(
+                codes, code.noise, features, self._bounds, hidden, steps, self.generator
+            )
+        restored = decoder.predict(code.release(self.validation.features, self._draws(1)))
+        errors = restored.to(features.device).clamp(*self._bounds) - self.validation.features
+        return Result(code, report, goal.shortfall(report), decoder, float(errors.square().mean()))

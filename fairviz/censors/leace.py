@@ -1,0 +1,31 @@
+"""LEACE: the closed-form linear eraser (Belrose et al., 2023)."""
+
+import torch
+from concept_erasure import LeaceEraser
+from torch import Tensor
+from torch.nn.functional import one_hot
+
+from fairviz.censors.base import Censor, Rows
+
+
+class Leace(Censor):
+    """The smallest change after which no linear model beats a constant. Others often still can."""
+
+    device = "cpu"  # it needs float64, and takes a second
+
+    def __init__(self, *, random_state: int | None = None) -> None:
+        self.random_state = random_state
+
+    def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:
+        groups = one_hot(training.group_tensor(), training.n_groups).double()
+        eraser = LeaceEraser.fit(training.features.double(), groups)
+        self.left_, self.right_ = eraser.proj_left.numpy(), eraser.proj_right.numpy()
+        self.n_components_ = training.n_columns
+
+    def _encode(self, features: Tensor) -> Tensor:
+        # The rows are centred already, so the eraser's own mean is zero.
+        erased = features.double() @ torch.tensor(self.right_).T @ torch.tensor(self.left_).T
+        return features - erased.float()
+
+    def _decode(self, codes: Tensor) -> Tensor:
+        return codes

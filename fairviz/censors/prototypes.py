@@ -1,0 +1,97 @@
+"""Learning fair representations with prototypes (Zemel et al., 2013)."""
+
+from typing import ClassVar
+
+import torch
+from torch import Tensor
+from torch.nn.functional import mse_loss, one_hot
+
+from fairviz.censors import settings as shared
+from fairviz.censors import training as loop
+from fairviz.censors.base import Rows
+from fairviz.censors.gradient import Batch, GradientCensor
+from fairviz.censors.settings import Setting
+
+
+class Prototypes(GradientCensor):
+    """The code is a row's soft assignment to `n_components` prototypes.
+
+    It minimises A_z·L_z + A_x·L_x + L_y: the gap between the groups' mean assignments, the
+    reconstruction error, and the loss on the target if there is one.
+    """
+
+    uses_target = True
+    settings: ClassVar = {
+        "weight": Setting("Pressure to hide", "A_z, the weight of the groups' gap.", float, 0),
+        "rebuilding": Setting("Pressure to keep detail", "A_x, the error's weight.", float, 0),
+        "n_components": Setting(
+            "Prototypes", "How many typical rows describe the data.", minimum=2
+        ),
+        **shared.TRAINING,
+    }
+
+    def __init__(
+        self,
+        *,
+        weight: float = 0.5,
+        rebuilding: float = 0.2,
+        n_components: int = 10,
+        epochs: int | None = None,
+        batch_size: int = 1024,
+        learning_rate: float = 3e-2,
+        device: str = "auto",
+        random_state: int | None = None,
+    ) -> None:
+        self.weight = weight
+        self.rebuilding = rebuilding
+        self.n_components = n_components
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.device = device
+        self.random_state = random_state
+
+    def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:
+        rows = training.features
+        centres = 0.3 * loop.normal_like(
+            rows.new_empty(self.n_components, rows.shape[1]), generator
+        )
+        log_scales = torch.full_like(rows[0], -2.0)
+        answers = loop.normal_like(
+            rows.new_empty(self.n_components, training.n_outcomes), generator
+        )
+        learned = [tensor.requires_grad_() for tensor in (centres, log_scales, answers)]
+        optimizer = loop.Optimizer(learned, self.learning_rate, momentum=0.9)
+
+        def step(batch: Batch) -> dict[str, Tensor]:
+            assignments = _assign(batch.features, centres, log_scales.exp())
+            members = one_hot(batch.groups, training.n_groups).float()
+            counts = members.sum(0)
+            means = members.T @ assignments / counts.clamp(min=1)[:, None]
+            gap = (means - assignments.mean(0)).abs().sum(1) @ (counts > 0).float()
+            figures = {
+                "error": mse_loss(assignments @ centres, batch.features),
+                "distance": gap / 2,
+            }
+            loss = self.weight * gap + self.rebuilding * figures["error"]
+            if training.n_outcomes > 1:
+                figures["task"] = batch.task_loss((assignments @ answers.softmax(1) + 1e-9).log())
+                loss = loss + figures["task"]
+            optimizer.descend(loss, batch.pace)
+            return figures
+
+        self._train(step, training, generator)
+        self.centres_ = centres.detach().cpu().numpy()
+        self.scales_ = log_scales.detach().exp().cpu().numpy()
+        self.n_components_ = self.n_components
+
+    def _encode(self, features: Tensor) -> Tensor:
+        return _assign(features, torch.tensor(self.centres_), torch.tensor(self.scales_))
+
+    def _decode(self, codes: Tensor) -> Tensor:
+        return codes @ torch.tensor(self.centres_)
+
+
+def _assign(features: Tensor, centres: Tensor, scales: Tensor) -> Tensor:
+    """Softmax of minus the scaled squared distances. A row's own length cancels out."""
+    return (2 * (features * scales) @ centres.T - centres.square() @ scales).softmax(1)

@@ -1,0 +1,151 @@
+"""The variational fair auto-encoder (Louizos et al., 2016)."""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.utils.validation import check_is_fitted
+from torch import Tensor
+from torch.nn.functional import one_hot
+
+from fairviz.censors import settings as shared
+from fairviz.censors import training as loop
+from fairviz.censors.base import Rows
+from fairviz.censors.gradient import Batch, GradientCensor
+from fairviz.censors.networks import Network
+from fairviz.censors.settings import Setting
+from fairviz.errors import InputError
+from fairviz.groups import JOINER, label_frame
+
+_HIDDEN = 100
+_FOURIER_FEATURES = 500
+
+Gaussian = tuple[Tensor, Tensor]  # mean and log variance
+
+
+class Vfae(GradientCensor):
+    """The code is a sample of z1 from q(z1 | x, s), pulled together across groups by MMD.
+
+    `transform` needs each row's group. `inverse_transform` decodes every row as if it were in
+    the largest group. Without a target there is no second latent layer.
+    """
+
+    uses_target = adds_noise = needs_sensitive_features = True
+    __metadata_request__transform: ClassVar = {"sensitive_features": True}
+    settings: ClassVar = {
+        "beta": Setting("Pressure to hide", "β, the weight of the MMD penalty.", float, 0),
+        "alpha": Setting("Pressure to predict", "α, the weight of q(y | z1).", float, 0),
+        "n_components": shared.WIDTH,
+        **shared.TRAINING,
+    }
+
+    def __init__(
+        self,
+        *,
+        beta: float = 1000.0,
+        alpha: float = 50.0,
+        n_components: int = 50,
+        epochs: int | None = None,
+        batch_size: int = 256,
+        learning_rate: float = 3e-3,
+        device: str = "auto",
+        noise_seed: int | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.beta = beta
+        self.alpha = alpha
+        self.n_components = n_components
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.device = device
+        self.noise_seed = noise_seed
+        self.random_state = random_state
+
+    def transform(self, X: Any, *, sensitive_features: Any = None) -> np.ndarray:
+        """A sample of z1 for each row."""
+        check_is_fitted(self, "n_components_")
+        features = self._scale(self._check_features(X, reset=False))
+        labels = label_frame(sensitive_features, len(features))
+        names = [JOINER.join(row) for row in labels.to_numpy()]
+        groups = pd.Index(self.group_names_).get_indexer(names)
+        if (groups < 0).any():
+            raise InputError(
+                f"Got the group “{names[groups.argmin()]}”; expected one of {self.group_names_}."
+            )
+        members = one_hot(torch.tensor(groups), len(self.group_names_))
+        return self._encode(torch.cat([features, members], 1)).numpy()
+
+    def fit_transform(self, X: Any, y: Any = None, **parameters: Any) -> np.ndarray:
+        groups = parameters.get("sensitive_features")
+        return self.fit(X, y, **parameters).transform(X, sensitive_features=groups)
+
+    def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:
+        width, n_s, n_y = self.n_components, training.n_groups, max(1, training.n_outcomes)
+        q_z1 = Network([training.n_columns + n_s, _HIDDEN, 2 * width], generator)
+        p_x = Network([width + n_s, _HIDDEN, training.n_columns], generator)
+        q_z2 = Network([width + n_y, _HIDDEN, 2 * width], generator)
+        p_z1 = Network([width + n_y, _HIDDEN, 2 * width], generator)
+        q_y = Network([width, n_y], generator)
+        networks = loop.parameters(q_z1, p_x, q_z2, p_z1, q_y)
+        optimizer = loop.Optimizer(networks, self.learning_rate, momentum=0.9)
+
+        def sample(gaussian: Gaussian) -> Tensor:
+            return gaussian[0] + (gaussian[1] / 2).exp() * loop.normal_like(gaussian[0], generator)
+
+        def step(batch: Batch) -> dict[str, Tensor]:
+            s = one_hot(batch.groups, n_s).float()
+            posterior = _gaussian(q_z1(torch.cat([batch.features, s], 1)))
+            z1 = sample(posterior)
+            errors = (p_x(torch.cat([z1, s], 1)) - batch.features).square()
+            divergence, figures = _kl(posterior), {"error": errors.mean()}
+            loss = errors.sum(1).mean() / 2 + self.beta * _mmd(z1, s, generator)
+            if training.n_outcomes > 1:
+                y = one_hot(batch.outcomes + 1, n_y + 1)[:, 1:]
+                second = _gaussian(q_z2(torch.cat([z1, y], 1)))
+                prior = _gaussian(p_z1(torch.cat([sample(second), y], 1)))
+                two_layers = _kl(second) + _kl(posterior, prior)
+                divergence = torch.where(batch.outcomes >= 0, two_layers, divergence)
+                figures["task"] = batch.task_loss(q_y(z1))
+                loss = loss + self.alpha * figures["task"]
+            optimizer.descend(loss + divergence.mean(), batch.pace)
+            return figures
+
+        self._train(step, training, generator)
+        self.encoder_, self.decoder_ = q_z1.frozen(), p_x.frozen()
+        self.group_names_ = training.groups.names
+        self.decoding_group_ = int(training.groups.counts.argmax())
+        self.n_components_ = width
+
+    def _encode(self, features: Tensor) -> Tensor:
+        mean, log_variance = _gaussian(self.encoder_.predict(features))
+        return mean + (log_variance / 2).exp() * self._fresh_noise(mean.shape)
+
+    def _decode(self, codes: Tensor) -> Tensor:
+        s = one_hot(torch.full((len(codes),), self.decoding_group_), len(self.group_names_))
+        return self.decoder_.predict(torch.cat([codes, s], 1))
+
+
+def _gaussian(output: Tensor) -> Gaussian:
+    mean, log_variance = output.chunk(2, dim=1)
+    return mean, log_variance.clamp(-10, 5)
+
+
+def _kl(q: Gaussian, p: Gaussian | None = None) -> Tensor:
+    """(rows,): KL(q ‖ p), with a standard normal p by default."""
+    mean, log_variance = p or (q[0].new_zeros(()), q[1].new_zeros(()))
+    ratio = (q[1].exp() + (q[0] - mean).square()) / log_variance.exp()
+    return (ratio - 1 + log_variance - q[1]).sum(1) / 2
+
+
+def _mmd(codes: Tensor, members: Tensor, generator: torch.Generator) -> Tensor:
+    """The squared distance of each group's mean random Fourier features from the whole's."""
+    width = codes.shape[1]
+    frequencies = loop.normal_like(codes.new_empty(width, _FOURIER_FEATURES // 2), generator)
+    angles = codes @ frequencies / math.sqrt(width)
+    features = torch.cat([angles.cos(), angles.sin()], 1) * math.sqrt(2 / _FOURIER_FEATURES)
+    counts = members.sum(0)
+    gaps = members.T @ features / counts.clamp(min=1)[:, None] - features.mean(0)
+    return gaps.square().sum(1) @ (counts > 0).float()

@@ -1,0 +1,40 @@
+"""The `fairviz` command."""
+
+import typer
+
+from fairviz import __version__
+from fairviz.cli import experiments, tables
+from fairviz.cli.serving import app
+
+_EXIT_STATUS = (
+    "Exit status: 0 done, 2 bad input, 3 a threshold was given and the verdict is not “met”."
+)
+
+commands = typer.Typer(
+    help="Remove a protected attribute from data, and measure what is left of it.",
+    epilog=_EXIT_STATUS,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    app,
+    tables.describe,
+    tables.audit,
+    tables.censor,
+    tables.apply,
+    experiments.sweep,
+    experiments.benchmark,
+):
+    commands.command()(command)
+
+
+@commands.callback(invoke_without_command=True)
+def _options(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    if version:
+        print(f"fairviz {__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    commands(prog_name="fairviz")

@@ -1,0 +1,106 @@
+"""The commands that make many fits, here or on a Dask cluster."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from fairviz.cli import options as o
+from fairviz.cli.terminal import tell, working
+from fairviz.errors import FairvizError, InputError
+
+_SHOWN = (
+    "protected accuracy, logistic regression",
+    "protected accuracy, neural network",
+    "protected accuracy, random forest",
+    "protected majority",
+    "leakage",
+    "kept",
+    "task accuracy",
+)
+
+
+def sweep(
+    source: o.Source,
+    protected: o.Protected = None,
+    target: o.Target = None,
+    scheduler: o.Scheduler = None,
+    seed: o.Seed = 0,
+    text: o.Text = None,
+    drop: o.Drop = None,
+    keep: o.Keep = None,
+    kind: o.Kind = None,
+    cut: o.Cut = None,
+    merge: o.Merge = None,
+    split_by: o.SplitBy = None,
+    sheet: o.Sheet = None,
+    decimal: o.Decimal = None,
+    dates: o.Dates = None,
+) -> None:
+    """Trace the trade-off between hiding and usefulness, for the app's Threshold page."""
+    with working():
+        from fairviz.cli.request import Request, notation
+        from fairviz.runs.batch import run_all
+        from fairviz.runs.jobs import default_name
+        from fairviz.runs.spec import RunSpec
+        from fairviz.runs.trade_off import candidates, threshold_table
+
+        columns = (protected, target, text, drop, keep, kind, cut, merge, split_by)
+        data = Request(notation(decimal, dates), *columns).data_spec(source, sheet)
+        spec = RunSpec(data, seed=seed, use_target=bool(target), sweep=True)
+        (run,) = run_all([(default_name(spec), spec)], scheduler)
+        if run.state.error:
+            raise FairvizError(run.state.error)
+    print(threshold_table(candidates([run]), for_task=spec.use_target).to_string(index=False))
+
+
+def benchmark(
+    suites: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[SUITE]...",
+            help="stacking (the ALFR-DS paper's Table 2), alpha (its sweep over α), noise (the "
+            "noise-module paper) or methods (every method). By default all four.",
+        ),
+    ] = None,
+    data: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this built-in set. Repeatable.")
+    ] = None,
+    seeds: Annotated[int | None, Option(min=1, help="Instead of each suite's own number.")] = None,
+    output: Annotated[Path | None, Option(metavar="FILE", help="Save every run's figures.")] = None,
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Rerun the papers' experiments. Finished runs are reused, so it resumes where it stopped."""
+    with working():
+        import pandas as pd
+
+        from fairviz.data.writing import FORMATS, check_destination, write_table
+        from fairviz.runs.batch import run_all
+        from fairviz.runs.comparison import figures_table, summarise
+        from fairviz.runs.suites import SUITES, suite_runs
+
+        if unknown := set(suites or []) - set(SUITES):
+            raise InputError(f"Got the suite {unknown.pop()!r}; expected {', '.join(SUITES)}.")
+        if output:
+            check_destination(output, FORMATS)
+        tables, failures = [], []
+        for name in suites or SUITES:
+            entries = suite_runs(SUITES[name], data or [], seeds)
+            named = [(f"{s.data.source}, {label}, seed {s.seed}", s) for label, s in entries]
+            runs = run_all(named, scheduler)
+            failures += [f"{run.name}: {run.state.error}" for run in runs if run.state.error]
+            done = [
+                (e[0], run)
+                for e, run in zip(entries, runs, strict=True)
+                if run.state.status == "done"
+            ]
+            if done:
+                tables.append(figures_table(done).assign(suite=name))
+                summary = summarise(tables[-1], _SHOWN)
+                summary.columns = summary.columns.str.removeprefix("protected accuracy, ")
+                print(f"\n{SUITES[name].description}\n{summary.to_string(index=False)}", flush=True)
+        if output and tables:
+            write_table([pd.concat(tables)], output)
+        if failures:
+            tell(failures)
+            raise FairvizError(f"{len(failures)} run(s) failed.")

@@ -1,0 +1,64 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+_FILE = "Reading the file"
+_COLUMNS = "What the columns are for"
+
+
+def _columns(help: str, metavar: str = "COL") -> object:
+    return Option(metavar=metavar, help=f"{help} Repeatable.", rich_help_panel=_COLUMNS)
+
+
+Source = Annotated[
+    str,
+    Argument(
+        metavar="SOURCE",
+        help="A CSV, TSV, Excel, Parquet or JSON Lines file, or a built-in set: mnist, imdb, "
+        "adult, german, bank, compas, digits, loans.",
+    ),
+]
+Protected = Annotated[list[str] | None, _columns("A column to hide.")]
+Target = Annotated[
+    str | None,
+    Option(metavar="COL", help="The outcome to stay useful for.", rich_help_panel=_COLUMNS),
+]
+Text = Annotated[list[str] | None, _columns("Treat a column as free text.")]
+Drop = Annotated[list[str] | None, _columns("Leave a column out.")]
+Keep = Annotated[list[str] | None, _columns("Copy a column, uncensored, into the output.")]
+Kind = Annotated[
+    list[str] | None,
+    _columns("Set a column's kind: number, category, date, text or identifier.", "COL=KIND"),
+]
+Cut = Annotated[
+    list[str] | None, _columns("Cut a protected number here, not at its median.", "COL=30,50")
+]
+Merge = Annotated[list[str] | None, _columns("Make one group of several.", "COL=A,B")]
+SplitBy = Annotated[
+    str | None,
+    Option(metavar="COL", help="Keep rows that share it together.", rich_help_panel=_COLUMNS),
+]
+Sheet = Annotated[str | None, Option(help="Of an Excel file.", rich_help_panel=_FILE)]
+Decimal = Annotated[
+    Literal["point", "comma"] | None,
+    Option(help="The decimal mark, where 1.234 is ambiguous.", rich_help_panel=_FILE),
+]
+Dates = Annotated[
+    Literal["day-first", "month-first"] | None,
+    Option(help="The order, where 01/02/2024 is ambiguous.", rich_help_panel=_FILE),
+]
+Threshold = Annotated[
+    float | None,
+    Option(metavar="T", help="The highest balanced accuracy allowed to an attacker, such as 0.6."),
+]
+Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="The same seed trains the same censor.")]
+Thorough = Annotated[bool, Option("--thorough", help="Add three slower attackers to the audit.")]
+Codes = Annotated[bool, Option("--codes", help="Write the codes, not the censored table.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Output = Annotated[Path | None, Option(metavar="FILE", help="A .csv or .parquet file to write.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Fit the censors on this Dask cluster.")
+]

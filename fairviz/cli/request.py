@@ -1,0 +1,105 @@
+"""Command-line options turned into a description of the data."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from fairviz.data.catalog import SOURCES, load
+from fairviz.data.dataset import DataSpec
+from fairviz.data.user.columns import KINDS, Notation, find_name
+from fairviz.data.user.grouping import Grouping
+from fairviz.data.user.roles import Roles
+from fairviz.data.user.table import Table
+from fairviz.data.user.uploads import Upload
+from fairviz.errors import InputError
+
+_PUBLISHED_NAMES = {"marital": "marital status", "y": "subscription", "two_year_recid": "rearrest"}
+
+
+def notation(decimal: str | None, dates: str | None) -> Notation:
+    day_first = None if dates is None else dates == "day-first"
+    return Notation({"point": ".", "comma": ","}.get(decimal or ""), day_first)
+
+
+def assignments(texts: list[str] | None, option: str) -> list[tuple[str, str]]:
+    if bad := [text for text in texts or [] if "=" not in text]:
+        raise InputError(f"Got {option} {bad[0]}; expected NAME=VALUE.")
+    return [(text.rpartition("=")[0], text.rpartition("=")[2].strip()) for text in texts or []]
+
+
+@dataclass(frozen=True)
+class Request:
+    notation: Notation
+    protected: list[str] | None = None
+    target: str | None = None
+    text: list[str] | None = None
+    drop: list[str] | None = None
+    keep: list[str] | None = None
+    kind: list[str] | None = None
+    cut: list[str] | None = None
+    merge: list[str] | None = None
+    split_by: str | None = None
+
+    def data_spec(self, source: str, sheet: str | None) -> DataSpec:
+        """A file is copied among the uploads, so that its runs open in the app."""
+        if source in SOURCES:
+            return self._built_in(source)
+        if not Path(source).is_file():
+            raise InputError(f"{source} is neither a file nor one of {', '.join(SOURCES)}.")
+        upload = Upload.add(Path(source), sheet)
+        roles = self.roles(upload.table())
+        if roles.protected:
+            upload.confirm(roles)
+        return DataSpec(upload.source, roles=roles)
+
+    def roles(self, table: Table) -> Roles:
+        kinds = {table.find(name): kind for name, kind in assignments(self.kind, "--kind")}
+        kinds |= {table.find(name): "text" for name in self.text or []}
+        if bad := set(kinds.values()) - set(KINDS):
+            raise InputError(f"Got the kind {bad.pop()!r}; expected one of {', '.join(KINDS)}.")
+        roles = Roles(
+            target=self.target and table.find(self.target),
+            left_out=tuple(map(table.find, self.drop or [])),
+            carried=tuple(map(table.find, self.keep or [])),
+            split_by=self.split_by and table.find(self.split_by),
+            kinds=tuple(kinds.items()),
+            decimal=self.notation.decimal,
+            day_first=self.notation.day_first,
+        )
+        groupings = {
+            n: table.default_grouping(n, roles) for n in map(table.find, self.protected or [])
+        }
+        for name, points in assignments(self.cut, "--cut"):
+            name = find_name(name, groupings, "The list of protected columns")
+            groupings[name] = Grouping(name, cuts=_numbers(points))
+        for name, labels in assignments(self.merge, "--merge"):
+            name = find_name(name, groupings, "The list of protected columns")
+            groupings[name] = Grouping(name, merged=tuple(labels.split(",")))
+        return replace(roles, protected=tuple(groupings.values()))
+
+    def _built_in(self, source: str) -> DataSpec:
+        for option in ("text", "drop", "kind", "cut", "merge", "split_by"):
+            if getattr(self, option):
+                raise InputError(f"--{option.replace('_', '-')} is for files, not built-in sets.")
+        protected = tuple(_PUBLISHED_NAMES.get(name, name) for name in self.protected or [])
+        is_digit = (
+            SOURCES[source].kind == "images" and len(protected) == 1 and protected[0].isdigit()
+        )
+        spec = (
+            DataSpec(source, digit=int(protected[0])) if is_digit else DataSpec(source, protected)
+        )
+        for name in [self.target] * bool(self.target) + (self.keep or []):
+            target = load(spec).target
+            if target is None or target.name != _PUBLISHED_NAMES.get(name or "", name):
+                expected = "it has none" if target is None else f"expected “{target.name}”"
+                raise InputError(f"Got “{name}” as the target of {source}; {expected}.")
+        return spec
+
+
+def _numbers(text: str) -> tuple[float, ...]:
+    try:
+        if all(map(math.isfinite, points := tuple(map(float, text.split(","))))):
+            return points
+    except ValueError:
+        pass
+    raise InputError(f"Got the cut points {text!r}; expected numbers such as 30,50.")

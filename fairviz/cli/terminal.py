@@ -1,0 +1,76 @@
+"""Progress bars, messages and exit statuses."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from fairviz import progress
+from fairviz.errors import FairvizError, InputError, explain
+from fairviz.evaluation.report import MET, AuditReport
+
+FAILED, BAD_INPUT, NOT_MET, INTERRUPTED = 1, 2, 3, 130
+
+
+def tell(messages: Iterable[str]) -> None:
+    for message in messages:
+        print(message, file=sys.stderr)
+
+
+class _Bar(progress.Observer):
+    def __init__(self, bar: Progress) -> None:
+        self._bar, self._task, self._message = bar, bar.add_task("Starting", total=1), ""
+
+    def advance(self, fraction: float, message: str) -> None:
+        if message and message != self._message:
+            if self._bar.disable and message.partition(":")[0] != self._message.partition(":")[0]:
+                tell([message])  # a log has no use for a bar
+            self._message = message
+        self._bar.update(self._task, completed=fraction, description=self._message)
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Show progress on standard error, and turn any failure into a message and an exit status."""
+    console = Console(stderr=True)
+    label = TextColumn("{task.description}", markup=False)
+    columns = (BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), label)
+    bar = Progress(
+        *columns,
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    )
+    try:
+        with bar, progress.watch(_Bar(bar)):
+            yield
+    except KeyboardInterrupt:
+        tell(["Stopped. No partial output was left."])
+        raise typer.Exit(INTERRUPTED) from None
+    except (FairvizError, OSError, MemoryError) as error:
+        tell([f"Error: {explain(error)}"])
+        raise typer.Exit(BAD_INPUT if isinstance(error, InputError | OSError) else FAILED) from None
+
+
+def conclude(report: AuditReport, attribute: str, as_json: bool, extras: dict[str, Any]) -> None:
+    """Print the audit and any further figures, and exit according to the verdict."""
+    if as_json:
+        print(json.dumps(report.to_dict() | extras))
+    else:
+        print(report.summary(attribute))
+        print(
+            f"Leakage {report.leakage:.3f} (95% bounds {report.lower:.3f} to {report.upper:.3f}), "
+            f"scored on {report.rows:,} rows "
+            f"by attackers that learned from {report.adversary_rows:,}."
+        )
+        figures = extras | {"certificate": report.certificate}
+        for name, value in figures.items():
+            if isinstance(value, float):
+                print(f"{name.replace('_', ' ').capitalize()}: {value:.3f}")
+    raise typer.Exit(NOT_MET if report.verdict not in (None, MET) else 0)

@@ -1,0 +1,1 @@
+"""Users' own files: reading them, and saying what each column is."""

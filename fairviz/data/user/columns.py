@@ -1,0 +1,182 @@
+"""A column of text as the numbers, dates or labels that it spells."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from fairviz.data.user import dates, numbers
+from fairviz.data.user.grid import name_key
+from fairviz.errors import InputError
+
+ColumnKind = Literal["number", "category", "date", "text", "identifier"]
+KINDS: tuple[ColumnKind, ...] = get_args(ColumnKind)
+
+_MISSING = [
+    "",
+    "na",
+    "n/a",
+    "n.a.",
+    "nan",
+    "null",
+    "?",
+    "-",
+    "–",
+    "—",
+    "#n/a",
+    "<na>",
+    "nat",
+    "\\n",
+]
+_MISSING_AMONG_NUMBERS = ["none", "unknown", "missing", ".", "--", "inf", "-inf"]
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How to read values that allow two readings. None refuses to guess."""
+
+    decimal: str | None = "."
+    day_first: bool | None = None
+
+    def over(self, other: "Notation") -> "Notation":
+        """These choices, with the other's where these make none."""
+        day_first = other.day_first if self.day_first is None else self.day_first
+        return Notation(self.decimal or other.decimal, day_first)
+
+
+@dataclass(frozen=True)
+class Parsed:
+    values: pd.Series
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def gist(self) -> str:
+        """The values in a few words, to check that they were read rightly."""
+        values = self.values.dropna()
+        if values.empty:
+            return ""
+        if values.dtype == float:
+            return f"{values.min():.6g} to {values.max():.6g}, mean {values.mean():.6g}"
+        if values.dtype != "str":
+            return f"{values.min():%Y-%m-%d} to {values.max():%Y-%m-%d}"
+        labels = values.value_counts().sort_index().nlargest(3).index
+        shown = ", ".join(" ".join(label.split())[:25] for label in labels)
+        return f"{values.nunique():,} different: {shown}{', …' * (values.nunique() > 3)}"
+
+
+def as_text(values: pd.Series) -> pd.Series:
+    """The same text whether a whole number was stored as an integer or a float."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        values = values.astype(object)
+    values = values.infer_objects()
+    text = values.astype("str")
+    return text.str.removesuffix(".0") if pd.api.types.is_float_dtype(values) else text
+
+
+def present(values: pd.Series, *, numeric: bool = False) -> pd.Series:
+    """The cells that hold something, without surrounding spaces."""
+    cells = as_text(values).dropna().str.strip()
+    markers = _MISSING + _MISSING_AMONG_NUMBERS * numeric
+    is_missing = cells.str.lower().isin(markers)
+    return cells[~(is_missing | cells.str.fullmatch("#[A-Z/0]+[!?]")) if numeric else ~is_missing]
+
+
+def parse_column(values: pd.Series, kind: str, notation: Notation) -> Parsed:
+    """NaN or NaT where a value is missing. Raises if the column is unreadable or ambiguous."""
+    if kind == "number" and pd.api.types.is_numeric_dtype(values):
+        return Parsed(values.astype("float64").replace([np.inf, -np.inf], np.nan))
+    cells = present(values.reset_index(drop=True), numeric=kind in ("number", "date"))
+    if kind == "number":
+        parsed = _numbers(cells, notation)
+    elif kind == "date":
+        parsed = _dates(cells, notation)
+    else:
+        parsed = _labels(cells) if kind == "category" else Parsed(cells)
+    whole = parsed.values.reindex(range(len(values))).set_axis(values.index).rename(values.name)
+    missing = [f"{len(values) - len(cells):,} value(s) are missing"] * (len(cells) < len(values))
+    return Parsed(whole, [f"“{values.name}”: {note}." for note in missing + parsed.notes])
+
+
+def _refuse(cells: pd.Series, bad: pd.Series, expected: str) -> InputError:
+    return InputError(
+        f"The column “{cells.name}” holds {expected}, but also “{cells[bad].iloc[0][:40]}” "
+        f"({int(bad.sum()):,} such value(s)). Correct the file, or treat the column as a category."
+    )
+
+
+def decimal_marks(cells: pd.Series) -> list[str]:
+    """The marks under which every cell is a number."""
+    return [mark for mark in ".," if numbers.fits(cells, mark).all()]
+
+
+def _numbers(cells: pd.Series, notation: Notation) -> Parsed:
+    bare = numbers.bare(cells)
+    marks = decimal_marks(bare)
+    if not marks:
+        fits = max((numbers.fits(bare, mark) for mark in ".,"), key=pd.Series.sum)
+        raise _refuse(cells, ~fits, "numbers")
+    marked = bare[bare.str.contains("[.,]")]
+    if len(marks) > 1 and len(marked) and notation.decimal is None:
+        raise InputError(
+            f"The column “{cells.name}” is ambiguous: in “{marked.iloc[0]}”, the mark could "
+            "separate decimals or thousands. Say which decimal mark the file uses (--decimal)."
+        )
+    mark = marks[0] if len(marks) == 1 else notation.decimal or "."
+    changes = {
+        "read commas as decimal marks": mark == "," and marked.str.contains(",").any(),
+        "removed thousands separators": marked.str.contains("," if mark == "." else r"\.").any(),
+        "removed currency or percent signs": cells.str.contains("[€$£¥₹%]").any(),
+    }
+    values = numbers.to_numbers(bare, mark).replace([np.inf, -np.inf], np.nan)
+    return Parsed(values, [note for note, happened in changes.items() if happened])
+
+
+def _dates(cells: pd.Series, notation: Notation) -> Parsed:
+    orders = dates.possible_orders(cells)
+    if orders == set():
+        raise InputError(f"The column “{cells.name}” mixes day-first and month-first dates.")
+    if orders and len(orders) > 1 and notation.day_first is None:
+        raise InputError(
+            f"The column “{cells.name}” is ambiguous: in dates such as “{cells.iloc[0]}”, the day "
+            "or the month could come first. Say which (--dates)."
+        )
+    day_first = orders.copy().pop() if orders and len(orders) == 1 else bool(notation.day_first)
+    values = dates.to_dates(cells, day_first)
+    if values.isna().any():
+        raise _refuse(cells, values.isna(), "dates")
+    return Parsed(values, [f"read the {'day' if day_first else 'month'} first"] * bool(orders))
+
+
+def _labels(cells: pd.Series) -> Parsed:
+    """Spellings that differ only in case or spaces become the commonest of them."""
+    usual: dict[str, str] = {}
+    counts = cells.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    renamed = {s: usual.setdefault(name_key(s), " ".join(s.split())) for s in counts.index}
+    changed = [f"“{old}” as “{new}”" for old, new in renamed.items() if old != new]
+    if not changed:
+        return Parsed(cells)
+    note = f"counted {', '.join(changed[:3])}{' and so on' * (len(changed) > 3)}"
+    return Parsed(cells.map(renamed).astype("str"), [note])
+
+
+def find_name(name: str, names: Iterable[str], owner: str = "The file") -> str:
+    """The column that `name` means, whatever its case and spacing."""
+    names = list(names)
+    alike = [name] if name in names else [n for n in names if name_key(n) == name_key(name)]
+    if len(alike) == 1:
+        return alike[0]
+    close = difflib.get_close_matches(name, names, n=1)
+    hint = f"Did you mean “{close[0]}”?" if close else f"It has: {', '.join(names[:30])}."
+    raise InputError(f"{owner} has no column “{name}”. {hint}")
+
+
+def match_columns(table: pd.DataFrame, wanted: list[str]) -> dict[str, pd.Series]:
+    positions = {str(name): position for position, name in reversed(list(enumerate(table.columns)))}
+    found = {
+        name: name if name in positions else find_name(name, positions, "The table")
+        for name in wanted
+    }
+    return {name: table.iloc[:, positions[theirs]].rename(name) for name, theirs in found.items()}

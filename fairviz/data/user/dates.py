@@ -1,0 +1,42 @@
+"""Dates as people type them."""
+
+import warnings
+
+import pandas as pd
+
+_TIME = r"(?:[T ,]+\d{1,2}:\d\d.*)?"
+_NUMERIC = rf"\d{{1,2}}[./-] ?\d{{1,2}}[./-] ?(?:\d{{4}}|\d\d){_TIME}"
+_YEAR_FIRST = rf"\d{{4}}[./-]\d{{1,2}}[./-]\d{{1,2}}{_TIME}|\d{{4}}-(?:0[1-9]|1[0-2])"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY = r"\d{1,2}[a-z.]*[ ,-]+"
+_NAMED = rf"(?:[a-z]+,? )?(?:{_DAY})?{_MONTH}[ .,-]+(?:{_DAY})?\d{{2,4}}{_TIME}"
+
+
+def look_like_dates(cells: pd.Series) -> pd.Series:
+    return cells.str.fullmatch(f"{_NUMERIC}|{_YEAR_FIRST}|{_NAMED}", case=False)
+
+
+def possible_orders(cells: pd.Series) -> set[bool] | None:
+    """Which values of "day first" the cells allow. None if the order does not matter."""
+    numeric = cells[cells.str.fullmatch(_NUMERIC)].drop_duplicates()
+    parts = numeric.str.extract(r"(\d+)\D+(\d+)").astype(int)
+    if (parts[0] == parts[1]).all():
+        return None
+    orders = {first for first, month in ((True, parts[1]), (False, parts[0])) if month.max() <= 12}
+    is_dotted = numeric.str.match(r"\d+\.").all()  # nobody writes month.day.year
+    return {True} if is_dotted and True in orders else orders
+
+
+def to_dates(cells: pd.Series, day_first: bool) -> pd.Series:
+    """NaT where a cell is no date."""
+    distinct = cells.drop_duplicates()
+    parsed = pd.to_datetime(distinct, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
+    # Only for d/m/y cells: pandas would also swap the day and month of 2024/01/02.
+    numeric = distinct.str.fullmatch(_NUMERIC)
+    for chosen, first in ((numeric, day_first), (~numeric, False)):
+        rest = distinct[parsed.isna() & chosen & look_like_dates(distinct)]
+        with warnings.catch_warnings(action="ignore"):
+            found = pd.to_datetime(rest, format="mixed", dayfirst=first, errors="coerce", utc=True)
+        parsed[rest.index] = found.dt.as_unit("us")
+    lookup = pd.Series(parsed.dt.tz_localize(None).to_numpy(), index=distinct.to_numpy())
+    return pd.Series(lookup[cells.to_numpy()].to_numpy(), index=cells.index, name=cells.name)

@@ -1,0 +1,81 @@
+"""CSV and TSV files as rows of text."""
+
+import csv
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from charset_normalizer import from_path
+
+from fairviz.errors import InputError
+
+_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_SAMPLE_LINES = 200
+
+csv.field_size_limit(10_000_000)  # a long review is no error
+
+
+def text_lines(path: Path, notes: list[str]) -> Iterator[str]:
+    match = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None:
+        raise InputError(f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252.")
+    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+    del match  # it holds the whole file
+    if encoding != "utf_8_sig":
+        notes.append(f"Read the text as {'UTF-16' if encoding == 'utf_16' else 'Windows-1252'}.")
+    with path.open(encoding=encoding, newline="") as file:
+        for line in file:
+            if "\0" in line:
+                raise InputError(f"{path.name} is a binary file, not a table saved as text.")
+            yield line
+
+
+def delimited_rows(path: Path, notes: list[str]) -> tuple[Iterator[list[str]], str]:
+    """The rows, and the delimiter."""
+    lines = text_lines(path, notes)
+    sample = list(itertools.islice(lines, _SAMPLE_LINES))
+    declared = sample[0].strip('\r\n"').lower() if sample else ""
+    if len(declared) == 5 and declared.startswith("sep="):  # Excel's hint
+        delimiter, sample = declared[4], sample[1:]
+    else:
+        delimiter = max(_DELIMITERS, key=lambda candidate: _fit(sample, candidate))
+    if delimiter != ",":
+        notes.append(f"Columns are separated by {_DELIMITERS.get(delimiter, delimiter)}.")
+    return _rows(path.name, itertools.chain(sample, lines), delimiter), delimiter
+
+
+def _fit(sample: list[str], delimiter: str) -> tuple[int, int]:
+    """How many rows this delimiter splits alike, and into how many cells."""
+    rows = list(csv.reader(sample, delimiter=delimiter, skipinitialspace=True))
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return 0, 0
+    width, count = widths.most_common(1)[0]
+    # Decimal commas split every row of a one-column file evenly, but not its name.
+    is_single = all(len(row) <= 1 for row in rows[:1]) and not any(
+        len(row) == width and not any(cell.strip("+- ").isdigit() for cell in row)
+        for row in rows[1:]
+    )
+    return (-1, 0) if is_single and delimiter == "," else (count, width)
+
+
+def _rows(name: str, lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
+    exhausted = False
+
+    def watched() -> Iterator[str]:
+        nonlocal exhausted
+        yield from lines
+        exhausted = True
+
+    # Strict parsing would refuse a space after a closing quote, so an open one is caught here.
+    reader = csv.reader(watched(), delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    start = 1
+    try:
+        for row in reader:
+            if exhausted:
+                raise csv.Error("a quotation mark is never closed")
+            yield row
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{name} cannot be read from line {start}: {error}.") from error

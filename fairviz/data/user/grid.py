@@ -1,0 +1,102 @@
+"""Finding the table in rows of cells: under any title, and without the empty rows."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from fairviz.data.user.limits import check_shape
+from fairviz.errors import InputError
+
+CHUNK_CELLS = 2_000_000
+_SAMPLE_ROWS = 60
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
+
+
+def tables_in(name: str, rows: Iterator[Sequence[str]], notes: list[str]) -> Iterator[pd.DataFrame]:
+    """The table in blocks of rows, as text under its column names."""
+    empty = itertools.count()
+    filled = (
+        (number, row)
+        for number, row in enumerate(rows, start=1)
+        if any(map(str.strip, row)) or next(empty) < 0
+    )
+    sample = list(itertools.islice(filled, _SAMPLE_ROWS))
+    if not sample:
+        raise InputError(f"{name} is empty.")
+    position = _header_position([row for _, row in sample])
+    header = [cell.strip() for cell in sample[position][1]]
+    check_shape(name, 0, len(header))
+    if position:
+        notes.append(f"Skipped {position} line(s) above the column names.")
+    if _is_data(header, [row for _, row in sample[position + 1 :]]):
+        notes.append("The first row holds numbers, not names, so the columns were numbered.")
+        header, position = [f"column {n + 1}" for n in range(len(header))], position - 1
+    names, repeated = unique_names(header, notes), list(sample[position][1])
+
+    body = itertools.chain(sample[position + 1 :], filled)
+    while block := list(itertools.islice(body, max(1000, CHUNK_CELLS // len(names)))):
+        cells = [
+            _fitted(name, n, row, len(names)) for n, row in block if row != repeated or position < 0
+        ]
+        if len(cells) < len(block):
+            notes.append("Left out a repeat of the column names.")
+        yield pd.DataFrame(cells, columns=names, dtype="str")
+    if count := next(empty):
+        notes.append(f"Left out {count:,} empty row(s).")
+
+
+def _width(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _header_position(rows: list[Sequence[str]]) -> int:
+    """The first row that is about as full as the rest. Titles fill a cell or two."""
+    usual = Counter(map(_width, rows)).most_common(1)[0][0]
+    for position, row in enumerate(rows):
+        is_title = _width(row) == 1 < usual or (len(row) < usual and _width(row) <= 2)
+        if not is_title and 2 * _width(row) > usual - (usual > 4):
+            return position
+    return 0
+
+
+def _is_data(header: list[str], rows: list[Sequence[str]]) -> bool:
+    """Whether the first row is numbers like the rest, as in a bare table of embeddings."""
+    cells = [cell for cell in header if cell]
+    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+    are_labels = len(set(numbers)) == len(numbers) and all(map(str.isdigit, numbers))  # 0, 1, 2…
+    return bool(rows) and 2 * len(numbers) > len(cells) and not are_labels
+
+
+def _fitted(name: str, number: int, row: Sequence[str], width: int) -> Sequence[str]:
+    if len(row) == width:
+        return row
+    if any(map(str.strip, row[width:])):
+        raise InputError(
+            f"Row {number} of {name} has {len(row)} cells under {width} column names. A value "
+            "may hold the separator without quotation marks around it."
+        )
+    return [*row[:width], *[""] * (width - len(row))]
+
+
+UNNAMED = "unnamed "
+
+
+def name_key(name: object) -> str:
+    """Equal for names or labels that differ only in case and spaces."""
+    return " ".join(str(name).split()).casefold()
+
+
+def unique_names(header: Sequence[object], notes: list[str]) -> list[str]:
+    names: dict[str, str] = {}
+    for position, cell in enumerate(header, start=1):
+        name = wanted = " ".join(str(cell).split()) or f"{UNNAMED}{position}"
+        copies = itertools.count(2)
+        while name in names:
+            name = f"{wanted} ({next(copies)})"
+        if name != wanted:
+            notes.append(f"A second column named “{wanted}” became “{name}”.")
+        names[name] = name
+    return list(names)

@@ -1,0 +1,27 @@
+"""How large a file may be."""
+
+from fairviz.errors import InputError
+
+MOST_BYTES = 2_000_000_000  # also after decompression
+MOST_ROWS = 5_000_000
+MOST_COLUMNS = 5_000
+MOST_CELLS = 250_000_000
+
+
+def check_bytes(name: str, size: int, *, unpacked: bool = False) -> None:
+    if size > MOST_BYTES:
+        raise InputError(
+            f"{name} holds {size / 1e6:,.0f} MB{' once unpacked' * unpacked}; "
+            f"the limit is {MOST_BYTES / 1e6:,.0f} MB."
+        )
+
+
+def check_shape(name: str, n_rows: int, n_columns: int) -> None:
+    sizes = {
+        "rows": (n_rows, MOST_ROWS),
+        "columns": (n_columns, MOST_COLUMNS),
+        "cells": (n_rows * n_columns, MOST_CELLS),
+    }
+    for unit, (size, most) in sizes.items():
+        if size > most:
+            raise InputError(f"{name} has more than the limit of {most:,} {unit}.")

@@ -1,0 +1,82 @@
+"""Proposing what kind each column is."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fairviz.data.user import dates, numbers
+from fairviz.data.user.columns import ColumnKind, Notation, decimal_marks, present
+from fairviz.data.user.grid import UNNAMED
+
+_SAMPLE = 5_000
+_MOSTLY = 0.9  # a few stray values make a column faulty, not another kind
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|index|no|nr|number|phone)\.?$)|[a-z]I[Dd]$")
+_CODE_NAME = re.compile(r"(?i)post.?code|postal|(^|[\W_])(zip|plz)($|[\W_]|code)|postleitzahl")
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    kind: ColumnKind
+    missing: int
+    distinct: int
+    examples: list[str]
+
+
+def profile_column(values: pd.Series) -> Profile:
+    cells = present(values)
+    distinct = cells.nunique()
+    kind = _kind(cells, distinct)
+    known = present(cells, numeric=True) if kind in ("number", "date") else cells
+    examples = [cell[:60] for cell in known.head(200).unique()[:3]]
+    return Profile(str(values.name), kind, len(values) - len(known), distinct, examples)
+
+
+def _sample(cells: pd.Series) -> pd.Series:
+    return cells.iloc[:: len(cells) // _SAMPLE + 1]
+
+
+def _kind(cells: pd.Series, distinct: int) -> ColumnKind:
+    name, sample = str(cells.name), present(_sample(cells), numeric=True)
+    if sample.empty or _CODE_NAME.search(name):
+        return "category"
+    is_unique = distinct >= 0.95 * len(cells) and len(cells) > 1
+    is_named_id = bool(_ID_NAME.search(name)) or name.startswith((UNNAMED, "Unnamed: "))
+    bare = numbers.bare(sample)
+    numeric = (numbers.fits(bare, ".") | numbers.fits(bare, ",")).mean()
+    if numeric == 1 or (numeric >= _MOSTLY and distinct > 20):
+        is_whole = bool(sample.str.fullmatch(r"\d+").all())
+        is_key = is_whole and name.lower().endswith("id") and is_named_id and distinct > 50
+        if is_key or (is_whole and is_unique and (is_named_id or _counts_up(cells))):
+            return "identifier"
+        if is_whole and cells.str.match(r"0\d\d").any():  # leading zeros make it a code
+            return "identifier" if is_unique and distinct > 50 else "category"
+        return "number"
+    if dates.look_like_dates(sample).mean() >= _MOSTLY:
+        return "date"
+    is_varied = distinct > min(50, len(cells) / 2)
+    if is_varied and sample.str.count(r"\s+").mean() >= 3.5:
+        return "text"
+    return (
+        "identifier" if (is_unique and distinct > 20) or (is_named_id and is_varied) else "category"
+    )
+
+
+def _counts_up(cells: pd.Series) -> bool:
+    head = pd.to_numeric(cells.head(1000), errors="coerce").to_numpy(float)
+    return len(head) > 20 and bool((np.diff(head) == 1).all())
+
+
+def infer_notation(table: pd.DataFrame, usual_decimal: str | None) -> Notation:
+    """What the clear columns say about how to read the unclear ones."""
+    marks, orders = set(), set()
+    for _, values in table.items():
+        cells = present(_sample(values), numeric=True)
+        if len(found := decimal_marks(numbers.bare(cells))) == 1:
+            marks.add(found[0])
+        elif not found and len(possible := dates.possible_orders(cells) or ()) == 1:
+            orders.update(possible)
+    notation = Notation(marks.pop() if len(marks) == 1 else usual_decimal)
+    return replace(notation, day_first=orders.pop() if len(orders) == 1 else None)

@@ -1,0 +1,36 @@
+"""A bound on what any model at all can do with a code of a few cells."""
+
+import itertools
+import math
+
+import numpy as np
+
+from fairviz.evaluation.intervals import ERROR_RATE
+from fairviz.groups import Groups
+
+
+def sampling_margin(rows_a: float, rows_b: float, error_rate: float = ERROR_RATE) -> float:
+    return math.sqrt((1 / rows_a + 1 / rows_b) * math.log(1 / error_rate) / 2)
+
+
+def parity_bound(counts: np.ndarray, error_rate: float = ERROR_RATE) -> float:
+    """An upper bound on the largest total-variation distance between two rows of (groups, cells).
+
+    The pair of groups and the set of cells that attain the true distance are fixed before any
+    row is drawn. So Hoeffding's inequality is needed once, however many cells or groups there are.
+    """
+    rows = counts.sum(axis=1)
+    if not rows.all():
+        return 1.0
+    shares = counts / rows[:, None]
+    bounds = (
+        np.abs(shares[a] - shares[b]).sum() / 2 + sampling_margin(rows[a], rows[b], error_rate)
+        for a, b in itertools.combinations(range(len(counts)), 2)
+    )
+    return min(1.0, float(max(bounds)))
+
+
+def cell_counts(cells: np.ndarray, groups: Groups, n_cells: int) -> np.ndarray:
+    """(groups, cells)."""
+    pairs = groups.index * n_cells + cells
+    return np.bincount(pairs, minlength=len(groups.levels) * n_cells).reshape(-1, n_cells)

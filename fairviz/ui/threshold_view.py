@@ -1,0 +1,158 @@
+"""The parts of the Threshold page."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from fairviz.censors.registry import METHODS
+from fairviz.evaluation.report import MET
+from fairviz.runs.decision import Decision
+from fairviz.runs.jobs import start_run
+from fairviz.runs.report import decision_report
+from fairviz.runs.results import DataSummary
+from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
+from fairviz.runs.store import Run
+from fairviz.runs.trade_off import Candidate, pick
+from fairviz.ui import charts, threshold_charts
+from fairviz.ui.digit_strips import mixed_rows, show_strip, strip
+from fairviz.ui.layout import from_address, go_to, in_address, link
+from fairviz.ui.run_choice import limit_in_address, show_certificate, verdict_box
+from fairviz.ui.text import chart_text, literal, percent
+from fairviz.ui.topics_view import show_topics
+from fairviz.ui.train_form import LIMIT_HELP
+
+_DIGITS_SHOWN = 14
+
+
+def offer_sweep(run: Run) -> None:
+    """Trace the trade-off on the same rows as this run."""
+    text, button = st.columns([3, 1], vertical_alignment="center")
+    text.markdown("Trace the whole trade-off to see what every limit would cost on these rows.")
+    if button.button("Trace the trade-off", type="primary", width="stretch"):
+        spec = RunSpec(run.spec.data, use_target=run.spec.use_target, sweep=True)
+        go_to("Threshold", run=start_run(spec).id)
+
+
+def choose(run: Run, pool: list[Candidate], *, presenting: bool) -> Decision:
+    data, limit = run.data(), limit_in_address(run.spec.threshold or DEFAULT_THRESHOLD)
+    # The slider counts in 100s, and the address holds T itself.
+    st.session_state["limit"] = limit * 100
+    st.slider(
+        "Most right guesses allowed, in 100",
+        50.0,
+        100.0,
+        step=0.5,
+        format="%g",
+        help=LIMIT_HELP,
+        key="limit",
+        on_change=lambda: st.query_params.update(threshold=f"{st.session_state['limit'] / 100:g}"),
+    )
+    methods = ["all", *dict.fromkeys(each.point.method for each in pool)]
+    method = from_address("method", lambda key: methods[methods.index(key)], "all")
+    aims = (
+        {"task": f"Predicting {data.target}", "detail": "Keeping detail"}
+        if data.target
+        else {"detail": ""}
+    )
+    usual = "task" if run.spec.use_target and data.target else "detail"
+    aim = st.query_params.get("aim", usual)
+    aim = aim if aim in aims else usual
+    if not presenting:
+        left, right = st.columns(2)
+        left.selectbox(
+            "Pick among",
+            methods,
+            format_func=lambda key: METHODS[key].title if key in METHODS else "All methods",
+            **in_address("method", method),
+        )
+        if data.target:
+            right.selectbox(
+                "Most useful for", aims, format_func=aims.__getitem__, **in_address("aim", aim)
+            )
+    allowed = [each for each in pool if method in ("all", each.point.method)]
+    chosen = pick(allowed, limit, for_task=aim == "task")
+    return Decision(run, allowed, chosen, limit, for_task=aim == "task")
+
+
+def show_outcome(decision: Decision, pool: list[Candidate]) -> None:
+    verdict_box(
+        decision.report.verdict, f"**{literal(decision.headline)}** {literal(decision.cost)}"
+    )
+    if decision.report.verdict != MET or not decision.is_supported:
+        st.caption(literal(decision.advice))
+    show_certificate(decision.report)
+    axis = threshold_charts.usefulness_axis(decision.data.target, for_task=decision.for_task)
+    chart = threshold_charts.trade_off(
+        pool,
+        decision.chosen,
+        decision.run.baseline(),
+        decision.threshold,
+        chart_text(axis),
+        for_task=decision.for_task,
+    )
+    charts.show(chart, key="trade-off")
+    st.caption(
+        literal(
+            f"Picked on validation rows: {decision.chosen.title}. The figures are from test rows, "
+            f"with intervals widened for the choice among {decision.chosen.choices}."
+        )
+    )
+
+
+def show_examples(decision: Decision) -> None:
+    data, run, point = decision.data, decision.chosen.run, decision.chosen.point
+    if point.test.kept is None:
+        return
+    if data.kind == "images":
+        test = run.arrays("test")
+        rows = mixed_rows(test["groups"][: len(test["original"])], _DIGITS_SHOWN)
+        show_strip("Original", strip(test["original"][rows]))
+        show_strip("Censored", strip(run.arrays(f"points/{point.number}")["restored"][rows]))
+    elif data.text_columns:
+        show_topics(run, point, data.text_columns[0], brief=True)
+
+
+def show_approvals(decision: Decision, *, presenting: bool) -> Decision:
+    """Returns the decision with the outcome and approval rate that were chosen."""
+    data: DataSummary = decision.data
+    if not data.target or data.kind == "images":
+        return decision
+    st.subheader("What it means for decisions", anchor=False)
+    names = data.outcome_names
+    outcome = from_address("outcome", int, len(names) - 1) % len(names)
+    usual = min(99, max(1, round(100 * decision.usual_rate(outcome))))
+    rate = min(99, max(1, from_address("rate", int, usual)))
+    if not presenting:
+        left, right = st.columns(2, gap="large")
+        left.selectbox(
+            "The favourable outcome",
+            range(len(names)),
+            format_func=names.__getitem__,
+            **in_address("outcome", outcome, resets=("rate",)),
+        )
+        right.slider("People approved, in 100", 1, 99, **in_address("rate", rate))
+    decision = replace(decision, outcome=outcome, rate=rate / 100)
+    st.markdown(literal(decision.policy))
+    st.dataframe(decision.approvals(), hide_index=True)
+    if (flips := decision.flips()) is not None:
+        st.markdown(
+            f"This code is noisy: **{percent(flips)} of people** would get the opposite decision "
+            "from a second release of their row. Certified cells never change."
+        )
+    return decision
+
+
+def offer_downloads(decision: Decision) -> None:
+    chosen = decision.chosen
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.download_button(
+            "Download decision report",
+            lambda: decision_report(decision),
+            "fairviz-decision-report.html",
+            "text/html",
+            on_click="ignore",
+            icon=":material/description:",
+        )
+        address = {"run": chosen.run.id, "point": chosen.point.number}
+        link("Download", "Take the data and model", threshold=f"{decision.threshold:g}", **address)
+        link("Audit", "See its full audit", threshold=f"{decision.threshold:g}", **address)

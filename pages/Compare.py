@@ -1,0 +1,34 @@
+import streamlit as st
+
+from fairviz.data.catalog import resolved
+from fairviz.data.writing import csv_text
+from fairviz.runs.comparison import figures_table
+from fairviz.runs.store import FAILED, LIVE, runs_of
+from fairviz.ui import compare_view
+from fairviz.ui.data_choice import choose_data
+from fairviz.ui.layout import page
+from fairviz.ui.live import follow_run
+from fairviz.ui.text import literal
+
+with page("Compare", lead="Several methods on the very same rows."):
+    spec = choose_data()
+    runs = [run for run in runs_of(spec.source) if resolved(run.spec.data) == spec]
+    form = st.expander("Add methods or seeds") if runs else st.container(border=True)
+    states = [(run, run.state) for run in runs]
+    if live := [run for run, state in states if state.status in LIVE]:
+        st.markdown(literal(f"{len(live)} run(s) to go. Now: {live[-1].name}"))
+        follow_run(live[-1])
+    for run, state in states[:20]:
+        if state.status == FAILED:
+            st.error(literal(f"{run.name} failed. {state.error}"), icon=":material/error:")
+    if labelled := compare_view.comparable(runs):
+        table = figures_table(labelled)
+        compare_view.show_table(table)
+        st.download_button("Download as CSV", csv_text(table), "comparison.csv", on_click="ignore")
+        compare_view.show_trade_offs(table, labelled)
+        compare_view.show_accuracies(table, labelled[0][1])
+        compare_view.show_errors(labelled)
+    elif not live:
+        st.caption("No finished runs on this data yet. Queue some, and the results appear here.")
+    with form:
+        compare_view.offer_comparison(spec)

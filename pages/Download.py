@@ -1,0 +1,17 @@
+import streamlit as st
+
+from fairviz.runs.store import list_runs
+from fairviz.ui import download_view
+from fairviz.ui.layout import link, page
+from fairviz.ui.run_choice import choose_result
+
+with page("Download", lead="Hand over the censored data, or censor more of it."):
+    if not list_runs():
+        st.info("There is nothing to download yet. Train a censor first.", icon=":material/info:")
+        link("Train", "Train a censor", run=None)
+        download_view.offer_applying(None)
+        st.stop()
+    run, point = choose_result()
+    as_codes, suffix = download_view.offer_data(run, point)
+    download_view.offer_model(run, point)
+    download_view.offer_applying(run.model_path(point.number), as_codes, suffix)

@@ -1,0 +1,45 @@
+import streamlit as st
+
+from fairviz.runs.store import DONE, LIVE, list_runs, runs_on
+from fairviz.runs.trade_off import candidates
+from fairviz.ui import threshold_view
+from fairviz.ui.layout import in_address, next_step, page
+from fairviz.ui.live import follow_run
+from fairviz.ui.run_choice import choose_run, show_unfinished
+
+presenting = st.query_params.get("present") == "True"
+lead = None if presenting else "Choose how well the attribute may be guessed, and see the cost."
+
+with page("Threshold", "What does hiding cost?", lead, menu=not presenting):
+    if not list_runs():
+        next_step("Nothing has been trained yet.", "Train", "Trace a trade-off", goal="sweep")
+    left, right = st.columns([4, 1], vertical_alignment="bottom")
+    with left:
+        run = choose_run(visible=not presenting)
+    right.toggle(
+        "Present", help="Hides everything but the slider.", **in_address("present", presenting)
+    )
+    status, n_points = run.state.status, len(run.point_numbers())
+    if status in LIVE:
+        follow_run(run, shown=n_points)
+    elif status != DONE:
+        show_unfinished(run)
+
+    runs = (
+        runs_on(run.data().fingerprint)
+        if run.has("baseline.json") and (n_points or status in LIVE)
+        else []
+    )
+    pool = candidates(runs)
+    if status == DONE and not presenting and not any(each.spec.sweep for each in runs):
+        threshold_view.offer_sweep(run)
+    if not pool:
+        st.caption("The chart appears here when the first censor has been traced.")
+        st.stop()
+
+    decision = threshold_view.choose(run, pool, presenting=presenting)
+    threshold_view.show_outcome(decision, pool)
+    threshold_view.show_examples(decision)
+    decision = threshold_view.show_approvals(decision, presenting=presenting)
+    if not presenting:
+        threshold_view.offer_downloads(decision)
