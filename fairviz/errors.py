@@ -23,6 +23,11 @@ def explain(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
-    if isinstance(error, MemoryError):
+    if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
         return "This computer ran out of memory. Try fewer rows or columns."
+    if isinstance(error, RuntimeError) and "out of memory" in str(error):
+        return (
+            "The GPU ran out of memory. Try fewer rows or a smaller batch size, or start fairviz "
+            "with CUDA_VISIBLE_DEVICES empty to use the CPU."
+        )
     return f"Unexpected {type(error).__name__}: {error}"

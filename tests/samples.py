@@ -5,11 +5,15 @@ import time
 import numpy as np
 
 from fairviz.data.dataset import DataSpec
+from fairviz.data.loans import make_loans
+from fairviz.data.user.grouping import Grouping
+from fairviz.data.user.roles import Roles
+from fairviz.data.user.uploads import Upload
 from fairviz.runs.experiment import execute
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run
 
-QUICK = RunSpec(DataSpec("loans"), "alfr-ds", 0.6, {"n_stages": 1, "epochs": 2})
+HOSTILE = "**b** <b>x</b> <img src=x> ![i](x) :red[r] :smile: $a$"
 
 
 def planted(n_rows=1500, n_groups=2, seed=0):
@@ -22,7 +26,25 @@ def planted(n_rows=1500, n_groups=2, seed=0):
     return X, np.array(list("abcde"))[group], y
 
 
-def finished_run(spec=QUICK, name="A run"):
+def small_spec(folder, hostile=False):
+    """A run of a few seconds, on 240 uploaded rows."""
+    table, sex, target = make_loans(240), "sex", "repayment"
+    if hostile:
+        table = table.replace({"male": f"m {HOSTILE}", "repaid": f"r {HOSTILE}"})
+        table, sex, target = (
+            table.add_suffix(f" {HOSTILE}"),
+            f"sex {HOSTILE}",
+            f"{target} {HOSTILE}",
+        )
+    table.to_csv(folder / "loans.csv", index=False)
+    upload, roles = Upload.add(folder / "loans.csv"), Roles((Grouping(sex),), target)
+    upload.confirm(roles)
+    return RunSpec(
+        DataSpec(upload.source, roles=roles), "alfr-ds", 0.6, {"n_stages": 1, "epochs": 5}
+    )
+
+
+def finished_run(spec, name="A run"):
     run = Run.create(spec, name)
     execute(run)
     assert run.state.status == "done", run.state

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+QUIET_CHROMIUM = ["--disable-background-networking", "--disable-quic", "--disable-component-update"]
 STREAMLIT = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.headless=true")
 
 

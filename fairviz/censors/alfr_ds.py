@@ -11,6 +11,13 @@ from fairviz.censors.settings import Setting
 from fairviz.censors.stacked import Batch, Game, StackedCensor
 from fairviz.censors.training import dampening
 
+LITERAL_RULE: dict[str, Any] = {
+    "adversary_weight": 1.0,
+    "dampen": "loss",
+    "balanced": False,
+    "stabilize": False,
+}
+
 
 class AlfrDS(StackedCensor):
     """Stacks encoders, each trained against an adversary whose say grows with its skill.
@@ -99,8 +106,7 @@ class AlfrDS(StackedCensor):
     @classmethod
     def literal(cls, **parameters: Any) -> Self:
         """The paper's rule as written, which censors far less than the defaults."""
-        paper = {"adversary_weight": 1.0, "dampen": "loss", "balanced": False, "stabilize": False}
-        return cls(**paper | parameters)
+        return cls(**LITERAL_RULE | parameters)
 
     def _most_stages(self) -> int:
         return self.n_stages or (3 if self.threshold is None else 6)

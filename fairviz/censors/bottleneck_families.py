@@ -78,7 +78,8 @@ class Families:
         return min(results, key=lambda result: (result.shortfall, result.error))
 
     def _epochs(self, most_steps: int) -> int:
-        steps = min(most_steps, max(800, 35 * self._steps))
+        fewest = 250 if self._is_supervised else 800  # a few labels are soon learned by heart
+        steps = min(most_steps, max(fewest, 35 * self._steps))
         return self.given_epochs or max(3, round(steps / self._steps))
 
     def _adversarial(self) -> Result:
@@ -169,7 +170,6 @@ class Families:
         scored = code.release(self.validation.features, self._draws(1))
         seed = self.generator.initial_seed()
         report = audit_validation(known, self.training, scored, self.validation, seed, only)
-        import os; import time; os.environ.get("V") and print(time.strftime("%T"), known.shape[1], f"{code.noise:.3f}", {k[:4]: round(v.leakage, 3) for k, v in report.by_adversary().items()}, flush=True)  # fmt: skip
         return report
 
     def _finish(self, start: Code, goal: Goal) -> Result:

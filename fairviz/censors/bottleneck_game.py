@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from fairviz import progress
+from fairviz.adam import Optimizer
 from fairviz.censors import training as loop
 from fairviz.censors.base import Rows
 from fairviz.censors.decoding import Bounds, row_errors
@@ -18,7 +19,6 @@ from fairviz.censors.noisy_code import Code
 
 _ADVERSARY_HIDDEN = (128, 128)
 _ADVERSARY_RATE = 4e-3
-_AVERAGING = 0.01
 # Each cycle's end, as a share of the training, and its peak step size. The step size falls to
 # zero in each, because a code in motion leaks much more than the one it settles on.
 _CYCLES = ((0.35, 1.0), (0.65, 0.7), (1.0, 0.5))
@@ -66,8 +66,8 @@ class BottleneckGame:
         self._adversary = Network([width, *_ADVERSARY_HIDDEN, training.n_groups], generator)
         self._average = copy.deepcopy(self._encoder).requires_grad_(False)
         actors = [self._encoder, self._decoder] + [self._head] * (self._outcomes is not None)
-        self._actor_optimizer = loop.Optimizer(loop.parameters(*actors), recipe.learning_rate)
-        self._adversary_optimizer = loop.Optimizer(self._adversary.parameters(), _ADVERSARY_RATE)
+        self._actor_optimizer = Optimizer(loop.parameters(*actors), recipe.learning_rate)
+        self._adversary_optimizer = Optimizer(self._adversary.parameters(), _ADVERSARY_RATE)
 
     @property
     def noise(self) -> float:
@@ -89,7 +89,11 @@ class BottleneckGame:
                 self.weight = min(_WEIGHTS[1], max(_WEIGHTS[0], self.weight * factor))
             end, peak = cycles[0]
             pace = peak * min(1.0, 1.6 * (end - fraction) / (end - start))
-            return self._step(ramp=min(1.0, 12 * fraction), pace=pace)
+            figures = self._step(ramp=min(1.0, 12 * fraction), pace=pace)
+            loop.follow(
+                self._average, self._encoder, rate=min(1.0, max(0.01, 20 / (epochs * steps)))
+            )
+            return figures
 
         return loop.train(
             step, epochs, steps, stage=2 if first_epoch else 1, first_epoch=first_epoch
@@ -131,6 +135,5 @@ class BottleneckGame:
         self._adversary_optimizer.step()
         again = self._adversary(self._noisy(clean.detach()))
         self._adversary_optimizer.descend(cross_entropy(again, groups))
-        loop.follow(self._average, self._encoder, _AVERAGING)
         delta, accuracy = loop.dampening(logits.detach(), groups, balanced=True)
         return figures | {"dampening": delta, "adversary": accuracy}

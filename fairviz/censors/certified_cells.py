@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 
 from fairviz import progress
+from fairviz.adam import Optimizer
 from fairviz.censors import settings as shared
 from fairviz.censors import training as loop
 from fairviz.censors.base import Censor, Rows
@@ -114,7 +115,7 @@ class CertifiedCells(Censor):
         """Descend the expected loss of a soft assignment, plus its distance between groups."""
         n_inputs = self.intake_(training.features[:1]).shape[1]
         encoder = Network([n_inputs, 64, self.n_components], generator, shortcut=True)
-        optimizer = loop.Optimizer(encoder.parameters(), 5e-3, momentum=0.9)
+        optimizer = Optimizer(encoder.parameters(), 5e-3, momentum=0.9)
         groups, outcomes = training.group_tensor(), training.outcome_tensor()
         batches = loop.balanced_batches(groups, min(self.batch_size, len(training)), generator)
         row_weights = 1 / loop.group_weights(groups)[groups]

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from fairviz import progress
+from fairviz.adam import Optimizer
 from fairviz.censors import training as loop
 from fairviz.censors.networks import Network
 
@@ -38,7 +39,7 @@ def fit_decoder(
     """Start from least squares. `codes` are free of noise, which each step draws afresh."""
     decoder = Network([codes.shape[1], *hidden, originals.shape[1]], generator, shortcut=True)
     decoder.start_from(least_squares(codes, noise, originals))
-    optimizer = loop.Optimizer(decoder.parameters(), _LEARNING_RATE, momentum=0.9)
+    optimizer = Optimizer(decoder.parameters(), _LEARNING_RATE, momentum=0.9)
     batches = loop.shuffled_batches(len(codes), _BATCH, generator)
     for step in range(steps):
         progress.report(step / steps)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from fairviz.adam import Optimizer
 from fairviz.censors import settings as shared
 from fairviz.censors import training as loop
 from fairviz.censors.base import Rows
@@ -29,7 +30,7 @@ class ReversalCensor(GradientCensor):
         weight: float,
         generator: torch.Generator,
         read: Callable[[Batch], Tensor] = lambda batch: batch.features,
-        also_optimize: Sequence[loop.Optimizer] = (),
+        also_optimize: Sequence[Optimizer] = (),
         stage: int = 1,
     ) -> Network:
         """`read` gives R's input, and `also_optimize` steps any weights that it uses."""
@@ -37,8 +38,8 @@ class ReversalCensor(GradientCensor):
         encoder = Network([training.n_columns, width], generator)
         head = Network([width, width, training.n_outcomes], generator)
         adversary = Network([width, width, training.n_groups], generator)
-        optimizer = loop.Optimizer(loop.parameters(encoder, head), self.learning_rate)
-        opponent = loop.Optimizer(adversary.parameters(), _ADVERSARY_SPEED * self.learning_rate)
+        optimizer = Optimizer(loop.parameters(encoder, head), self.learning_rate)
+        opponent = Optimizer(adversary.parameters(), _ADVERSARY_SPEED * self.learning_rate)
 
         def step(batch: Batch) -> dict[str, Tensor]:
             codes = encoder(read(batch)).tanh()

@@ -9,7 +9,7 @@ from torch import Tensor
 from fairviz.censors.networks import Network
 
 _MOST_RAMPED_COLUMNS = 24
-_KNOTS = 16
+_MOST_KNOTS, _ROWS_PER_KNOT = 16, 1_500
 
 
 def principal_axes(features: Tensor) -> tuple[Tensor, Tensor]:
@@ -33,14 +33,14 @@ class Intake:
         Without them a network misses the sharp steps in a column that trees find.
         """
         sample = features[:: len(features) // 50_000 + 1].cpu().numpy()
-        shares = np.linspace(0, 1, _KNOTS + 1)
+        shares = np.linspace(0, 1, min(_MOST_KNOTS, len(features) // _ROWS_PER_KNOT) + 1)
         knots = {
             # Quantiles of the distinct values too, for columns that are mostly one value.
             number: np.union1d(*(np.quantile(v, shares, method="lower") for v in (column, values)))
             for number, column in enumerate(sample.T)
             if len(values := np.unique(column)) > 2
         }
-        if not 0 < len(knots) <= _MOST_RAMPED_COLUMNS:
+        if len(shares) < 3 or not 0 < len(knots) <= _MOST_RAMPED_COLUMNS:
             return cls()
         parts = [[np.full(len(k) - 1, number), k[:-1], np.diff(k)] for number, k in knots.items()]
         return cls(ramps=torch.tensor(np.hstack(parts), dtype=torch.float32))

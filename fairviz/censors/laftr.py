@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss, one_hot
 
+from fairviz.adam import Optimizer
 from fairviz.censors import settings as shared
 from fairviz.censors import training as loop
 from fairviz.censors.base import Rows
@@ -14,6 +15,7 @@ from fairviz.censors.networks import Network, standardize
 from fairviz.censors.settings import Setting
 
 _HIDDEN = 100
+_SATURATION_PENALTY = 0.02  # under an L1 loss, a saturated adversary stops learning for good
 
 
 class Laftr(GradientCensor):
@@ -66,8 +68,8 @@ class Laftr(GradientCensor):
         classifier = Network([width, _HIDDEN, n_y], generator)
         decoder = Network([width, _HIDDEN, training.n_columns], generator)
         adversary = Network([width + n_y, _HIDDEN, n_s], generator)
-        actors = loop.Optimizer(loop.parameters(encoder, classifier, decoder), self.learning_rate)
-        opponent = loop.Optimizer(adversary.parameters(), 3 * self.learning_rate)
+        actors = Optimizer(loop.parameters(encoder, classifier, decoder), self.learning_rate)
+        opponent = Optimizer(adversary.parameters(), 3 * self.learning_rate)
 
         def step(batch: Batch) -> dict[str, Tensor]:
             codes = standardize(encoder(batch.features))
@@ -77,9 +79,9 @@ class Laftr(GradientCensor):
                 batch.task_loss(classifier(codes)),
                 mse_loss(decoder(codes), batch.features),
             )
-            (
-                task + self.rebuilding * error + _normalised_l1(logits, batch.groups, strata)
-            ).backward()
+            fairness = _normalised_l1(logits, batch.groups, strata)
+            fairness = fairness + _SATURATION_PENALTY * logits.square().mean()
+            (task + self.rebuilding * error + fairness).backward()
             actors.step(batch.pace)
             opponent.step()
             accuracy = loop.balanced_accuracy(logits, batch.groups)

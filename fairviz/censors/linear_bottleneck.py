@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from fairviz import progress
+from fairviz.adam import Optimizer
 from fairviz.censors.base import Rows
 from fairviz.censors.networks import Network
-from fairviz.censors.training import Optimizer
 
 _COMPONENTS = 256
 _STEPS = 150

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from fairviz import progress
+from fairviz.adam import Optimizer
 from fairviz.censors import settings as shared
-from fairviz.censors import training as loop
 from fairviz.censors.base import Rows, audit_validation
 from fairviz.censors.domain_adversarial import ReversalCensor
 from fairviz.censors.gradient import Batch
@@ -58,7 +58,7 @@ class NoiseModule(ReversalCensor):
         self,
         *,
         weight: float | None = None,
-        initial_noise: float = 3.0,
+        initial_noise: float = 1.0,
         adversary_steps: int = 1,
         n_components: int = 100,
         epochs: int | None = None,
@@ -104,7 +104,7 @@ class NoiseModule(ReversalCensor):
     ) -> _Trained:
         w1 = torch.ones_like(noise[0], requires_grad=True)
         w2 = torch.full_like(noise[0], self.initial_noise, requires_grad=True)
-        module = loop.Optimizer([w1, w2], _MODULE_SPEED * self.learning_rate, momentum=0.9)
+        module = Optimizer([w1, w2], _MODULE_SPEED * self.learning_rate, momentum=0.9)
 
         def read(batch: Batch) -> Tensor:
             return _noise_layer(batch.features, w1, noise[batch.rows], w2)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss, one_hot
 
+from fairviz.adam import Optimizer
 from fairviz.censors import settings as shared
 from fairviz.censors import training as loop
 from fairviz.censors.base import Rows
@@ -24,16 +25,14 @@ class Prototypes(GradientCensor):
     settings: ClassVar = {
         "weight": Setting("Pressure to hide", "A_z, the weight of the groups' gap.", float, 0),
         "rebuilding": Setting("Pressure to keep detail", "A_x, the error's weight.", float, 0),
-        "n_components": Setting(
-            "Prototypes", "How many typical rows describe the data.", minimum=2
-        ),
+        "n_components": Setting("Prototypes", "How many typical rows describe the data."),
         **shared.TRAINING,
     }
 
     def __init__(
         self,
         *,
-        weight: float = 0.5,
+        weight: float = 2.0,
         rebuilding: float = 0.2,
         n_components: int = 10,
         epochs: int | None = None,
@@ -61,7 +60,7 @@ class Prototypes(GradientCensor):
             rows.new_empty(self.n_components, training.n_outcomes), generator
         )
         learned = [tensor.requires_grad_() for tensor in (centres, log_scales, answers)]
-        optimizer = loop.Optimizer(learned, self.learning_rate, momentum=0.9)
+        optimizer = Optimizer(learned, self.learning_rate, momentum=0.9)
 
         def step(batch: Batch) -> dict[str, Tensor]:
             assignments = _assign(batch.features, centres, log_scales.exp())

@@ -1,5 +1,6 @@
 """How a censor's parameters are checked, and how the app labels them."""
 
+import math
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -25,7 +26,8 @@ class Setting:
             valid, expected = value in (True, False), "True or False"
         else:
             whole = self.kind is int
-            valid = isinstance(value, Integral if whole else Real) and value >= self.minimum
+            is_number = isinstance(value, Integral if whole else Real)
+            valid = is_number and self.minimum <= value < math.inf
             expected = f"a {'whole ' * whole}number of at least {self.minimum:g}"
         if not valid:
             raise InputError(f"Got {name}={value!r}; expected {expected}.")

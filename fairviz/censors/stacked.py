@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from fairviz import progress
+from fairviz.adam import Optimizer
 from fairviz.censors import training as loop
 from fairviz.censors.base import Censor, Rows, audit_validation
 from fairviz.censors.distilling import distil
@@ -20,7 +21,11 @@ from fairviz.censors.networks import Network, standardize
 from fairviz.evaluation.report import MET, AuditReport
 
 _HIDDEN = 256
-_ADVERSARY_HIDDEN = {"mlp": [(128, 128)], "logistic": [()], "several": [(), (64,), (128, 128)]}
+_ADVERSARY_HIDDEN: dict[str, list[tuple[int, ...]]] = {
+    "mlp": [(128, 128)],
+    "logistic": [()],
+    "several": [(), (64,), (128, 128)],
+}
 _ADVERSARY_SPEED = 1.5
 _COMPONENTS = 128
 _WIDEST_CODE = 40
@@ -34,8 +39,8 @@ class Game:
 
     encoder: Network
     decoder: Network
-    actor_optimizer: loop.Optimizer  # of the encoder and decoder
-    adversaries: list[tuple[Network, loop.Optimizer]]  # weakest first
+    actor_optimizer: Optimizer  # of the encoder and decoder
+    adversaries: list[tuple[Network, Optimizer]]  # weakest first
     group_weights: Tensor
     standardized: bool
 
@@ -114,7 +119,7 @@ class StackedCensor(Censor):
             encoder = Network([inputs.shape[1], _HIDDEN, width], generator, shortcut=self.stabilize)
             if number and self.stabilize:
                 encoder.start_from(torch.eye(width))
-            actors = loop.Optimizer(loop.parameters(encoder, decoder), self.learning_rate)
+            actors = Optimizer(loop.parameters(encoder, decoder), self.learning_rate)
             game = Game(encoder, decoder, actors, adversaries, weights, self.stabilize)
             with progress.span(*progress.share(number, costs)):
                 with progress.span(0, 0.4 if validation else 1, f"Training stage {number + 1}"):
@@ -134,11 +139,11 @@ class StackedCensor(Censor):
 
     def _new_adversaries(
         self, width: int, n_groups: int, generator: torch.Generator
-    ) -> list[tuple[Network, loop.Optimizer]]:
+    ) -> list[tuple[Network, Optimizer]]:
         shapes = _ADVERSARY_HIDDEN[self.adversary]
         networks = [Network([width, *hidden, n_groups], generator) for hidden in shapes]
         rate = _ADVERSARY_SPEED * self.learning_rate
-        return [(network, loop.Optimizer(network.parameters(), rate)) for network in networks]
+        return [(network, Optimizer(network.parameters(), rate)) for network in networks]
 
     def _schedule(self, n_rows: int) -> list[int]:
         """Epochs for each stage."""

@@ -53,7 +53,8 @@ def load_censor(path: Path) -> tuple[Censor, dict[str, Any]]:
                 f"{FORMAT}. Upgrade fairviz to open it."
             )
         censor = find_method(header["method"]).load()(**header["parameters"])
-        vars(censor).update({k: _unpack(v, tensors) for k, v in header["fitted"].items()})
+        for name, packed in header["fitted"].items():
+            setattr(censor, name, _unpack(packed, tensors))
         return censor, header["extras"]
     except InputError:
         raise

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, mse_loss
 
 from fairviz import progress
+from fairviz.adam import Optimizer
 from fairviz.censors import training as loop
 from fairviz.censors.base import Rows
 from fairviz.censors.networks import Network, standardize
@@ -25,7 +26,7 @@ _TEMPERATURE = 0.25
 
 def fit_gate(inputs: Tensor, is_other: Tensor, generator: torch.Generator) -> Network:
     gate = Network([inputs.shape[1], 256, 128, 1], generator)
-    optimizer = loop.Optimizer(gate.parameters(), 2e-3, momentum=0.9)
+    optimizer = Optimizer(gate.parameters(), 2e-3, momentum=0.9)
     batches = loop.balanced_batches(is_other.long(), 256, generator)
     jitter = _GATE_JITTER * inputs.std()
     for step in range(_GATE_STEPS):
@@ -53,7 +54,7 @@ def fit_plain_encoder(
     encoder = Network([inputs.shape[1], 256, 256, width], generator, shortcut=True)
     decoder = Network([width, 256, 256, inputs.shape[1]], generator, shortcut=True)
     watcher = Network([width, 64, training.n_groups], generator)
-    optimizer = loop.Optimizer(loop.parameters(encoder, decoder, watcher), 3e-3, momentum=0.9)
+    optimizer = Optimizer(loop.parameters(encoder, decoder, watcher), 3e-3, momentum=0.9)
     batches, groups = (
         loop.shuffled_batches(len(inputs), batch_size, generator),
         training.group_tensor(),

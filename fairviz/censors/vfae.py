@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 from torch.nn.functional import one_hot
 
+from fairviz.adam import Optimizer
 from fairviz.censors import settings as shared
 from fairviz.censors import training as loop
 from fairviz.censors.base import Rows
@@ -90,7 +91,7 @@ class Vfae(GradientCensor):
         p_z1 = Network([width + n_y, _HIDDEN, 2 * width], generator)
         q_y = Network([width, n_y], generator)
         networks = loop.parameters(q_z1, p_x, q_z2, p_z1, q_y)
-        optimizer = loop.Optimizer(networks, self.learning_rate, momentum=0.9)
+        optimizer = Optimizer(networks, self.learning_rate, momentum=0.9)
 
         def sample(gaussian: Gaussian) -> Tensor:
             return gaussian[0] + (gaussian[1] / 2).exp() * loop.normal_like(gaussian[0], generator)

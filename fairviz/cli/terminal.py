@@ -53,7 +53,7 @@ def working() -> Iterator[None]:
     except KeyboardInterrupt:
         tell(["Stopped. No partial output was left."])
         raise typer.Exit(INTERRUPTED) from None
-    except (FairvizError, OSError, MemoryError) as error:
+    except (FairvizError, OSError, MemoryError, RuntimeError) as error:
         tell([f"Error: {explain(error)}"])
         raise typer.Exit(BAD_INPUT if isinstance(error, InputError | OSError) else FAILED) from None
 

@@ -1,6 +1,6 @@
 """What a data set is, and how one is asked for."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 import pandas as pd
@@ -32,7 +32,7 @@ class DataSpec:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "DataSpec":
         roles = stored["roles"] and Roles.from_dict(stored["roles"])
-        return cls(**stored | {"protected": tuple(stored["protected"]), "roles": roles})
+        return replace(cls(**stored), protected=tuple(stored["protected"]), roles=roles)
 
 
 @dataclass(frozen=True)

@@ -177,7 +177,7 @@ class Encoding:
 
     def decode(self, numbers: np.ndarray) -> pd.DataFrame:
         """Back to the original columns and units. Text cannot be restored, so stays embedded."""
-        columns = {}
+        columns: dict[str, Any] = {}
         for column, place in self.blocks():
             if isinstance(column, Text):
                 vectors = numbers[:, place].T / column.scale

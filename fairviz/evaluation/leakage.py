@@ -192,8 +192,8 @@ def _attack(
             bool(learned.max() >= len(scored.index)),
             float(np.mean(joint.argmax(axis=1) == scored.index)),
         )
-        for pair in _pairs(joint, scored):
-            yield Contest(*facts, *pair)
+        for attribute, names, hits, rows, dependence in _pairs(joint, scored):
+            yield Contest(*facts, attribute, names, hits, rows, dependence)
 
 
 def _pairs(

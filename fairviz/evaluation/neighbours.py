@@ -25,7 +25,7 @@ def fit_neighbours(
     members = torch.eye(int(labels.max()) + 1)[torch.tensor(labels)]
 
     def predict(new: np.ndarray) -> np.ndarray:
-        found = []
+        found: list[tuple[torch.Tensor, torch.Tensor]] = []
         for chunk in normalize(torch.tensor(new, dtype=torch.float32)).split(_CHUNK):
             progress.report(len(found) * _CHUNK / len(new))
             found.append((chunk @ known.T).topk(min(_NEIGHBOURS, len(known))))

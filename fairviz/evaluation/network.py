@@ -9,6 +9,7 @@ import torch
 from torch.nn import functional
 
 from fairviz import progress
+from fairviz.adam import Optimizer
 from fairviz.groups import deal
 
 _HIDDEN = (256, 128)
@@ -26,7 +27,7 @@ def fit_network(
     if not len(stopping):
         stopping = learning
     weights = _initial_weights([rows.shape[1], *_HIDDEN, int(labels.max()) + 1], generator)
-    optimizer = torch.optim.Adam(weights, 2e-3, fused=True)
+    optimizer = Optimizer(weights, 2e-3, momentum=0.9)
     batch_size = int(np.clip(len(learning) // 40, 32, 384))
 
     # A running average of the weights generalises better than any one step's.
@@ -36,9 +37,9 @@ def fit_network(
     for epoch in range(_MOST_EPOCHS):
         progress.report(1 - 0.9**epoch)
         for batch in learning[torch.randperm(len(learning), generator=generator)].split(batch_size):
-            optimizer.zero_grad()
-            functional.cross_entropy(_logits(weights, inputs[batch]), targets[batch]).backward()
-            optimizer.step()
+            optimizer.descend(
+                functional.cross_entropy(_logits(weights, inputs[batch]), targets[batch])
+            )
             with torch.no_grad():
                 torch._foreach_lerp_(average, weights, averaging_rate)
         loss = functional.cross_entropy(

@@ -188,7 +188,7 @@ class AuditReport:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "AuditReport":
         fields = {name: stored[name] for name in cls.__dataclass_fields__}
-        return cls(**fields | {"contests": [Contest(**c) for c in stored["contests"]]})
+        return replace(cls(**fields), contests=[Contest(**c) for c in stored["contests"]])
 
     def __repr__(self) -> str:
         return (

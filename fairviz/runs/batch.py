@@ -34,7 +34,10 @@ def run_all(named: Sequence[tuple[str, RunSpec]], scheduler: str | None = None) 
             for name, spec in batch:
                 runs[spec.key] = run = Run.create(spec, name)
                 with progress.watch(_Share(progress.observer(), name, next(numbers), len(missing))):
-                    execute(run, data, *([cluster.results, cluster.plan] if cluster else []))
+                    if cluster:
+                        execute(run, data, cluster.results, cluster.plan)
+                    else:
+                        execute(run, data)
     return [runs[spec.key] for spec in specs]
 
 

@@ -67,7 +67,8 @@ class Model:
         if not isinstance(table, pd.DataFrame):
             raise InputError(f"Got a {type(table).__name__}; expected a pandas DataFrame.")
         found = match_columns(table, self.columns)
-        parsed, vectors = {}, {}
+        parsed: dict[str, pd.Series] = {}
+        vectors: dict[str, np.ndarray] = {}
         for column in self._encoding.columns:
             parsed[column.name] = values = parse_column(
                 found[column.name], column.kind, notation

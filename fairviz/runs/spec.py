@@ -1,7 +1,7 @@
 """What a run was asked to do."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from fairviz.censors.registry import RECOMMENDED, find_method
@@ -60,7 +60,7 @@ class RunSpec:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "RunSpec":
-        return cls(**stored | {"data": DataSpec.from_dict(stored["data"])})
+        return replace(cls(**stored), data=DataSpec.from_dict(stored["data"]))
 
 
 DEMONSTRATION = RunSpec(

@@ -45,6 +45,10 @@ class State:
     chosen: int | None = None  # the number of the point that is the run's result
 
 
+# How runs ended when the disk would not take even that. After a restart they are "interrupted".
+_UNSAVED: dict[Path, State] = {}
+
+
 class Run:
     """A handle on a run's folder. The process that creates a run locks it until it ends."""
 
@@ -58,12 +62,16 @@ class Run:
         now = datetime.now(UTC)
         run = cls(_runs_folder() / f"{now:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}")
         run.folder.mkdir(parents=True)
-        run._lock.acquire()
-        run.rename(name)
-        write_json(run.folder / "state.json", asdict(State(QUEUED)))
         versions = {"fairviz": __version__} | {name: version(name) for name in _LIBRARIES}
         header = {"format": FORMAT, "versions": versions, "created": now.isoformat()}
-        write_json(run.folder / "run.json", header | {"spec": spec.to_dict()})
+        try:
+            run._lock.acquire()
+            run.rename(name)
+            run.write_document("state", asdict(State(QUEUED)))
+            run.write_document("run", header | {"spec": spec.to_dict()})
+        except OSError:
+            shutil.rmtree(run.folder, ignore_errors=True)
+            raise
         return run
 
     @property
@@ -93,6 +101,8 @@ class Run:
 
     @property
     def state(self) -> State:
+        if self.folder in _UNSAVED:
+            return _UNSAVED[self.folder]
         try:
             _ = self.spec
             state = self._stored_state()
@@ -109,6 +119,8 @@ class Run:
     def end(self, status: str, **changes: Any) -> None:
         try:
             self.update(status=status, **changes)
+        except OSError as error:
+            _UNSAVED[self.folder] = State(FAILED, changes.get("error") or explain(error))
         finally:
             self._lock.release()
 

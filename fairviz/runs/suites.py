@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fairviz.censors.alfr_ds import LITERAL_RULE
 from fairviz.censors.registry import METHODS
 from fairviz.data.dataset import DataSpec
 from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
 
-_LITERAL = {"adversary_weight": 1.0, "dampen": "loss", "balanced": False, "stabilize": False}
 _ALPHAS = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 
 Entries = Iterator[tuple[str, RunSpec]]
@@ -38,7 +38,7 @@ def _thirty_epochs(data: DataSpec, method: str, **settings: Any) -> RunSpec:
 
 
 def _stacking(data: DataSpec) -> Entries:
-    for suffix, rule in (("", {}), (", literal", _LITERAL)):
+    for suffix, rule in (("", {}), (", literal", LITERAL_RULE)):
         for stages in (1, 2, 3):
             spec = _thirty_epochs(data, "alfr-ds", n_stages=stages, **rule)
             yield f"ALFR-DS({stages}){suffix}", spec

@@ -46,7 +46,7 @@ def candidates(runs: Iterable[Run]) -> list[Candidate]:
 def usefulness(figures: Figures, *, for_task: bool) -> float | None:
     """AUC, since accuracy hides the cost when one outcome is rare, or else the variance kept."""
     if for_task:
-        return figures.task and (figures.task.auc or figures.task.accuracy)
+        return (figures.task.auc or figures.task.accuracy) if figures.task else None
     return figures.kept
 
 

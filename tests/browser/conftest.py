@@ -5,10 +5,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.server import Server
+from tests.server import QUIET_CHROMIUM, Server
 
 PATIENCE = 240_000  # milliseconds
-QUIET = ["--disable-background-networking", "--disable-quic", "--disable-component-update"]
 
 
 @pytest.fixture
@@ -21,7 +20,9 @@ def server(home):
 def browser():
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=QUIET_CHROMIUM
+        )
 
 
 @pytest.fixture

@@ -2,17 +2,9 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.steps import choose, enter
+
 pytestmark = pytest.mark.browser
-
-
-def choose(tab, label, option):
-    tab.get_by_role("combobox", name=label).click()
-    tab.get_by_role("option", name=option).first.click()
-
-
-def enter(tab, label, value):
-    tab.get_by_role("spinbutton", name=label).fill(value)
-    tab.keyboard.press("Enter")
 
 
 @pytest.mark.data

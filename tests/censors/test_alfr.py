@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import fairviz
-from fairviz.censors.training import Optimizer, dampening
+from fairviz.adam import Optimizer
+from fairviz.censors.training import dampening
+from fairviz.errors import explain
 from fairviz.evaluation.utility import variance_kept
 from tests.samples import planted
 
@@ -83,3 +86,23 @@ def test_the_optimizer_is_adam():
         (theirs**3 * torch.arange(5)).sum().backward()
         adam.step()
     np.testing.assert_allclose(ours.detach(), theirs.detach(), rtol=1e-5)
+
+
+def test_a_step_never_reads_a_number_back_from_the_device():
+    class Reads(TorchDispatchMode):
+        count = 0
+
+        def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+            self.count += operation is torch.ops.aten._local_scalar_dense.default
+            return operation(*args, **kwargs or {})
+
+    def reads(batch_size):
+        with Reads() as mode:
+            fit(fairviz.AlfrDS(epochs=3, batch_size=batch_size))
+        return mode.count
+
+    assert 0 < reads(600) == reads(100)
+
+
+def test_running_out_of_device_memory_is_explained():
+    assert "The GPU ran out" in explain(torch.OutOfMemoryError("CUDA out of memory. Tried to…"))

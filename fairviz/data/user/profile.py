@@ -71,7 +71,8 @@ def _counts_up(cells: pd.Series) -> bool:
 
 def infer_notation(table: pd.DataFrame, usual_decimal: str | None) -> Notation:
     """What the clear columns say about how to read the unclear ones."""
-    marks, orders = set(), set()
+    marks: set[str] = set()
+    orders: set[bool] = set()
     for _, values in table.items():
         cells = present(_sample(values), numeric=True)
         if len(found := decimal_marks(numbers.bare(cells))) == 1:

@@ -105,7 +105,7 @@ class Reader:
 
     def _flatten(self, table: pd.DataFrame) -> pd.DataFrame:
         """As text, with a column of equally long lists, such as embeddings, spread out."""
-        columns = {}
+        columns: dict[str, pd.Series] = {}
         names = grid.unique_names(list(table.columns), self.notes)
         for name, values in table.set_axis(names, axis=1).items():
             is_list = values.dtype == object and all(

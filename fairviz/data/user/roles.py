@@ -19,7 +19,7 @@ class Roles:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Roles":
-        tuples = {
+        tuples: dict[str, Any] = {
             "protected": tuple(map(Grouping.from_dict, stored["protected"])),
             "left_out": tuple(stored["left_out"]),
             "carried": tuple(stored["carried"]),

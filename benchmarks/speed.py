@@ -1,0 +1,111 @@
+"""Training and embedding, side by side with the usual way. Name parts to run only those."""
+
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from fairlearn.adversarial import AdversarialFairnessClassifier
+
+import fairviz
+from benchmarks.textbook import Textbook
+from fairviz.data import embedding
+from fairviz.data.catalog import load
+from fairviz.data.dataset import DEFAULT_TEXT_MODEL, DataSpec
+from fairviz.data.prepared import prepare
+from fairviz.evaluation.adversaries import NEIGHBOURS, NETWORK
+from fairviz.evaluation.leakage import measure
+from fairviz.evaluation.utility import fit_task_model, variance_kept
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def race_on_mnist(entrants: dict[str, Any]) -> None:
+    """The first entrant is the one to beat."""
+    data = prepare(DataSpec("mnist"))
+    training, test = data.split.training, data.split.validation
+    features, groups, times = data.features[training], data.groups.index[training], []
+    fairviz.AlfrDS(epochs=1).fit(features[:999], sensitive_features=groups[:999])  # warms up
+    for name, censor in entrants.items():
+        times.append(seconds(partial(censor.fit, features, sensitive_features=groups)))
+        rows = np.r_[test, training[:15_000]]
+        codes = censor.transform(data.features[rows])
+        report = measure(
+            codes, data.groups.take(rows), len(test), 0, [NETWORK, NEIGHBOURS], brief=True
+        )
+        kept = variance_kept(data.features[test], censor.inverse_transform(codes[: len(test)]))
+        ratio = times[0] / times[-1]
+        print(
+            f"{name}: {times[-1]:.1f} s, {ratio:.1f}×, leak {report.leakage:.3f}, kept {kept:.3f}"
+        )
+
+
+def same_layers() -> None:
+    shared: dict[str, Any] = {"n_stages": 3, "epochs": 9, "batch_size": 128}
+    ours = partial(fairviz.AlfrDS, stabilize=False, learning_rate=1e-3, random_state=0, **shared)
+    race_on_mnist(
+        {
+            "textbook": Textbook(**shared),
+            "all 784 columns": ours(compress=False),
+            "compressed": ours(),
+        }
+    )
+
+
+def same_result() -> None:
+    ours = partial(fairviz.AlfrDS, random_state=0)
+    race_on_mnist(
+        {"textbook": Textbook(3, 30, 128), "defaults": ours(), "12 epochs": ours(epochs=12)}
+    )
+
+
+def against_fairlearn() -> None:
+    data = prepare(DataSpec("adult"))
+    assert data.outcomes is not None
+    training, test = data.split.training, data.split.test
+    x, y, s = data.features[training], data.outcomes[training], data.groups.index[training]
+    shared: dict[str, Any] = {"epochs": 10, "batch_size": 256, "random_state": 0}
+    theirs = AdversarialFairnessClassifier(
+        backend="torch",
+        predictor_model=[100, torch.nn.Tanh(), 100, torch.nn.ReLU()],
+        adversary_model=[100, torch.nn.ReLU()],
+        **shared,
+    )
+    ours = fairviz.DomainAdversarial(**shared)
+    times = [seconds(partial(each.fit, x, y, sensitive_features=s)) for each in (theirs, ours)]
+    head = fit_task_model(ours.transform(x), y, 2, 0)
+    answers = (
+        theirs.predict(data.features[test]),
+        head(ours.transform(data.features[test])).argmax(1),
+    )
+    for name, took, predicted in zip(("fairlearn", "fairviz"), times, answers, strict=True):
+        gap = np.ptp([predicted[data.groups.index[test] == group].mean() for group in (0, 1)])
+        right = np.mean(predicted == data.outcomes[test])
+        print(f"{name}: {took:.1f} s, {times[0] / took:.1f}×, accuracy {right:.3f}, gap {gap:.3f}")
+
+
+def embed_reviews() -> None:
+    from sentence_transformers import SentenceTransformer
+
+    texts = list(load(DataSpec("imdb", reviews=400)).features["review"])
+    found: list[np.ndarray] = []
+    SentenceTransformer(DEFAULT_TEXT_MODEL).encode(texts[:8])  # warms up
+    usual = seconds(lambda: found.append(SentenceTransformer(DEFAULT_TEXT_MODEL).encode(texts)))
+    ours = seconds(lambda: found.append(embedding.embed(texts, DEFAULT_TEXT_MODEL)))
+    cosine = (found[0] * found[1]).sum(axis=1) / np.prod(np.linalg.norm(found, axis=2), axis=0)
+    print(f"default {usual:.1f} s, fairviz {ours:.1f} s, least cosine {cosine.min():.4f}")
+
+
+if __name__ == "__main__":
+    torch.optim.Adam([torch.zeros(1)])  # its first use spends seconds on imports
+    for part in (same_layers, same_result, against_fairlearn, embed_reviews):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            print(part.__name__, flush=True)
+            part()

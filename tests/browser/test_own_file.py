@@ -1,0 +1,88 @@
+"""From a file as a spreadsheet saves it to the downloads."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+from typer.testing import CliRunner
+
+from fairviz.cli import commands
+from fairviz.data.loans import make_loans
+from tests.browser.steps import choose, download, enter, open_page, settle
+from tests.samples import HOSTILE, finished_run, small_spec
+
+pytestmark = pytest.mark.browser
+
+
+def command(*arguments):
+    result = CliRunner().invoke(commands, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result
+
+
+def test_upload_trace_pick_and_download(tab, tmp_path):
+    table, original = make_loans(1600), tmp_path / "Anträge.csv"
+    table = table.rename(columns={"income": "Einkünfte"}).assign(rate=table["income"] / 7000)
+    table.round(2).to_csv(original, sep=";", decimal=",", index=False, encoding="cp1252")
+
+    tab.goto("/Data")
+    tab.get_by_text("Use your own file").click()
+    tab.locator("input[type=file]").set_input_files(original)
+    for name in ("sex", "age"):
+        choose(tab, "Columns to hide", name)
+    choose(tab, "Outcome to predict", "repayment")
+    tab.get_by_role("button", name="Confirm the columns").click()
+    expect(tab.get_by_text("From the top")).to_be_visible()
+    tab.get_by_text("What was changed").click()
+    expect(tab.get_by_text("Windows-1252")).to_be_visible()
+
+    open_page(tab, "Train")
+    tab.get_by_text("See what every limit costs").click()
+    settle(tab)
+    tab.get_by_text("Advanced settings").click()
+    enter(tab, "Passes over the data", "20")
+    tab.get_by_role("button", name="Start", exact=True).click()
+    expect(tab.get_by_text("for the choice among 2.")).to_be_visible()
+    expect(tab.get_by_role("button", name="Cancel")).to_be_visible()
+    expect(tab.get_by_text("for the choice among 7.")).to_be_visible()
+    expect(tab.get_by_role("button", name="Cancel")).to_be_hidden()
+
+    tab.get_by_role("slider", name="Most right guesses").press("End")
+    expect(tab.get_by_text("The limit of 100 in 100 is met")).to_be_visible()
+    tab.reload()
+    expect(tab.get_by_text("The limit of 100 in 100 is met")).to_be_visible()
+    report = download(tab, "Download decision report", tmp_path).read_text(encoding="utf-8")
+    assert "Hiding sex and age in Anträge.csv" in report
+    assert "The limit of 100 in 100 is met" in report
+
+    tab.get_by_role("link", name="Take the data and model").click()
+    tab.get_by_role("button", name="Prepare the file").click()
+    shown = tab.get_by_text("Measured on this file").inner_text()
+    lower, upper = (float(number) / 100 for number in re.findall(r"\d+\.\d", shown))
+    data, model = (download(tab, f"Download the {n}", tmp_path) for n in ("data", "model"))
+    assert list(pd.read_csv(data)) == list(table.columns.drop(["sex", "age", "repayment"]))
+
+    protected = ("--protected", "sex", "--protected", "age")
+    again = json.loads(command("audit", data, "--groups", original, *protected, "--json").stdout)
+    assert again["lower"] <= upper
+    assert lower <= again["upper"]
+
+    table.head(20).assign(region="abroad").iloc[:, ::-1].to_csv(tmp_path / "new.csv", index=False)
+    applied = command("apply", model, tmp_path / "new.csv", "--output", tmp_path / "new.parquet")
+    assert "20 value(s) of “region”" in applied.stderr
+    tab.locator("input[type=file]").first.set_input_files(tmp_path / "new.csv")
+    tab.get_by_role("button", name="Censor these rows").click()
+    assert len(pd.read_csv(download(tab, "Download the new rows", tmp_path))) == 20
+
+
+def test_markup_in_names_and_values_shows_literally(tab, tmp_path):
+    run = finished_run(small_spec(tmp_path, hostile=True), f"Run {HOSTILE}")
+    for name in ("", "Data", "Train", "Threshold", "Audit", "Reconstructions", "Runs"):
+        tab.goto(f"/{name}?run={run.id}&data={run.spec.data.source}")
+        main = tab.get_by_test_id("stMain")
+        expect(main).to_contain_text("**b** <b>x</b> <img src=x> ![i](x) :red[r]")
+        settle(tab)
+        assert main.locator("img, b, .katex").count() == 0
+        assert "😄" not in main.inner_text()

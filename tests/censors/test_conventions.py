@@ -1,0 +1,126 @@
+"""What holds for every method."""
+
+import inspect
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+import torch
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import fairviz
+from fairviz.censors.registry import METHODS
+from fairviz.censors.storage import dump_censor, load_censor
+from tests.samples import planted
+
+pytestmark = pytest.mark.filterwarnings("ignore::fairviz.ThresholdWarning")
+
+X, GROUPS, Y = planted(300, n_groups=3)
+_QUICK = {"epochs": 2, "noise_seed": 0, "random_state": 0, "weight": 1.0}
+
+
+def quick(key, kind=None, **extra):
+    censor = (kind or METHODS[key].load())()
+    parameters = _QUICK | extra
+    return censor.set_params(**{k: v for k, v in parameters.items() if k in censor.get_params()})
+
+
+def codes_of(censor, rows=X):
+    groups = {"sensitive_features": GROUPS} if censor.needs_sensitive_features else {}
+    return censor.transform(rows, **groups)
+
+
+@pytest.mark.parametrize("key", METHODS)
+def test_takes_three_groups_and_reopens_with_the_same_codes(key, tmp_path):
+    censor = quick(key).fit(X, Y, sensitive_features=GROUPS)
+    (tmp_path / "model").write_bytes(dump_censor(censor))
+    reopened, _ = load_censor(tmp_path / "model")
+    if censor.adds_noise:
+        assert reopened.noise_seed is None
+        assert not np.array_equal(codes_of(reopened), codes_of(reopened))
+        reopened.set_params(noise_seed=0)
+    codes = codes_of(censor)
+    assert codes.shape == (len(X), len(censor.get_feature_names_out()))
+    np.testing.assert_array_equal(codes_of(reopened), codes)
+    if hasattr(censor, "inverse_transform"):
+        np.testing.assert_array_equal(
+            reopened.inverse_transform(codes), censor.inverse_transform(codes)
+        )
+
+
+@pytest.mark.parametrize("key", METHODS)
+def test_the_seed_alone_decides_the_result(key):
+    def fitted(seed, disturbance):
+        torch.manual_seed(disturbance)
+        return codes_of(quick(key, random_state=seed).fit(X, Y, sensitive_features=GROUPS))
+
+    first = fitted(0, 1)
+    np.testing.assert_array_equal(first, fitted(0, 2))
+    assert key in ("leace", "noisy-bottleneck") or not np.array_equal(first, fitted(1, 1))
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("key", METHODS)
+def test_a_censor_trained_on_a_gpu_opens_without_one(key, tmp_path):
+    censor = quick(key, device="cuda").fit(X, Y, sensitive_features=GROUPS)
+    (tmp_path / "model").write_bytes(dump_censor(censor))
+    assert np.isfinite(codes_of(load_censor(tmp_path / "model")[0])).all()
+
+
+@pytest.mark.parametrize("key", ["domain-adversarial", "noise-module", "laftr"])
+def test_a_missing_target_is_refused_before_training(key):
+    with pytest.raises(fairviz.InputError, match="requires y"):
+        quick(key).fit(X, sensitive_features=GROUPS)
+
+
+def test_works_in_a_pipeline_with_routing_and_named_output():
+    table = pd.DataFrame(X).add_prefix("x")
+    with sklearn.config_context(enable_metadata_routing=True):
+        steps = make_pipeline(StandardScaler(), fairviz.Leace(), LogisticRegression())
+        steps.set_output(transform="pandas").fit(table, Y, sensitive_features=GROUPS)
+        assert steps.score(table, Y) > 0.8
+        codes = steps[:-1].transform(table)
+    assert list(codes)[:2] == ["leace0", "leace1"]
+    assert codes.groupby(GROUPS).mean().abs().max().max() < 1e-4
+
+
+class SuppliesGroups:
+    """scikit-learn's checks know nothing of groups, so these alternate."""
+
+    def fit(self, X, y=None):
+        return super().fit(X, y, sensitive_features=np.arange(_length(X)) % 2)
+
+
+def _length(X):
+    return X.shape[0] if hasattr(X, "shape") else len(np.asarray(X))
+
+
+def checkable(key):
+    kind = METHODS[key].load()
+    members = {"__module__": __name__, "__signature__": inspect.signature(kind)}
+    if kind.needs_sensitive_features:
+        members["transform"] = lambda self, X, **_: kind.transform(
+            self, X, sensitive_features=np.zeros(_length(X), int)
+        )
+    name = f"Checked{kind.__name__}"
+    globals()[name] = type(name, (SuppliesGroups, kind), members)  # so that it can be pickled
+    return quick(key, globals()[name], epochs=1)
+
+
+def exemptions(censor):
+    reason = "each row gets noise of its own, so its code depends on its place in the batch"
+    checks = ("check_methods_sample_order_invariance", "check_methods_subset_invariance")
+    return dict.fromkeys(checks if censor.adds_noise else (), reason)
+
+
+# The other two audit held-out rows, which the checks' ten-row tables cannot supply.
+@parametrize_with_checks(
+    [checkable(key) for key, method in METHODS.items() if not method.load().needs_threshold],
+    expected_failed_checks=exemptions,
+)
+def test_passes_scikit_learns_checks(estimator, check):
+    check(estimator)

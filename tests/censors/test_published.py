@@ -1,0 +1,122 @@
+"""Each published method beside itself with its defining term switched off."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import fairviz
+from fairviz.evaluation.utility import variance_kept
+from tests.samples import planted
+
+X, GROUPS, Y = planted(3000)
+TRAIN, TEST = slice(2000), slice(2000, None)
+LONGER = {"epochs": 100, "learning_rate": 0.004}
+
+
+def codes(censor, y=Y):
+    censor.set_params(random_state=0, **({"noise_seed": 0} if censor.adds_noise else {}))
+    censor.fit(X[TRAIN], y[TRAIN], sensitive_features=GROUPS[TRAIN])
+    groups = {"sensitive_features": GROUPS[TEST]} if censor.needs_sensitive_features else {}
+    return censor.transform(X[TEST], **groups)
+
+
+def linear_score(rows, labels):
+    return cross_val_score(
+        make_pipeline(StandardScaler(), LogisticRegression()), rows, labels, cv=3
+    ).mean()
+
+
+def gap(rows, chosen=slice(None)):
+    """The distance between the groups' mean codes."""
+    rows, groups = rows[chosen], GROUPS[TEST][chosen]
+    return np.linalg.norm(rows[groups == "a"].mean(0) - rows[groups == "b"].mean(0))
+
+
+@pytest.mark.parametrize(
+    ("kind", "term", "fixed"),
+    [
+        (fairviz.DomainAdversarial, "weight", {"n_components": 8, "adversary_steps": 3, **LONGER}),
+        (fairviz.Laftr, "weight", {"n_components": 2, **LONGER}),
+        (fairviz.Prototypes, "weight", {}),
+        (fairviz.Vfae, "beta", {"n_components": 4}),
+    ],
+)
+def test_the_defining_term_brings_the_groups_together(kind, term, fixed):
+    without, with_term = codes(kind(**fixed, **{term: 0.0})), codes(kind(**fixed))
+    assert linear_score(without, GROUPS[TEST]) > 0.58
+    assert gap(with_term) < 0.75 * gap(without)
+    assert linear_score(with_term, GROUPS[TEST]) < linear_score(without, GROUPS[TEST])
+    assert linear_score(with_term, Y[TEST]) > 0.72
+
+
+def test_the_noise_module_drowns_the_proxies_that_the_same_network_passes_on():
+    noisy = fairviz.NoiseModule(weight=2.0, epochs=100)
+    assert fairviz.audit(codes(fairviz.DomainAdversarial(epochs=100)), GROUPS[TEST]).leakage > 0.8
+    assert fairviz.audit(codes(noisy), GROUPS[TEST]).leakage < 0.7
+    ratio = np.abs(noisy.w1_ / noisy.w2_)
+    assert ratio[:2].max() < ratio[2:4].min() / 3
+
+
+def test_the_noise_module_picks_its_weight_on_validation_rows():
+    censor = fairviz.NoiseModule(n_components=16)
+    codes(censor)
+    assert {row["stage"] for row in censor.history_} == {1, 2, 3, 4}
+    assert censor.weight_ in (0.5, 1, 2)
+
+
+def test_laftr_evens_out_only_what_its_criterion_asks():
+    y = (X[:, 0] + X[:, 2] > 1).astype(int)  # the outcome itself follows the group
+    found = {
+        criterion: codes(
+            fairviz.Laftr(criterion=criterion, weight=4.0, n_components=2, epochs=100), y
+        )
+        for criterion in ("parity", "equalized-odds", "equal-opportunity")
+    }
+    positive = y[TEST] == 1
+    assert gap(found["parity"]) < gap(found["equalized-odds"]) / 2
+    assert gap(found["equalized-odds"], ~positive) < gap(found["equal-opportunity"], ~positive)
+    assert gap(found["equal-opportunity"], positive) < gap(found["equal-opportunity"], ~positive)
+
+
+def test_vfae_needs_known_groups_and_decodes_with_one():
+    censor = fairviz.Vfae(epochs=30, random_state=0).fit(X, sensitive_features=GROUPS)
+    restored = censor.inverse_transform(censor.transform(X[TEST], sensitive_features=GROUPS[TEST]))
+    assert gap(restored) < gap(X[TEST]) / 4
+    with pytest.raises(fairviz.InputError, match="no sensitive_features"):
+        censor.transform(X)
+    with pytest.raises(fairviz.InputError, match="Got the group “z”"):
+        censor.transform(X[:1], sensitive_features=["z"])
+
+
+def test_leace_stops_a_linear_attacker():
+    assert linear_score(X[TEST], GROUPS[TEST]) > 0.85
+    assert linear_score(np.round(codes(fairviz.Leace()), 3), GROUPS[TEST]) < 0.56
+
+
+def test_several_adversaries_hide_the_group():
+    assert (
+        linear_score(
+            codes(fairviz.AlfrDS(adversary="several", adversary_weight=0.0, epochs=9)), GROUPS[TEST]
+        )
+        > 0.8
+    )
+    assert linear_score(codes(fairviz.AlfrDS(adversary="several", epochs=60)), GROUPS[TEST]) < 0.72
+
+
+def test_a_distilled_encoder_imitates_the_stack_and_is_audited_again():
+    censor = fairviz.AlfrDS(distill=True, n_stages=2, epochs=40)
+    distilled, versions = codes(censor), censor._versions()
+    assert list(versions) == ["Stage 1", "Stage 2", "Distilled"]
+    assert 0.97 < variance_kept(versions["Stage 2"].transform(X[TEST]), distilled) < 1
+    assert censor.validation_report_ not in censor.stage_reports_
+
+
+def test_compressing_wide_data_restores_it_as_well():
+    wide = X @ np.random.default_rng(0).normal(size=(8, 300))
+    for compress in (True, False):
+        censor = fairviz.AlfrDS(adversary_weight=0.0, epochs=9, compress=compress, random_state=0)
+        restored = censor.inverse_transform(censor.fit_transform(wide, sensitive_features=GROUPS))
+        assert variance_kept(wide, restored) > 0.95

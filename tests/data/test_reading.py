@@ -1,0 +1,211 @@
+"""A file as people save it reads like the clean one."""
+
+import datetime
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairviz import InputError
+from fairviz.data.user import limits
+from fairviz.data.user.columns import Notation, parse_column
+from fairviz.data.user.roles import Roles
+from fairviz.data.user.table import Table
+
+CLEAN = """\
+sex,income,postcode,joined,town
+Female,1234.5,01067,2024-03-14,Köln
+Male,98000,10115,2023-12-01,Besançon
+Female,,01067,2024-01-02,Köln
+Male,-7.25,80331,2022-07-30,Århus
+Female,41000.75,10115,2024-03-14,Besançon
+"""
+GERMAN = """\
+sex;income;postcode;joined;town
+Female;1.234,5;01067;14.03.2024;Köln
+Male;98.000;10115;01.12.2023;Besançon
+Female;;01067;02.01.2024;Köln
+Male;-7,25;80331;30.07.2022;Århus
+Female;41.000,75;10115;14.03.2024;Besançon
+"""
+TYPED = """\
+Applicants, spring
+
+ sex , income ,postcode,joined,town,,
+Female ,"$1,234.50",01067,3/14/2024,Köln,,
+Male,"98,000",10115,"Dec 1, 2023", Besançon,,
+,,,,,,
+female,NA,01067,1/2/2024,Köln,,
+Male,(7.25),80331,30 Jul 2022,Århus,,
+Female,"41,000.75",10115,2024/03/14,Besançon,,
+
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="file.csv", roles=Roles(), sheet=None):  # noqa: B008
+        if content is not None:
+            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        table = Table.read(tmp_path / name, sheet)
+        return pd.DataFrame({name: table.parse(name, roles).values for name in table.profiles})
+
+    return read
+
+
+def test_the_clean_file(read):
+    table = read(CLEAN)
+    assert table.iloc[0].tolist() == ["Female", 1234.5, "01067", pd.Timestamp("2024-03-14"), "Köln"]
+    assert table["income"].isna().tolist() == [False, False, True, False, False]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace("\n", "\r\n").encode("cp1252"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",,", ",?,"),
+        GERMAN.encode("cp1252"),
+        "sep=;\n" + GERMAN,
+        "Report;;;;\n;;;;\n" + GERMAN,
+        TYPED,
+    ],
+    ids=range(9),
+)
+def test_saved_another_way(read, content):
+    pd.testing.assert_frame_equal(read(content), read(CLEAN))
+
+
+def test_other_formats(read, tmp_path):
+    clean = read(CLEAN)
+    clean.to_parquet(tmp_path / "t.parquet")
+    clean.to_json(tmp_path / "t.jsonl", orient="records", lines=True, date_format="iso")
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"About": ["Made for a test"]}).to_excel(book, sheet_name="Cover", index=False)
+        clean.to_excel(book, sheet_name="Rows", index=False, startrow=2, startcol=1)
+    for name in ("t.parquet", "t.jsonl", "t.xlsx"):
+        pd.testing.assert_frame_equal(read(None, name), clean)
+
+
+def test_several_sheets_of_tables_need_a_choice_and_formats_keep_zeros(read, tmp_path):
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("Second")):
+        sheet.append(["code", "day"])
+        sheet.append([1067, datetime.date(2024, 1, 2)])
+        sheet["A2"].number_format = "00000"
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="“Sheet”, “Second”"):
+        read(None, "t.xlsx")
+    assert read(None, "t.xlsx", sheet="Second").iloc[0].tolist() == [
+        "01067",
+        pd.Timestamp(2024, 1, 2),
+    ]
+
+
+def test_changes_are_listed(tmp_path):
+    (tmp_path / "t.csv").write_text(TYPED.replace("town", "sex"))
+    table = Table.read(tmp_path / "t.csv")
+    notes = " ".join(table.notes + table.parse("sex", Roles()).notes)
+    for change in (
+        "Skipped 1 line",
+        "empty row",
+        "empty column",
+        "“sex (2)”",
+        "“female” as “Female”",
+    ):
+        assert change in notes
+
+
+def test_proposes_each_kind(tmp_path):
+    rows = range(100)
+    columns = {
+        "identifier": [f"K-{n}" for n in rows],
+        "number": [n * 7 % 31 for n in rows],
+        "category": ["ab"[n % 2] for n in rows],
+        "date": [f"{n % 28 + 1} March 2020" for n in rows],
+        "text": [f"I saw this film {n} times and liked it" for n in rows],
+    }
+    pd.DataFrame(columns).add_suffix(" column").to_csv(tmp_path / "t.csv")
+    kinds = [profile.kind for profile in Table.read(tmp_path / "t.csv").profiles.values()]
+    assert kinds == ["identifier", *columns]
+
+
+def test_embeddings_read_as_they_are(read, tmp_path):
+    vectors = np.random.default_rng(0).normal(size=(30, 4)) * [1, 1e-18, 1, 1e9]
+    np.savetxt(tmp_path / "bare.csv", vectors, delimiter=",")
+    pd.DataFrame(vectors).to_csv(tmp_path / "numbered.csv", index=False)
+    pd.DataFrame({"vector": list(vectors)}).to_parquet(tmp_path / "lists.parquet")
+    for name in ("bare.csv", "numbered.csv", "lists.parquet"):
+        np.testing.assert_array_equal(read(None, name), vectors)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause", "roles", "value"),
+    [
+        ("a;pay\nx;1.234\ny;5.678\n", "“pay” is ambiguous.*decimal", Roles(decimal=","), 1234),
+        (
+            "a,day\nx,01/02/2024\ny,03/04/2024\n",
+            "“day” is ambiguous.*month",
+            Roles(day_first=True),
+            pd.Timestamp(2024, 2, 1),
+        ),
+    ],
+)
+def test_ambiguity_is_named_and_can_be_settled(read, content, cause, roles, value):
+    with pytest.raises(InputError, match=cause):
+        read(content)
+    assert read(content, roles=roles).iloc[0, 1] == value
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "cause"),
+    [
+        ("", "t.csv", "is empty"),
+        ("\n \n", "t.csv", "is empty"),
+        ("a,b\n", "t.csv", "no rows"),
+        (bytes(range(256)) * 9, "t.csv", "not text|binary"),
+        (b"a,b\n1,\x00\x01\x02", "t.csv", "binary"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "t.csv", "Row 3 .* 3 cells"),
+        ('a,b\n1,2\n"3,4\n6,7\n', "t.csv", "line 3.*never closed"),
+        ("a,b\nx,13/01/2024\ny,01/13/2024\n", "t.csv", "“b” mixes"),
+        (
+            "a,age\n" + "".join(f"x,{n * 3}\n" for n in range(30)) + "x,old\n",
+            "t.csv",
+            "“age”.*“old”",
+        ),
+        ("nonsense", "t.xlsx", "not Excel"),
+        ("nonsense", "t.parquet", "not Parquet"),
+        ('{"a": 1}\n{"a": \n', "t.jsonl", "Line 2"),
+    ],
+    ids=range(12),
+)
+def test_a_bad_file_names_the_cause(read, content, name, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content, name)
+
+
+def test_limits_count_bytes_after_decompression(read, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_BYTES", 100_000)
+    with zipfile.ZipFile(tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("sheet.xml", "0" * 1_000_000)
+    pd.DataFrame({"a": ["long" * 100] * 5000}).to_parquet(tmp_path / "t.parquet")
+    for name in ("t.xlsx", "t.parquet"):
+        with pytest.raises(InputError, match="once unpacked"):
+            read(None, name)
+    with pytest.raises(InputError, match="5,000 columns"):
+        read("c," * 6000 + "\n" + "1," * 6000)
+
+
+@given(
+    st.lists(st.integers(-(10**11), 10**11), min_size=1), st.sampled_from([",.", ".,", " ,", "'."])
+)
+def test_any_amount_reads_back_in_any_notation(cents, marks):
+    spelled = [f"{n / 100:,.2f}".translate(str.maketrans(",.", marks)) for n in cents]
+    parsed = parse_column(pd.Series(spelled, name="pay"), "number", Notation(None))
+    assert parsed.values.tolist() == [n / 100 for n in cents]

@@ -1,0 +1,90 @@
+"""The package as a whole: its imports, its wheel and its README."""
+
+import ast
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from fairviz.data.loans import make_loans
+from tests.browser.conftest import browser  # noqa: F401
+from tests.browser.steps import settle
+from tests.server import ROOT, Server
+
+MAY_IMPORT = {
+    "evaluation": set(),
+    "data": set(),
+    "censors": {"evaluation"},
+    "runs": {"censors", "evaluation", "data"},
+    "ui": {"runs", "censors", "evaluation", "data", "streamlit"},
+    "cli": {"runs", "censors", "evaluation", "data", "streamlit"},
+}
+
+
+@pytest.mark.parametrize("layer", MAY_IMPORT)
+def test_imports_go_one_way(layer):
+    imported = set()
+    for path in (ROOT / "fairviz" / layer).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                imported |= {
+                    (prefix + n.name).removeprefix("fairviz.").split(".")[0] for n in node.names
+                }
+    assert imported & {*MAY_IMPORT, "streamlit"} <= MAY_IMPORT[layer] | {layer}
+
+
+def test_the_package_and_the_pages_that_only_read_do_not_load_torch():
+    modules = "fairviz, fairviz.cli, fairviz.ui.threshold_view, fairviz.ui.audit_view"
+    check = "print('torch' in sys.modules)"
+    script = f"import sys, {modules}; {check}; fairviz.Leace; {check}"
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).split() == [
+        b"False",
+        b"True",
+    ]
+
+
+def test_the_readmes_example_runs(capsys):
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL
+    )
+    exec(example, {})
+    assert capsys.readouterr().out.split() == ["not", "met", "met"]
+
+
+@pytest.mark.browser
+def test_the_wheel_serves_every_page_and_censors_outside_the_checkout(tmp_path, browser):  # noqa: F811
+    site = tmp_path / "site"
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    subprocess.run(
+        [*pip, "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, ROOT], check=True
+    )
+    subprocess.run(
+        [*pip, "install", "--no-deps", "--target", site, *tmp_path.glob("*.whl")], check=True
+    )
+    elsewhere = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
+    where = subprocess.check_output(
+        [sys.executable, "-c", "import fairviz; print(fairviz)"], text=True, **elsewhere
+    )
+    assert str(site) in where
+    assert (site / "fairviz/runs/report.html").exists()
+
+    make_loans(400).to_csv(tmp_path / "in.csv", index=False)
+    line = "censor in.csv --protected sex --method leace --output out.csv"
+    subprocess.run([site / "bin/fairviz", *line.split()], check=True, **elsewhere)
+    assert (tmp_path / "out.csv").exists()
+
+    with Server([site / "bin/fairviz", "app", "--no-browser"], "--port", **elsewhere) as server:
+        tab = browser.new_page()
+        for page in sorted(ROOT.glob("pages/*.py"), reverse=True):
+            tab.goto(f"{server.url}/{page.stem}?data=loans")
+            expect(tab).to_have_title(f"{page.stem} · fairviz")
+            settle(tab)
+            assert tab.get_by_test_id("stException").count() == 0
+        tab.goto(server.url)
+        start = tab.get_by_role("button", name="Censor the 8s")
+        expect(start).to_have_css("background-color", "rgb(0, 114, 178)")
+        assert f"started on 127.0.0.1:{server.port}" in server.output()

@@ -1,0 +1,151 @@
+"""Every page, drawn without a browser."""
+
+from dataclasses import replace
+
+import pytest
+import streamlit as st
+from streamlit.testing.v1 import AppTest
+
+from fairviz.censors.registry import METHODS
+from fairviz.data.dataset import DataSpec
+from fairviz.runs.jobs import QUEUE
+from fairviz.runs.spec import RunSpec
+from fairviz.runs.store import Run, list_runs
+from tests.samples import finished_run, small_spec, wait_until
+from tests.server import ROOT
+
+PAGES = ["Home", *sorted(path.stem for path in ROOT.glob("pages/*.py"))]
+RESULT_PAGES = ["Train", "Threshold", "Audit", "Reconstructions", "Topics", "Download"]
+
+
+@pytest.fixture(autouse=True)
+def fresh_caches():
+    st.cache_resource.clear()
+
+
+def visit(name, **address):
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=200)
+    if name != "Home":
+        app.switch_page(f"pages/{name}.py")
+    app.query_params.update(address)
+    return settled(app)
+
+
+def settled(app):
+    app.run()
+    assert not app.exception, app.exception
+    return app
+
+
+def said(app):
+    kinds = ("markdown", "caption", "info", "success", "warning", "error", "subheader", "text")
+    return " ".join(each.value for kind in kinds for each in getattr(app, kind)).replace("\\", "")
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label.startswith(label))
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if name != "Data"])
+def test_with_no_runs_a_page_says_what_to_do(name):
+    app = visit(name)
+    assert not app.error
+    assert app.button or app.info
+
+
+def test_a_link_to_a_deleted_run_shows_no_other_verdict(tmp_path):
+    finished_run(small_spec(tmp_path))
+    assert "no longer exists" in said(visit("Audit", run="gone"))
+
+
+@pytest.mark.parametrize("name", RESULT_PAGES)
+def test_a_failed_run_shows_its_cause(name):
+    run = Run.create(RunSpec(DataSpec("loans")), "Doomed")
+    run.end("failed", error="The disk is full.")
+    assert "The disk is full." in said(visit(name, run=run.id))
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_damaged_run_breaks_no_page(name, tmp_path):
+    run = Run.create(RunSpec(DataSpec("loans")), "Damaged")
+    (run.folder / "run.json").write_text("[")
+    app = visit(name, run=run.id, data="imdb" if name == "Data" else "loans", reviews="200")
+    assert ("run.json" in said(app)) == (name in RESULT_PAGES)
+
+
+def test_a_missing_download_is_offered(tmp_path, monkeypatch):
+    monkeypatch.setenv("FAIRVIZ_DATA", str(tmp_path))
+    assert labelled(visit("Data", data="adult").button, "Download")
+
+
+def test_the_data_page_ranks_the_planted_proxies():
+    text = said(visit("Data", data="loans"))
+    assert "guesses sex right" in text
+    assert any(
+        f"From “{name}” alone" in text
+        for name in ("hours per week", "occupation", "career break months")
+    )
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_trains_from_the_train_page_and_opens_on_the_others(method, tmp_path):
+    source = small_spec(tmp_path).data.source
+    app = visit("Train", data=source)
+    labelled(app.selectbox, "Method").set_value(method)
+    settled(app)
+    if "epochs" in METHODS[method].load().settings:
+        app.number_input(key=f"{method}-epochs").set_value(1 if method == "alfr-ds" else 3)
+    labelled(app.button, "Start").click()
+    settled(app)
+    wait_until(lambda: not QUEUE.live())
+    (run,) = list_runs()
+    assert (run.spec.method, run.state.status) == (method, "done")
+    assert bool(run.history()["epochs"]) == (method != "leace")
+    for name in [*RESULT_PAGES, "Compare"]:
+        text = said(visit(name, run=run.id, data=source))
+        assert "best attacker" in text or name not in ("Train", "Threshold", "Audit")
+        assert ("noise module learned" in text) == (method == "noise-module" and name == "Audit")
+
+
+def test_compare_queues_each_seed_once(tmp_path):
+    app = visit("Compare", data=small_spec(tmp_path).data.source)
+    for _ in range(2):
+        labelled(app.multiselect, "Methods").set_value(["leace"])
+        labelled(app.number_input, "Seeds").set_value(2)
+        labelled(app.button, "Queue").click()
+        settled(app)
+        wait_until(lambda: not QUEUE.live())
+    assert len(list_runs()) == 2
+    assert settled(app).dataframe[0].value["Seeds"].tolist() == [2]
+
+
+def test_a_thorough_audit_shows_the_four_classifiers(tmp_path):
+    run = finished_run(replace(small_spec(tmp_path), thorough=True))
+    table = next(f.value for f in visit("Audit", run=run.id).dataframe if "Classifier" in f.value)
+    assert list(table["Classifier"][:4]) == [
+        "Logistic regression",
+        "Random forest",
+        "RBF SVM",
+        "Decision tree",
+    ]
+    assert list(table)[1:] == ["Guessing sex", "Predicting repayment"]
+
+
+@pytest.mark.data
+@pytest.mark.model
+def test_topics_of_real_reviews():
+    run = finished_run(RunSpec(DataSpec("imdb", reviews=240), "leace"))
+    app = visit("Topics", run=run.id)
+    labelled(app.slider, "Number of topics").set_value(3)
+    assert [len(table.value) for table in settled(app).table] == [3, 3]
+
+
+def test_runs_can_be_renamed_and_deleted():
+    run = Run.create(RunSpec(DataSpec("loans")), "Old")
+    run.end("cancelled")
+    app = visit("Runs")
+    app.text_input[0].set_value("New")
+    labelled(app.button, "Save").click()
+    labelled(settled(app).button, "Delete").click()
+    assert run.name == "New"
+    assert "no runs yet" in said(settled(app))
