@@ -104,6 +104,7 @@ class Meter:
     message: str = "Waiting to start"
     seconds_left: float | None = None
     _origin: tuple[float, float] | None = None  # time and fraction
+    _end: float = 0.0
 
     def update(self, fraction: float, message: str) -> None:
         now = time.monotonic()
@@ -111,5 +112,8 @@ class Meter:
         if self._origin is None or fraction <= self._origin[1] or fraction < self.fraction - 0.5:
             self._origin = (now, fraction)
         elapsed, done = now - self._origin[0], fraction - self._origin[1]
-        self.seconds_left = elapsed / done * (1 - fraction) if elapsed > 3 and done > 0 else None
+        if fraction != self.fraction:  # a long, silent step would otherwise make the estimate grow
+            is_known = elapsed > 3 and done > 0
+            self._end = now + elapsed / done * (1 - fraction) if is_known else now
+        self.seconds_left = self._end - now if self._end > now else None
         self.fraction, self.message = fraction, message or self.message

@@ -37,9 +37,11 @@ with page("Threshold", "What does hiding cost?", lead, menu=not presenting):
         st.caption("The chart appears here when the first censor has been traced.")
         st.stop()
 
-    decision = threshold_view.choose(run, pool, presenting=presenting)
+    decision = threshold_view.choose(run, pool)
     threshold_view.show_outcome(decision, pool)
     threshold_view.show_examples(decision)
+    if not presenting:
+        threshold_view.offer_narrowing(run, pool)
     decision = threshold_view.show_approvals(decision, presenting=presenting)
     if not presenting:
         threshold_view.offer_downloads(decision)

@@ -99,16 +99,19 @@ class Families:
 
     def _recipe(self) -> Recipe:
         if self._is_supervised:
-            width = self.width or min(16, self.training.n_outcomes + 2)
-            return Recipe(width, (128,), 1e-3, 0.13 / self._room, noise=0.22, rebuilding=0.05)
-        width, weight = self._width(16), self._room**-1.7
+            # A loose limit leaves room for the rest of the data, too.
+            width, rebuilding = self._width(min(16, self.training.n_outcomes + 2)), 0.05
+            rebuilding += 2 * max(0, self._room - 0.1)
+            return Recipe(width, (128,), 1e-3, 0.13 / self._room, 0.22, rebuilding)
+        weight = self._room**-1.7
         if self._is_wide:
-            return Recipe(width, (256, 256), 2e-3, 0.018 * weight, noise=0.23, rebuilding=1.0)
-        return Recipe(width, (128, 128), 1e-3, 0.06 * weight, noise=0.2, rebuilding=1.0)
+            return Recipe(self._width(16), (256, 256), 2e-3, 0.018 * weight, 0.23, rebuilding=1.0)
+        return Recipe(self._width(24), (128, 128), 1.5e-3, 0.045 * weight, 0.3, rebuilding=1.0)
 
     def _width(self, strictest: int) -> int:
+        """More columns than the data has are of use too: they average out the noise."""
         extra = max(0, round(80 * (self._room - 0.1)))
-        return self.width or min(self.training.n_columns, strictest + extra)
+        return self.width or min(3 * self.training.n_columns, strictest + extra)
 
     def _excess(self, code: Code) -> float:
         adversaries = [NETWORK] + [NEIGHBOURS] * (not self._is_supervised)

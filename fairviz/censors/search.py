@@ -24,7 +24,7 @@ class Goal:
     def of(cls, threshold: float, group_rows: list[int]) -> "Goal":
         threshold = max(threshold, lowest_provable(group_rows))
         # Further down than these rows need, so that an audit of other rows usually agrees.
-        aim = max(threshold - 2.8 * standard_error(group_rows), 0.5 + (threshold - 0.5) / 3)
+        aim = max(threshold - 2.8 * standard_error(group_rows), 0.5 + (threshold - 0.5) / 2)
         return cls(threshold, aim)
 
     def counted(self, report: AuditReport) -> AuditReport:

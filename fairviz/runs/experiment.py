@@ -2,8 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -13,15 +12,13 @@ from fairviz.data.prepared import Prepared, prepare
 from fairviz.errors import FairvizError, explain
 from fairviz.files import write_bytes
 from fairviz.runs import store
-from fairviz.runs.fitting import fit_and_measure, plan
-from fairviz.runs.measuring import Measured, measure_baseline
+from fairviz.runs.fitting import plan
+from fairviz.runs.measuring import measure_baseline
 from fairviz.runs.results import DataSummary
 from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
 from fairviz.runs.store import DamagedRunError, Run, runs_on
 from fairviz.runs.trade_off import candidates, pick
-
-Fitter = Callable[[RunSpec, Prepared], Iterable[Measured]]
-Planner = Callable[[RunSpec, Prepared], list[RunSpec]]
+from fairviz.runs.workers import Fitter, local_fitter
 
 _WRITE_EVERY = 0.4  # seconds
 
@@ -29,13 +26,14 @@ _WRITE_EVERY = 0.4  # seconds
 def execute(
     run: Run,
     data: Prepared | None = None,
-    fitter: Fitter = fit_and_measure,
-    planner: Planner = plan,
+    fits: list[RunSpec] | None = None,
+    fitter: Fitter | None = None,
     *,
     raising: bool = False,
 ) -> None:
     """Carry out a newly created run in this thread. Its state then says how it ended.
 
+    `data`, `fits` and `fitter` are for a caller that has them already.
     `raising` also lets a failure through to the caller.
     """
     started = time.monotonic()
@@ -50,8 +48,9 @@ def execute(
             with progress.span(0, first, "Attacking the uncensored data"):
                 _store_baseline(run, data)
             with progress.span(first, first):
-                fits = planner(run.spec, data)
-            with progress.span(first, 1):
+                fits = fits or plan(run.spec, data)
+            source = nullcontext(fitter) if fitter else local_fitter(fits, data)
+            with progress.span(first, 1), source as fitter:
                 _store_points(run, data, fits, fitter)
         recorder.write_history()
         status = store.DONE

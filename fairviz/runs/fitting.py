@@ -16,16 +16,18 @@ from fairviz.runs.spec import RunSpec
 
 # The middle first, so that the chart takes shape early.
 _SWEEP_ORDER = (2, 4, 0, 5, 1, 3)
-_SWEEP_CELLS = 1  # the rung whose threshold the certified cells aim at
+_SWEEP_CELLS = 0  # the rung whose threshold the certified cells aim at
 
 
 def plan(spec: RunSpec, data: Prepared) -> list[RunSpec]:
     """The single fits that make up a run."""
     if not spec.sweep:
         return [spec]
-    lowest = lowest_provable(data.groups.take(data.split.validation).counts.tolist()) + 0.01
+    # Right at the lowest provable limit, only pure noise passes.
+    lowest = 2 * lowest_provable(data.groups.take(data.split.validation).counts.tolist()) - 0.5
+    lowest = min(lowest, 0.75)
     highest = min(0.99, max(quick_look(data).leakage - 0.02, lowest + 0.06))
-    rungs = 0.5 + np.geomspace(min(lowest, 0.93) - 0.5, highest - 0.5, len(_SWEEP_ORDER))
+    rungs = 0.5 + np.geomspace(lowest - 0.5, highest - 0.5, len(_SWEEP_ORDER))
     fits = [replace(spec, threshold=round(float(rungs[n]), 3)) for n in _SWEEP_ORDER]
     cells = replace(fits[_SWEEP_ORDER.index(_SWEEP_CELLS)], method="certified-cells", settings={})
     return [*fits, cells]

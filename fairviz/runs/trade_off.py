@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from fairviz.censors.registry import METHODS
-from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.report import INCONCLUSIVE, AuditReport
 from fairviz.runs.results import Figures, Point
 from fairviz.runs.store import DamagedRunError, Run
 
@@ -73,7 +73,8 @@ def threshold_table(
         if chosen is previous and limit != including:
             continue
         previous, report, test = chosen, chosen.test_report(limit), chosen.point.test
-        row = {"Limit": f"{limit * 100:.4g}", "Censor": chosen.title, "Verdict": report.verdict}
+        verdict = "not proven" if report.verdict == INCONCLUSIVE else report.verdict
+        row = {"Limit": f"{limit * 100:.4g}", "Censor": chosen.title, "Verdict": verdict}
         row["Right guesses (95% bounds)"] = report.interval
         row["Detail kept"] = "n/a" if test.kept is None else f"{test.kept:.1%}"
         if test.task:

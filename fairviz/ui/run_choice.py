@@ -56,7 +56,7 @@ def choose_run(*, visible: bool = True) -> Run:
 
 def choose_result() -> tuple[Run, Point]:
     """A finished run and one of its points. Otherwise the page ends with what is going on."""
-    left, right = st.columns([3, 1])
+    left, right = st.columns([5, 3])
     with left:
         run = choose_run()
     state = run.state

@@ -23,7 +23,7 @@ def trade_off(
     *,
     for_task: bool,
 ) -> go.Figure:
-    chart = charts.figure(f"{charts.GUESS_AXIS}, with 95% intervals", y_title, 400)
+    chart = charts.figure(f"{charts.GUESS_AXIS}, with 95% intervals", y_title, 350)
     places = {
         id(each): (each.point.test.audit.leakage, worth)
         for each in pool
@@ -66,5 +66,5 @@ def trade_off(
             x=[x], y=[y], name="Picked", mode="markers", marker=ring, hoverinfo="skip"
         )
     charts.mark_chance_and_limit(chart, threshold, across=False)
-    chart.update_layout(legend_y=1.08).update_xaxes(tickformat=".0%")
+    chart.update_layout(legend_y=1.1).update_xaxes(tickformat=".0%")
     return chart.update_yaxes(tickformat=".2f" if for_task else ".0%")

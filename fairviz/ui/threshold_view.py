@@ -9,7 +9,6 @@ from fairviz.evaluation.report import MET
 from fairviz.runs.decision import Decision
 from fairviz.runs.jobs import start_run
 from fairviz.runs.report import decision_report
-from fairviz.runs.results import DataSummary
 from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
 from fairviz.runs.store import Run
 from fairviz.runs.trade_off import Candidate, pick
@@ -33,8 +32,8 @@ def offer_sweep(run: Run) -> None:
         go_to("Threshold", run=start_run(spec).id)
 
 
-def choose(run: Run, pool: list[Candidate], *, presenting: bool) -> Decision:
-    data, limit = run.data(), limit_in_address(run.spec.threshold or DEFAULT_THRESHOLD)
+def choose(run: Run, pool: list[Candidate]) -> Decision:
+    limit = limit_in_address(run.spec.threshold or DEFAULT_THRESHOLD)
     # The slider counts in 100s, and the address holds T itself.
     st.session_state["limit"] = limit * 100
     st.slider(
@@ -47,31 +46,36 @@ def choose(run: Run, pool: list[Candidate], *, presenting: bool) -> Decision:
         key="limit",
         on_change=lambda: st.query_params.update(threshold=f"{st.session_state['limit'] / 100:g}"),
     )
-    methods = ["all", *dict.fromkeys(each.point.method for each in pool)]
-    method = from_address("method", lambda key: methods[methods.index(key)], "all")
-    aims = (
-        {"task": f"Predicting {data.target}", "detail": "Keeping detail"}
-        if data.target
-        else {"detail": ""}
-    )
-    usual = "task" if run.spec.use_target and data.target else "detail"
-    aim = st.query_params.get("aim", usual)
-    aim = aim if aim in aims else usual
-    if not presenting:
-        left, right = st.columns(2)
-        left.selectbox(
-            "Pick among",
-            methods,
-            format_func=lambda key: METHODS[key].title if key in METHODS else "All methods",
-            **in_address("method", method),
-        )
-        if data.target:
-            right.selectbox(
-                "Most useful for", aims, format_func=aims.__getitem__, **in_address("aim", aim)
-            )
+    method, aim = _narrowing(run, pool)
     allowed = [each for each in pool if method in ("all", each.point.method)]
     chosen = pick(allowed, limit, for_task=aim == "task")
     return Decision(run, allowed, chosen, limit, for_task=aim == "task")
+
+
+def _narrowing(run: Run, pool: list[Candidate]) -> tuple[str, str]:
+    """The method to pick among, and what usefulness means, as the address has them."""
+    method = st.query_params.get("method", "all")
+    aim = st.query_params.get("aim", "task" if run.spec.use_target else "detail")
+    return (
+        method if any(each.point.method == method for each in pool) else "all",
+        "task" if aim == "task" and run.data().target else "detail",
+    )
+
+
+def offer_narrowing(run: Run, pool: list[Candidate]) -> None:
+    (method, aim), target = _narrowing(run, pool), run.data().target
+    left, right = st.columns(2, gap="large")
+    left.selectbox(
+        "Pick among",
+        ["all", *dict.fromkeys(each.point.method for each in pool)],
+        format_func=lambda key: METHODS[key].title if key in METHODS else "All methods",
+        **in_address("method", method),
+    )
+    if target:
+        aims = {"task": f"Predicting {target}", "detail": "Keeping detail"}
+        right.selectbox(
+            "Most useful for", aims, format_func=aims.__getitem__, **in_address("aim", aim)
+        )
 
 
 def show_outcome(decision: Decision, pool: list[Candidate]) -> None:
@@ -114,7 +118,7 @@ def show_examples(decision: Decision) -> None:
 
 def show_approvals(decision: Decision, *, presenting: bool) -> Decision:
     """Returns the decision with the outcome and approval rate that were chosen."""
-    data: DataSummary = decision.data
+    data = decision.data
     if not data.target or data.kind == "images":
         return decision
     st.subheader("What it means for decisions", anchor=False)

@@ -47,7 +47,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path, monkeyp
                 if message.startswith("Run 1") and not killed:
                     killed.append(next(iter(cluster.workers.values())))
                     address = killed[0].worker_address
-                    wait_until(lambda: "fit_remotely" in str(client.processing()[address]))
+                    wait_until(lambda: "fit_elsewhere" in str(client.processing()[address]))
                     psutil.Process(killed[0].pid).kill()
 
         with progress.watch(Killer()):
