@@ -23,8 +23,8 @@ from fairviz.evaluation.certificate import cell_counts, parity_bound, sampling_m
 from fairviz.groups import Groups
 
 _STEPS = 400  # of one attempt
-_SAFETY = 0.15  # of the sampling margin, so that other rows usually certify it too
-_WEIGHTS = (0.06, 8.0)  # of the distance: the range searched
+_SAFETY = 0.05  # of the sampling margin, so that other rows usually certify it too
+_WEIGHTS = (0.1, 8.0)  # of the distance: the range searched
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class CertifiedCells(Censor):
         attempts = []
 
         def bound_at(weight: float) -> float:
-            encoder = self._train(training, weight, generator)
+            encoder = self._train(training, weight, (wanted - margin) / 2, generator)
             cells = self.intake_.encode(encoder, validation.features).argmax(1).numpy()
             bound = parity_bound(cell_counts(cells, validation.groups, self.n_components))
             last = self.history_[-1]
@@ -111,8 +111,10 @@ class CertifiedCells(Censor):
                 f"that the validation rows certify is {math.ceil(100 + 100 * best.bound) / 200:g}."
             )
 
-    def _train(self, training: Rows, weight: float, generator: torch.Generator) -> Network:
-        """Descend the expected loss of a soft assignment, plus its distance between groups."""
+    def _train(
+        self, training: Rows, weight: float, slack: float, generator: torch.Generator
+    ) -> Network:
+        """Descend the expected loss of a soft assignment, plus any distance beyond `slack`."""
         n_inputs = self.intake_(training.features[:1]).shape[1]
         encoder = Network([n_inputs, 64, self.n_components], generator, shortcut=True)
         optimizer = Optimizer(encoder.parameters(), 5e-3, momentum=0.9)
@@ -129,10 +131,10 @@ class CertifiedCells(Censor):
                 name, loss = "error", _spread(soft, features, row_weights[rows])
             else:
                 known = one_hot(outcomes[rows] + 1, training.n_outcomes + 1)[:, 1:]
-                name, loss = "task", _entropy(soft, known * row_weights[rows, None])
+                name, loss = "task", _task_loss(soft, known * row_weights[rows, None])
             shares = soft.view(training.n_groups, -1, self.n_components).mean(1)
             distance = (shares[:, None] - shares).abs().sum(2).max() / 2
-            penalty = weight * min(1.0, 1.6 * fraction) * distance
+            penalty = weight * min(1.0, 1.6 * fraction) * (distance - slack).relu()
             optimizer.descend(loss + penalty, loop.cosine_decay(fraction))
             return {name: loss, "distance": distance}
 
@@ -152,10 +154,14 @@ class CertifiedCells(Censor):
         return codes @ torch.tensor(self.centres_)
 
 
-def _entropy(soft: Tensor, outcomes: Tensor) -> Tensor:
-    """Of the outcome given the cell. `outcomes` is (rows, outcomes), weighted one-hot."""
+def _task_loss(soft: Tensor, outcomes: Tensor) -> Tensor:
+    """The outcome's entropy given the cell, plus the mistakes of each cell's best guess.
+
+    `outcomes` is (rows, outcomes), weighted one-hot.
+    """
     joint = soft.T @ outcomes / outcomes.sum().clamp(min=1e-9) + 1e-9
-    return -(joint * (joint / joint.sum(1, keepdim=True)).log()).sum()
+    entropy = -(joint * (joint / joint.sum(1, keepdim=True)).log()).sum()
+    return entropy / 2 + 1 - joint.amax(1).sum()
 
 
 def _spread(soft: Tensor, features: Tensor, weights: Tensor) -> Tensor:

@@ -21,7 +21,7 @@ def choose(tab, label, option):
     box.click()
     box.fill(option)
     tab.get_by_role("option", name=option, exact=True).click()
-    tab.keyboard.press("Escape")
+    tab.locator("h1").click()  # closes the list
     settle(tab)
 
 
