@@ -1,5 +1,8 @@
 """The `fairviz` command."""
 
+import io
+import sys
+
 import typer
 
 from fairviz import __version__
@@ -37,4 +40,6 @@ def _options(version: bool = typer.Option(False, "--version", help="Print the ve
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack some letters
     commands(prog_name="fairviz")

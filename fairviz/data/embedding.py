@@ -15,7 +15,7 @@ from fairviz.errors import InputError
 from fairviz.files import home_folder, write_bytes
 
 _BLOCK = 200
-_BATCH = 20
+_CPU_BATCH_CHARACTERS = 5_000  # small batches stay in the cache, and need little padding
 
 
 def cache_folder(owner: str) -> Path:
@@ -34,7 +34,7 @@ def embed(texts: Sequence[str], model: str, cache: Path | None = None) -> np.nda
     found = {n: v for n, path in enumerate(paths) if path and (v := _read(path)) is not None}
     if len(found) < len(blocks):
         progress.report(len(found) / len(blocks), "Loading the sentence model")
-        encoder = _load_model(model)
+        encoder = _in_fastest_precision(_load_model(model))
     for number, (block, path) in enumerate(zip(blocks, paths, strict=True)):
         if number not in found:
             with progress.span(len(found) / len(blocks), (len(found) + 1) / len(blocks)):
@@ -63,12 +63,26 @@ def _read(path: Path) -> np.ndarray | None:
 
 def _encode(encoder: Any, block: list[str], message: str) -> np.ndarray:
     by_length = np.argsort([len(text) for text in block], kind="stable")  # less padding
+    size = len(block)
+    if encoder.device.type == "cpu":
+        size = max(4, _CPU_BATCH_CHARACTERS * len(block) // (sum(map(len, block)) + 1))
     parts = []
-    for start in range(0, len(block), _BATCH):
+    for start in range(0, len(block), size):
         progress.report(start / len(block), message)
-        batch = [block[row] for row in by_length[start : start + _BATCH]]
-        parts.append(encoder.encode(batch, batch_size=_BATCH, show_progress_bar=False))
+        batch = [block[row] for row in by_length[start : start + size]]
+        parts.append(encoder.encode(batch, batch_size=min(size, 64), show_progress_bar=False))
     return np.vstack(parts).astype(np.float32)[np.argsort(by_length)]
+
+
+def _in_fastest_precision(encoder: Any) -> Any:
+    """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    import torch
+
+    if encoder.device.type == "cuda":
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        is_native = encoder.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return encoder.to(torch.bfloat16) if is_native else encoder
 
 
 def _load_model(model: str) -> Any:

@@ -63,6 +63,4 @@ class RunSpec:
         return replace(cls(**stored), data=DataSpec.from_dict(stored["data"]))
 
 
-DEMONSTRATION = RunSpec(
-    DataSpec("digits"), "alfr-ds", settings={"epochs": 90, "n_components": 20}, result_only=True
-)
+DEMONSTRATION = RunSpec(DataSpec("digits"), threshold=0.7)

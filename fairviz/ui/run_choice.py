@@ -10,7 +10,7 @@ from fairviz.runs import store
 from fairviz.runs.jobs import start_run
 from fairviz.runs.results import Point
 from fairviz.runs.store import DamagedRunError, Run, list_runs, runs_on
-from fairviz.runs.trade_off import candidates
+from fairviz.runs.trade_off import candidates, pick
 from fairviz.ui.layout import RUN_OPTIONS, from_address, go_to, in_address, next_step
 from fairviz.ui.live import follow_run
 from fairviz.ui.text import literal, percent
@@ -71,7 +71,7 @@ def choose_result() -> tuple[Run, Point]:
         st.stop()
     points = {point.number: point for point in run.points()}
     chosen = min(points) if linked and not state.chosen else run.result().number
-    number = from_address("point", int, chosen)
+    number = from_address("point", int, _picked_by_slider(run) or chosen)
     number = number if number in points else chosen
     if len(points) > 1:
         right.selectbox(
@@ -85,6 +85,24 @@ def choose_result() -> tuple[Run, Point]:
             **in_address("point", number),
         )
     return run, points[number]
+
+
+def _picked_by_slider(run: Run) -> int | None:
+    """So that the menu leads from the Threshold page to the censor picked there."""
+    if not (limit := limit_in_address(0)):
+        return None
+    method, aim = narrowing(run)
+    own = [each for each in candidates(runs_on(run.data().fingerprint)) if each.run.id == run.id]
+    allowed = [each for each in own if each.point.method == method] or own
+    return pick(allowed, limit, for_task=aim == "task").point.number if allowed else None
+
+
+def narrowing(run: Run) -> tuple[str, str]:
+    """The method to pick among, and what usefulness means, as the address has them."""
+    aim = st.query_params.get("aim", "task" if run.spec.use_target else "detail")
+    return st.query_params.get(
+        "method", "all"
+    ), "task" if aim == "task" and run.data().target else "detail"
 
 
 def _version_label(point: Point, with_method: bool) -> str:

@@ -15,7 +15,7 @@ from fairviz.runs.trade_off import Candidate, pick
 from fairviz.ui import charts, threshold_charts
 from fairviz.ui.digit_strips import mixed_rows, show_strip, strip
 from fairviz.ui.layout import from_address, go_to, in_address, link
-from fairviz.ui.run_choice import limit_in_address, show_certificate, verdict_box
+from fairviz.ui.run_choice import limit_in_address, narrowing, show_certificate, verdict_box
 from fairviz.ui.text import chart_text, literal, percent
 from fairviz.ui.topics_view import show_topics
 from fairviz.ui.train_form import LIMIT_HELP
@@ -44,7 +44,7 @@ def choose(run: Run, pool: list[Candidate]) -> Decision:
         format="%g",
         help=LIMIT_HELP,
         key="limit",
-        on_change=lambda: st.query_params.update(threshold=f"{st.session_state['limit'] / 100:g}"),
+        on_change=_write_limit,
     )
     method, aim = _narrowing(run, pool)
     allowed = [each for each in pool if method in ("all", each.point.method)]
@@ -52,14 +52,14 @@ def choose(run: Run, pool: list[Candidate]) -> Decision:
     return Decision(run, allowed, chosen, limit, for_task=aim == "task")
 
 
+def _write_limit() -> None:
+    st.query_params.pop("point", None)
+    st.query_params["threshold"] = f"{st.session_state['limit'] / 100:g}"
+
+
 def _narrowing(run: Run, pool: list[Candidate]) -> tuple[str, str]:
-    """The method to pick among, and what usefulness means, as the address has them."""
-    method = st.query_params.get("method", "all")
-    aim = st.query_params.get("aim", "task" if run.spec.use_target else "detail")
-    return (
-        method if any(each.point.method == method for each in pool) else "all",
-        "task" if aim == "task" and run.data().target else "detail",
-    )
+    method, aim = narrowing(run)
+    return method if any(each.point.method == method for each in pool) else "all", aim
 
 
 def offer_narrowing(run: Run, pool: list[Candidate]) -> None:

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.preprocessing import normalize
 
 from fairviz import InputError, progress
 from fairviz.data import embedding
@@ -78,3 +79,12 @@ def test_a_cancelled_embedding_resumes(tmp_path):
     assert embedding.is_cached(texts, DEFAULT_TEXT_MODEL, tmp_path)
     similarity = vectors @ vectors[0]
     assert similarity[::2].min() > similarity[1::2].max()
+
+
+@pytest.mark.model
+def test_half_precision_gives_nearly_the_same_embeddings(monkeypatch):
+    texts, found = ["A slow, lovely film about bees.", "The worst hour of my life!"], []
+    for is_native in (False, True):
+        monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda answer=is_native: answer)
+        found.append(normalize(embedding.embed(texts, DEFAULT_TEXT_MODEL)))
+    assert (found[0] * found[1]).sum(axis=1).min() > 0.99 > found[0][0] @ found[1][1]

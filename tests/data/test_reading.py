@@ -75,8 +75,10 @@ def test_the_clean_file(read):
         "sep=;\n" + GERMAN,
         "Report;;;;\n;;;;\n" + GERMAN,
         TYPED,
+        CLEAN.replace("town\n", "town\n,EUR,,,\n") + "Total,140228,,,\n",
+        CLEAN.replace("Female", "Female.", 1),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_saved_another_way(read, content):
     pd.testing.assert_frame_equal(read(content), read(CLEAN))

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -12,7 +13,11 @@ from fairviz.errors import InputError
 
 CHUNK_CELLS = 2_000_000
 _SAMPLE_ROWS = 60
+_FOOTERS = ("total", "totals", "grand total", "sum", "```")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
+UNNAMED = "unnamed "
+
+Numbered = tuple[int, Sequence[str]]
 
 
 def tables_in(name: str, rows: Iterator[Sequence[str]], notes: list[str]) -> Iterator[pd.DataFrame]:
@@ -36,7 +41,10 @@ def tables_in(name: str, rows: Iterator[Sequence[str]], notes: list[str]) -> Ite
         header, position = [f"column {n + 1}" for n in range(len(header))], position - 1
     names, repeated = unique_names(header, notes), list(sample[position][1])
 
-    body = itertools.chain(sample[position + 1 :], filled)
+    if len(sample) > position + 2 and _is_units(sample[position + 1][1], sample[position + 2][1]):
+        notes.append("Left out the row of units under the column names.")
+        del sample[position + 1]
+    body = _without_footer(itertools.chain(sample[position + 1 :], filled), notes)
     while block := list(itertools.islice(body, max(1000, CHUNK_CELLS // len(names)))):
         cells = [
             _fitted(name, n, row, len(names)) for n, row in block if row != repeated or position < 0
@@ -70,6 +78,28 @@ def _is_data(header: list[str], rows: list[Sequence[str]]) -> bool:
     return bool(rows) and 2 * len(numbers) > len(cells) and not are_labels
 
 
+def _is_units(row: Sequence[str], below: Sequence[str]) -> bool:
+    """Whether a row has words, such as “(years)”, only above numbers, and nothing elsewhere."""
+    pairs = [(cell.strip(), under.strip()) for cell, under in zip(row, below, strict=False)]
+    return _width(row) < len(pairs) and all(
+        _NUMBER.fullmatch(under) and not re.search(r"\d", cell) for cell, under in pairs if cell
+    )
+
+
+def _without_footer(rows: Iterator[Numbered], notes: list[str]) -> Iterator[Numbered]:
+    previous = next(rows, None)
+    if previous is None:
+        return
+    for row in rows:
+        yield previous
+        previous = row
+    label = next(cell for cell in previous[1] if cell.strip())
+    if name_key(label).rstrip(":") in _FOOTERS:
+        notes.append(f"Left out the last row, “{label.strip()}”.")
+    else:
+        yield previous
+
+
 def _fitted(name: str, number: int, row: Sequence[str], width: int) -> Sequence[str]:
     if len(row) == width:
         return row
@@ -81,12 +111,9 @@ def _fitted(name: str, number: int, row: Sequence[str], width: int) -> Sequence[
     return [*row[:width], *[""] * (width - len(row))]
 
 
-UNNAMED = "unnamed "
-
-
 def name_key(name: object) -> str:
-    """Equal for names or labels that differ only in case and spaces."""
-    return " ".join(str(name).split()).casefold()
+    """Equal for names or labels that differ only in case, spaces, Unicode form or a full stop."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold().removesuffix(".")
 
 
 def unique_names(header: Sequence[object], notes: list[str]) -> list[str]:
