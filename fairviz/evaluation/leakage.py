@@ -20,7 +20,7 @@ from fairviz.groups import Groups, deal, label_frame
 FEWEST_GROUP_ROWS = 5
 _FEW_ROWS = 3_000  # in the smallest group; below this, check whether more rows would help
 # Beyond these an audit samples, and then makes the same check.
-_MOST_SCORED, _MOST_KNOWN, _SAFE_GROUP_ROWS = 60_000, 100_000, 10_000
+_MOST_SCORED, _MOST_KNOWN, _SAFE_GROUP_ROWS = 30_000, 60_000, 10_000
 
 
 def audit(

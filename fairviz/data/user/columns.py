@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -31,7 +32,9 @@ _MISSING = [
     "nat",
     "\\n",
 ]
-_MISSING_AMONG_NUMBERS = ["none", "unknown", "missing", ".", "--", "inf", "-inf"]
+_SPREADSHEET_ERRORS = ["#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
+_MISSING_AMONG_NUMBERS = ["none", "unknown", "missing", ".", "--", "inf", "-inf", "infinity"]
+_MISSING_AMONG_NUMBERS += _SPREADSHEET_ERRORS
 
 
 @dataclass(frozen=True)
@@ -79,15 +82,17 @@ def as_text(values: pd.Series) -> pd.Series:
 def present(values: pd.Series, *, numeric: bool = False) -> pd.Series:
     """The cells that hold something, without surrounding spaces."""
     cells = as_text(values).dropna().str.strip()
-    markers = _MISSING + _MISSING_AMONG_NUMBERS * numeric
-    is_missing = cells.str.lower().isin(markers)
-    return cells[~(is_missing | cells.str.fullmatch("#[A-Z/0]+[!?]")) if numeric else ~is_missing]
+    return cells[~is_missing(cells, numeric=numeric)]
+
+
+def is_missing(cells: pd.Series, *, numeric: bool) -> pd.Series:
+    return cells.str.lower().isin(_MISSING + _MISSING_AMONG_NUMBERS * numeric)
 
 
 def parse_column(values: pd.Series, kind: str, notation: Notation) -> Parsed:
     """NaN or NaT where a value is missing. Raises if the column is unreadable or ambiguous."""
-    if kind == "number" and pd.api.types.is_numeric_dtype(values):
-        return Parsed(values.astype("float64").replace([np.inf, -np.inf], np.nan))
+    if kind == "number" and (plain := _plain_numbers(values, notation)) is not None:
+        return Parsed(plain)
     cells = present(values.reset_index(drop=True), numeric=kind in ("number", "date"))
     if kind == "number":
         parsed = _numbers(cells, notation)
@@ -98,6 +103,17 @@ def parse_column(values: pd.Series, kind: str, notation: Notation) -> Parsed:
     whole = parsed.values.reindex(range(len(values))).set_axis(values.index).rename(values.name)
     missing = [f"{len(values) - len(cells):,} value(s) are missing"] * (len(cells) < len(values))
     return Parsed(whole, [f"“{values.name}”: {note}." for note in missing + parsed.notes])
+
+
+def _plain_numbers(values: pd.Series, notation: Notation) -> pd.Series | None:
+    """The quick way through for a column with nothing to mend or mention."""
+    if pd.api.types.is_numeric_dtype(values):
+        return values.astype("float64").replace([np.inf, -np.inf], np.nan)
+    if notation.decimal == "." and values.dtype == "str":
+        with suppress(ValueError):
+            plain = values.astype("float64[pyarrow]").astype("float64")
+            return plain if np.isfinite(plain).all() else None
+    return None
 
 
 def _refuse(cells: pd.Series, bad: pd.Series, expected: str) -> InputError:

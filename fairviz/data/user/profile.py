@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairviz.data.user import dates, numbers
-from fairviz.data.user.columns import ColumnKind, Notation, decimal_marks, present
+from fairviz.data.user.columns import ColumnKind, Notation, decimal_marks, is_missing, present
 from fairviz.data.user.grid import UNNAMED
 
 _SAMPLE = 5_000
@@ -29,7 +29,7 @@ def profile_column(values: pd.Series) -> Profile:
     cells = present(values)
     distinct = cells.nunique()
     kind = _kind(cells, distinct)
-    known = present(cells, numeric=True) if kind in ("number", "date") else cells
+    known = cells[~is_missing(cells, numeric=True)] if kind in ("number", "date") else cells
     examples = [cell[:60] for cell in known.head(200).unique()[:3]]
     return Profile(str(values.name), kind, len(values) - len(known), distinct, examples)
 
