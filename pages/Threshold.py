@@ -1,7 +1,7 @@
 import streamlit as st
 
 from fairviz.runs.store import DONE, LIVE, list_runs, runs_on
-from fairviz.runs.trade_off import candidates
+from fairviz.runs.trade_off import bystanders, candidates
 from fairviz.ui import threshold_view
 from fairviz.ui.layout import in_address, next_step, page
 from fairviz.ui.live import follow_run
@@ -34,11 +34,11 @@ with page("Threshold", "What does hiding cost?", lead, menu=not presenting):
     if status == DONE and not presenting and not any(each.spec.sweep for each in runs):
         threshold_view.offer_sweep(run)
     if not pool:
-        st.caption("The chart appears here when the first censor has been traced.")
+        st.caption("The chart appears here once a censor has been traced on these rows.")
         st.stop()
 
     decision = threshold_view.choose(run, pool)
-    threshold_view.show_outcome(decision, pool)
+    threshold_view.show_outcome(decision, pool, bystanders(runs))
     threshold_view.show_examples(decision)
     if not presenting:
         threshold_view.offer_narrowing(run, pool)

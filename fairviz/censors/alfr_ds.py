@@ -11,13 +11,6 @@ from fairviz.censors.settings import Setting
 from fairviz.censors.stacked import Batch, Game, StackedCensor
 from fairviz.censors.training import dampening
 
-LITERAL_RULE: dict[str, Any] = {
-    "adversary_weight": 1.0,
-    "dampen": "loss",
-    "balanced": False,
-    "stabilize": False,
-}
-
 
 class AlfrDS(StackedCensor):
     """Stacks encoders, each trained against an adversary whose say grows with its skill.
@@ -106,7 +99,7 @@ class AlfrDS(StackedCensor):
     @classmethod
     def literal(cls, **parameters: Any) -> Self:
         """The paper's rule as written, which censors far less than the defaults."""
-        return cls(**LITERAL_RULE | parameters)
+        return cls(**shared.LITERAL_RULE | parameters)
 
     def _most_stages(self) -> int:
         return self.n_stages or (3 if self.threshold is None else 6)

@@ -53,3 +53,11 @@ WIDTH = Setting("Code width", "Columns in the censored code.")
 WEIGHT = Setting("Pressure to hide", "λ, the weight of the adversary's loss.", float, 0)
 ADVERSARY_STEPS = Setting("Opponent's steps", "How many it takes for each of the encoder's.")
 TRAINING = {"epochs": EPOCHS, "batch_size": BATCH_SIZE, "learning_rate": LEARNING_RATE}
+
+# ALFR-DS as its paper has it.
+LITERAL_RULE: dict[str, Any] = {
+    "adversary_weight": 1.0,
+    "dampen": "loss",
+    "balanced": False,
+    "stabilize": False,
+}

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from fairviz.censors.registry import METHODS
+from fairviz.censors.settings import LITERAL_RULE
 from fairviz.evaluation.report import AuditReport
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run
@@ -48,7 +49,10 @@ def summarise(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
 
 def variant_label(spec: RunSpec) -> str:
     """Equal for runs that differ at most in their seed and audit."""
-    details = [f"{name}={value}" for name, value in sorted(spec.settings.items())]
+    is_literal = LITERAL_RULE.items() <= spec.settings.items()
+    settings = {k: v for k, v in spec.settings.items() if not (is_literal and k in LITERAL_RULE)}
+    details = ["literal"] * is_literal
+    details += [f"{name.removeprefix('n_')} {value}" for name, value in sorted(settings.items())]
     details += [f"limit {spec.threshold * 100:.4g}"] if spec.threshold else []
     method = METHODS[spec.method].title + " for the task" * spec.use_target
     return f"{method} ({', '.join(details)})" if details else method

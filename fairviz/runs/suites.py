@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fairviz.censors.alfr_ds import LITERAL_RULE
 from fairviz.censors.registry import METHODS
+from fairviz.censors.settings import LITERAL_RULE
 from fairviz.data.dataset import DataSpec
 from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
 

@@ -43,6 +43,15 @@ def candidates(runs: Iterable[Run]) -> list[Candidate]:
     return [replace(candidate, choices=len(found)) for candidate in found]
 
 
+def bystanders(runs: Iterable[Run]) -> list[Point]:
+    """The points that were measured on test rows only."""
+    found = []
+    for run in runs:
+        with suppress(DamagedRunError):
+            found += run.points() if run.spec.result_only else []
+    return found
+
+
 def usefulness(figures: Figures, *, for_task: bool) -> float | None:
     """AUC, since accuracy hides the cost when one outcome is rare, or else the variance kept."""
     if for_task:

@@ -3,6 +3,7 @@
 import os
 import pickle
 import signal
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ Fitter = Callable[[RunSpec, Prepared], Iterable[Measured]]
 _MOST_PROCESSES = 4
 _MOST_COPIED_BYTES = 500_000_000  # each process gets its own copy of the rows
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_EXITING = threading.Event()
 
 
 @contextmanager
@@ -37,7 +39,10 @@ def local_fitter(fits: list[RunSpec], data: Prepared) -> Iterator[Fitter]:
     # Unlike multiprocessing, loky does not run the page's script again in each process.
     pool = ProcessPoolExecutor(count, timeout=5, initializer=_yield_to_parent, env=_ONE_THREAD)
     try:
-        yield _awaiting({fit.key: pool.submit(_fit_elsewhere, fit, data) for fit in fits})
+        futures = {fit.key: pool.submit(_fit_elsewhere, fit, data) for fit in fits}
+        # At exit the pool waits for every fit, before any atexit hook. This runs before that.
+        threading._register_atexit(_EXITING.set)  # type: ignore[attr-defined]
+        yield _awaiting(futures)
     finally:
         pool.shutdown(kill_workers=True)
 
@@ -69,6 +74,8 @@ def cluster_fitter(client: Any, fits: Iterable[RunSpec], data: Prepared) -> Fitt
 def _awaiting(futures: dict[str, Any]) -> Fitter:
     def results(spec: RunSpec, data: Prepared) -> list[Measured]:
         while True:
+            if _EXITING.is_set():
+                raise progress.Cancelled
             progress.report(0, "Training and attacking several censors at once")
             with suppress(TimeoutError):
                 measured, transcript = futures[spec.key].result(timeout=0.5)

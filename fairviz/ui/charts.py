@@ -23,12 +23,12 @@ GROUPS = ("#E69F00", "#009E73", "#CC79A7", "#5D3A9B", "#B8A800", "#8C510A", "#44
 
 _METHOD_COLOURS = (
     AFTER,
-    "#332288",
+    "#7B6FD0",
     TRAINING,
     "#117733",
     "#999933",
     "#AA4499",
-    "#661100",
+    "#B5651D",
     "#44AA99",
     "#CC6677",
     "#DDAA33",
@@ -72,10 +72,11 @@ def group_colour(number: int) -> str:
     return GROUPS[number % len(GROUPS)]
 
 
-def method_marker(key: str) -> dict[str, object]:
+def method_marker(key: str, variant: int = 0) -> dict[str, object]:
     """The shape alone tells methods apart, since eleven colours cannot."""
     number = list(METHODS).index(key) % len(_METHOD_COLOURS)
-    return {"color": _METHOD_COLOURS[number], "symbol": _METHOD_SYMBOLS[number], "size": 12}
+    symbol = _METHOD_SYMBOLS[(number + variant) % len(_METHOD_SYMBOLS)]
+    return {"color": _METHOD_COLOURS[number], "symbol": symbol, "size": 12}
 
 
 def error_bars(reports: Sequence[AuditReport]) -> dict[str, object]:

@@ -81,12 +81,17 @@ def show_trade_offs(table: pd.DataFrame, labelled: list[tuple[str, Run]]) -> Non
     ]
     if not measures:
         return
-    measure = st.radio("Usefulness", measures, format_func=_COLUMNS.__getitem__, horizontal=True)
+    measure = measures[0]
+    if len(measures) > 1:
+        measure = st.radio(
+            "Useful for", measures, format_func=_COLUMNS.__getitem__, horizontal=True
+        )
     grouped = table.dropna(subset=measure).groupby("method", sort=False)[["leakage", measure]]
     means, spreads = grouped.mean(), grouped.std().fillna(0)
     keys, baseline = {label: run.spec.method for label, run in labelled}, labelled[0][1].baseline()
     chart = charts.figure(charts.GUESS_AXIS, _COLUMNS[measure], 440)
     for label, (leakage, worth) in means.iterrows():
+        variants = [other for other in keys if keys[other] == keys[label]]
         chart.add_scatter(
             x=[leakage],
             y=[worth],
@@ -94,7 +99,7 @@ def show_trade_offs(table: pd.DataFrame, labelled: list[tuple[str, Run]]) -> Non
             error_y={"array": [spreads.loc[label, measure]]},
             name=chart_text(label),
             mode="markers",
-            marker=charts.method_marker(keys[label]),
+            marker=charts.method_marker(keys[label], variants.index(label)),
         )
     best = means[frontier(list(means.itertuples(index=False, name=None)))]
     ring = {"symbol": "circle-open", "size": 26, "color": charts.LIMIT, "line_width": 2}

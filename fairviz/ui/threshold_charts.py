@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 
 from fairviz.censors.registry import METHODS
-from fairviz.runs.results import Figures
+from fairviz.runs.results import Figures, Point
 from fairviz.runs.trade_off import Candidate, frontier, usefulness
 from fairviz.ui import charts
 
@@ -16,6 +16,7 @@ def usefulness_axis(target: str | None, *, for_task: bool) -> str:
 
 def trade_off(
     pool: Sequence[Candidate],
+    others: Sequence[Point],
     chosen: Candidate,
     baseline: Figures,
     threshold: float,
@@ -45,6 +46,16 @@ def trade_off(
         showlegend=False,
         hoverinfo="skip",
     )
+    if others:
+        chart.add_scatter(
+            x=[point.test.audit.leakage for point in others],
+            y=[usefulness(point.test, for_task=for_task) for point in others],
+            text=[METHODS[point.method].title for point in others],
+            name="Comparison runs (never picked)",
+            mode="markers",
+            marker={"color": charts.BEFORE, "symbol": "circle-open"},
+            hoverinfo="text",
+        )
     for key, method in METHODS.items():
         if own := [each for each in pool if each.point.method == key and id(each) in places]:
             chart.add_scatter(

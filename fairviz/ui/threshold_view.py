@@ -9,6 +9,7 @@ from fairviz.evaluation.report import MET
 from fairviz.runs.decision import Decision
 from fairviz.runs.jobs import start_run
 from fairviz.runs.report import decision_report
+from fairviz.runs.results import Point
 from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
 from fairviz.runs.store import Run
 from fairviz.runs.trade_off import Candidate, pick
@@ -78,7 +79,7 @@ def offer_narrowing(run: Run, pool: list[Candidate]) -> None:
         )
 
 
-def show_outcome(decision: Decision, pool: list[Candidate]) -> None:
+def show_outcome(decision: Decision, pool: list[Candidate], others: list[Point]) -> None:
     verdict_box(
         decision.report.verdict, f"**{literal(decision.headline)}** {literal(decision.cost)}"
     )
@@ -88,6 +89,7 @@ def show_outcome(decision: Decision, pool: list[Candidate]) -> None:
     axis = threshold_charts.usefulness_axis(decision.data.target, for_task=decision.for_task)
     chart = threshold_charts.trade_off(
         pool,
+        others,
         decision.chosen,
         decision.run.baseline(),
         decision.threshold,
@@ -95,12 +97,10 @@ def show_outcome(decision: Decision, pool: list[Candidate]) -> None:
         for_task=decision.for_task,
     )
     charts.show(chart, key="trade-off")
-    st.caption(
-        literal(
-            f"Picked on validation rows: {decision.chosen.title}. The figures are from test rows, "
-            f"with intervals widened for the choice among {decision.chosen.choices}."
-        )
-    )
+    choices = decision.chosen.choices
+    widened = f", with intervals widened for the choice among {choices}" * (choices > 1)
+    picked = f"Picked on validation rows: {decision.chosen.title}."
+    st.caption(literal(f"{picked} The figures are from test rows{widened}."))
 
 
 def show_examples(decision: Decision) -> None:

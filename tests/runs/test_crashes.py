@@ -83,3 +83,18 @@ def test_while_downloading(tmp_path, monkeypatch):
     """
     crash(replace(small_spec(tmp_path), data=DataSpec("german")), "Downloading", 0.3, serve_locally)
     assert not list(tmp_path.glob("data/*"))
+
+
+def test_exiting_does_not_wait_for_a_sweep(tmp_path):
+    spec = replace(small_spec(tmp_path), sweep=True, settings={"epochs": 10**6})
+    script = """
+        import json, sys, time
+        from fairviz.runs.jobs import RunSpec, start_run
+        run = start_run(RunSpec.from_dict(json.loads(sys.argv[1])))
+        while not run.meter().message.startswith("Training"):
+            time.sleep(0.05)
+    """
+    command = [sys.executable, "-c", textwrap.dedent(script), spec.key]
+    ended = subprocess.run(command, cwd=ROOT, check=True, timeout=120, capture_output=True)
+    assert b"Traceback" not in ended.stderr
+    assert list_runs()[0].state.status == "interrupted"
