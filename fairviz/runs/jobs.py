@@ -5,6 +5,8 @@ It lives at module level, so that it outlasts pages, refreshes and browser tabs.
 
 import atexit
 import logging
+import os
+import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -94,6 +96,8 @@ class Queue:
             worker.join(timeout=30)
 
     def _work(self) -> None:
+        if sys.platform == "linux":  # where it applies to this thread alone, so pages come first
+            os.nice(10)
         while True:
             with self._lock:
                 waiting = [] if self._closed else self.live()
