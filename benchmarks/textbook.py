@@ -13,7 +13,7 @@ from fairviz.censors.training import dampening, group_weights
 
 def _layers(*sizes: int) -> nn.Sequential:
     pairs = [(nn.Linear(a, b), nn.ReLU()) for a, b in itertools.pairwise(sizes)]
-    return nn.Sequential(*itertools.chain(*pairs))[:-1]
+    return nn.Sequential(*list(itertools.chain(*pairs))[:-1])
 
 
 class Textbook:
