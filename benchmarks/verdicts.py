@@ -13,7 +13,7 @@ import fairviz
 from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import prepare
 
-SEEDS = {"adult": 2, "bank": 2, "imdb": 2, "mnist": 1}
+SEEDS = {"adult": 2, "bank": 2, "imdb": 2}
 THRESHOLDS = (0.6, 0.68, 0.76)
 TRAINING, OTHER, BLOCKS, BLOCK = 3_000, 2_800, 6, 700
 

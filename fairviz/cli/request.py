@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fairviz.data.catalog import SOURCES, load
+from fairviz.data.catalog import SOURCES, load, resolved
 from fairviz.data.dataset import DataSpec
 from fairviz.data.user.columns import KINDS, Notation, find_name
 from fairviz.data.user.grouping import Grouping
@@ -93,7 +93,7 @@ class Request:
             if target is None or target.name != _PUBLISHED_NAMES.get(name or "", name):
                 expected = "it has none" if target is None else f"expected “{target.name}”"
                 raise InputError(f"Got “{name}” as the target of {source}; {expected}.")
-        return spec
+        return resolved(spec)
 
 
 def _numbers(text: str) -> tuple[float, ...]:

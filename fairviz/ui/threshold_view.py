@@ -36,7 +36,7 @@ def offer_sweep(run: Run) -> None:
 def choose(run: Run, pool: list[Candidate]) -> Decision:
     limit = limit_in_address(run.spec.threshold or DEFAULT_THRESHOLD)
     # The slider counts in 100s, and the address holds T itself.
-    st.session_state["limit"] = limit * 100
+    st.session_state["limit"] = round(limit * 100, 2)
     st.slider(
         "Most right guesses allowed, in 100",
         50.0,
