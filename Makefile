@@ -8,7 +8,7 @@ run: .venv/app-installed
 
 # Two processes of one thread each finish sooner than one process of two.
 test: .venv/tools-installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(PYTEST_ARGS)
 
 lint: .venv/tools-installed
 	$(BIN)/ruff check .

@@ -9,7 +9,7 @@ from fairviz.runs.jobs import QUEUE, Job, cancel_run
 from fairviz.runs.store import CANCELLED, FAILED, LIVE, QUEUED, Run
 from fairviz.ui.text import duration, literal
 
-_POLL_SECONDS = 1.0
+_POLL_SECONDS = 1.5
 
 
 @st.fragment(run_every=_POLL_SECONDS)

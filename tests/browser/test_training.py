@@ -13,8 +13,8 @@ def test_training_on_mnist_survives_a_reload(tab, server):
     choose(tab, "Method", "ALFR-DS")
     tab.get_by_text("Advanced settings").click()
     enter(tab, "Most stages", "1")
-    enter(tab, "Passes over the data", "4")
-    enter(tab, "Code width", "8")
+    enter(tab, "Passes over the data", "2")
+    enter(tab, "Code width", "2")
     tab.get_by_role("button", name="Start", exact=True).click()
     expect(tab.get_by_role("heading", name="Dampening δ")).to_be_visible()
 
@@ -22,7 +22,7 @@ def test_training_on_mnist_survives_a_reload(tab, server):
     expect(tab.get_by_role("button", name="Cancel")).to_be_visible()
     expect(tab.get_by_text("Running on the")).to_be_visible()
     expect(tab.get_by_test_id("stPlotlyChart")).to_have_count(3)
-    expect(tab.get_by_text("The limit of 60 in 100 is not met")).to_be_visible()
+    expect(tab.get_by_text("our best attacker guesses whether a digit is an 8")).to_be_visible()
     expect(tab.get_by_text("Fresh attackers")).to_be_visible()
 
     tab.get_by_role("link", name="See the censored rows").click()

@@ -67,7 +67,7 @@ def test_a_cancelled_embedding_resumes(tmp_path):
 
     class Canceller(progress.Observer):
         def advance(self, fraction, message):
-            if fraction > 0.5:
+            if fraction > 0.3:
                 raise progress.Cancelled
 
     with pytest.raises(progress.Cancelled), progress.watch(Canceller()):
