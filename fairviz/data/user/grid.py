@@ -22,12 +22,7 @@ Numbered = tuple[int, Sequence[str]]
 
 def tables_in(name: str, rows: Iterator[Sequence[str]], notes: list[str]) -> Iterator[pd.DataFrame]:
     """The table in blocks of rows, as text under its column names."""
-    empty = itertools.count()
-    filled = (
-        (number, row)
-        for number, row in enumerate(rows, start=1)
-        if any(map(str.strip, row)) or next(empty) < 0
-    )
+    filled = _filled(rows, notes)
     sample = list(itertools.islice(filled, _SAMPLE_ROWS))
     if not sample:
         raise InputError(f"{name} is empty.")
@@ -52,8 +47,17 @@ def tables_in(name: str, rows: Iterator[Sequence[str]], notes: list[str]) -> Ite
         if len(cells) < len(block):
             notes.append("Left out a repeat of the column names.")
         yield pd.DataFrame(cells, columns=names, dtype="str")
-    if count := next(empty):
-        notes.append(f"Left out {count:,} empty row(s).")
+
+
+def _filled(rows: Iterator[Sequence[str]], notes: list[str]) -> Iterator[Numbered]:
+    n_empty = 0
+    for number, row in enumerate(rows, start=1):
+        if any(map(str.strip, row)):
+            yield number, row
+        else:
+            n_empty += 1
+    if n_empty:
+        notes.append(f"Left out {n_empty:,} empty row(s).")
 
 
 def _width(row: Sequence[str]) -> int:
