@@ -4,8 +4,8 @@ from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, mse_loss
 
+from fairviz.censors import backprop
 from fairviz.censors import settings as shared
 from fairviz.censors.settings import Setting
 from fairviz.censors.stacked import Batch, Game, StackedCensor
@@ -104,25 +104,32 @@ class AlfrDS(StackedCensor):
     def _most_stages(self) -> int:
         return self.n_stages or (3 if self.threshold is None else 6)
 
+    @torch.inference_mode()
     def _step(self, game: Game, batch: Batch) -> dict[str, Tensor]:
-        codes = game.encode(batch.inputs)
+        """The actor descends error − δ·cross-entropy, and the adversary (1 − δ)·cross-entropy.
+
+        Both move from one forward pass: the adversary's gradient at the code, reversed and
+        dampened, is the encoder's second term.
+        """
+        codes, back_through_encoder = backprop.through(game.encoder, batch.inputs, to_input=False)
+        if game.standardized:
+            codes, back_through_scaling = backprop.standardized(codes)
+        restored, back_through_decoder = backprop.through(game.decoder, codes)
+        error, slope = backprop.squared_error(restored, batch.originals)
+        slope = back_through_decoder(slope)
+
         weights = game.group_weights if self.balanced else None
-        push = torch.zeros_like(codes)
         for adversary, optimizer in game.adversaries:
-            seen = codes.detach().requires_grad_()
-            logits = adversary(seen)
-            delta, accuracy = dampening(logits.detach(), batch.groups, balanced=self.balanced)
-            cross_entropy(logits, batch.groups, weights).backward()
-            assert seen.grad is not None
-            push += delta * seen.grad
+            logits, back_through_adversary = backprop.through(adversary, codes)
+            delta, accuracy = dampening(logits, batch.groups, balanced=self.balanced)
+            confusion = backprop.cross_entropy_gradient(logits, batch.groups, weights)
+            pressure = self.adversary_weight / len(game.adversaries)
+            slope.addcmul_(back_through_adversary(confusion), delta, value=-pressure)
             if self.dampen == "step":
                 optimizer.step(1 - delta)
             else:
                 optimizer.step(gradient_factor=1 - delta)
 
-        # Both players move from one forward pass: the adversary's gradient at the code, reversed
-        # and dampened, is the encoder's second term.
-        error = mse_loss(game.decoder(codes), batch.originals)
-        hiding = self.adversary_weight / len(game.adversaries) * (codes * push).sum()
-        game.actor_optimizer.descend(error - hiding, batch.pace)
+        back_through_encoder(back_through_scaling(slope) if game.standardized else slope)
+        game.actor_optimizer.step(batch.pace)
         return {"error": error, "dampening": delta, "adversary": accuracy}

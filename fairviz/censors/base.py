@@ -25,6 +25,7 @@ from fairviz.groups import MOST_OUTCOMES, Groups, deal, label_frame
 
 _FLOATS = [np.float64, np.float32]
 _VALIDATION_SHARE = 0.2
+_BLOCK_VALUES = 100_000  # scaling in blocks spares a float64 copy of the rows
 
 
 @dataclass(frozen=True)
@@ -94,10 +95,10 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
         features = self._check_features(X, reset=True)
         labels = label_frame(sensitive_features, len(features))
         targets = [_targets(y, len(features))] if self.uses_target and y is not None else []
-        parts = [np.arange(len(features))]
+        parts: Sequence[slice | np.ndarray] = [slice(len(features))]  # a slice makes no copy
         if validation is not None:
             extra = self._check_features(validation[0], reset=False)
-            parts.append(len(features) + np.arange(len(extra)))
+            parts = [*parts, slice(len(features), None)]
             features = np.vstack([features, extra])
             extra_labels = label_frame(validation[1], len(extra))
             labels = pd.concat([labels, extra_labels.set_axis(labels.columns, axis=1)])
@@ -195,11 +196,15 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
     def _fit_scaling(self, features: np.ndarray) -> None:
         # One scale for all columns keeps the geometry of images and embeddings.
         self.mean_ = features.mean(axis=0, dtype=np.float64).astype(features.dtype)
-        self.scale_ = float(np.sqrt(features.var(axis=0, dtype=np.float64).mean())) or 1.0
+        blocks = np.array_split(features, features.size // _BLOCK_VALUES + 1)
+        squares = sum(np.square(block - self.mean_, dtype=np.float64).sum() for block in blocks)
+        self.scale_ = float(np.sqrt(squares / features.size)) or 1.0
         self.low_, self.high_ = features.min(axis=0), features.max(axis=0)
 
     def _scale(self, features: np.ndarray) -> Tensor:
-        return torch.from_numpy(((features - self.mean_) / self.scale_).astype("f4", order="C"))
+        scaled = features - self.mean_
+        scaled /= self.scale_
+        return torch.from_numpy(np.ascontiguousarray(scaled, np.float32))
 
     @property
     def _n_features_out(self) -> int:

@@ -172,8 +172,7 @@ class Families:
         known = code.release(self.training.features, self._draws(0))
         scored = code.release(self.validation.features, self._draws(1))
         seed = self.generator.initial_seed()
-        report = audit_validation(known, self.training, scored, self.validation, seed, only)
-        return report
+        return audit_validation(known, self.training, scored, self.validation, seed, only)
 
     def _finish(self, start: Code, goal: Goal) -> Result:
         """Adjust the noise until the audit passes, then train a decoder for it."""

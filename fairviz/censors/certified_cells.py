@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
-from torch.nn.functional import one_hot
 
 from fairviz import progress
 from fairviz.adam import Optimizer
@@ -130,7 +129,7 @@ class CertifiedCells(Censor):
             if outcomes is None or training.n_outcomes < 2:
                 name, loss = "error", _spread(soft, features, row_weights[rows])
             else:
-                known = one_hot(outcomes[rows] + 1, training.n_outcomes + 1)[:, 1:]
+                known = loop.one_hot(outcomes[rows], training.n_outcomes)
                 name, loss = "task", _task_loss(soft, known * row_weights[rows, None])
             shares = soft.view(training.n_groups, -1, self.n_components).mean(1)
             distance = (shares[:, None] - shares).abs().sum(2).max() / 2
@@ -148,7 +147,7 @@ class CertifiedCells(Censor):
 
     def _encode(self, features: Tensor) -> Tensor:
         logits = self.intake_.encode(self.encoder_, features)
-        return one_hot(logits.argmax(1), logits.shape[1]).float()
+        return loop.one_hot(logits.argmax(1), logits.shape[1])
 
     def _decode(self, codes: Tensor) -> Tensor:
         return codes @ torch.tensor(self.centres_)

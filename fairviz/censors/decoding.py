@@ -3,8 +3,6 @@
 import torch
 from torch import Tensor
 
-from fairviz import progress
-from fairviz.adam import Optimizer
 from fairviz.censors import training as loop
 from fairviz.censors.networks import Network
 
@@ -39,22 +37,18 @@ def fit_decoder(
     """Start from least squares. `codes` are free of noise, which each step draws afresh."""
     decoder = Network([codes.shape[1], *hidden, originals.shape[1]], generator, shortcut=True)
     decoder.start_from(least_squares(codes, noise, originals))
-    optimizer = Optimizer(decoder.parameters(), _LEARNING_RATE, momentum=0.9)
-    batches = loop.shuffled_batches(len(codes), _BATCH, generator)
-    for step in range(steps):
-        progress.report(step / steps)
-        rows = next(batches)
+
+    def loss(rows: Tensor) -> Tensor:
         noisy = codes[rows] + noise * loop.normal_like(codes[rows], generator)
-        loss = row_errors(decoder(noisy), originals[rows], bounds).mean() / originals.shape[1]
-        optimizer.descend(loss, min(step / 50, 1 - step / steps))
-    return decoder.frozen()
+        return row_errors(decoder(noisy), originals[rows], bounds).mean() / originals.shape[1]
+
+    batches = loop.shuffled_batches(len(codes), _BATCH, generator)
+    paces = [min(step / 50, 1 - step / steps) for step in range(steps)]
+    return loop.minimize(loss, decoder, batches, _LEARNING_RATE, paces)
 
 
 def least_squares(codes: Tensor, noise: float, originals: Tensor) -> Tensor:
     """(columns, width): the best linear map from noisy codes to centred originals."""
-    covariance = (codes.T @ codes / len(codes)).cpu() + (noise**2 + 1e-6) * torch.eye(
-        codes.shape[1]
-    )
-    return torch.linalg.solve(covariance, (codes.T @ originals / len(codes)).cpu()).T.to(
-        codes.device
-    )
+    spread, shared = ((codes.T @ other / len(codes)).cpu() for other in (codes, originals))
+    covariance = spread + (noise**2 + 1e-6) * torch.eye(codes.shape[1])
+    return torch.linalg.solve(covariance, shared).T.to(codes.device)

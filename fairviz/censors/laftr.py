@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import torch
 from torch import Tensor
-from torch.nn.functional import mse_loss, one_hot
+from torch.nn.functional import mse_loss
 
 from fairviz.adam import Optimizer
 from fairviz.censors import settings as shared
@@ -75,10 +75,8 @@ class Laftr(GradientCensor):
             codes = standardize(encoder(batch.features))
             strata = self._strata(batch.outcomes, n_y)
             logits = adversary(torch.cat([loop.reverse_gradient(codes, self.weight), strata], 1))
-            task, error = (
-                batch.task_loss(classifier(codes)),
-                mse_loss(decoder(codes), batch.features),
-            )
+            task = batch.task_loss(classifier(codes))
+            error = mse_loss(decoder(codes), batch.features)
             fairness = _normalised_l1(logits, batch.groups, strata)
             fairness = fairness + _SATURATION_PENALTY * logits.square().mean()
             (task + self.rebuilding * error + fairness).backward()
@@ -98,7 +96,7 @@ class Laftr(GradientCensor):
             outcomes = torch.zeros_like(outcomes)
         elif self.criterion == "equal-opportunity":
             outcomes = torch.where(outcomes == n_outcomes - 1, outcomes, -1)
-        return one_hot(outcomes + 1, n_outcomes + 1)[:, 1:].float()
+        return loop.one_hot(outcomes, n_outcomes)
 
     def _encode(self, features: Tensor) -> Tensor:
         return self.encoder_.predict(features)
@@ -109,7 +107,7 @@ class Laftr(GradientCensor):
 
 def _normalised_l1(logits: Tensor, groups: Tensor, strata: Tensor) -> Tensor:
     """|h(z) − s|, averaged within each group of each stratum, then summed over groups."""
-    members = one_hot(groups, logits.shape[1]).float()
+    members = loop.one_hot(groups, logits.shape[1])
     misses = (1 - logits.softmax(1)) * members
     counts = strata.T @ members
     return (strata.T @ misses / counts.clamp(min=1)).sum() / (counts.sum(1) > 0).sum().clamp(min=1)

@@ -3,9 +3,9 @@
 import torch
 from concept_erasure import LeaceEraser
 from torch import Tensor
-from torch.nn.functional import one_hot
 
 from fairviz.censors.base import Censor, Rows
+from fairviz.censors.training import one_hot
 
 
 class Leace(Censor):

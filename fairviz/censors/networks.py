@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_CHUNK_ROWS = 16_384
-_EPSILON = 1e-5
+_CHUNK_ROWS = 2_048  # few enough for their memory to be reused
+EPSILON = 1e-5
 
 
 class Network(nn.Module):
@@ -37,7 +38,7 @@ class Network(nn.Module):
         self.register_buffer("offset", torch.zeros(sizes[-1], device=generator.device))
         self.register_buffer("gain", torch.ones(sizes[-1], device=generator.device))
         # ParameterList is slow to index, and small networks notice.
-        self._layers = list(zip(self.weights, self.biases, strict=True))
+        self.layers = list(zip(self.weights, self.biases, strict=True))
         self.tensors: list[Tensor] = list(self.parameters())
 
     @classmethod
@@ -60,12 +61,17 @@ class Network(nn.Module):
     def n_outputs(self) -> int:
         return len(self.gain)
 
+    @cached_property
+    def gradient_room(self) -> dict[Tensor, Tensor]:
+        """Memory for each parameter's gradient, used again at every step."""
+        return {parameter: torch.empty_like(parameter) for parameter in self.tensors}
+
     def forward(self, rows: Tensor) -> Tensor:
         """The output before `offset` and `gain`, as training needs it."""
         hidden = rows
-        for weight, bias in self._layers[:-1]:
+        for weight, bias in self.layers[:-1]:
             hidden = functional.linear(hidden, weight, bias).relu_()
-        output = functional.linear(hidden, *self._layers[-1])
+        output = functional.linear(hidden, *self.layers[-1])
         return output if self.shortcut is None else torch.addmm(output, rows, self.shortcut.T)
 
     @torch.no_grad()
@@ -85,12 +91,12 @@ class Network(nn.Module):
         """Make `predict` do for any row what `standardize` did for each training batch."""
         output = self.predict(rows) / self.gain + self.offset
         self.offset = output.mean(0)
-        self.gain = (output.var(0, correction=0) + _EPSILON).rsqrt()
+        self.gain = (output.var(0, correction=0) + EPSILON).rsqrt()
 
     def wrapped(self, before: Tensor | None = None, after: Tensor | None = None) -> "Network":
         """A frozen copy with (inputs, outputs) linear maps folded into its two ends."""
         tensors = {name: tensor.cpu() for name, tensor in self.state_dict().items()}
-        last, shortcut = len(self._layers) - 1, ["shortcut"] * (self.shortcut is not None)
+        last, shortcut = len(self.layers) - 1, ["shortcut"] * (self.shortcut is not None)
         if before is not None:
             tensors |= {name: tensors[name] @ before.T for name in ["weights.0", *shortcut]}
         if after is not None:
@@ -108,6 +114,6 @@ def standardize(codes: Tensor, weights: Tensor | None = None) -> Tensor:
     """Batch normalisation with no learned scale, so that a signal cannot hide by shrinking."""
     if weights is None:
         centred = codes - codes.mean(0)
-        return centred * (centred.square().mean(0) + _EPSILON).rsqrt()
+        return centred * (centred.square().mean(0) + EPSILON).rsqrt()
     centred = codes - weights @ codes
-    return centred * (weights @ centred.square() + _EPSILON).rsqrt()
+    return centred * (weights @ centred.square() + EPSILON).rsqrt()

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import torch
 from torch import Tensor
-from torch.nn.functional import mse_loss, one_hot
+from torch.nn.functional import mse_loss
 
 from fairviz.adam import Optimizer
 from fairviz.censors import settings as shared
@@ -64,7 +64,7 @@ class Prototypes(GradientCensor):
 
         def step(batch: Batch) -> dict[str, Tensor]:
             assignments = _assign(batch.features, centres, log_scales.exp())
-            members = one_hot(batch.groups, training.n_groups).float()
+            members = loop.one_hot(batch.groups, training.n_groups)
             counts = members.sum(0)
             means = members.T @ assignments / counts.clamp(min=1)[:, None]
             gap = (means - assignments.mean(0)).abs().sum(1) @ (counts > 0).float()

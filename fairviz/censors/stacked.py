@@ -171,8 +171,8 @@ class StackedCensor(Censor):
             rows = next(batches)
             pace = loop.cosine_decay(fraction) if self.stabilize else 1.0
             originals = space.rows.index_select(0, rows)
-            own = originals if inputs is space.rows else inputs[rows]
-            figures = self._step(game, Batch(own, originals, groups[rows], pace))
+            own = originals if inputs is space.rows else inputs.index_select(0, rows)
+            figures = self._step(game, Batch(own, originals, groups.index_select(0, rows), pace))
             return figures | {"error": figures["error"].detach() + space.error_outside}
 
         self.history_ += loop.train(

@@ -26,16 +26,15 @@ _TEMPERATURE = 0.25
 
 def fit_gate(inputs: Tensor, is_other: Tensor, generator: torch.Generator) -> Network:
     gate = Network([inputs.shape[1], 256, 128, 1], generator)
-    optimizer = Optimizer(gate.parameters(), 2e-3, momentum=0.9)
-    batches = loop.balanced_batches(is_other.long(), 256, generator)
     jitter = _GATE_JITTER * inputs.std()
-    for step in range(_GATE_STEPS):
-        progress.report(step / _GATE_STEPS)
-        rows = next(batches)
+
+    def loss(rows: Tensor) -> Tensor:
         logits = gate(inputs[rows] + jitter * loop.normal_like(inputs[rows], generator))[:, 0]
-        loss = binary_cross_entropy_with_logits(logits, is_other[rows].float())
-        optimizer.descend(loss, 1 - step / _GATE_STEPS)
-    return gate.frozen()
+        return binary_cross_entropy_with_logits(logits, is_other[rows].float())
+
+    batches = loop.balanced_batches(is_other.long(), 256, generator)
+    paces = [1 - step / _GATE_STEPS for step in range(_GATE_STEPS)]
+    return loop.minimize(loss, gate, batches, 2e-3, paces)
 
 
 def fit_plain_encoder(
@@ -55,10 +54,8 @@ def fit_plain_encoder(
     decoder = Network([width, 256, 256, inputs.shape[1]], generator, shortcut=True)
     watcher = Network([width, 64, training.n_groups], generator)
     optimizer = Optimizer(loop.parameters(encoder, decoder, watcher), 3e-3, momentum=0.9)
-    batches, groups = (
-        loop.shuffled_batches(len(inputs), batch_size, generator),
-        training.group_tensor(),
-    )
+    batches = loop.shuffled_batches(len(inputs), batch_size, generator)
+    groups = training.group_tensor()
     weights = loop.group_weights(groups)
 
     def step(fraction: float) -> dict[str, Tensor]:

@@ -1,12 +1,13 @@
 """The training loop that the gradient methods share."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import torch
 from torch import Tensor
 
 from fairviz import progress
+from fairviz.adam import Optimizer
 from fairviz.censors.networks import Network
 from fairviz.errors import InputError, TrainingError
 
@@ -100,6 +101,21 @@ def train(
     return history
 
 
+def minimize(
+    loss: Callable[[Tensor], Tensor],
+    network: Network,
+    batches: Iterator[Tensor],
+    learning_rate: float,
+    paces: Sequence[float],
+) -> Network:
+    """Train a network that has no opponent: one step on `loss(row numbers)` at each pace."""
+    optimizer = Optimizer(network.parameters(), learning_rate, momentum=0.9)
+    for step, (pace, rows) in enumerate(zip(paces, batches, strict=False)):
+        progress.report(step / len(paces))
+        optimizer.descend(loss(rows), pace)
+    return network.frozen()
+
+
 def group_weights(groups: Tensor) -> Tensor:
     """(groups,): weights under which every group counts the same."""
     counts = torch.bincount(groups)
@@ -113,9 +129,14 @@ def reverse_gradient(codes: Tensor, weight: float) -> Tensor:
     return seen
 
 
+def one_hot(labels: Tensor, count: int) -> Tensor:
+    """(rows, count) floats. An unknown label, -1, gives a row of zeros."""
+    return (labels[:, None] == torch.arange(count, device=labels.device)).float()
+
+
 def _tally(logits: Tensor, groups: Tensor) -> tuple[Tensor, Tensor]:
     """Each group's right guesses and rows."""
-    members = torch.zeros_like(logits).scatter_(1, groups[:, None], 1.0)
+    members = one_hot(groups, logits.shape[1])
     return (logits.argmax(1) == groups).float() @ members, members.sum(0)
 
 

@@ -8,7 +8,6 @@ import pandas as pd
 import torch
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
-from torch.nn.functional import one_hot
 
 from fairviz.adam import Optimizer
 from fairviz.censors import settings as shared
@@ -76,7 +75,7 @@ class Vfae(GradientCensor):
             raise InputError(
                 f"Got the group “{names[groups.argmin()]}”; expected one of {self.group_names_}."
             )
-        members = one_hot(torch.tensor(groups), len(self.group_names_))
+        members = loop.one_hot(torch.tensor(groups), len(self.group_names_))
         return self._encode(torch.cat([features, members], 1)).numpy()
 
     def fit_transform(self, X: Any, y: Any = None, **parameters: Any) -> np.ndarray:
@@ -97,14 +96,14 @@ class Vfae(GradientCensor):
             return gaussian[0] + (gaussian[1] / 2).exp() * loop.normal_like(gaussian[0], generator)
 
         def step(batch: Batch) -> dict[str, Tensor]:
-            s = one_hot(batch.groups, n_s).float()
+            s = loop.one_hot(batch.groups, n_s)
             posterior = _gaussian(q_z1(torch.cat([batch.features, s], 1)))
             z1 = sample(posterior)
             errors = (p_x(torch.cat([z1, s], 1)) - batch.features).square()
             divergence, figures = _kl(posterior), {"error": errors.mean()}
             loss = errors.sum(1).mean() / 2 + self.beta * _mmd(z1, s, generator)
             if training.n_outcomes > 1:
-                y = one_hot(batch.outcomes + 1, n_y + 1)[:, 1:]
+                y = loop.one_hot(batch.outcomes, n_y)
                 second = _gaussian(q_z2(torch.cat([z1, y], 1)))
                 prior = _gaussian(p_z1(torch.cat([sample(second), y], 1)))
                 two_layers = _kl(second) + _kl(posterior, prior)
@@ -125,7 +124,7 @@ class Vfae(GradientCensor):
         return mean + (log_variance / 2).exp() * self._fresh_noise(mean.shape)
 
     def _decode(self, codes: Tensor) -> Tensor:
-        s = one_hot(torch.full((len(codes),), self.decoding_group_), len(self.group_names_))
+        s = loop.one_hot(torch.full((len(codes),), self.decoding_group_), len(self.group_names_))
         return self.decoder_.predict(torch.cat([codes, s], 1))
 
 

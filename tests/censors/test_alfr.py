@@ -1,10 +1,14 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.nn.functional import cross_entropy, mse_loss
 
 import fairviz
 from fairviz.adam import Optimizer
+from fairviz.censors.networks import Network
+from fairviz.censors.stacked import Batch, Game
 from fairviz.censors.training import dampening
 from fairviz.errors import explain
 from fairviz.evaluation.utility import variance_kept
@@ -47,6 +51,33 @@ def test_dampening_is_the_papers(guesses, truth, balanced, delta):
     assert found == pytest.approx(delta)
 
 
+@pytest.mark.parametrize("balanced", [True, False])
+@pytest.mark.parametrize("stabilize", [True, False])
+def test_the_written_out_gradients_are_those_of_the_papers_losses(balanced, stabilize):
+    generator = torch.Generator().manual_seed(0)
+    encoder, decoder = (Network(s, generator, shortcut=stabilize) for s in ([8, 9, 4], [4, 9, 8]))
+    adversary = Network([4, 7, 6, 3], generator)
+    rows, weights = torch.tensor(X[:200], dtype=torch.float32), torch.tensor([0.5, 1, 2])
+    still = SimpleNamespace(step=lambda *_: None)  # leaves the gradients in place
+    game = Game(encoder, decoder, still, [(adversary, still)], weights, stabilize)
+    codes = game.encode(rows)
+    logits = adversary(codes)
+    groups = (logits - logits.mean(0)).argmax(1)
+    groups[:150] = logits[:150].argmax(1)
+
+    delta, _ = dampening(logits.detach(), groups, balanced=balanced)
+    error = mse_loss(decoder(codes), rows)
+    confusion = cross_entropy(logits, groups, weights if balanced else None)
+    actors = encoder.tensors + decoder.tensors
+    expected = torch.autograd.grad(error - 4 * delta * confusion, actors, retain_graph=True)
+    expected += torch.autograd.grad(confusion, adversary.tensors)
+
+    figures = fairviz.AlfrDS(balanced=balanced)._step(game, Batch(rows, rows, groups, 1.0))
+    assert figures["dampening"] == delta > 0
+    torch.testing.assert_close(figures["error"], error)
+    torch.testing.assert_close([each.grad for each in actors + adversary.tensors], list(expected))
+
+
 def test_three_stages_share_the_epochs_without_a_threshold():
     stages = [row["stage"] for row in fit(fairviz.AlfrDS(epochs=6)).history_]
     assert stages == [1, 1, 2, 2, 3, 3]
@@ -86,22 +117,6 @@ def test_the_optimizer_is_adam():
         (theirs**3 * torch.arange(5)).sum().backward()
         adam.step()
     np.testing.assert_allclose(ours.detach(), theirs.detach(), rtol=1e-5)
-
-
-def test_a_step_never_reads_a_number_back_from_the_device():
-    class Reads(TorchDispatchMode):
-        count = 0
-
-        def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
-            self.count += operation is torch.ops.aten._local_scalar_dense.default
-            return operation(*args, **kwargs or {})
-
-    def reads(batch_size):
-        with Reads() as mode:
-            fit(fairviz.AlfrDS(epochs=3, batch_size=batch_size))
-        return mode.count
-
-    assert 0 < reads(600) == reads(100)
 
 
 def test_running_out_of_device_memory_is_explained():

@@ -11,8 +11,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import fairviz
+from fairviz.censors import training
 from fairviz.censors.registry import METHODS
 from fairviz.censors.storage import dump_censor, load_censor
 from tests.samples import planted
@@ -61,6 +63,45 @@ def test_the_seed_alone_decides_the_result(key):
     first = fitted(0, 1)
     np.testing.assert_array_equal(first, fitted(0, 2))
     assert key in ("leace", "noisy-bottleneck") or not np.array_equal(first, fitted(1, 1))
+
+
+class Waits(TorchDispatchMode):
+    """Notes each operation whose result the host needs before it can go on."""
+
+    def __init__(self):
+        super().__init__()
+        self.found = set()
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        tags = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
+        waits = bool(tags & set(operation.tags))
+        if operation is torch.ops.aten.index.Tensor:  # only a mask leaves the shape open
+            waits = any(each is not None and each.dtype == torch.bool for each in args[1])
+        self.found |= {str(operation)} if waits else set()
+        return operation(*args, **kwargs or {})
+
+
+@pytest.mark.parametrize("key", [key for key in METHODS if key != "leace"])
+def test_a_training_step_never_waits_for_the_device(key, monkeypatch):
+    with Waits() as control:
+        torch.ones(3)[torch.ones(3) > 0].sum().item()
+    assert len(control.found) == 2
+
+    steps, train = [], training.train
+
+    def train_watched(step, *arguments, **options):
+        def watched(fraction):
+            with Waits() as waits:
+                figures = step(fraction)
+            steps.extend([waits.found] if fraction else [])  # the first step may set things up
+            return figures
+
+        return train(watched, *arguments, **options)
+
+    monkeypatch.setattr(training, "train", train_watched)
+    quick(key, batch_size=40).fit(X, Y, sensitive_features=GROUPS)
+    pauses = 2 if key == "noisy-bottleneck" else 0  # it steers by two audits along the way
+    assert sum(map(bool, steps)) == pauses < len(steps) / 4
 
 
 @pytest.mark.cuda

@@ -1,0 +1,68 @@
+"""Gradients written out, for the step that must be fastest.
+
+On networks this small, autograd's bookkeeping and its fresh memory for every gradient cost about
+as much as the arithmetic. Call these with gradients turned off.
+"""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn.functional import linear
+
+from fairviz.censors.networks import EPSILON, Network
+from fairviz.censors.training import one_hot
+
+Backward = Callable[[Tensor], Tensor]  # the loss's gradient at an output, to that at the input
+
+
+def through(network: Network, rows: Tensor, *, to_input: bool = True) -> tuple[Tensor, Backward]:
+    """The output, and the way back, which sets each parameter's gradient.
+
+    Without `to_input`, the way back ends at the first layer's output.
+    """
+    layers, shortcut, inputs = network.layers, network.shortcut, [rows]
+    for weight, bias in layers[:-1]:
+        inputs.append(linear(inputs[-1], weight, bias).relu_())
+    output = linear(inputs[-1], *layers[-1])
+    if shortcut is not None:
+        output.addmm_(rows, shortcut.T)
+
+    def backward(at_output: Tensor) -> Tensor:
+        slope, room = at_output, network.gradient_room
+        if shortcut is not None:
+            shortcut.grad = torch.mm(at_output.T, rows, out=room[shortcut])
+        for depth, (weight, bias) in reversed(list(enumerate(layers))):
+            weight.grad = torch.mm(slope.T, inputs[depth], out=room[weight])
+            bias.grad = slope.sum(0)
+            if depth:
+                slope = torch.ops.aten.threshold_backward(slope @ weight, inputs[depth], 0)
+        if not to_input:
+            return slope
+        slope = slope @ layers[0][0]
+        return slope if shortcut is None else slope.addmm_(at_output, shortcut)
+
+    return output, backward
+
+
+def standardized(codes: Tensor) -> tuple[Tensor, Backward]:
+    """`networks.standardize`, and the way back through it."""
+    centred = codes - codes.mean(0)
+    gain = (centred.square().mean(0) + EPSILON).rsqrt()
+    output = centred * gain
+    return output, lambda slope: gain * (slope - slope.mean(0) - output * (slope * output).mean(0))
+
+
+def squared_error(restored: Tensor, originals: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean squared error, and its gradient, which takes the place of `restored`."""
+    errors = restored.sub_(originals).view(-1)
+    return errors @ errors / len(errors), restored.mul_(2 / len(errors))
+
+
+def cross_entropy_gradient(logits: Tensor, groups: Tensor, weights: Tensor | None) -> Tensor:
+    """The gradient of `cross_entropy(logits, groups, weights)`."""
+    slope = logits.softmax(1) - one_hot(groups, logits.shape[1])
+    if weights is None:
+        return slope / len(groups)
+    row_weights = weights.index_select(0, groups)
+    return slope * (row_weights / row_weights.sum())[:, None]
