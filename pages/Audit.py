@@ -1,5 +1,6 @@
 from fairviz.ui import audit_view
 from fairviz.ui.layout import page
+from fairviz.ui.map_view import show_maps
 from fairviz.ui.run_choice import choose_result, judged, show_certificate, show_verdict
 
 with page("Audit", lead="What fresh attackers can still find, and what the hiding cost."):
@@ -12,4 +13,4 @@ with page("Audit", lead="What fresh attackers can still find, and what the hidin
     audit_view.show_task(run, point)
     audit_view.show_classifiers(run, point)
     audit_view.show_noise_module(run, point)
-    audit_view.show_maps(run, point)
+    show_maps(run, point)

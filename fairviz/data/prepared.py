@@ -87,9 +87,9 @@ def is_embedded(dataset: Dataset, spec: DataSpec) -> bool:
     )
 
 
-def prepare(spec: DataSpec) -> Prepared:
-    """Download, embed, split and encode."""
-    dataset = load(spec)
+def prepare(spec: DataSpec, dataset: Dataset | None = None) -> Prepared:
+    """Download, embed, split and encode. `dataset` is for a caller that has loaded it already."""
+    dataset = dataset or load(spec)
     groups, split = split_rows(dataset, spec)
     table, cache = dataset.features, embedding.cache_folder(spec.source)
     vectors = embed_columns(table, dataset.text_columns, spec.text_model, cache)

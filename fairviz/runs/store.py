@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -55,7 +56,10 @@ class Run:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.id = folder.name
-        self._lock = FileLock(folder / "lock", thread_local=False)
+
+    @cached_property
+    def _lock(self) -> FileLock:
+        return FileLock(self.folder / "lock", thread_local=False)
 
     @classmethod
     def create(cls, spec: RunSpec, name: str) -> "Run":
@@ -84,7 +88,7 @@ class Run:
 
         return self._read("run.json", parse)
 
-    @property
+    @cached_property
     def created(self) -> datetime:
         with suppress(DamagedRunError):
             return self._read("run.json", lambda p: datetime.fromisoformat(read_json(p)["created"]))

@@ -5,7 +5,6 @@ import pandas as pd
 import streamlit as st
 
 from fairviz.data.features import Encoding
-from fairviz.evaluation.maps import pca_map, write_umaps
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.utility import group_rates
 from fairviz.runs.comparison import adversary_table
@@ -13,8 +12,6 @@ from fairviz.runs.results import Point
 from fairviz.runs.store import Run
 from fairviz.ui import charts
 from fairviz.ui.text import literal, percent, points
-
-_MAP_ROWS = 1_500
 
 
 def show_headline(run: Run, point: Point) -> None:
@@ -147,35 +144,3 @@ def show_noise_module(run: Run, point: Point) -> None:
     }
     most_drowned = sorted(sizes, key=lambda name: sizes[name][0] / (sizes[name][1] + 1e-9))
     charts.show(charts.noise_weights({name: sizes[name] for name in most_drowned[:40]}))
-
-
-def show_maps(run: Run, point: Point) -> None:
-    st.subheader("A map of the rows", anchor=False)
-    st.caption("Similar rows lie close together. Mixed colours are a good sign, but no proof.")
-    test = run.arrays("test")
-    tables = {
-        "Before": test["original"][:_MAP_ROWS],
-        "After censoring": run.arrays(f"points/{point.number}")["codes"][:_MAP_ROWS],
-    }
-    method = st.segmented_control(
-        "Kind of map",
-        ("PCA", "UMAP"),
-        default="PCA",
-        required=True,
-        help="PCA is instant. UMAP shows clusters better, and takes a minute or two.",
-    )
-    if method == "UMAP":
-        name = f"points/{point.number}-umap"
-        if not run.has(f"{name}.safetensors"):
-            with st.spinner("Drawing the UMAP maps. This takes a minute or two…", show_time=True):
-                write_umaps(tables, run.folder / f"{name}.safetensors")
-        maps = run.arrays(name)
-    else:
-        maps = {side: pca_map(rows) for side, rows in tables.items()}
-    for column, side in zip(st.columns(2), tables, strict=True):
-        with column:
-            st.markdown(f"**{side}**")
-            groups = test["groups"][: len(maps[side])]
-            charts.show(
-                charts.row_map(maps[side], groups, run.data().group_names, method), key=side
-            )

@@ -1,6 +1,6 @@
 """Colours that mean the same on every page, and the simpler charts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -87,24 +87,34 @@ def error_bars(reports: Sequence[AuditReport]) -> dict[str, object]:
     }
 
 
+def rule(
+    chart: go.Figure,
+    value: float,
+    label: str,
+    line: Mapping[str, object],
+    *,
+    across: bool = False,
+    side: str = "left",
+) -> None:
+    """A labelled line over the whole plot. `side` is the label's edge that touches the line.
+
+    Plotly's own `add_vline` takes longer than all the rest of a chart.
+    """
+    along, free = ("y", "x") if across else ("x", "y")
+    span = {f"{along}0": value, f"{along}1": value, f"{free}0": 0, f"{free}1": 1}
+    text = {along: value, free: 0 if across else 1, "text": label, "showarrow": False}
+    text |= {"xanchor": "left", "yanchor": "bottom"} | {f"{along}anchor": side}
+    text |= {"font_color": LIMIT} if line["color"] == LIMIT else {}
+    chart.layout.shapes += ({"type": "line", "line": line, f"{free}ref": "paper"} | span,)
+    chart.layout.annotations += ({f"{free}ref": "paper"} | text,)
+
+
 def mark_chance_and_limit(chart: go.Figure, threshold: float | None, *, across: bool) -> None:
-    add_line = chart.add_hline if across else chart.add_vline
-    place = "top left" if across else "top"
-    add_line(
-        0.5,
-        line={"color": BEFORE, "dash": "dot"},
-        annotation_text="Coin toss",
-        annotation_position="bottom left" if across else place,
-    )
+    """The labels point away from each other, since a limit can lie close to chance."""
+    below, above = ("top", "bottom") if across else ("right", "left")
+    rule(chart, 0.5, "Coin toss", {"color": BEFORE, "dash": "dot"}, across=across, side=below)
     if threshold is not None:
-        line = {"color": LIMIT, "dash": "dash"}
-        add_line(
-            threshold,
-            line=line,
-            annotation_text="Limit",
-            annotation_position=place,
-            annotation_font_color=LIMIT,
-        )
+        rule(chart, threshold, "Limit", {"color": LIMIT, "dash": "dash"}, across=across, side=above)
 
 
 def group_sizes(names: list[str], counts: list[int]) -> go.Figure:

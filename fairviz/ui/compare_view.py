@@ -123,14 +123,14 @@ def show_errors(labelled: list[tuple[str, Run]]) -> None:
     chart = charts.figure("Passes over the data (epochs)", "Reconstruction error", 360)
     curves = defaultdict(list)
     for label, run in labelled:
-        if "error" in (epochs := pd.DataFrame(run.history()["epochs"])):
-            curves[label, run.spec.method].append(epochs.set_index("epoch")["error"])
+        if errors := {e["epoch"]: e["error"] for e in run.history()["epochs"] if "error" in e}:
+            curves[label, run.spec.method].append(errors)
     if not curves:
         return
     st.subheader("Detail lost during training", anchor=False)
     dashes = ("solid", "dash", "dot", "dashdot", "longdash")
     for number, ((label, key), seeds) in enumerate(curves.items()):
-        mean = pd.concat(seeds, axis=1).mean(axis=1)
+        mean = pd.DataFrame(seeds).mean()
         line = {"color": charts.method_marker(key)["color"], "dash": dashes[number % len(dashes)]}
         chart.add_scatter(x=mean.index, y=mean, name=chart_text(label), mode="lines", line=line)
     charts.show(_side_legend(chart).update_yaxes(rangemode="tozero"))
@@ -153,28 +153,12 @@ def show_accuracies(table: pd.DataFrame, run: Run) -> None:
             orientation="h",
             marker_color=charts.AFTER,
         )
-        lines = (
-            ("Majority", table[f"{side} majority"].iloc[0], "top left", "dot"),
-            ("Uncensored", uncensored, "top right", "solid"),
-        )
-        for name, value, place, dash in lines:
-            chart.add_vline(value, line={"color": charts.BEFORE, "dash": dash})
-            anchor = "right" if place == "top left" else "left"
-            chart.add_annotation(
-                x=value,
-                y=1,
-                yref="paper",
-                yanchor="bottom",
-                xanchor=anchor,
-                text=name,
-                showarrow=False,
-            )
+        majority, line = table[f"{side} majority"].iloc[0], {"color": charts.BEFORE}
+        charts.rule(chart, majority, "Majority", line | {"dash": "dot"}, side="right")
+        charts.rule(chart, uncensored, "Uncensored", line | {"dash": "solid"})
+        chart.update_xaxes(range=[0, 1.12], tickformat=".0%").update_yaxes(autorange="reversed")
         with column:
-            charts.show(
-                chart.update_xaxes(range=[0, 1.12], tickformat=".0%").update_yaxes(
-                    autorange="reversed"
-                )
-            )
+            charts.show(chart)
 
 
 def _side_legend(chart: go.Figure) -> go.Figure:

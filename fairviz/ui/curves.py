@@ -56,16 +56,7 @@ def _staged(epochs: pd.DataFrame, y_title: str, height: int) -> go.Figure:
     chart = charts.figure(_EPOCH_AXIS, y_title, height)
     starts = epochs.groupby("stage")["epoch"].min()
     for stage, start in starts.items() if len(starts) > 1 else ():
-        chart.add_vline(start - 0.5, line={"color": charts.BEFORE, "width": 0.7})
-        chart.add_annotation(
-            x=start,
-            y=1,
-            yref="paper",
-            yanchor="bottom",
-            xanchor="left",
-            text=f"Stage {stage}",
-            showarrow=False,
-        )
+        charts.rule(chart, start - 0.5, f"Stage {stage}", {"color": charts.BEFORE, "width": 0.7})
     return chart
 
 

@@ -11,6 +11,7 @@ from fairviz.data.prepared import prepare
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import Groups
 from fairviz.ui import charts
+from fairviz.ui.data_choice import cached_dataset
 from fairviz.ui.digit_strips import strip
 from fairviz.ui.live import offer_job
 from fairviz.ui.text import literal, percent
@@ -71,7 +72,7 @@ def show_raw_leak(spec: DataSpec, dataset: Dataset) -> None:
 def _quick_audit(spec: DataSpec) -> AuditReport:
     from fairviz.runs.measuring import quick_look  # loads torch
 
-    return quick_look(prepare(spec))
+    return quick_look(prepare(spec, cached_dataset(spec)))
 
 
 def show_proxies(spec: DataSpec, dataset: Dataset) -> None:
@@ -92,4 +93,4 @@ def show_proxies(spec: DataSpec, dataset: Dataset) -> None:
 def _proxies(spec: DataSpec) -> "list[Proxy]":
     from fairviz.runs.measuring import find_proxies
 
-    return find_proxies(prepare(spec))
+    return find_proxies(prepare(spec, cached_dataset(spec)))

@@ -131,6 +131,17 @@ def test_a_thorough_audit_shows_the_four_classifiers(tmp_path):
     assert list(table)[1:] == ["Guessing sex", "Predicting repayment"]
 
 
+def test_umap_is_drawn_on_request_and_kept(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # compiling takes far longer than 60 rows do
+    run = finished_run(small_spec(tmp_path))
+    app = visit("Audit", run=run.id)
+    assert not run.has("points/1-umap.safetensors")
+    labelled(app.segmented_control, "Kind of map").set_value("UMAP")
+    drawn = [chart.proto.spec for chart in settled(app).get("plotly_chart")]
+    assert sum("UMAP direction 1" in spec for spec in drawn) == 2
+    assert [places.shape for places in run.arrays("points/1-umap").values()] == [(60, 2)] * 2
+
+
 @pytest.mark.data
 @pytest.mark.model
 def test_topics_of_real_reviews():

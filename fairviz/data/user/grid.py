@@ -121,7 +121,7 @@ def name_key(name: object) -> str:
 
 
 def unique_names(header: Sequence[object], notes: list[str]) -> list[str]:
-    names: dict[str, str] = {}
+    names: dict[str, None] = {}  # a set that keeps its order
     for position, cell in enumerate(header, start=1):
         name = wanted = " ".join(str(cell).split()) or f"{UNNAMED}{position}"
         copies = itertools.count(2)
@@ -129,5 +129,5 @@ def unique_names(header: Sequence[object], notes: list[str]) -> list[str]:
             name = f"{wanted} ({next(copies)})"
         if name != wanted:
             notes.append(f"A second column named “{wanted}” became “{name}”.")
-        names[name] = name
+        names[name] = None
     return list(names)
