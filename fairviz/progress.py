@@ -3,7 +3,10 @@
 The observer travels in a context variable, so that no public signature has to carry it.
 """
 
+import inspect
+import itertools
 import time
+import traceback
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -28,7 +31,11 @@ class Observer:
         """Take one row of training history."""
 
     def warn(self, message: str) -> None:
-        warnings.warn(message, ThresholdWarning, stacklevel=2)
+        """Warn at the line of the caller's own program."""
+        frames = traceback.walk_stack(inspect.currentframe())
+        modules = (frame.f_globals.get("__name__", "") for frame, _ in frames)
+        ours = itertools.takewhile(lambda name: name.startswith("fairviz."), modules)
+        warnings.warn(message, ThresholdWarning, stacklevel=len(list(ours)) + 1)
 
 
 @dataclass(frozen=True)

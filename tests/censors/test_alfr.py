@@ -89,8 +89,9 @@ def test_stops_at_the_first_stage_that_meets_the_threshold():
 
 
 def test_a_missed_threshold_is_said_and_the_least_leaky_stage_kept():
-    with pytest.warns(fairviz.ThresholdWarning, match="None of 2 stage"):
+    with pytest.warns(fairviz.ThresholdWarning, match="None of 2 stage") as caught:
         censor = fit(fairviz.AlfrDS(0.5, n_stages=2, epochs=4))
+    assert caught[0].filename == __file__
     assert censor.validation_report_.leakage == min(r.leakage for r in censor.stage_reports_)
 
 
