@@ -66,3 +66,26 @@ def test_others_leave_a_live_run_alone_and_ctrl_c_ends_it_cleanly(tab, server, t
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(timeout=60) == 0
         expect(other.get_by_text("This run was interrupted")).to_be_visible()
+
+
+def test_after_the_server_is_killed_runs_are_whole_or_start_again(tab, server, tmp_path):
+    spec = small_spec(tmp_path)
+    earlier = finished_run(spec)
+    tab.goto(f"/Train?run={restartable(replace(spec, settings={'epochs': 10**6}), 'Long').id}")
+    tab.get_by_role("button", name="Start it again").click()
+    expect(tab.get_by_role("heading", name="Dampening δ")).to_be_visible()
+    broken = list_runs()[0]
+    server.process.kill()
+    server.process.wait()
+
+    with Server() as restarted:
+        after = tab.context.browser.new_page(base_url=restarted.url)
+        after.goto(f"/Audit?run={earlier.id}")
+        expect(after.get_by_text(earlier.result().test.audit.summary("sex"))).to_be_visible()
+        after.goto(f"/Train?run={broken.id}")
+        expect(after.get_by_text("This run was interrupted")).to_be_visible()
+        after.get_by_role("button", name="Start it again").click()
+        again = wait_until(lambda: (run := list_runs()[0]).id != broken.id and run)
+        wait_until(lambda: again.history()["epochs"])
+        assert (again.spec, again.state.status) == (broken.spec, "running")
+        assert "Traceback" not in restarted.output()
