@@ -144,9 +144,10 @@ class AuditReport:
         """The certificate in a plain sentence."""
         if self.certificate is None:
             return None
+        gap = math.ceil(self.certificate * 1000) / 10
         return (
-            "Certificate: with 95% confidence, no model of any kind built on these cells alone has "
-            f"a gap above {math.ceil(self.certificate * 1000) / 10:g} points between the groups."
+            "Certificate: with 95% confidence, any model built on these cells alone approves the "
+            f"groups at rates at most {gap:g} points apart. Their error rates may differ by more."
         )
 
     def summary(self, attribute: str = "the protected attribute") -> str:
