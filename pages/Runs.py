@@ -7,6 +7,7 @@ from fairviz.ui.run_choice import home_page, outcome, run_label
 from fairviz.ui.text import literal
 
 RUNS_PER_PAGE = 25
+BUTTON_PIXELS = 110
 
 with page("Runs", lead="Every run is kept on this computer until you delete it."):
     runs = list_runs()
@@ -18,21 +19,22 @@ with page("Runs", lead="Every run is kept on this computer until you delete it."
     )
     for run in runs[first : first + RUNS_PER_PAGE]:
         status = run.state.status
-        name, result, rename, remove = st.columns([5, 3, 1.5, 1.5], vertical_alignment="center")
+        row = st.container(horizontal=True, vertical_alignment="center")
+        name, result = row.container().columns([2, 1], vertical_alignment="center")
         with name:
             link(home_page(run), literal(run_label(run)), run=run.id)
         result.text(outcome(run))
-        with rename.popover("Rename", width="stretch"), st.form(f"rename-{run.id}", border=False):
+        with row.popover("Rename", width=BUTTON_PIXELS), st.form(f"rename-{run.id}", border=False):
             new_name = st.text_input("New name", run.name, max_chars=120, key=f"name-{run.id}")
             if st.form_submit_button("Save"):
                 run.rename(new_name)
                 st.rerun()
         if status in LIVE:
-            remove.button(
-                "Cancel", f"cancel-{run.id}", on_click=cancel_run, args=(run,), width="stretch"
+            row.button(
+                "Cancel", f"cancel-{run.id}", on_click=cancel_run, args=(run,), width=BUTTON_PIXELS
             )
             continue
-        with remove.popover("Delete", width="stretch", key=f"confirm-{run.id}"):
+        with row.popover("Delete", width=BUTTON_PIXELS, key=f"confirm-{run.id}"):
             if st.button("Delete this run for good", f"delete-{run.id}", type="primary"):
                 run.delete()
                 if st.query_params.get("run") == run.id:

@@ -13,10 +13,9 @@ lead = None if presenting else "Choose how well the attribute may be guessed, an
 with page("Threshold", "What does hiding cost?", lead, menu=not presenting):
     if not list_runs():
         next_step("Nothing has been trained yet.", "Train", "Trace a trade-off", goal="sweep")
-    left, right = st.columns([4, 1], vertical_alignment="bottom")
-    with left:
-        run = choose_run(visible=not presenting)
-    right.toggle(
+    top = st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="bottom")
+    run = choose_run(None if presenting else top)
+    top.toggle(
         "Present", help="Hides everything but the slider.", **in_address("present", presenting)
     )
     status, n_points = run.state.status, len(run.point_numbers())

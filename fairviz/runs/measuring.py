@@ -8,6 +8,7 @@ import numpy as np
 
 from fairviz import progress
 from fairviz.censors.base import Censor
+from fairviz.censors.noise_module import NoiseModule
 from fairviz.censors.storage import stored_parameters
 from fairviz.data.prepared import Prepared
 from fairviz.evaluation.adversaries import STANDARD, THOROUGH, TREES
@@ -153,8 +154,8 @@ def measure_censor(
     arrays = {"codes": sample} | dict(zip(["scores", "scores again"], scores[::2], strict=False))
     if can_restore:
         arrays["restored"] = censor.inverse_transform(sample)
-    if hasattr(censor, "w1_") and hasattr(censor, "w2_"):
-        arrays |= {"w1": censor.w1_, "w2": censor.w2_}
+    if isinstance(censor, NoiseModule):
+        arrays |= {"w1": censor.w1_, "w2": censor.w2_, "weight": np.array([censor.weight_])}
     return Point(0, spec.method, label, validation, test, stored_parameters(censor)), arrays
 
 

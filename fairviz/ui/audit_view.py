@@ -133,9 +133,13 @@ def show_noise_module(run: Run, point: Point) -> None:
     if "w1" not in arrays or run.data().kind == "images":
         return
     st.subheader("What the noise module learned", anchor=False)
+    pressure = (
+        f" The pressure to hide was λ = {arrays['weight'][0]:g}." if "weight" in arrays else ""
+    )
     st.caption(
-        "Each column is multiplied by w1, and noise times w2 is added. A column with a small w1 "
-        "and a large w2 is drowned out. For a category, this is the average over its values."
+        "A column that is kept little and gets much noise is drowned out. Each is multiplied by "
+        "w1, and noise times w2 is added. For a category, this is the average over its values."
+        + pressure
     )
     blocks = Encoding.from_list(run.document("encoding")).blocks()
     sizes = {

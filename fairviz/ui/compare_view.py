@@ -30,17 +30,16 @@ _COLUMNS = {
 
 
 def offer_comparison(data: DataSpec) -> None:
+    methods = st.multiselect(
+        "Methods",
+        METHODS,
+        [RECOMMENDED, "alfr-ds", "leace", "autoencoder"],
+        format_func=lambda key: METHODS[key].title,
+    )
     left, right = st.columns(2, gap="large")
-    with left:
-        methods = st.multiselect(
-            "Methods",
-            METHODS,
-            [RECOMMENDED, "alfr-ds", "leace", "autoencoder"],
-            format_func=lambda key: METHODS[key].title,
-        )
-        use_target = choose_use_of_target(data)
-    seeds = right.number_input("Seeds", 1, 20, 3, help="How many times each method is trained.")
+    seeds = left.number_input("Seeds", 1, 20, 3, help="How many times each method is trained.")
     limit = right.slider("Limit, for the methods that aim at one", 51, 95, 60, help=LIMIT_HELP)
+    use_target = choose_use_of_target(data)
     lacking = [key for key in methods if METHODS[key].load().needs_target and not has_target(data)]
     if lacking:
         names = ", ".join(METHODS[key].title for key in lacking)
@@ -149,7 +148,7 @@ def show_accuracies(table: pd.DataFrame, run: Run) -> None:
         chart.add_bar(
             x=grouped.mean(),
             y=[chart_text(label) for label in grouped.mean().index],
-            error_x={"array": grouped.std().fillna(0)},
+            error_x={"array": grouped.std().fillna(0), "color": charts.BEFORE},
             orientation="h",
             marker_color=charts.AFTER,
         )

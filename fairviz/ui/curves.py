@@ -4,6 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from fairviz.censors.registry import METHODS
 from fairviz.runs.store import Run
 from fairviz.ui import charts
 
@@ -34,6 +35,9 @@ def show_curves(run: Run) -> None:
     if not history["epochs"]:
         return
     epochs, audits = pd.DataFrame(history["epochs"]), pd.DataFrame(history["audits"])
+    # Methods that do not stack start afresh each time, with another setting.
+    word = "Stage" if "n_stages" in METHODS[run.spec.method].load().settings else "Attempt"
+    epochs["stage"] = epochs["stage"].map(lambda number: f"{word} {number}")
     if "adversary" in epochs or len(audits):
         st.subheader(
             "Can the attribute still be guessed?",
@@ -56,7 +60,7 @@ def _staged(epochs: pd.DataFrame, y_title: str, height: int) -> go.Figure:
     chart = charts.figure(_EPOCH_AXIS, y_title, height)
     starts = epochs.groupby("stage")["epoch"].min()
     for stage, start in starts.items() if len(starts) > 1 else ():
-        charts.rule(chart, start - 0.5, f"Stage {stage}", {"color": charts.BEFORE, "width": 0.7})
+        charts.rule(chart, start - 0.5, stage, {"color": charts.BEFORE, "width": 0.7})
     return chart
 
 

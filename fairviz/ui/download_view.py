@@ -29,7 +29,7 @@ def offer_data(run: Run, point: Point) -> tuple[bool, str]:
     as_codes = form.radio("What to download", forms, help="The codes keep the most.") == _FORMS[1]
     suffix = _SUFFIXES[kind.radio("Format", _SUFFIXES)]
     with_target = bool(data.target) and extras.checkbox(literal(f"Add {data.target}, uncensored"))
-    marked = extras.checkbox("Mark the rows that the censor was trained on")
+    marked = extras.checkbox("Mark the training rows")
     export = Export(run, point.number, as_codes, with_target, marked)
 
     findings, path = export.findings(), export.path(suffix)

@@ -13,6 +13,7 @@ Value = TypeVar("Value")
 
 RUN_OPTIONS = ("point", "threshold", "method", "aim", "outcome", "rate")  # lapse with the run
 
+_MENU_PIXELS = 220  # leaves room on a projector
 _ICONS = {
     "Home": "home",
     "Data": "database",
@@ -36,13 +37,18 @@ def page(
     name: str, title: str | None = None, lead: str | None = None, *, menu: bool = True
 ) -> Iterator[None]:
     """Draw the menu and heading, and show any expected failure as a message."""
-    st.set_page_config(f"{name} · fairviz", layout="wide", page_icon=_icon_file())
+    st.set_page_config(
+        f"{name} · fairviz",
+        layout="wide",
+        page_icon=_icon_file(),
+        initial_sidebar_state=_MENU_PIXELS,
+    )
     st.html("<style>.stMainBlockContainer{padding-top:3rem;max-width:84rem}</style>")
     if menu:
         with st.sidebar:
             st.markdown("## fairviz")
             for entry in _ICONS:
-                link(entry, entry)
+                _page_link(entry, entry, {})
     st.title(title or name, anchor=False)
     if lead:
         st.markdown(lead)
@@ -76,6 +82,10 @@ def _carried(changes: dict[str, Any]) -> dict[str, Any]:
 
 def link(name: str, label: str, **changes: Any) -> None:
     """A link to another page that carries the chosen data and run along."""
+    _page_link(name, f":primary[{label}]", changes)
+
+
+def _page_link(name: str, label: str, changes: dict[str, Any]) -> None:
     icon = f":material/{_ICONS[name]}:"
     st.page_link(script(name), label=label, icon=icon, query_params=_carried(changes))
 

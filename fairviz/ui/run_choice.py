@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.censors.registry import METHODS
 from fairviz.evaluation.report import INCONCLUSIVE, MET, NOT_MET, AuditReport
@@ -32,8 +33,8 @@ def run_in_address(runs: Sequence[Run] | None = None) -> Run | None:
     return next((run for run in (list_runs() if runs is None else runs) if run.id == wanted), None)
 
 
-def choose_run(*, visible: bool = True) -> Run:
-    """The run in the address, or else the newest finished one."""
+def choose_run(place: DeltaGenerator | None) -> Run:
+    """The run in the address, or else the newest finished one. `place` gets a box to change it."""
     runs = list_runs()
     if not runs:
         next_step(
@@ -47,18 +48,17 @@ def choose_run(*, visible: bool = True) -> Run:
         run = next((run for run in runs if run.state.status == store.DONE), runs[0])
         st.query_params["run"] = run.id
         st.rerun()  # so that the menu's links carry it
-    if visible:
+    if place:
         labels = {run.id: run_label(run) for run in runs}
         arguments = in_address("run", run.id, resets=RUN_OPTIONS)
-        st.selectbox("Run", labels, format_func=labels.__getitem__, **arguments)
+        place.selectbox("Run", labels, format_func=labels.__getitem__, **arguments)
     return run
 
 
 def choose_result() -> tuple[Run, Point]:
     """A finished run and one of its points. Otherwise the page ends with what is going on."""
     left, right = st.columns([5, 3])
-    with left:
-        run = choose_run()
+    run = choose_run(left)
     state = run.state
     # A point of an unfinished sweep is whole, and the Threshold page links to it.
     linked = from_address("point", int, 0) in run.point_numbers() and state.status != store.DAMAGED

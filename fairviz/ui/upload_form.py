@@ -55,7 +55,7 @@ def choose_sheet(path: Path) -> str | None:
 
 
 def choose_notation(current: Notation, key: str) -> Notation:
-    left, right = st.columns(2)
+    left, right = st.columns(2, gap="large")
     decimal, order = (
         column.selectbox(
             label, list(names.values()), list(names).index(value), key=f"{key}-{label}"
@@ -73,7 +73,8 @@ def choose_notation(current: Notation, key: str) -> Notation:
 
 def offer_upload() -> None:
     generation = st.session_state.get("uploads", 0)
-    with st.expander("Use your own file", icon=":material/upload:"), showing_errors():
+    box = st.expander("Use your own file", icon=":material/upload:", key=f"upload-{generation}")
+    with box, showing_errors():
         if uploaded := table_uploader(
             "CSV, TSV, Excel, Parquet or JSON Lines", f"file-{generation}"
         ):
@@ -81,15 +82,19 @@ def offer_upload() -> None:
                 sheet = choose_sheet(path)
                 with st.spinner("Reading the file…"):
                     upload = Upload.add(path, sheet)
-            st.session_state["uploads"] = generation + 1  # empties the uploader
+            st.session_state["uploads"] = generation + 1  # empties and closes the uploader
             go_to("Data", data=upload.source, run=None, protected=None)
 
 
 def edit_roles(upload: Upload) -> None:
     table, saved = upload.table(), upload.roles()
     with st.expander("What each column is for", expanded=saved is None), showing_errors():
+        top = st.container()  # the roles depend on the kinds, but matter more to the reader
         roles = _choose_kinds(table, saved or Roles(), upload.source)
-        roles = _choose_roles(table, roles, upload.source)
+        with top:
+            roles = _choose_roles(table, roles, upload.source)
+        if not roles.protected:
+            st.caption("Choose at least one column to hide.")
         if st.button("Confirm the columns", type="primary", disabled=not roles.protected):
             with st.spinner("Checking the columns…"):
                 split_rows(table.dataset(roles), DataSpec(upload.source))

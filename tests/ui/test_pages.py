@@ -104,7 +104,8 @@ def test_every_method_trains_from_the_train_page_and_opens_on_the_others(method,
     for name in [*RESULT_PAGES, "Compare"]:
         text = said(visit(name, run=run.id, data=source))
         assert "best attacker" in text or name not in ("Train", "Threshold", "Audit")
-        assert ("noise module learned" in text) == (method == "noise-module" and name == "Audit")
+        shows_module = "noise module learned" in text and "pressure to hide was λ" in text
+        assert shows_module == (method == "noise-module" and name == "Audit")
 
 
 def test_compare_queues_each_seed_once(tmp_path):
