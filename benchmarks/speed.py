@@ -20,6 +20,9 @@ from fairviz.evaluation.adversaries import NEIGHBOURS, NETWORK
 from fairviz.evaluation.leakage import measure
 from fairviz.evaluation.utility import fit_task_model, variance_kept
 
+# At this pressure fairviz keeps as much as the textbook loop. It costs no time either way.
+MATCHING_WEIGHT = 0.5
+
 
 def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
@@ -27,43 +30,43 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def race_on_mnist(entrants: dict[str, Any]) -> None:
-    """The first entrant is the one to beat."""
+def race_on_mnist(entrants: dict[str, Any], rounds: int) -> None:
+    """The first entrant is the one to beat. They take turns, and the median time counts."""
     data = prepare(DataSpec("mnist"))
     training, test = data.split.training, data.split.validation
-    features, groups, times = data.features[training], data.groups.index[training], []
-    fairviz.AlfrDS(epochs=1).fit(features[:999], sensitive_features=groups[:999])  # warms up
-    for name, censor in entrants.items():
-        times.append(seconds(partial(censor.fit, features, sensitive_features=groups)))
+    features, groups = data.features[training], data.groups.index[training]
+    for censor in (Textbook(1, 1, 128), fairviz.AlfrDS(epochs=1)):
+        censor.fit(features[:999], sensitive_features=groups[:999])  # warms up
+    fits = [partial(c.fit, features, sensitive_features=groups) for c in entrants.values()]
+    times = np.median([[seconds(fit) for fit in fits] for _ in range(rounds)], axis=0)
+    for (name, censor), took in zip(entrants.items(), times, strict=True):
         rows = np.r_[test, training[:15_000]]
         codes = censor.transform(data.features[rows])
         report = measure(
             codes, data.groups.take(rows), len(test), 0, [NETWORK, NEIGHBOURS], brief=True
         )
         kept = variance_kept(data.features[test], censor.inverse_transform(codes[: len(test)]))
-        ratio = times[0] / times[-1]
-        print(
-            f"{name}: {times[-1]:.1f} s, {ratio:.1f}×, leak {report.leakage:.3f}, kept {kept:.3f}"
-        )
+        ratio = times[0] / took
+        print(f"{name}: {took:.1f} s, {ratio:.2f}×, leak {report.leakage:.3f}, kept {kept:.3f}")
 
 
 def same_layers() -> None:
     shared: dict[str, Any] = {"n_stages": 3, "epochs": 9, "batch_size": 128}
-    ours = partial(fairviz.AlfrDS, stabilize=False, learning_rate=1e-3, random_state=0, **shared)
-    race_on_mnist(
-        {
-            "textbook": Textbook(**shared),
-            "all 784 columns": ours(compress=False),
-            "compressed": ours(),
-        }
+    ours = fairviz.AlfrDS(
+        adversary_weight=MATCHING_WEIGHT,
+        stabilize=False,
+        compress=False,
+        learning_rate=1e-3,
+        random_state=0,
+        **shared,
     )
+    race_on_mnist({"textbook": Textbook(**shared), "fairviz": ours}, rounds=3)
 
 
 def same_result() -> None:
     ours = partial(fairviz.AlfrDS, random_state=0)
-    race_on_mnist(
-        {"textbook": Textbook(3, 30, 128), "defaults": ours(), "12 epochs": ours(epochs=12)}
-    )
+    matching = ours(epochs=12, adversary_weight=MATCHING_WEIGHT)
+    race_on_mnist({"textbook": Textbook(3, 30, 128), "matching": matching, "defaults": ours()}, 1)
 
 
 def against_fairlearn() -> None:
