@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from fairlearn.adversarial import AdversarialFairnessClassifier
+from torch import nn
 
 import fairviz
 from benchmarks.textbook import Textbook
@@ -30,15 +31,22 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def median_seconds(works: list[Callable[[], object]], rounds: int) -> np.ndarray:
+    """They take turns, so that a slow spell hits all alike."""
+    return np.median([[seconds(work) for work in works] for _ in range(rounds)], axis=0)
+
+
 def race_on_mnist(entrants: dict[str, Any], rounds: int) -> None:
-    """The first entrant is the one to beat. They take turns, and the median time counts."""
+    """The first entrant is the one to beat."""
     data = prepare(DataSpec("mnist"))
     training, test = data.split.training, data.split.validation
     features, groups = data.features[training], data.groups.index[training]
     for censor in (Textbook(1, 1, 128), fairviz.AlfrDS(epochs=1)):
         censor.fit(features[:999], sensitive_features=groups[:999])  # warms up
-    fits = [partial(c.fit, features, sensitive_features=groups) for c in entrants.values()]
-    times = np.median([[seconds(fit) for fit in fits] for _ in range(rounds)], axis=0)
+    times = median_seconds(
+        [partial(each.fit, features, sensitive_features=groups) for each in entrants.values()],
+        rounds,
+    )
     for (name, censor), took in zip(entrants.items(), times, strict=True):
         rows = np.r_[test, training[:15_000]]
         codes = censor.transform(data.features[rows])
@@ -70,28 +78,36 @@ def same_result() -> None:
 
 
 def against_fairlearn() -> None:
+    """Each one's first layer is its code, judged by the same fresh attackers and task model."""
     data = prepare(DataSpec("adult"))
     assert data.outcomes is not None
-    training, test = data.split.training, data.split.test
+    training, test = data.split.training, data.split.validation
     x, y, s = data.features[training], data.outcomes[training], data.groups.index[training]
     shared: dict[str, Any] = {"epochs": 10, "batch_size": 256, "random_state": 0}
-    theirs = AdversarialFairnessClassifier(
-        backend="torch",
-        predictor_model=[100, torch.nn.Tanh(), 100, torch.nn.ReLU()],
-        adversary_model=[100, torch.nn.ReLU()],
-        **shared,
-    )
-    ours = fairviz.DomainAdversarial(**shared)
-    times = [seconds(partial(each.fit, x, y, sensitive_features=s)) for each in (theirs, ours)]
-    head = fit_task_model(ours.transform(x), y, 2, 0)
-    answers = (
-        theirs.predict(data.features[test]),
-        head(ours.transform(data.features[test])).argmax(1),
-    )
-    for name, took, predicted in zip(("fairlearn", "fairviz"), times, answers, strict=True):
-        gap = np.ptp([predicted[data.groups.index[test] == group].mean() for group in (0, 1)])
+    ours, encoders = fairviz.DomainAdversarial(**shared), []
+
+    def fit_theirs() -> None:
+        torch.manual_seed(0)
+        encoders.append(nn.Sequential(nn.Linear(x.shape[1], 100), nn.Tanh()))
+        head = nn.Sequential(nn.Linear(100, 100), nn.ReLU(), nn.Linear(100, 1), nn.Sigmoid())
+        AdversarialFairnessClassifier(
+            backend="torch",
+            predictor_model=nn.Sequential(encoders[-1], head),
+            adversary_model=[100, nn.ReLU()],
+            **shared,
+        ).fit(x, y, sensitive_features=s)
+
+    times = median_seconds([fit_theirs, partial(ours.fit, x, y, sensitive_features=s)], rounds=7)
+    rows = np.r_[test, training]
+    both = {
+        "fairlearn": encoders[-1](torch.tensor(data.features[rows])).detach().numpy(),
+        "fairviz": ours.transform(data.features[rows]),
+    }
+    for (name, codes), took in zip(both.items(), times, strict=True):
+        leak = measure(codes, data.groups.take(rows), len(test), 0, brief=True).leakage
+        predicted = fit_task_model(codes[len(test) :], y, 2, 0)(codes[: len(test)]).argmax(1)
         right = np.mean(predicted == data.outcomes[test])
-        print(f"{name}: {took:.1f} s, {times[0] / took:.1f}×, accuracy {right:.3f}, gap {gap:.3f}")
+        print(f"{name}: {took:.1f} s, {times[0] / took:.2f}×, leak {leak:.3f}, task {right:.3f}")
 
 
 def embed_reviews() -> None:

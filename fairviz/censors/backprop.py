@@ -1,4 +1,4 @@
-"""Gradients written out, for the step that must be fastest.
+"""Gradients written out, for the steps that must be fastest.
 
 On networks this small, autograd's bookkeeping and its fresh memory for every gradient cost about
 as much as the arithmetic. Call these with gradients turned off.
@@ -59,10 +59,8 @@ def squared_error(restored: Tensor, originals: Tensor) -> tuple[Tensor, Tensor]:
     return errors @ errors / len(errors), restored.mul_(2 / len(errors))
 
 
-def cross_entropy_gradient(logits: Tensor, groups: Tensor, weights: Tensor | None) -> Tensor:
-    """The gradient of `cross_entropy(logits, groups, weights)`."""
-    slope = logits.softmax(1) - one_hot(groups, logits.shape[1])
-    if weights is None:
-        return slope / len(groups)
-    row_weights = weights.index_select(0, groups)
-    return slope * (row_weights / row_weights.sum())[:, None]
+def cross_entropy_gradient(logits: Tensor, labels: Tensor, weights: Tensor | None = None) -> Tensor:
+    """The gradient of `cross_entropy(logits, labels, weights, ignore_index=-1)`."""
+    members = one_hot(labels, logits.shape[1])
+    counts = members.sum(1) if weights is None else members @ weights
+    return (logits.softmax(1) - members) * (counts / counts.sum().clamp(min=1e-9))[:, None]

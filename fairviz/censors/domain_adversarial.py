@@ -5,11 +5,12 @@ from typing import ClassVar
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from fairviz.adam import Optimizer
+from fairviz.censors import backprop
 from fairviz.censors import settings as shared
 from fairviz.censors import training as loop
+from fairviz.censors.backprop import cross_entropy_gradient
 from fairviz.censors.base import Rows
 from fairviz.censors.gradient import Batch, GradientCensor
 from fairviz.censors.networks import Network
@@ -42,16 +43,27 @@ class ReversalCensor(GradientCensor):
         opponent = Optimizer(adversary.parameters(), _ADVERSARY_SPEED * self.learning_rate)
 
         def step(batch: Batch) -> dict[str, Tensor]:
-            codes = encoder(read(batch)).tanh()
-            for _ in range(self.adversary_steps - 1):
-                opponent.descend(cross_entropy(adversary(codes.detach()), batch.groups))
-            logits = adversary(loop.reverse_gradient(codes, weight))
-            task = batch.task_loss(head(codes))
-            (task + cross_entropy(logits, batch.groups)).backward()
-            opponent.step()
+            inputs = read(batch)
+            with torch.inference_mode():
+                hidden, back_through_encoder = backprop.through(
+                    encoder, inputs, to_input=inputs.requires_grad
+                )
+                codes = hidden.tanh_()
+                for _ in range(self.adversary_steps):
+                    guesses, back_through_adversary = backprop.through(adversary, codes)
+                    hiding = back_through_adversary(cross_entropy_gradient(guesses, batch.groups))
+                    opponent.step()
+                answers, back_through_head = backprop.through(head, codes)
+                slope = back_through_head(cross_entropy_gradient(answers, batch.outcomes))
+                slope.sub_(hiding, alpha=weight)  # the gradient reversal
+                slope = back_through_encoder(slope.mul_(1 - codes.square()))
+                accuracy = loop.balanced_accuracy(guesses, batch.groups)
+                figures = {"task": batch.task_loss(answers), "adversary": accuracy}
+            if inputs.requires_grad:
+                inputs.backward(slope)
             for actor in (optimizer, *also_optimize):
                 actor.step(batch.pace)
-            return {"task": task, "adversary": loop.balanced_accuracy(logits, batch.groups)}
+            return figures
 
         self._train(step, training, generator, stage)
         return encoder.frozen()

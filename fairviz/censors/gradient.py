@@ -48,8 +48,8 @@ class GradientCensor(Censor):
 
         def take_step(fraction: float) -> dict[str, Tensor]:
             rows = next(batches)
-            pace = loop.cosine_decay(fraction)
-            return step(Batch(rows, training.features[rows], groups[rows], known[rows], pace))
+            features, s, y = (t.index_select(0, rows) for t in (training.features, groups, known))
+            return step(Batch(rows, features, s, y, loop.cosine_decay(fraction)))
 
         steps = loop.steps_per_epoch(len(training), self.batch_size)
         epochs = self.epochs or max(_EPOCHS, math.ceil(_FEWEST_STEPS / steps))

@@ -74,7 +74,7 @@ class Laftr(GradientCensor):
         def step(batch: Batch) -> dict[str, Tensor]:
             codes = standardize(encoder(batch.features))
             strata = self._strata(batch.outcomes, n_y)
-            logits = adversary(torch.cat([loop.reverse_gradient(codes, self.weight), strata], 1))
+            logits = adversary(torch.cat([_reverse_gradient(codes, self.weight), strata], 1))
             task = batch.task_loss(classifier(codes))
             error = mse_loss(decoder(codes), batch.features)
             fairness = _normalised_l1(logits, batch.groups, strata)
@@ -103,6 +103,13 @@ class Laftr(GradientCensor):
 
     def _decode(self, codes: Tensor) -> Tensor:
         return self.decoder_.predict(codes)
+
+
+def _reverse_gradient(codes: Tensor, weight: float) -> Tensor:
+    """The same values, whose gradient flows back multiplied by −`weight`."""
+    seen = codes.view_as(codes)
+    seen.register_hook(lambda gradient: -weight * gradient)
+    return seen
 
 
 def _normalised_l1(logits: Tensor, groups: Tensor, strata: Tensor) -> Tensor:

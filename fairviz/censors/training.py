@@ -122,13 +122,6 @@ def group_weights(groups: Tensor) -> Tensor:
     return len(groups) / len(counts) / counts.float()
 
 
-def reverse_gradient(codes: Tensor, weight: float) -> Tensor:
-    """The same values, whose gradient flows back multiplied by −`weight`."""
-    seen = codes.view_as(codes)
-    seen.register_hook(lambda gradient: -weight * gradient)
-    return seen
-
-
 def one_hot(labels: Tensor, count: int) -> Tensor:
     """(rows, count) floats. An unknown label, -1, gives a row of zeros."""
     return (labels[:, None] == torch.arange(count, device=labels.device)).float()

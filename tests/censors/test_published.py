@@ -2,12 +2,15 @@
 
 import numpy as np
 import pytest
+import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from torch.nn.functional import cross_entropy, linear
 
 import fairviz
+from fairviz.adam import Optimizer
 from fairviz.evaluation.utility import variance_kept
 from tests.samples import planted
 
@@ -50,6 +53,26 @@ def test_the_defining_term_brings_the_groups_together(kind, term, fixed):
     assert gap(with_term) < 0.75 * gap(without)
     assert linear_score(with_term, GROUPS[TEST]) < linear_score(without, GROUPS[TEST])
     assert linear_score(with_term, Y[TEST]) > 0.72
+
+
+def test_the_written_out_gradients_are_those_of_gradient_reversal(monkeypatch):
+    optimizers = []
+    monkeypatch.setattr(Optimizer, "step", lambda self, *_: optimizers.append(self))
+    y = np.where(np.arange(50) % 5, Y[:50], np.nan)
+    censor = fairviz.NoiseModule(weight=1.5, initial_noise=0.0, epochs=1, device="cpu")
+    censor.fit(X[:50], y, sensitive_features=GROUPS[:50])
+    opponent, actors, (w1, _) = (optimizer.parameters for optimizer in optimizers)
+
+    def two_layers(rows, first, second, first_bias, second_bias):
+        return linear(linear(rows, first, first_bias).relu(), second, second_bias)
+
+    found = linear(censor._scale(X[:50]) * w1, *actors[:2]).tanh()
+    outcomes = torch.tensor(np.nan_to_num(y, nan=-1)).long()
+    task = cross_entropy(two_layers(found, *actors[2:]), outcomes, ignore_index=-1)
+    guess = cross_entropy(two_layers(found, *opponent), torch.tensor(GROUPS[:50] == "b").long())
+    expected = torch.autograd.grad(task - 1.5 * guess, [w1, *actors], retain_graph=True)
+    expected += torch.autograd.grad(guess, opponent)
+    torch.testing.assert_close([each.grad for each in (w1, *actors, *opponent)], list(expected))
 
 
 def test_the_noise_module_drowns_the_proxies_that_the_same_network_passes_on():
