@@ -114,12 +114,19 @@ def embed_reviews() -> None:
     from sentence_transformers import SentenceTransformer
 
     texts = list(load(DataSpec("imdb", reviews=400)).features["review"])
+    usual = SentenceTransformer(DEFAULT_TEXT_MODEL)
+    usual.encode(texts[:8])  # warms up
     found: list[np.ndarray] = []
-    SentenceTransformer(DEFAULT_TEXT_MODEL).encode(texts[:8])  # warms up
-    usual = seconds(lambda: found.append(SentenceTransformer(DEFAULT_TEXT_MODEL).encode(texts)))
-    ours = seconds(lambda: found.append(embedding.embed(texts, DEFAULT_TEXT_MODEL)))
-    cosine = (found[0] * found[1]).sum(axis=1) / np.prod(np.linalg.norm(found, axis=2), axis=0)
-    print(f"default {usual:.1f} s, fairviz {ours:.1f} s, least cosine {cosine.min():.4f}")
+    theirs, ours = median_seconds(
+        [
+            lambda: found.append(usual.encode(texts)),
+            lambda: found.append(embedding.embed(texts, DEFAULT_TEXT_MODEL)),
+        ],
+        rounds=3,
+    )
+    cosine = (found[0] * found[1]).sum(axis=1) / np.prod(np.linalg.norm(found[:2], axis=2), axis=0)
+    print(f"default: {theirs:.1f} s")
+    print(f"fairviz: {ours:.1f} s, {theirs / ours:.2f}×, least cosine {cosine.min():.4f}")
 
 
 if __name__ == "__main__":

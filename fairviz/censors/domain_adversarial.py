@@ -56,7 +56,7 @@ class ReversalCensor(GradientCensor):
                 answers, back_through_head = backprop.through(head, codes)
                 slope = back_through_head(cross_entropy_gradient(answers, batch.outcomes))
                 slope.sub_(hiding, alpha=weight)  # the gradient reversal
-                slope = back_through_encoder(slope.mul_(1 - codes.square()))
+                slope = back_through_encoder(torch.ops.aten.tanh_backward(slope, codes))
                 accuracy = loop.balanced_accuracy(guesses, batch.groups)
                 figures = {"task": batch.task_loss(answers), "adversary": accuracy}
             if inputs.requires_grad:
