@@ -12,6 +12,9 @@ from torch.nn.functional import linear
 
 from fairviz.censors.networks import EPSILON, Network
 from fairviz.censors.training import one_hot
+from fairviz.precision import has_bfloat16
+
+_WIDE_LAYER = 150_000  # weights; small layers lose more to converting than they gain
 
 Backward = Callable[[Tensor], Tensor]  # the loss's gradient at an output, to that at the input
 
@@ -21,28 +24,43 @@ def through(network: Network, rows: Tensor, *, to_input: bool = True) -> tuple[T
 
     Without `to_input`, the way back ends at the first layer's output.
     """
-    layers, shortcut, inputs = network.layers, network.shortcut, [rows]
+    layers, shortcut = network.layers, network.shortcut
+    if _pays_to_halve(network):
+        layers = [(weight.bfloat16(), bias.bfloat16()) for weight, bias in layers]
+    inputs = [rows.type_as(layers[0][0])]
     for weight, bias in layers[:-1]:
         inputs.append(linear(inputs[-1], weight, bias).relu_())
-    output = linear(inputs[-1], *layers[-1])
+    output = linear(inputs[-1], *layers[-1]).float()
     if shortcut is not None:
         output.addmm_(rows, shortcut.T)
 
     def backward(at_output: Tensor) -> Tensor:
-        slope, room = at_output, network.gradient_room
+        slope, room = at_output.type_as(inputs[0]), network.gradient_room
         if shortcut is not None:
-            shortcut.grad = torch.mm(at_output.T, rows, out=room[shortcut])
-        for depth, (weight, bias) in reversed(list(enumerate(layers))):
-            weight.grad = torch.mm(slope.T, inputs[depth], out=room[weight])
-            bias.grad = slope.sum(0)
+            shortcut.grad = _product(at_output.T, rows, room[shortcut])
+        for depth, (weight, bias) in reversed(list(enumerate(network.layers))):
+            weight.grad = _product(slope.T, inputs[depth], room[weight])
+            bias.grad = slope.sum(0).float()
             if depth:
-                slope = torch.ops.aten.threshold_backward(slope @ weight, inputs[depth], 0)
+                slope = torch.ops.aten.threshold_backward(
+                    slope @ layers[depth][0], inputs[depth], 0
+                )
         if not to_input:
             return slope
-        slope = slope @ layers[0][0]
+        slope = (slope @ layers[0][0]).float()
         return slope if shortcut is None else slope.addmm_(at_output, shortcut)
 
     return output, backward
+
+
+def _pays_to_halve(network: Network) -> bool:
+    """Whether to multiply in bfloat16. The weights and their gradients stay float32."""
+    largest = max((weight for weight, _ in network.layers), key=Tensor.numel)
+    return largest.numel() >= _WIDE_LAYER and largest.is_cpu and has_bfloat16(largest.device)
+
+
+def _product(left: Tensor, right: Tensor, room: Tensor) -> Tensor:
+    return torch.mm(left, right, out=room) if left.dtype == room.dtype else room.copy_(left @ right)
 
 
 def standardized(codes: Tensor) -> tuple[Tensor, Backward]:

@@ -75,14 +75,9 @@ def _encode(encoder: Any, block: list[str], message: str) -> np.ndarray:
 
 
 def _in_fastest_precision(encoder: Any) -> Any:
-    """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
-    import torch
+    from fairviz.precision import has_bfloat16  # loads torch
 
-    if encoder.device.type == "cuda":
-        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        is_native = encoder.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return encoder.to(torch.bfloat16) if is_native else encoder
+    return encoder.bfloat16() if has_bfloat16(encoder.device) else encoder
 
 
 def _load_model(model: str) -> Any:

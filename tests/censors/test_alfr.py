@@ -7,6 +7,7 @@ from torch.nn.functional import cross_entropy, mse_loss
 
 import fairviz
 from fairviz.adam import Optimizer
+from fairviz.censors import backprop
 from fairviz.censors.networks import Network
 from fairviz.censors.stacked import Batch, Game
 from fairviz.censors.training import dampening
@@ -76,6 +77,22 @@ def test_the_written_out_gradients_are_those_of_the_papers_losses(balanced, stab
     assert figures["dampening"] == delta > 0
     torch.testing.assert_close(figures["error"], error)
     torch.testing.assert_close([each.grad for each in actors + adversary.tensors], list(expected))
+
+
+@pytest.mark.parametrize("shortcut", [True, False])
+def test_wide_layers_get_nearly_the_same_gradients_in_half_precision(monkeypatch, shortcut):
+    generator = torch.Generator().manual_seed(0)
+    network, found = Network([40, 256, 784], generator, shortcut=shortcut), []
+    rows, slope = (torch.randn(64, width, generator=generator) for width in (40, 784))
+    for is_native in (False, True):
+        monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda answer=is_native: answer)
+        with torch.no_grad():
+            output, back = backprop.through(network, rows)
+            found.append([output, back(slope), *(each.grad.clone() for each in network.tensors)])
+    assert not torch.equal(found[0][0], found[1][0])
+    for whole, halved in zip(*found, strict=True):
+        assert halved.dtype == torch.float32
+        assert (whole - halved).norm() < 0.1 * whole.norm()
 
 
 def test_three_stages_share_the_epochs_without_a_threshold():
