@@ -13,18 +13,24 @@ from fairviz.censors.base import Rows
 from fairviz.censors.gradient import Batch, GradientCensor
 from fairviz.censors.settings import Setting
 
+_REBUILDING_WITH_TARGET = 0.2
+_REBUILDING_ALONE = 2.0  # with nothing else to resist L_z, less lets the prototypes merge
+
 
 class Prototypes(GradientCensor):
     """The code is a row's soft assignment to `n_components` prototypes.
 
     It minimises A_z·L_z + A_x·L_x + L_y: the gap between the groups' mean assignments, the
-    reconstruction error, and the loss on the target if there is one.
+    reconstruction error, and the loss on the target if there is one. Unless `rebuilding` gives
+    A_x, it is 0.2 with a target and 2 without.
     """
 
     uses_target = True
     settings: ClassVar = {
         "weight": Setting("Pressure to hide", "A_z, the weight of the groups' gap.", float, 0),
-        "rebuilding": Setting("Pressure to keep detail", "A_x, the error's weight.", float, 0),
+        "rebuilding": Setting(
+            "Pressure to keep detail", "A_x, the error's weight.", float, 0, optional=True
+        ),
         "n_components": Setting("Prototypes", "How many typical rows describe the data."),
         **shared.TRAINING,
     }
@@ -33,7 +39,7 @@ class Prototypes(GradientCensor):
         self,
         *,
         weight: float = 2.0,
-        rebuilding: float = 0.2,
+        rebuilding: float | None = None,
         n_components: int = 10,
         epochs: int | None = None,
         batch_size: int = 1024,
@@ -61,6 +67,10 @@ class Prototypes(GradientCensor):
         )
         learned = [tensor.requires_grad_() for tensor in (centres, log_scales, answers)]
         optimizer = Optimizer(learned, self.learning_rate, momentum=0.9)
+        has_target = training.n_outcomes > 1
+        rebuilding = self.rebuilding
+        if rebuilding is None:
+            rebuilding = _REBUILDING_WITH_TARGET if has_target else _REBUILDING_ALONE
 
         def step(batch: Batch) -> dict[str, Tensor]:
             assignments = _assign(batch.features, centres, log_scales.exp())
@@ -72,8 +82,8 @@ class Prototypes(GradientCensor):
                 "error": mse_loss(assignments @ centres, batch.features),
                 "distance": gap / 2,
             }
-            loss = self.weight * gap + self.rebuilding * figures["error"]
-            if training.n_outcomes > 1:
+            loss = self.weight * gap + rebuilding * figures["error"]
+            if has_target:
                 figures["task"] = batch.task_loss((assignments @ answers.softmax(1) + 1e-9).log())
                 loss = loss + figures["task"]
             optimizer.descend(loss, batch.pace)

@@ -55,6 +55,19 @@ def test_the_defining_term_brings_the_groups_together(kind, term, fixed):
     assert linear_score(with_term, Y[TEST]) > 0.72
 
 
+def test_prototypes_keep_detail_when_there_is_no_target():
+    rng = np.random.default_rng(0)
+    clusters = 0.6 * rng.normal(size=(5, 100))
+    rows = clusters[rng.integers(5, size=2000)] + rng.normal(size=(2000, 100))
+    rare = rng.random(2000) < 0.1
+
+    def kept(**settings):
+        censor = fairviz.Prototypes(random_state=0, **settings).fit(rows, sensitive_features=rare)
+        return variance_kept(rows, censor.inverse_transform(censor.transform(rows)))
+
+    assert kept() > 0.2 > kept(rebuilding=0.2)  # the clusters hold about 0.23 of the variance
+
+
 def test_the_written_out_gradients_are_those_of_gradient_reversal(monkeypatch):
     optimizers = []
     monkeypatch.setattr(Optimizer, "step", lambda self, *_: optimizers.append(self))
