@@ -18,7 +18,8 @@ from fairviz.data.catalog import load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.evaluation.adversaries import NEIGHBOURS, NETWORK
-from fairviz.evaluation.leakage import measure
+from fairviz.evaluation.examples import Examples
+from fairviz.evaluation.leakage import measure_briefly
 from fairviz.evaluation.utility import fit_task_model, variance_kept
 
 # At this pressure fairviz keeps as much as the textbook loop. It costs no time either way.
@@ -50,9 +51,7 @@ def race_on_mnist(entrants: dict[str, Any], rounds: int) -> None:
     for (name, censor), took in zip(entrants.items(), times, strict=True):
         rows = np.r_[test, training[:15_000]]
         codes = censor.transform(data.features[rows])
-        report = measure(
-            codes, data.groups.take(rows), len(test), 0, [NETWORK, NEIGHBOURS], brief=True
-        )
+        report = measure_briefly(codes, data.groups.take(rows), len(test), 0, [NETWORK, NEIGHBOURS])
         kept = variance_kept(data.features[test], censor.inverse_transform(codes[: len(test)]))
         ratio = times[0] / took
         print(f"{name}: {took:.1f} s, {ratio:.2f}×, leak {report.leakage:.3f}, kept {kept:.3f}")
@@ -104,8 +103,9 @@ def against_fairlearn() -> None:
         "fairviz": ours.transform(data.features[rows]),
     }
     for (name, codes), took in zip(both.items(), times, strict=True):
-        leak = measure(codes, data.groups.take(rows), len(test), 0, brief=True).leakage
-        predicted = fit_task_model(codes[len(test) :], y, 2, 0)(codes[: len(test)]).argmax(1)
+        leak = measure_briefly(codes, data.groups.take(rows), len(test), 0).leakage
+        predict = fit_task_model(Examples(codes[len(test) :], y), 2, 0)
+        predicted = predict(codes[: len(test)]).argmax(1)
         right = np.mean(predicted == data.outcomes[test])
         print(f"{name}: {took:.1f} s, {times[0] / took:.2f}×, leak {leak:.3f}, task {right:.3f}")
 

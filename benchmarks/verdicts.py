@@ -1,54 +1,69 @@
-"""How often does "met" become "not met" under the thorough audit on other rows?
+"""How often is a leak just above the threshold called "met", and how often is clean data?
 
-Each censor is audited on several separate blocks of rows. Every block's verdict is taken at the
-lowest threshold that it calls met, which is the easiest verdict to overturn.
+The data is generated, so the best possible accuracy is known. Exits with 1 if more than 5% of any
+family's verdicts are a wrong "met".
 """
 
-import warnings
+import argparse
+import sys
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 
 import fairviz
-from fairviz.data.dataset import DataSpec
-from fairviz.data.prepared import prepare
+from benchmarks.known_leaks import FAMILIES
 
-SEEDS = {"adult": 2, "bank": 2, "imdb": 2}
-THRESHOLDS = (0.6, 0.68, 0.76)
-TRAINING, OTHER, BLOCKS, BLOCK = 3_000, 2_800, 6, 700
+EXCESS = 0.02
+THRESHOLDS = (0.55, 0.6, 0.6, 0.65, 0.7, 0.8)
+# Audits of each family, by number of rows. Small tables get more, since they err more.
+LEAKY_AUDITS = {300: 40, 600: 34, 1_000: 32, 2_000: 20, 5_000: 12, 20_000: 5}
+CLEAN_AUDITS = {300: 4, 600: 4, 1_000: 4, 2_000: 4, 5_000: 2, 20_000: 1}
+MOST_WRONG = 0.05
 
 
-def verdicts(source: str, threshold: float, seed: int) -> list[dict[str, object]]:
-    data = prepare(DataSpec(source))
-    order = np.random.default_rng([seed, round(100 * threshold)]).permutation(len(data.features))
-    rows = order[: TRAINING + OTHER + BLOCKS * BLOCK]
-    features, groups = data.features[rows], data.groups.index[rows]
-    censor = fairviz.NoisyBottleneck(threshold, epochs=40, noise_seed=seed, random_state=seed)
-    codes = censor.fit(features[:TRAINING], sensitive_features=groups[:TRAINING]).transform(
-        features
+def audit_of(family: str, n_rows: int, leak: float, seed: list[int]) -> fairviz.AuditReport:
+    codes, groups, person = FAMILIES[family].draw(n_rows, leak, np.random.default_rng(seed))
+    report: fairviz.AuditReport = fairviz.audit(codes, groups, split_by=person)
+    return report
+
+
+def leaky_case(family: str, n_rows: int, number: int, seed: int) -> dict[str, object]:
+    threshold = THRESHOLDS[number % len(THRESHOLDS)]
+    key = [seed, 0, list(FAMILIES).index(family), n_rows, number]
+    verdict = audit_of(family, n_rows, threshold + EXCESS, key).at(threshold).verdict
+    return {"family": family, "rows": n_rows, "met": verdict == "met"}
+
+
+def clean_case(family: str, n_rows: int, number: int, seed: int) -> dict[str, object]:
+    report = audit_of(family, n_rows, 0.5, [seed, 1, list(FAMILIES).index(family), n_rows, number])
+    met = {f"met at {limit}": report.at(limit).verdict == "met" for limit in (0.55, 0.6, 0.7)}
+    layout = family if len(FAMILIES[family].leaks) > 1 else "two equal groups"
+    return {"layout": layout, "rows": n_rows, **met}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", type=int, default=-1, help="processes; all cores by default")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    leaky, clean = (
+        pd.DataFrame(
+            Parallel(options.jobs)(
+                delayed(case)(family, n_rows, number, options.seed)
+                for family in FAMILIES
+                for n_rows, count in audits.items()
+                for number in range(count)
+            )
+        )
+        for case, audits in ((leaky_case, LEAKY_AUDITS), (clean_case, CLEAN_AUDITS))
     )
-
-    def audit(start: int, count: int, *, thorough: bool) -> fairviz.AuditReport:
-        part, known = slice(start, start + count), (codes[:TRAINING], groups[:TRAINING])
-        return fairviz.audit(codes[part], groups[part], known=known, thorough=thorough)
-
-    second = audit(TRAINING, OTHER, thorough=True)
-    firsts = [audit(TRAINING + OTHER + n * BLOCK, BLOCK, thorough=False) for n in range(BLOCKS)]
-    return [
-        {"data": source, "second opinion": second.at(first.lowest_met).verdict} for first in firsts
-    ]
-
-
-def main() -> None:
-    warnings.simplefilter("ignore", fairviz.ThresholdWarning)
-    found = []
-    for source, n_seeds in SEEDS.items():
-        for seed in range(n_seeds):
-            for threshold in THRESHOLDS:
-                found += verdicts(source, threshold, seed)
-        table = pd.DataFrame(found)
-        print(pd.crosstab(table["data"], table["second opinion"], margins=True), flush=True)
+    wrong = leaky.groupby("family", sort=False)["met"].agg(["size", "sum", "mean"])
+    print(f"True leak {EXCESS} above the threshold, yet met:", wrong.round(3), sep="\n")
+    print(leaky.groupby("rows")["met"].agg(["size", "sum"]))
+    print("No leak, and met:", clean.groupby(["layout", "rows"]).mean().round(2), sep="\n")
+    return int(wrong["mean"].max() > MOST_WRONG)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairviz.alignment import in_column_order
 from fairviz.errors import InputError
 
 JOINER = " × "
@@ -23,10 +24,11 @@ class Groups:
     units: np.ndarray | None = None  # (rows,); rows of one unit, such as a person, stay together
 
     @classmethod
-    def of(cls, labels: Any, n_rows: int | None = None) -> "Groups":
+    def of(cls, labels: Any, n_rows: int | None = None, split_by: Any = None) -> "Groups":
         frame = label_frame(labels, n_rows)
         grouped = frame.groupby(list(frame.columns), sort=True)
-        groups = cls(grouped.ngroup().to_numpy(), grouped.size().index.to_frame(index=False))
+        units = None if split_by is None else number_units(_unit_labels(split_by, len(frame)))
+        groups = cls(grouped.ngroup().to_numpy(), grouped.size().index.to_frame(index=False), units)
         if len(groups.levels) < 2:
             raise InputError(
                 f"The protected attribute has only one group ({', '.join(groups.names)}) in "
@@ -38,6 +40,19 @@ class Groups:
                 f"{MOST_GROUPS}. Merge groups, or cut a number into bands."
             )
         return groups
+
+    @classmethod
+    def of_parts(cls, parts: Sequence[tuple[Any, int, Any]]) -> "Groups":
+        """For several tables, one after another. Each part is the arguments of `of`."""
+        frames = [label_frame(labels, n_rows) for labels, n_rows, _ in parts]
+        names = frames[0].columns
+        if any(frame.shape[1] != len(names) for frame in frames):
+            raise InputError(f"All rows must have the same protected columns: {', '.join(names)}.")
+        labels = pd.concat(in_column_order(f, names).set_axis(names, axis=1) for f in frames)
+        if all(split_by is None for *_, split_by in parts):
+            return cls.of(labels)
+        units = [_unit_labels([None] * n if u is None else u, n) for _, n, u in parts]
+        return cls.of(labels, split_by=np.concatenate(units))
 
     @property
     def names(self) -> list[str]:
@@ -51,13 +66,26 @@ class Groups:
         units = None if self.units is None else self.units[rows]
         return Groups(self.index[rows], self.levels, units)
 
-    def deal(self, shares: Sequence[float], seed: int) -> list[np.ndarray]:
-        """Split the row numbers, stratified by group and keeping each unit in one part."""
+    def followed_by(self, other: "Groups") -> "Groups":
+        """The rows of both, which were taken from one whole."""
+        units = None if self.units is None else np.r_[self.units, other.units]
+        return Groups(np.r_[self.index, other.index], self.levels, units)
+
+    @property
+    def independent_counts(self) -> np.ndarray:
+        """How many independent rows each group is worth, if a unit's rows are all alike.
+
+        This is Kish's effective sample size. A unit with rows in two groups counts twice.
+        """
         if self.units is None:
-            return deal(self.index, shares, seed)
-        _, first, unit = np.unique(self.units, return_index=True, return_inverse=True)
-        order = np.random.default_rng(seed).permutation(len(unit))
-        return [order[np.isin(unit[order], part)] for part in deal(self.index[first], shares, seed)]
+            return self.counts.astype(float)
+        sizes = pd.DataFrame({"unit": self.units, "group": self.index}).value_counts()
+        spans = sizes.groupby("unit").transform("size").clip(upper=2)
+        squares = (sizes**2 * spans).groupby("group").sum()
+        return self.counts**2 / squares.reindex(range(len(self.levels)), fill_value=1).to_numpy()
+
+    def split(self, shares: Sequence[float], seed: int) -> list[np.ndarray]:
+        return stratified_split(self.index, shares, seed, self.units)
 
     def require_rows(self, minimum: int, purpose: str) -> None:
         smallest = int(self.counts.argmin())
@@ -95,10 +123,34 @@ def label_frame(labels: Any, n_rows: int | None = None) -> pd.DataFrame:
     return labels.astype(str).rename(columns=str).reset_index(drop=True)
 
 
-def deal(index: np.ndarray, shares: Sequence[float], seed: int) -> list[np.ndarray]:
-    """Split row numbers at random into parts of these sizes, alike in their mix of groups."""
-    rng = np.random.default_rng(seed)
-    order = rng.permutation(len(index))
+def _unit_labels(split_by: Any, n_rows: int) -> np.ndarray:
+    labels = np.asarray(split_by, dtype=object)
+    if labels.shape not in ((n_rows,), (n_rows, 1)):
+        raise InputError(
+            f"Got split_by of shape {labels.shape} for {n_rows:,} rows; expected one value each, "
+            "such as the id of the row's person."
+        )
+    return labels.ravel()
+
+
+def number_units(labels: np.ndarray | pd.Series) -> np.ndarray:
+    """From 0. A row with no label is a unit of its own."""
+    units = pd.factorize(labels)[0]
+    return np.where(units < 0, units.max() + np.cumsum(units < 0), units)
+
+
+def stratified_split(
+    index: np.ndarray, shares: Sequence[float], seed: int, units: np.ndarray | None = None
+) -> list[np.ndarray]:
+    """Row numbers in random parts of these sizes, alike in their mix of groups.
+
+    Each unit stays in one part.
+    """
+    order = np.random.default_rng(seed).permutation(len(index))
+    if units is not None:
+        _, first, unit = np.unique(units, return_index=True, return_inverse=True)
+        parts = stratified_split(index[first], shares, seed)
+        return [order[np.isin(unit[order], part)] for part in parts]
     part_of = np.empty(len(index), int)
     edges = np.cumsum(shares) / np.sum(shares)
     for group in np.unique(index):

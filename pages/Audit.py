@@ -1,13 +1,13 @@
+from fairviz.runs.account import Account
 from fairviz.ui import audit_view
 from fairviz.ui.layout import page
 from fairviz.ui.map_view import show_maps
-from fairviz.ui.run_choice import choose_result, judged, show_certificate, show_verdict
+from fairviz.ui.run_choice import choose_result, judged, show_verdict
 
 with page("Audit", lead="What fresh attackers can still find, and what the hiding cost."):
     run, point = choose_result()
     report = judged(run, point)
-    show_verdict(report, run.data().attribute)
-    show_certificate(report)
+    show_verdict(Account.of(run, point, report))
     audit_view.show_headline(run, point)
     audit_view.show_adversaries(run.baseline().audit, report)
     audit_view.show_task(run, point)

@@ -1,3 +1,4 @@
+from fairviz.runs.account import Account
 from fairviz.ui.layout import next_step, page
 from fairviz.ui.reconstruction_view import show_digits, show_table
 from fairviz.ui.run_choice import choose_result, judged, require_decoder, show_verdict
@@ -9,7 +10,7 @@ with page("Reconstructions", lead="What the data looks like when rebuilt from it
         message = "Censored texts are numbers, and cannot be turned back into words."
         next_step(message, "Topics", "See their topics instead")
     require_decoder(point)
-    show_verdict(judged(run, point), data.attribute)
+    show_verdict(Account.of(run, point, judged(run, point)))
     if data.kind == "images":
         show_digits(run, point)
     else:

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from fairviz.runs.account import Account
 from fairviz.runs.jobs import start_run
 from fairviz.runs.store import DONE, LIVE, list_runs
 from fairviz.ui.curves import show_curves
@@ -29,9 +30,7 @@ with page("Train", lead="Teach a censor to hide the attribute, and watch it lear
         elif state.status == DONE and run.spec.sweep:
             link("Threshold", "See what each limit costs")
         elif state.status == DONE:
-            show_verdict(run.result().test.audit, run.data().attribute)
-            for warning in run.history()["warnings"]:
-                st.warning(literal(warning), icon=":material/warning:")
+            show_verdict(Account.of(run, run.result()))
             with st.container(horizontal=True):
                 link("Audit", "See the full audit")
                 if run.data().kind == "text":

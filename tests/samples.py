@@ -26,6 +26,13 @@ def planted(n_rows=1500, n_groups=2, seed=0):
     return X, np.array(list("abcde"))[group], y
 
 
+def repeated_people(n_people=120, seed=0):
+    """Five near-equal rows of each person, which say nothing of their group."""
+    rng, person = np.random.default_rng(seed), np.repeat(np.arange(n_people), 5)
+    X = rng.normal(size=(n_people, 8))[person] + 0.05 * rng.normal(size=(len(person), 8))
+    return X, rng.choice(["f", "m"], n_people)[person], person
+
+
 def small_spec(folder, hostile=False):
     """A run of a few seconds, on 240 uploaded rows."""
     table, sex, target = make_loans(240), "sex", "repayment"

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -12,8 +13,9 @@ from typer.testing import CliRunner
 import fairviz
 from fairviz.cli import commands
 from fairviz.data.loans import make_loans
+from fairviz.evaluation.report import AuditReport
 from fairviz.runs.store import list_runs
-from tests.samples import wait_until
+from tests.samples import repeated_people, wait_until
 from tests.server import ROOT
 
 QUICK = "censor in.csv --protected sex --method alfr-ds --set epochs=3 --set n_stages=1"
@@ -94,6 +96,53 @@ def test_the_verdict_is_on_what_the_file_holds(loans):
     assert carried["leakage"] == 1
     assert "“title” gives sex away" in carried["cautions"][0]
     assert "order of the rows" in carried["cautions"][1]
+
+
+def test_the_rows_trained_on_are_judged_too():
+    rng = np.random.default_rng(0)
+    sex, table = rng.integers(2, size=600), pd.DataFrame(rng.normal(size=(600, 130)))
+    table.add_prefix("x").assign(sex=sex).to_csv("in.csv", index=False)
+    line = "censor in.csv --protected sex --method leace --threshold 0.72 --json"
+    exported = run(f"{line} --output out.csv", status=3)
+    held_out = list_runs()[0].result().test.audit
+    assert held_out.leakage < 0.62 < 0.75 < exported["leakage"]
+    assert "rows that the censor was trained on" in AuditReport.from_dict(exported).summary()
+
+    codes = fairviz.Leace().fit(table[:400], sensitive_features=sex[:400]).transform(table)
+    marked = pd.DataFrame(codes).add_prefix("x").assign(fairviz_trained_on=table.index < 400)
+    marked.to_csv("out.csv", index=False)
+    again = run("audit out.csv --groups in.csv --protected sex --json")
+    assert AuditReport.from_dict(again).best.on_training_rows
+    assert again["leakage"] > 0.75
+
+
+@pytest.mark.parametrize("spellings", [("Yes", "yes"), ("NA", "?"), ("5", "5.0"), ("a", "a ")])
+def test_a_leak_in_the_spelling_is_found(loans, spellings):
+    table = loans[["sex", "age"]].head(400)
+    table.assign(typed=np.where(table["sex"] == "male", *spellings)).to_csv("in.csv", index=False)
+    assert run("audit in.csv --protected sex --json")["leakage"] == 1
+    if spellings[0] == "Yes":
+        assert run(f"{QUICK} --keep typed --output out.csv --json")["leakage"] == 1
+
+
+def test_audit_splits_by_a_column_of_either_file():
+    codes, sex, person = repeated_people()
+    pd.DataFrame(codes).add_prefix("x").to_csv("codes.csv", index=False)
+    pd.DataFrame({"sex": sex, "person": person}).to_csv("groups.csv", index=False)
+    pd.DataFrame(codes).add_prefix("x").assign(sex=sex, person=person).to_csv("t.csv", index=False)
+    assert run("audit codes.csv --groups groups.csv --protected sex --json")["leakage"] > 0.9
+    assert run("audit codes.csv --groups groups.csv --split-by person --json")["leakage"] < 0.65
+    assert run("audit t.csv --protected sex --split-by person --json")["leakage"] < 0.65
+
+
+def test_censor_gives_the_leak_before_and_the_cost_and_warns_first_of_too_few_rows(loans):
+    loans.head(400).to_csv("in.csv", index=False)
+    result = run(f"{QUICK} --target repayment --set n_components=1 --threshold 0.52", status=3)
+    assert result.stderr.index("too few to prove a limit of 52") < result.stderr.index("Training")
+    for part in ("Before censoring", "Repayment is predicted right", "Most of the data is lost"):
+        assert part in result.stdout
+    assert "validation" not in result.output
+    assert not re.search(r"\b0\.\d{3}", result.stdout)
 
 
 def test_released_noise_is_fresh_although_the_seed_is_not():

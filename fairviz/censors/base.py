@@ -15,13 +15,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 
 from fairviz import progress
+from fairviz.alignment import check_row_order, in_column_order
 from fairviz.censors.settings import Setting
 from fairviz.censors.training import pick_device
 from fairviz.errors import InputError
-from fairviz.evaluation.adversaries import STANDARD, Adversary
-from fairviz.evaluation.leakage import FEWEST_GROUP_ROWS, measure
-from fairviz.evaluation.report import AuditReport, check_threshold
-from fairviz.groups import MOST_OUTCOMES, Groups, deal, label_frame
+from fairviz.evaluation.adversaries import Adversary
+from fairviz.evaluation.leakage import FEWEST_GROUP_ROWS, measure, measure_briefly
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.verdicts import check_threshold
+from fairviz.groups import MOST_OUTCOMES, Groups
 
 _FLOATS = [np.float64, np.float32]
 _VALIDATION_SHARE = 0.2
@@ -83,38 +85,39 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
         *,
         sensitive_features: Any = None,
         validation: tuple[Any, ...] | None = None,
+        split_by: Any = None,
     ) -> Self:
         """Learn to hide `sensitive_features` in `X`.
 
-        `validation=(X, sensitive_features)`, with `y` as an optional third item, gives the rows
-        on which choices are made. Without it, a fifth of the rows is set aside when needed.
+        `validation=(X, sensitive_features)`, optionally followed by `y` and `split_by`, gives the
+        rows on which choices are made. Without it, a fifth of the rows is set aside when needed.
+        Rows with one value of `split_by`, such as a person's, are never set against each other.
         """
         self.check_settings()
         seed = int(check_random_state(self.random_state).randint(2**31))
         generator = torch.Generator(pick_device(self.device)).manual_seed(seed)
+        check_row_order(X=X, y=y, sensitive_features=sensitive_features, split_by=split_by)
         features = self._check_features(X, reset=True)
-        labels = label_frame(sensitive_features, len(features))
+        labels = [(sensitive_features, len(features), split_by)]
         targets = [_targets(y, len(features))] if self.uses_target and y is not None else []
         parts: Sequence[slice | np.ndarray] = [slice(len(features))]  # a slice makes no copy
         if validation is not None:
-            extra = self._check_features(validation[0], reset=False)
+            rows, row_groups, row_targets, row_units = _unpack_validation(validation, split_by)
+            extra = self._check_features(rows, reset=False)
             parts = [*parts, slice(len(features), None)]
             features = np.vstack([features, extra])
-            extra_labels = label_frame(validation[1], len(extra))
-            labels = pd.concat([labels, extra_labels.set_axis(labels.columns, axis=1)])
+            labels.append((row_groups, len(extra), row_units))
             if targets:
-                given = validation[2] if len(validation) > 2 else None
-                targets.append(
-                    _targets([None] * len(extra) if given is None else given, len(extra))
-                )
-        groups = Groups.of(labels)
+                given = [None] * len(extra) if row_targets is None else row_targets
+                targets.append(_targets(given, len(extra)))
+        groups = Groups.of_parts(labels)
         if self.needs_target and not (targets and targets[0].nunique() > 1):
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None or has "
                 "only one class. It learns a code for predicting that target."
             )
         if validation is None and self._needs_validation():
-            parts = deal(groups.index, (1 - _VALIDATION_SHARE, _VALIDATION_SHARE), seed)
+            parts = groups.split((1 - _VALIDATION_SHARE, _VALIDATION_SHARE), seed)
         outcomes = pd.factorize(pd.concat(targets), sort=True)[0] if targets else None
 
         self._fit_scaling(features[parts[0]])
@@ -127,8 +130,8 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
             for rows in parts
         )
         training.groups.require_rows(1, "to train on")
-        for rows in held_out:
-            rows.groups.require_rows(FEWEST_GROUP_ROWS, "among the validation rows")
+        for part in held_out:
+            part.groups.require_rows(FEWEST_GROUP_ROWS, "among the validation rows")
         self.validation_report_, self.history_ = None, []
         self._fit(training, held_out[0] if held_out else None, generator)
         return self
@@ -142,7 +145,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
     def inverse_transform(self, X: Any) -> np.ndarray:
         """Rows rebuilt from their codes, in the original units and within the range seen."""
         check_is_fitted(self, "n_components_")
-        codes = check_array(X, dtype=np.float32)
+        codes = check_array(in_column_order(X, self.get_feature_names_out()), dtype=np.float32)
         if codes.shape[1] != self.n_components_:
             raise InputError(
                 f"Got codes of {codes.shape[1]} columns; expected {self.n_components_}."
@@ -190,6 +193,8 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
                     f"The column {words[0]!r} does not hold numbers. Encode it first, "
                     "for example with pandas.get_dummies."
                 )
+        if not reset and hasattr(self, "feature_names_in_"):
+            X = in_column_order(X, self.feature_names_in_)
         features: np.ndarray = validate_data(self, X, reset=reset, dtype=_FLOATS)
         return features
 
@@ -231,9 +236,20 @@ def audit_validation(
     With `only`, one adversary is trained once: enough to steer by, too little for a verdict.
     """
     codes = torch.cat([validation_codes, training_codes]).cpu().numpy()
-    index = np.concatenate([validation.groups.index, training.groups.index])
-    groups, adversaries = Groups(index, training.groups.levels), [only] if only else STANDARD
-    return measure(codes, groups, len(validation), seed, adversaries, brief=only is not None)
+    groups = validation.groups.followed_by(training.groups)
+    if only:
+        return measure_briefly(codes, groups, len(validation), seed, [only])
+    return measure(codes, groups, len(validation), seed)
+
+
+def _unpack_validation(validation: tuple[Any, ...], split_by: Any) -> tuple[Any, Any, Any, Any]:
+    if len(validation) not in (2, 3, 4):
+        raise InputError("Expected validation=(X, sensitive_features), then y and split_by if any.")
+    X, groups, y, units = (*validation, None, None)[:4]
+    if split_by is not None and units is None:
+        raise InputError("With split_by, expected validation=(X, sensitive_features, y, split_by).")
+    check_row_order(validation_X=X, validation_groups=groups, y=y, split_by=units)
+    return X, groups, y, units
 
 
 def _targets(y: Any, n_rows: int) -> pd.Series:

@@ -5,26 +5,29 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from fairviz import progress
 from fairviz.censors import swapping
 from fairviz.censors import training as loop
 from fairviz.censors.base import Rows, audit_validation
 from fairviz.censors.bottleneck_game import BottleneckGame, Recipe
-from fairviz.censors.decoding import fit_decoder
+from fairviz.censors.decoding import fit_decoder, least_squares
 from fairviz.censors.intake import Intake, principal_axes
 from fairviz.censors.linear_bottleneck import LinearBottleneck
 from fairviz.censors.networks import Network
 from fairviz.censors.noisy_code import Code
 from fairviz.censors.search import Goal, bisect, tighten
-from fairviz.evaluation.adversaries import NEIGHBOURS, NETWORK, Adversary
+from fairviz.evaluation.adversaries import NEIGHBOURS, NETWORK, WHITENED_NEIGHBOURS, Adversary
 from fairviz.evaluation.report import AuditReport
 
 _WIDE = 200  # columns, beyond which encoders read principal components
 _COMPONENTS = 128
 _NARROW, _DIFFUSE = 32, 0.6  # data is diffuse if so many components hold less of the variance
 _DOMINANT_SHARE = 0.75
-_WIDE_PRESSURE = 0.007
+# The wide code's two penalties, each divided by the threshold's distance from chance.
+_GAP_WEIGHT, _KINSHIP_WEIGHT = 0.007, 0.022
+_WIDE_NOISE = (0.5, 6.0)  # the range searched; the code is shaped for a noise of 1
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,7 @@ class Families:
         with progress.span(0, 0.55, "Training against an opponent"):
             self.history += game.play(epochs, self._steps, self._excess, len(self.history))
         with progress.span(0.55, 1):
-            return self._finish(game.code(), self.goal)
+            return self._finish(game.code(), self.goal, self._audit)
 
     def _recipe(self) -> Recipe:
         if self._is_supervised:
@@ -114,7 +117,7 @@ class Families:
         return self.width or min(3 * self.training.n_columns, strictest + extra)
 
     def _excess(self, code: Code) -> float:
-        adversaries = [NETWORK] + [NEIGHBOURS] * (not self._is_supervised)
+        adversaries = [NETWORK] if self._is_supervised else [NETWORK, WHITENED_NEIGHBOURS]
         return self.goal.excess(max(self._audit(code, each).leakage for each in adversaries))
 
     def _swapped(self) -> Result | None:
@@ -148,36 +151,56 @@ class Families:
             inputs, seed = inputs.cpu(), self.generator.initial_seed()
             swap = swapping.fit_swap(gate, inputs, encoder.predict(inputs), swapped, seed)
         with progress.span(0.45, 1):
-            return self._finish(Code(self._intake, encoder, noise, swap), self.goal)
+            return self._finish(Code(self._intake, encoder, noise, swap), self.goal, self._audit)
 
     def _linear(self) -> Result:
+        room = self.goal.threshold - 0.5
         with progress.span(0, 0.1, "Trying a wide code"):
             family = LinearBottleneck(self.training, self._variances, self._axes)
-            code = Code(Intake(), family.encoder(_WIDE_PRESSURE / (self.goal.threshold - 0.5)), 1.0)
+            kinship_weight = _KINSHIP_WEIGHT / room if self.strict else 0.0
+            code = Code(Intake(), family.encoder(_GAP_WEIGHT / room, kinship_weight), 1.0)
+        if not self.strict:
+            with progress.span(0.1, 1):
+                return self._finish(code, replace(self.goal, counts_neighbours=False), self._audit)
 
         def neighbours_leak(noise: float) -> float:
-            return self._audit(replace(code, noise=noise), NEIGHBOURS).leakage
+            return self._audit_wide(replace(code, noise=noise), NEIGHBOURS).leakage
 
-        with progress.span(0.1, 0.3, "Trying a wide code"):
-            noise = bisect(neighbours_leak, 0.7, 12, self.goal.aim) if self.strict else code.noise
-        with progress.span(0.3, 1):
-            goal = replace(self.goal, counts_neighbours=self.strict)
-            return self._finish(replace(code, noise=noise), goal)
+        with progress.span(0.1, 0.4, "Trying a wide code"):
+            noise = bisect(neighbours_leak, *_WIDE_NOISE, self.goal.aim)
+        with progress.span(0.4, 1):
+            return self._finish(replace(code, noise=noise), self.goal, self._audit_wide)
 
     def _draws(self, purpose: int) -> np.random.Generator:
         # The same for every candidate, so that a search cannot pick a lucky draw.
         return np.random.default_rng([self.generator.initial_seed(), purpose])
 
-    def _audit(self, code: Code, only: Adversary | None = None) -> AuditReport:
-        known = code.release(self.training.features, self._draws(0))
-        scored = code.release(self.validation.features, self._draws(1))
+    def _releases(self, code: Code) -> tuple[Tensor, Tensor]:
+        return (
+            code.release(self.training.features, self._draws(0)),
+            code.release(self.validation.features, self._draws(1)),
+        )
+
+    def _attack(self, known: Tensor, scored: Tensor, only: Adversary | None) -> AuditReport:
         seed = self.generator.initial_seed()
         return audit_validation(known, self.training, scored, self.validation, seed, only)
 
-    def _finish(self, start: Code, goal: Goal) -> Result:
+    def _audit(self, code: Code, only: Adversary | None = None) -> AuditReport:
+        return self._attack(*self._releases(code), only)
+
+    def _audit_wide(self, code: Code, only: Adversary | None = None) -> AuditReport:
+        """Rebuilding a wide code mutes its noisiest columns, which helps the neighbours."""
+        known, scored = self._releases(code)
+        decoder = least_squares(known, 0.0, self.training.features.cpu()).T
+        with progress.span(0, 0.2):
+            rebuilt = self._attack(known @ decoder, scored @ decoder, NEIGHBOURS)
+        with progress.span(0.2, 1):
+            return self._attack(known, scored, only).including(rebuilt.contests)
+
+    def _finish(self, start: Code, goal: Goal, audit: Callable[[Code], AuditReport]) -> Result:
         """Adjust the noise until the audit passes, then train a decoder for it."""
         with progress.span(0, 0.7, "Attacking the code with fresh models"):
-            code, report = tighten(start, self._audit, goal)
+            code, report = tighten(start, audit, goal)
         features = self.training.features
         codes = code.signal(features, self._draws(0)).to(features.device)
         is_rich = self._is_wide and not self._is_diffuse

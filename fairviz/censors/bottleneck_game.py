@@ -23,6 +23,9 @@ _ADVERSARY_RATE = 4e-3
 # zero in each, because a code in motion leaks much more than the one it settles on.
 _CYCLES = ((0.35, 1.0), (0.65, 0.7), (1.0, 0.5))
 _WEIGHTS = (0.01, 40.0)
+# Powers of the excess leak. One left after training must be drowned in noise, which costs far
+# more than a little too much pressure.
+_RAISING, _EASING = 2.0, 0.4
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,8 @@ class BottleneckGame:
             if fraction >= cycles[0][0]:
                 start, _ = cycles.pop(0)
                 with progress.span(fraction, fraction):
-                    factor = min(3.0, max(0.3, excess(self.code())))
+                    found = excess(self.code())
+                factor = min(3.0, max(0.3, found ** (_RAISING if found > 1 else _EASING)))
                 self.weight = min(_WEIGHTS[1], max(_WEIGHTS[0], self.weight * factor))
             end, peak = cycles[0]
             pace = peak * min(1.0, 1.6 * (end - fraction) / (end - start))

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from fairviz import progress
 from fairviz.adam import Optimizer
+from fairviz.alignment import check_row_order
 from fairviz.censors import settings as shared
 from fairviz.censors import training as loop
 from fairviz.censors.base import Censor, Rows
@@ -18,7 +19,12 @@ from fairviz.censors.intake import Intake
 from fairviz.censors.networks import Network
 from fairviz.censors.search import bisect
 from fairviz.censors.settings import Setting
-from fairviz.evaluation.certificate import cell_counts, parity_bound, sampling_margin
+from fairviz.evaluation.certificate import (
+    cell_counts,
+    lowest_certifiable,
+    parity_bound,
+    sampling_margin,
+)
 from fairviz.groups import Groups
 
 _STEPS = 400  # of one attempt
@@ -67,22 +73,24 @@ class CertifiedCells(Censor):
         self.device = device
         self.random_state = random_state
 
-    def certify(self, X: Any, *, sensitive_features: Any) -> float:
+    def certify(self, X: Any, *, sensitive_features: Any, split_by: Any = None) -> float:
         """With 95% confidence, no model on the cells has a larger gap between any two groups.
 
         Use rows that chose nothing and are drawn like future ones. The bound speaks for the
-        groups among them, and is void if other columns are released with the cell.
+        groups among them, and is void if other columns are released with the cell. Give
+        `split_by` if a person has several rows, since those are not independent evidence.
         """
         check_is_fitted(self, "n_components_")
-        cells = self.transform(X)
-        groups = Groups.of(sensitive_features, len(cells))
+        check_row_order(X=X, sensitive_features=sensitive_features, split_by=split_by)
+        cells = np.asarray(self.transform(X))
+        groups = Groups.of(sensitive_features, len(cells), split_by)
         return parity_bound(cell_counts(np.argmax(cells, axis=1), groups, self.n_components_))
 
     def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:
         assert validation is not None
-        margin = sampling_margin(*sorted(validation.groups.counts)[:2])
-        # Chance alone makes the groups' cells differ a little, too.
-        wanted = max(2 * self.threshold - 1, 1.5 * margin)
+        group_rows = validation.groups.independent_counts
+        margin = sampling_margin(*sorted(group_rows)[:2])
+        wanted = 2 * max(self.threshold, lowest_certifiable(group_rows)) - 1
         self.intake_ = Intake.with_ramps(training.features) if training.n_outcomes > 1 else Intake()
         attempts = []
 

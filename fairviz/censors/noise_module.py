@@ -16,6 +16,7 @@ from fairviz.censors.gradient import Batch
 from fairviz.censors.networks import Network
 from fairviz.censors.settings import Setting
 from fairviz.evaluation.adversaries import TREES
+from fairviz.evaluation.examples import Examples
 from fairviz.evaluation.utility import fit_task_model
 
 _WEIGHTS = (0.0, 0.5, 1.0, 2.0)
@@ -130,9 +131,8 @@ def _trade_off(candidate: _Trained, training: Rows, validation: Rows, seed: int)
     )
     report = audit_validation(known, training, scored, validation, seed, TREES)
     labelled = training.outcomes >= 0
-    predict = fit_task_model(
-        known.numpy()[labelled], training.outcomes[labelled], training.n_outcomes, seed
-    )
+    examples = Examples(known.numpy(), training.outcomes, training.groups.units).take(labelled)
+    predict = fit_task_model(examples, training.n_outcomes, seed)
     right = predict(scored.numpy()).argmax(axis=1) == validation.outcomes
     accuracy = right.sum() / max(1, (validation.outcomes >= 0).sum())
     return float(accuracy - max(0.0, report.accuracy - report.majority))

@@ -12,7 +12,7 @@ from fairviz.censors import settings as shared
 from fairviz.censors.base import Censor, Rows
 from fairviz.censors.bottleneck_families import Families, Result
 from fairviz.censors.search import Goal
-from fairviz.evaluation.report import MET
+from fairviz.evaluation.verdicts import MET
 
 
 class NoisyBottleneck(Censor):
@@ -20,12 +20,12 @@ class NoisyBottleneck(Censor):
 
     It keeps the data, or the target first if `fit` is given one. The noise is drawn afresh at
     each `transform`, so release each row once. If the threshold cannot be met or proven, a
-    `ThresholdWarning` names the nearest that can. `validation_report_` is the audit.
+    `ThresholdWarning` names the nearest that can. `validation_report_` is the audit
+    that it was tuned by, and so is optimistic.
 
-    For data such as text embeddings it also tries a wide linear code. That keeps far more, but
-    by default is tuned only against the audit's linear, neural and tree adversaries: if the
-    nearest-neighbour attacker still succeeds, the verdict and a warning say so. `strict=True`,
-    which the app and the command line set, tunes it against that attacker too.
+    For data such as text embeddings it also tries a wide linear code. `strict=False` tunes that
+    code without the nearest-neighbour attackers. It keeps far more, and if they still succeed,
+    the verdict and a warning say so.
     """
 
     uses_target = True
@@ -41,7 +41,7 @@ class NoisyBottleneck(Censor):
         self,
         threshold: float = 0.6,
         *,
-        strict: bool = False,
+        strict: bool = True,
         n_components: int | None = None,
         epochs: int | None = None,
         batch_size: int = 256,
@@ -60,7 +60,7 @@ class NoisyBottleneck(Censor):
 
     def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:
         assert validation is not None
-        goal = Goal.of(self.threshold, validation.groups.counts.tolist())
+        goal = Goal.of(self.threshold, validation.groups, training.groups)
         options = (self.strict, self.n_components, self.epochs, self.batch_size)
         families = Families(training, validation, goal, *options, generator)
         best = families.search()
@@ -81,10 +81,10 @@ class NoisyBottleneck(Censor):
                 "Pass strict=True to hide the attribute from it too"
             )
         else:
-            cause = f"the best attacker still reaches {report.leakage:.3f}"
+            cause = f"the best attacker reaches {report.leakage:.3f}"
         return (
-            f"The threshold of {self.threshold:g} was not met: {cause}. The nearest threshold that "
-            f"the validation rows support is {math.ceil(report.lowest_met * 200) / 200:g}."
+            f"The threshold of {self.threshold:g} was not met on the validation rows: {cause}. The "
+            f"nearest threshold that they support is {math.ceil(report.lowest_met * 200) / 200:g}."
         )
 
     def _encode(self, features: Tensor) -> Tensor:

@@ -7,11 +7,14 @@ from dataclasses import dataclass, replace
 from fairviz import progress
 from fairviz.censors.noisy_code import Code
 from fairviz.evaluation.adversaries import NEIGHBOURS
-from fairviz.evaluation.intervals import lowest_provable, standard_error
+from fairviz.evaluation.intervals import learning_allowance, lowest_provable, standard_error
 from fairviz.evaluation.report import AuditReport
+from fairviz.groups import Groups
 
 _SMALLEST_RISES = (1.15, 1.4, 2.0, 3.0, 4.0)  # after each failure in turn
 _ROOM_WORTH_USING = 0.03
+_MARGIN = 2.8  # standard errors
+_LEAST_ROOM = 0.4  # of the way from chance to the threshold; no attacker scores quite 0.5
 
 
 @dataclass(frozen=True)
@@ -21,11 +24,12 @@ class Goal:
     counts_neighbours: bool = True
 
     @classmethod
-    def of(cls, threshold: float, group_rows: list[int]) -> "Goal":
-        threshold = max(threshold, lowest_provable(group_rows))
+    def of(cls, threshold: float, validation: Groups, training: Groups) -> "Goal":
+        group_rows, known_rows = validation.independent_counts, training.independent_counts
+        threshold = max(threshold, lowest_provable(group_rows, known_rows))
         # Further down than these rows need, so that an audit of other rows usually agrees.
-        aim = max(threshold - 2.8 * standard_error(group_rows), 0.5 + (threshold - 0.5) / 2)
-        return cls(threshold, aim)
+        margin = _MARGIN * standard_error(group_rows) + learning_allowance(known_rows) / 2
+        return cls(threshold, max(threshold - margin, 0.5 + _LEAST_ROOM * (threshold - 0.5)))
 
     def counted(self, report: AuditReport) -> AuditReport:
         if self.counts_neighbours:

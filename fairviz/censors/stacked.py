@@ -18,7 +18,8 @@ from fairviz.censors.base import Censor, Rows, audit_validation
 from fairviz.censors.distilling import distil
 from fairviz.censors.intake import principal_axes
 from fairviz.censors.networks import Network, standardize
-from fairviz.evaluation.report import MET, AuditReport
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.verdicts import MET
 
 _HIDDEN = 256
 _ADVERSARY_HIDDEN: dict[str, list[tuple[int, ...]]] = {

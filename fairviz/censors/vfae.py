@@ -1,6 +1,7 @@
 """The variational fair auto-encoder (Louizos et al., 2016)."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
 from fairviz.adam import Optimizer
+from fairviz.alignment import check_row_order, in_column_order
 from fairviz.censors import settings as shared
 from fairviz.censors import training as loop
 from fairviz.censors.base import Rows
@@ -34,6 +36,7 @@ class Vfae(GradientCensor):
 
     uses_target = adds_noise = needs_sensitive_features = True
     __metadata_request__transform: ClassVar = {"sensitive_features": True}
+    protected_columns_: Sequence[str] = ()  # older model files do not name them
     settings: ClassVar = {
         "beta": Setting("Pressure to hide", "β, the weight of the MMD penalty.", float, 0),
         "alpha": Setting("Pressure to predict", "α, the weight of q(y | z1).", float, 0),
@@ -67,8 +70,11 @@ class Vfae(GradientCensor):
     def transform(self, X: Any, *, sensitive_features: Any = None) -> np.ndarray:
         """A sample of z1 for each row."""
         check_is_fitted(self, "n_components_")
+        check_row_order(X=X, sensitive_features=sensitive_features)
         features = self._scale(self._check_features(X, reset=False))
-        labels = label_frame(sensitive_features, len(features))
+        labels = in_column_order(
+            label_frame(sensitive_features, len(features)), self.protected_columns_
+        )
         names = [JOINER.join(row) for row in labels.to_numpy()]
         groups = pd.Index(self.group_names_).get_indexer(names)
         if (groups < 0).any():
@@ -115,6 +121,7 @@ class Vfae(GradientCensor):
 
         self._train(step, training, generator)
         self.encoder_, self.decoder_ = q_z1.frozen(), p_x.frozen()
+        self.protected_columns_ = list(training.groups.levels.columns)
         self.group_names_ = training.groups.names
         self.decoding_group_ = int(training.groups.counts.argmax())
         self.n_components_ = width

@@ -4,9 +4,12 @@ import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pandas as pd
+
 from fairviz.data.catalog import SOURCES, load, resolved
 from fairviz.data.dataset import DataSpec
 from fairviz.data.user.columns import KINDS, Notation, find_name
+from fairviz.data.user.grid import name_key
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
@@ -76,6 +79,29 @@ class Request:
             name = find_name(name, groupings, "The list of protected columns")
             groupings[name] = Grouping(name, merged=tuple(labels.split(",")))
         return replace(roles, protected=tuple(groupings.values()))
+
+    def audit_roles(
+        self, table: Table, groups_file: Table | None
+    ) -> tuple[Roles, pd.DataFrame, pd.Series | None]:
+        """The table's roles, and each row's groups and unit, from their own file if any."""
+        if groups_file is None:
+            roles = self.roles(table)
+            return roles, table.groups(roles), table.units(roles)
+        is_own = name_key(self.split_by) in map(name_key, table.profiles)
+        own = replace(self, protected=None, cut=None, merge=None, split_by=None)
+        theirs = Request(self.notation, self.protected, cut=self.cut, merge=self.merge)
+        if is_own:
+            own = replace(own, split_by=self.split_by)
+        else:
+            theirs = replace(theirs, split_by=self.split_by)
+        if not self.protected:
+            names = [
+                n for n in groups_file.only_columns() if name_key(n) != name_key(self.split_by)
+            ]
+            theirs = replace(theirs, protected=names)
+        roles, their_roles = own.roles(table), theirs.roles(groups_file)
+        units = table.units(roles) if is_own else groups_file.units(their_roles)
+        return roles, groups_file.groups(their_roles), units
 
     def _built_in(self, source: str) -> DataSpec:
         for option in ("text", "drop", "kind", "cut", "merge", "split_by"):

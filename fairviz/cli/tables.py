@@ -3,7 +3,6 @@
 import json
 import shutil
 from contextlib import ExitStack, suppress
-from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,9 +10,9 @@ from typer import Argument, Option
 
 from fairviz.censors.registry import METHODS, RECOMMENDED, find_method
 from fairviz.cli import options as o
-from fairviz.cli.terminal import conclude, tell, working
+from fairviz.cli.terminal import exit_by_verdict, print_audit, tell, working
 from fairviz.errors import InputError
-from fairviz.evaluation.report import check_threshold
+from fairviz.evaluation.verdicts import check_threshold
 from fairviz.files import replacing
 
 
@@ -69,6 +68,7 @@ def audit(
     kind: o.Kind = None,
     cut: o.Cut = None,
     merge: o.Merge = None,
+    split_by: o.SplitBy = None,
     sheet: o.Sheet = None,
     decimal: o.Decimal = None,
     dates: o.Dates = None,
@@ -82,26 +82,26 @@ def audit(
 
         check_threshold(threshold)
         request = Request(
-            notation(decimal, dates), protected, None, text, drop, None, kind, cut, merge
+            notation(decimal, dates), protected, None, text, drop, None, kind, cut, merge, split_by
         )
         if source in SOURCES and not groups:
             report, attribute = audit_built_in(request.data_spec(source, None), seed, thorough)
         else:
             table = Table.read(Path(source), sheet)
-            own = replace(request, protected=None, cut=None, merge=None) if groups else request
-            roles = own.roles(table)
-            if groups:
-                other = Table.read(groups)
-                names = protected or other.only_columns()
-                theirs = Request(request.notation, names, cut=cut, merge=merge).roles(other)
-                labels = other.groups(theirs)
-            else:
-                labels = table.groups(roles)
+            groups_file = Table.read(groups) if groups else None
+            roles, labels, units = request.audit_roles(table, groups_file)
             skipped = [*roles.left_out, *(grouping.name for grouping in roles.protected)]
-            report, notes = audit_table(table, roles, labels, skipped, seed=seed, thorough=thorough)
+            report, notes = audit_table(
+                table, roles, labels, skipped, split_by=units, seed=seed, thorough=thorough
+            )
             attribute = " and ".join(labels)
             tell(notes)
-    conclude(report.at(threshold), attribute, as_json, {})
+    report = report.at(threshold)
+    if as_json:
+        print(json.dumps(report.to_dict()))
+    else:
+        print_audit(report, attribute)
+    exit_by_verdict(report)
 
 
 def censor(
@@ -138,9 +138,11 @@ def censor(
     with working():
         from fairviz.cli.request import Request, assignments, notation
         from fairviz.data.prepared import prepare
+        from fairviz.runs.account import Account
         from fairviz.runs.experiment import execute
         from fairviz.runs.exporting import Export
         from fairviz.runs.jobs import default_name
+        from fairviz.runs.outlook import lowest_limit, unprovable
         from fairviz.runs.spec import RunSpec
         from fairviz.runs.store import Run
 
@@ -155,11 +157,13 @@ def censor(
         spec.build_censor()
         data = prepare(data_spec)
         tell(data.dataset.notes)
+        doubt = unprovable(threshold, lowest_limit(data.groups, data.split, method))
+        tell([doubt] if doubt else [])
 
         run = Run.create(spec, default_name(spec))
         execute(run, data, raising=True)
         point = run.result()
-        report, cautions = point.test.audit, run.history()["warnings"]
+        findings = None
         with ExitStack() as drafts:
             if model:
                 shutil.copyfile(
@@ -169,14 +173,19 @@ def censor(
                 with_target = bool(keep) and not data_spec.roles
                 export = Export(run, point.number, codes, with_target, mark_training)
                 export.write(output, data)
-                report, more = export.findings() or (report, [])
-                cautions += more
+                findings = export.findings()
+    report, cautions = findings or (point.test.audit, [])
+    account = Account.of(run, point, report.at(threshold))
     tell(cautions)
-    figures: dict[str, Any] = {"run": run.id, "kept": point.test.kept, "cautions": cautions}
-    if (task := point.test.task) and (before := run.baseline().task):
-        figures |= {"task_accuracy": task.accuracy, "task_accuracy_uncensored": before.accuracy}
-        figures["task"] = asdict(task)
-    conclude(report.at(threshold), data.dataset.attribute, as_json, figures)
+    if as_json:
+        earlier = [doubt] if doubt else []
+        extras = {"run": run.id, "cautions": [*cautions, *account.losses, *earlier]}
+        print(json.dumps(account.to_dict() | extras))
+        tell(account.losses)
+    else:
+        print_audit(account.report, data.dataset.attribute)
+        print(*filter(None, [account.cost, *account.losses, account.advice]), sep="\n")
+    exit_by_verdict(account.report)
 
 
 def apply(

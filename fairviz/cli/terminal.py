@@ -1,10 +1,9 @@
 """Progress bars, messages and exit statuses."""
 
-import json
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import NoReturn
 
 import typer
 from rich.console import Console
@@ -12,7 +11,9 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from fairviz import progress
 from fairviz.errors import FairvizError, InputError, explain
-from fairviz.evaluation.report import MET, AuditReport
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.verdicts import MET
+from fairviz.evaluation.wording import range_in_100
 
 FAILED, BAD_INPUT, NOT_MET, INTERRUPTED = 1, 2, 3, 130
 
@@ -58,19 +59,15 @@ def working() -> Iterator[None]:
         raise typer.Exit(BAD_INPUT if isinstance(error, InputError | OSError) else FAILED) from None
 
 
-def conclude(report: AuditReport, attribute: str, as_json: bool, extras: dict[str, Any]) -> None:
-    """Print the audit and any further figures, and exit according to the verdict."""
-    if as_json:
-        print(json.dumps(report.to_dict() | extras))
-    else:
-        print(report.summary(attribute))
-        print(
-            f"Leakage {report.leakage:.3f} (95% bounds {report.lower:.3f} to {report.upper:.3f}), "
-            f"scored on {report.rows:,} rows "
-            f"by attackers that learned from {report.adversary_rows:,}."
-        )
-        figures = extras | {"certificate": report.certificate}
-        for name, value in figures.items():
-            if isinstance(value, float):
-                print(f"{name.replace('_', ' ').capitalize()}: {value:.3f}")
+def print_audit(report: AuditReport, attribute: str) -> None:
+    print(report.summary(attribute))
+    print(
+        f"Its 95% bounds are {range_in_100(report)}, scored on {report.rows:,} held-out rows by "
+        f"attackers that learned from {report.adversary_rows:,}."
+    )
+    if report.guarantee:
+        print(report.guarantee)
+
+
+def exit_by_verdict(report: AuditReport) -> NoReturn:
     raise typer.Exit(NOT_MET if report.verdict not in (None, MET) else 0)

@@ -5,30 +5,56 @@ import pandas as pd
 
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL
 from fairviz.data.embedding import embed
-from fairviz.data.features import MOST_CATEGORIES, Category, days, texts_of
+from fairviz.data.features import MOST_CATEGORIES, days, texts_of
 
 TRAINED_ON = "fairviz_trained_on"
 _PRECISE_CELLS = 20_000_000  # beyond this, memory matters more than the faintest digits
+_PATTERN_LENGTH = 12
+_MOST_PATTERNS = 12
 
 
 def exposed(table: pd.DataFrame, text_columns: list[str]) -> np.ndarray:
-    """Unlike the censor's encoding, this keeps which cells are missing, and every rare label."""
+    """Unlike the censor's encoding, this keeps missing cells, rare labels and every spelling."""
     dtype = np.float64 if table.size <= _PRECISE_CELLS else np.float32
     parts = []
     for name, values in table.items():
         if name in text_columns:
-            parts.append(embed(texts_of(values), DEFAULT_TEXT_MODEL))
+            parts += [embed(texts_of(values), DEFAULT_TEXT_MODEL), spelling(values)]
             continue
         numbers = days(values) if pd.api.types.is_datetime64_any_dtype(values) else values
         if pd.api.types.is_numeric_dtype(numbers):
             centred = numbers.astype(float) - numbers.astype(float).median()
             parts.append((centred / (centred.abs().max() or 1)).fillna(0).to_numpy(dtype))
-            parts += [numbers.isna().to_numpy()] * int(numbers.hasnans)
+            if numbers.hasnans:
+                parts.append(numbers.isna().to_numpy())
             continue
-        labels = pd.factorize(values, sort=True)[0]
+        labels = pd.factorize(values, sort=True, use_na_sentinel=False)[0]
         if labels.max() < len(labels) / 2:
-            parts.append(Category.fit(values).encode(values))
-        if labels.max() >= MOST_CATEGORIES:
+            parts.append(_commonest(labels, MOST_CATEGORIES))
+        if labels.max() >= min(MOST_CATEGORIES, len(labels) / 2):
             # Trees can single out a name or a postcode by its place in the alphabet.
-            parts.append(labels.astype(dtype))
+            parts += [labels.astype(dtype), spelling(values)]
     return np.column_stack(parts or [np.zeros(len(table))]).astype(dtype, copy=False)
+
+
+def spelling(cells: pd.Series) -> np.ndarray:
+    """How cells are typed, whatever they say: “1,200” against “1200”, or “NA” against “?”.
+
+    (rows, patterns), with no columns if all are typed alike.
+    """
+    patterns = cells.astype("str").str.slice(0, 4 * _PATTERN_LENGTH)
+    for kind, symbol in (
+        (r"[a-zß-ÿ]+", "a"),
+        (r"[A-ZÀ-Þ]+", "A"),
+        (r"\.[0-9]*0\b", ".z"),  # padded decimals
+        (r"^0[0-9]", "z9"),
+        (r"[0-9]+", "9"),
+    ):
+        patterns = patterns.str.replace(kind, symbol, regex=True)
+    labels = pd.factorize(patterns.str.slice(0, _PATTERN_LENGTH), use_na_sentinel=False)[0]
+    return _commonest(labels, _MOST_PATTERNS)[:, 1:]
+
+
+def _commonest(labels: np.ndarray, most: int) -> np.ndarray:
+    """(rows, labels): a column for each of the commonest labels, the commonest first."""
+    return labels[:, None] == np.argsort(-np.bincount(labels), kind="stable")[:most]

@@ -11,7 +11,7 @@ from fairviz.data.catalog import load
 from fairviz.data.dataset import Dataset, DataSpec
 from fairviz.data.features import Encoding, embed_columns, texts_of
 from fairviz.errors import InputError
-from fairviz.groups import Groups
+from fairviz.groups import Groups, number_units
 
 SHARES = (0.60, 0.15, 0.25)
 FEWEST_GROUP_ROWS = 40
@@ -25,6 +25,15 @@ class Split:
     training: np.ndarray  # fit the features and the censor
     validation: np.ndarray  # make every choice
     test: np.ndarray  # give the reported figures, and choose nothing
+
+    @property
+    def seen(self) -> np.ndarray:
+        """The rows that shape the censor."""
+        return np.r_[self.training, self.validation]
+
+    @property
+    def all(self) -> np.ndarray:
+        return np.r_[self.seen, self.test]
 
 
 @dataclass(frozen=True)
@@ -55,20 +64,15 @@ def split_rows(dataset: Dataset, spec: DataSpec) -> tuple[Groups, Split]:
     found, index = Groups.of(dataset.protected.iloc[known]), np.full(len(dataset.protected), -1)
     found.require_rows(FEWEST_GROUP_ROWS, "to train on and audit")
     index[known] = found.index
-    groups = Groups(index, found.levels, None if dataset.units is None else _units(dataset.units))
-    parts = [known[part] for part in groups.take(known).deal(SHARES, spec.split_seed)]
+    units = None if dataset.units is None else number_units(dataset.units)
+    groups = Groups(index, found.levels, units)
+    parts = [known[part] for part in groups.take(known).split(SHARES, spec.split_seed)]
     if dataset.units is not None and min(groups.take(part).counts.min() for part in parts) < 5:
         raise InputError(
             f"“{dataset.units.name}” has too few different values to split the rows three ways "
             "with every group in each part."
         )
     return groups, Split(*parts)
-
-
-def _units(values: pd.Series) -> np.ndarray:
-    """A row with no value is a unit of its own."""
-    units = pd.factorize(values)[0]
-    return np.where(units < 0, units.max() + 1 + np.cumsum(units < 0), units)
 
 
 def _number_outcomes(dataset: Dataset) -> tuple[np.ndarray | None, list[str]]:

@@ -13,6 +13,12 @@ def sampling_margin(rows_a: float, rows_b: float, error_rate: float = ERROR_RATE
     return math.sqrt((1 / rows_a + 1 / rows_b) * math.log(1 / error_rate) / 2)
 
 
+def lowest_certifiable(group_rows: np.ndarray) -> float:
+    """The threshold that cells with no leak at all can expect to be certified for."""
+    # Chance alone makes the groups' cells differ by about half the margin.
+    return min(1.0, 0.5 + 1.5 * sampling_margin(*sorted(group_rows)[:2]) / 2)
+
+
 def parity_bound(counts: np.ndarray, error_rate: float = ERROR_RATE) -> float:
     """An upper bound on the largest total-variation distance between two rows of (groups, cells).
 
@@ -31,6 +37,12 @@ def parity_bound(counts: np.ndarray, error_rate: float = ERROR_RATE) -> float:
 
 
 def cell_counts(cells: np.ndarray, groups: Groups, n_cells: int) -> np.ndarray:
-    """(groups, cells)."""
+    """(groups, cells), scaled to the number of independent rows that each group is worth.
+
+    Hoeffding's inequality for a weighted mean of units needs just that number.
+    """
     pairs = groups.index * n_cells + cells
-    return np.bincount(pairs, minlength=len(groups.levels) * n_cells).reshape(-1, n_cells)
+    counts = np.bincount(pairs, minlength=len(groups.levels) * n_cells).reshape(-1, n_cells)
+    if groups.units is None:
+        return counts
+    return counts * (groups.independent_counts / groups.counts.clip(1))[:, None]

@@ -7,6 +7,11 @@ from statistics import NormalDist
 import numpy as np
 
 ERROR_RATE = 0.05
+# In standard errors of the rows learned from. `benchmarks.verdicts` checks that it is enough.
+_UNLEARNED = 1.75
+_LUCK = 1.4  # standard errors by which the best of several adversaries beats chance on no leak
+
+GroupRows = Sequence[float] | np.ndarray
 
 
 def balanced_accuracy(hits: Sequence[float], rows: Sequence[float]) -> float:
@@ -26,8 +31,7 @@ def bounds(hits: Sequence[float], rows: Sequence[float], error_rate: float) -> t
         margin = z * math.sqrt(hit * (1 - recall) + z**2 / 4) / (total + z**2)
         below.append(recall - (centre - margin))
         above.append(centre + margin - recall)
-    # A score under chance is bad luck, not evidence: a coin would have reached 0.5.
-    score = max(0.5, balanced_accuracy(hits, rows))
+    score = balanced_accuracy(hits, rows)
     return max(0.5, score - math.hypot(*below) / 2), min(1.0, score + math.hypot(*above) / 2)
 
 
@@ -38,14 +42,19 @@ def design_effect(surprises: np.ndarray, units: np.ndarray) -> float:
     return max(1.0, float(together / independent)) if independent else 1.0
 
 
-def standard_error(group_rows: Sequence[float]) -> float:
+def standard_error(group_rows: GroupRows) -> float:
     """Of a balanced accuracy near chance, between the two smallest groups."""
     return math.sqrt(sum(1 / rows for rows in sorted(group_rows)[:2])) / 4
 
 
-def lowest_provable(group_rows: Sequence[float]) -> float:
-    """The upper bound that a code with no leak at all can expect from this many rows."""
-    rows = sorted(group_rows)[:2]
-    # The best of several adversaries scores about one standard error above chance by luck.
-    luck = standard_error(rows)
-    return bounds([min(1.0, 0.5 + luck) * n for n in rows], rows, ERROR_RATE)[1]
+def learning_allowance(group_rows: GroupRows) -> float:
+    """How much of a leak can go unfound by adversaries that learn from this many rows."""
+    return _UNLEARNED * standard_error(group_rows)
+
+
+def lowest_provable(scored_rows: GroupRows, known_rows: GroupRows) -> float:
+    """The lowest threshold that a code with no leak at all can expect to meet."""
+    rows = sorted(scored_rows)[:2]
+    lucky = min(1.0, 0.5 + _LUCK * standard_error(rows))
+    upper = bounds([lucky * n for n in rows], rows, ERROR_RATE)[1]
+    return min(1.0, upper + learning_allowance(known_rows))

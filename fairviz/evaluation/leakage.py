@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,19 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from fairviz import progress
+from fairviz.alignment import check_row_order, in_column_order
 from fairviz.errors import InputError
 from fairviz.evaluation import views
 from fairviz.evaluation.adversaries import STANDARD, THOROUGH, Adversary
-from fairviz.evaluation.intervals import design_effect
-from fairviz.evaluation.report import AuditReport, Contest, check_threshold
-from fairviz.groups import Groups, deal, label_frame
+from fairviz.evaluation.contests import Contest, guessing_contests
+from fairviz.evaluation.examples import Examples
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.verdicts import check_threshold
+from fairviz.groups import Groups
 
 FEWEST_GROUP_ROWS = 5
 _FEW_ROWS = 3_000  # in the smallest group; below this, check whether more rows would help
+_MANY_ROWS = 10_000  # from here on, a fold that learns from a few more rows is no stronger
 # Beyond these an audit samples, and then makes the same check.
 _MOST_SCORED, _MOST_KNOWN, _SAFE_GROUP_ROWS = 30_000, 60_000, 10_000
 
@@ -28,7 +32,8 @@ def audit(
     sensitive_features: Any,
     *,
     threshold: float | None = None,
-    known: tuple[Any, Any] | None = None,
+    known: tuple[Any, ...] | None = None,
+    split_by: Any = None,
     thorough: bool = False,
     random_state: int | None = 0,
 ) -> AuditReport:
@@ -37,7 +42,8 @@ def audit(
     `codes` are rows that the censor was not trained on. `sensitive_features` gives their groups,
     in one column or several. `known=(codes, groups)` adds rows that the adversaries may learn
     from but are not scored on: pass the censor's training rows, since a recipient would have
-    them. `thorough` adds a random forest, an RBF SVM and a decision tree.
+    them. `split_by` names each row's person, or any unit whose rows belong together; for the known
+    rows it is a third item. `thorough` adds a random forest, an RBF SVM and a decision tree.
 
     >>> rng = np.random.default_rng(0)
     >>> sex = rng.choice(["female", "male"], 400)
@@ -46,19 +52,24 @@ def audit(
     'not met'
     """
     check_threshold(threshold)
+    check_row_order(codes=codes, sensitive_features=sensitive_features, split_by=split_by)
     rows = _numbers(codes)
-    labels = label_frame(sensitive_features, len(rows))
-    n_scored = len(rows)
+    n_scored, parts = len(rows), [(sensitive_features, len(rows), split_by)]
     if known is not None:
-        known_rows = _numbers(known[0])
-        known_labels = label_frame(known[1], len(known_rows))
-        if (known_rows.shape[1], known_labels.shape[1]) != (rows.shape[1], labels.shape[1]):
+        if len(known) not in (2, 3):
+            raise InputError("Expected known=(codes, groups) or known=(codes, groups, split_by).")
+        known_codes, known_groups, known_units = (*known, None)[:3]
+        check_row_order(known_codes=known_codes, known_groups=known_groups, split_by=known_units)
+        if isinstance(codes, pd.DataFrame):
+            known_codes = in_column_order(known_codes, codes.columns)
+        known_rows = _numbers(known_codes)
+        if known_rows.shape[1] != rows.shape[1]:
             raise InputError("The known rows must have the same columns as the audited ones.")
         rows = np.vstack([rows, known_rows])
-        labels = pd.concat([labels, known_labels.set_axis(labels.columns, axis=1)])
+        parts.append((known_groups, len(known_rows), known_units))
     seed = int(np.random.default_rng(random_state).integers(2**31))
     adversaries = THOROUGH if thorough else STANDARD
-    return measure(rows, Groups.of(labels), n_scored, seed, adversaries).at(threshold)
+    return measure(rows, Groups.of_parts(parts), n_scored, seed, adversaries).at(threshold)
 
 
 def _numbers(codes: Any) -> np.ndarray:
@@ -86,7 +97,7 @@ class AuditRows:
 
 
 @dataclass(frozen=True)
-class _Lesson:
+class Fold:
     """Rows for an adversary to learn from, and the rows it is then scored on."""
 
     learn: np.ndarray
@@ -100,41 +111,120 @@ def measure(
     seed: int,
     adversaries: Sequence[Adversary] = STANDARD,
     *,
-    brief: bool = False,
     is_sampled: bool = False,
 ) -> AuditReport:
     """Audit the first `n_scored` rows. The rest are known to the adversaries.
 
-    `brief` trains each adversary once, on the known rows. That is enough to show how much
-    uncensored data leaks, and too little for a verdict. `is_sampled` says that more rows exist.
+    `is_sampled` says that more rows exist.
     """
-    groups.take(slice(n_scored)).require_rows(FEWEST_GROUP_ROWS, "to audit")
     sample = AuditRows.of(groups.index, np.arange(n_scored), np.arange(n_scored, len(codes)), seed)
     if sample.is_sampled and not is_sampled:
         codes, groups, n_scored = codes[sample.all], groups.take(sample.all), sample.n_scored
         is_sampled = True
-    scored = groups.take(slice(n_scored))
+    scored = _scored_groups(groups, n_scored)
     known = np.arange(n_scored, len(codes))
-    if brief:
-        plans = [[_Lesson(known, np.arange(n_scored))]]
-    elif len(known):
-        plans = [_cross_fit(scored, 3, known[:0], seed), _cross_fit(scored, 2, known, seed)]
+    if len(known):
+        plans = [cross_fit(groups, n_scored, 3, seed), cross_fit(groups, n_scored, 2, seed, known)]
     else:
-        plans = [_cross_fit(scored, 5, known, seed)]
-    smallest = np.bincount(groups.index[plans[-1][0].learn]).min()
-    few_rows = (smallest < _FEW_ROWS or is_sampled) and not brief
+        plans = [cross_fit(groups, n_scored, 5 if n_scored < _MANY_ROWS else 3, seed)]
+    smallest = groups.take(plans[-1][0].learn).independent_counts.min()
+    few_rows = smallest < _FEW_ROWS or is_sampled
     if few_rows:
-        plans.append([_halve(lesson, groups, seed) for lesson in plans[-1]])
+        plans.append([_halve(fold, groups, seed) for fold in plans[-1]])
 
     view = views.view(codes)
-    costs = [sum(len(lesson.learn) for lesson in plan) for plan in plans]
+    costs = [sum(len(fold.learn) for fold in plan) for plan in plans]
     results = []
     for number, plan in enumerate(plans):
         with progress.span(*progress.share(number, costs)):
             results.append(list(_attack(view, groups, scored, plan, adversaries, seed)))
     gain = _best(results[-2]) - _best(results[-1]) if few_rows else 0.0
     contests = list(itertools.chain(*results[: -1 if few_rows else None]))
-    return AuditReport(contests, n_scored, float(scored.counts.max() / n_scored), gain)
+    return replace(_report(contests, scored), gain=gain)
+
+
+def measure_release(
+    codes: np.ndarray,
+    groups: Groups,
+    n_held_out: int,
+    seed: int,
+    adversaries: Sequence[Adversary] = STANDARD,
+    *,
+    is_sampled: bool = False,
+) -> AuditReport:
+    """Audit held-out rows and the censor's own, which follow them. The worse counts.
+
+    A censor can overfit: its own rows may then leak what new rows do not.
+    """
+    with progress.span(0, 0.4):
+        report = measure(codes, groups, n_held_out, seed, adversaries, is_sampled=is_sampled)
+    own = slice(n_held_out, None)
+    with progress.span(0.4, 1):
+        trained = measure(codes[own], groups.take(own), len(codes[own]), seed, adversaries)
+    contests = (
+        replace(contest, on_training_rows=True, scored_rows=trained.rows)
+        for contest in trained.contests
+    )
+    return replace(report.including(contests), gain=max(report.gain, trained.gain))
+
+
+def measure_briefly(
+    codes: np.ndarray,
+    groups: Groups,
+    n_scored: int,
+    seed: int,
+    adversaries: Sequence[Adversary] = STANDARD,
+) -> AuditReport:
+    """Train each adversary once, on the known rows: enough to steer by, but not for a verdict."""
+    rows = AuditRows.of(groups.index, np.arange(n_scored), np.arange(n_scored, len(codes)), seed)
+    plan = [Fold(np.arange(rows.n_scored, len(rows.all)), np.arange(rows.n_scored))]
+    return measure_folds(codes[rows.all], groups.take(rows.all), plan, seed, adversaries)
+
+
+def measure_folds(
+    codes: np.ndarray,
+    groups: Groups,
+    plan: list[Fold],
+    seed: int,
+    adversaries: Sequence[Adversary] = STANDARD,
+) -> AuditReport:
+    """One round of attack. The folds' scored rows are the first rows."""
+    scored = _scored_groups(groups, sum(len(fold.score) for fold in plan))
+    contests = _attack(views.view(codes), groups, scored, plan, adversaries, seed)
+    return _report(list(contests), scored)
+
+
+def cross_fit(
+    groups: Groups, n_scored: int, n_folds: int, seed: int, known: np.ndarray | None = None
+) -> list[Fold]:
+    """Each part of the first rows is scored by adversaries that learn from the other parts."""
+    parts = groups.take(slice(n_scored)).split([1] * n_folds, seed)
+    folds = []
+    for number, part in enumerate(parts):
+        learn = np.concatenate([*parts[:number], *parts[number + 1 :]])
+        if known is not None:
+            learn = np.r_[learn, known]
+        if groups.units is not None:  # a scored person may be among the known rows too
+            learn = learn[~np.isin(groups.units[learn], groups.units[part])]
+            if not groups.take(learn).counts.all():
+                raise InputError(
+                    "The rows are split by a column with too few different values to audit every "
+                    "group. Split by a finer one, or add rows."
+                )
+        if len(part):
+            folds.append(Fold(learn, part))
+    return folds
+
+
+def _scored_groups(groups: Groups, n_scored: int) -> Groups:
+    scored = groups.take(slice(n_scored))
+    scored.require_rows(FEWEST_GROUP_ROWS, "to audit")
+    return scored
+
+
+def _report(contests: list[Contest], scored: Groups) -> AuditReport:
+    n_rows = len(scored.index)
+    return AuditReport(contests, n_rows, float(scored.counts.max() / n_rows))
 
 
 def _sample(index: np.ndarray, most: int, seed: int) -> np.ndarray:
@@ -149,68 +239,36 @@ def _best(contests: list[Contest]) -> float:
     return max(contest.score for contest in contests)
 
 
-def _cross_fit(scored: Groups, n_folds: int, known: np.ndarray, seed: int) -> list[_Lesson]:
-    folds = scored.deal([1] * n_folds, seed)
-    return [
-        _Lesson(np.concatenate([*folds[:number], *folds[number + 1 :], known]), fold)
-        for number, fold in enumerate(folds)
-        if len(fold)
-    ]
-
-
-def _halve(lesson: _Lesson, groups: Groups, seed: int) -> _Lesson:
-    half, _ = deal(groups.index[lesson.learn], (1, 1), seed)
-    return _Lesson(lesson.learn[half], lesson.score)
+def _halve(fold: Fold, groups: Groups, seed: int) -> Fold:
+    half, _ = groups.take(fold.learn).split((1, 1), seed)
+    return Fold(fold.learn[half], fold.score)
 
 
 def _attack(
     view: views.View,
     groups: Groups,
     scored: Groups,
-    plan: list[_Lesson],
+    plan: list[Fold],
     adversaries: Sequence[Adversary],
     seed: int,
 ) -> Iterator[Contest]:
     likelihoods = np.empty((len(adversaries), len(scored.index), len(scored.levels)))
     costs = [adversary.cost for adversary in adversaries] * len(plan)
-    for fold, lesson in enumerate(plan):
-        labels = groups.index[lesson.learn]
-        products = views.telling_products(view.standard[lesson.learn], labels)
-        enriched = views.with_products(view.standard, products)
+    for position, fold in enumerate(plan):
+        known = groups.take(fold.learn)
+        distinct = fold.learn
+        if known.units is not None:  # a person's repeats would make chance look significant
+            distinct = fold.learn[np.unique(known.units, return_index=True)[1]]
+        enriched = views.with_products(view.standard, distinct, groups.index[distinct])
         for number, adversary in enumerate(adversaries):
-            columns = view.white if adversary.linear else enriched
-            with progress.span(*progress.share(fold * len(adversaries) + number, costs)):
-                likelihoods[number, lesson.score] = adversary.likelihoods(
-                    columns[lesson.learn], labels, columns[lesson.score], seed + fold
+            columns = view.white if adversary.whitened else enriched
+            examples = Examples(columns[fold.learn], known.index, known.units)
+            with progress.span(*progress.share(position * len(adversaries) + number, costs)):
+                likelihoods[number, fold.score] = adversary.likelihoods(
+                    examples, columns[fold.score], seed + position
                 )
     learned = plan[0].learn
+    used_known = bool(learned.max() >= len(scored.index))
     for adversary, likelihood in zip(adversaries, likelihoods, strict=True):
-        joint = likelihood * scored.counts
-        facts = (
-            adversary.name,
-            min(len(learned), adversary.most_rows or len(learned)),
-            bool(learned.max() >= len(scored.index)),
-            float(np.mean(joint.argmax(axis=1) == scored.index)),
-        )
-        for attribute, names, hits, rows, dependence in _pairs(joint, scored):
-            yield Contest(*facts, attribute, names, hits, rows, dependence)
-
-
-def _pairs(
-    joint: np.ndarray, scored: Groups
-) -> Iterator[tuple[str, list[str], list[int], list[int], float]]:
-    """For every two groups of every attribute, how many rows of each were told from the other."""
-    for attribute, coarse in scored.attributes().items():
-        truth = coarse.index[scored.index]
-        counts, names = np.bincount(truth), coarse.names
-        likelihood = joint @ np.eye(len(names))[coarse.index] / counts
-        for a, b in itertools.combinations(range(len(names)), 2):
-            says_a = likelihood[:, a] > likelihood[:, b]
-            hits = [int(says_a[truth == a].sum()), int((~says_a)[truth == b].sum())]
-            rows = [int(counts[a]), int(counts[b])]
-            dependence = 1.0
-            if scored.units is not None:
-                surprises = (truth == a) * (says_a - hits[0] / rows[0]) / rows[0]
-                surprises += (truth == b) * (~says_a - hits[1] / rows[1]) / rows[1]
-                dependence = design_effect(surprises, scored.units)
-            yield attribute, [names[a], names[b]], hits, rows, dependence
+        n_learned = min(len(learned), adversary.most_rows or len(learned))
+        yield from guessing_contests(adversary.name, n_learned, used_known, likelihood, scored)

@@ -4,25 +4,22 @@ Networks and trees miss a leak that is spread over many small clusters of a wide
 reviews of one film, which mostly share their sentiment.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from torch.nn.functional import normalize
 
 from fairviz import progress
+from fairviz.evaluation.examples import Examples, Predictor
 
 _NEIGHBOURS = 48
 _SHARPNESS = 5.0
 _CHUNK = 256
 
 
-def fit_neighbours(
-    rows: np.ndarray, labels: np.ndarray, seed: int
-) -> Callable[[np.ndarray], np.ndarray]:
+def fit_neighbours(examples: Examples, seed: int) -> Predictor:
     """A vote among the rows of highest cosine similarity, in which the nearest count most."""
-    known = normalize(torch.tensor(rows, dtype=torch.float32))
-    members = torch.eye(int(labels.max()) + 1)[torch.tensor(labels)]
+    known = normalize(torch.tensor(examples.rows, dtype=torch.float32))
+    members = torch.eye(int(examples.labels.max()) + 1)[torch.tensor(examples.labels)]
 
     def predict(new: np.ndarray) -> np.ndarray:
         found: list[tuple[torch.Tensor, torch.Tensor]] = []

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -10,20 +9,19 @@ from torch.nn import functional
 
 from fairviz import progress
 from fairviz.adam import Optimizer
-from fairviz.groups import deal
+from fairviz.evaluation.examples import Examples, Predictor
 
 _HIDDEN = (256, 128)
 _MOST_EPOCHS = 60
 _PATIENCE = 5
 
 
-def fit_network(
-    rows: np.ndarray, labels: np.ndarray, seed: int
-) -> Callable[[np.ndarray], np.ndarray]:
-    """Train until the loss on rows set aside stops falling. Returns `predict_proba`."""
+def fit_network(examples: Examples, seed: int) -> Predictor:
+    """Train until the loss on rows set aside stops falling."""
+    rows, labels = examples.rows, examples.labels
     generator = torch.Generator().manual_seed(seed)
     inputs, targets = torch.tensor(rows, dtype=torch.float32), torch.tensor(labels)
-    learning, stopping = (torch.tensor(part) for part in deal(labels, (0.88, 0.12), seed))
+    learning, stopping = map(torch.tensor, examples.early_stopping_split(seed))
     if not len(stopping):
         stopping = learning
     weights = _initial_weights([rows.shape[1], *_HIDDEN, int(labels.max()) + 1], generator)

@@ -1,65 +1,62 @@
 """Which columns give the protected attribute away."""
 
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
 
 from fairviz import progress
 from fairviz.evaluation.adversaries import TREES
+from fairviz.evaluation.contests import guessing_contests
+from fairviz.evaluation.examples import Examples
+from fairviz.evaluation.leakage import cross_fit, measure_folds
+from fairviz.evaluation.report import AuditReport
+from fairviz.groups import Groups
 
+_FOLDS = 3
 _SHORTLIST = 4  # by each of two criteria
 _MOST_TOGETHER = 5
 _MOST_COLUMNS = 60
+_SMALLEST_HELP = 0.01  # of leakage; less is within the luck of the folds
 
 
 @dataclass(frozen=True)
 class Proxy:
     name: str
-    alone: float  # balanced accuracy
-    together: float | None  # with the proxies ranked above it
+    alone: AuditReport
+    together: AuditReport | None  # with the proxies ranked above it
 
 
-def rank_proxies(
-    features: np.ndarray, places: dict[str, slice], groups: np.ndarray, n_scored: int
-) -> list[Proxy]:
-    """Trees learn from the rows after the first `n_scored`. The strongest team comes first."""
-    scored, known, truth = features[:n_scored], features[n_scored:], groups[:n_scored]
-    labels, counts = groups[n_scored:], np.bincount(groups[n_scored:])
+def rank_proxies(features: np.ndarray, places: dict[str, slice], groups: Groups) -> list[Proxy]:
+    """Every row is scored, by trees that learned from the others. The strongest team is first."""
+    folds = cross_fit(groups, len(features), _FOLDS, 0)
 
-    def leak(names: list[str]) -> float:
+    def audit(names: list[str]) -> AuditReport:
         progress.report(0)
         columns = np.r_[tuple(places[name] for name in names)]
-        return _worst_pair(
-            TREES.likelihoods(known[:, columns], labels, scored[:, columns], 0), truth
-        )
+        return measure_folds(features[:, columns], groups, folds, 0, [TREES])
 
     # Shuffling a column shows its worth in company, as when two columns tell only together.
-    predict, shuffle = TREES.fit(known, labels, 0), np.random.default_rng(0).permutation(n_scored)
+    known = Examples(features, groups.index, groups.units).take(folds[0].learn)
+    predict, scored = TREES.fit(known, 0), folds[0].score
+    shuffled = np.random.default_rng(0).permutation(scored)
 
     def without(name: str) -> float:
-        damaged = scored.copy()
-        damaged[:, places[name]] = scored[shuffle, places[name]]
-        return _worst_pair(predict(damaged) / counts, truth)
+        damaged = features[scored]
+        damaged[:, places[name]] = features[shuffled, places[name]]
+        likelihoods = predict(damaged) / np.bincount(known.labels)
+        contests = guessing_contests(TREES.name, 0, False, likelihoods, groups.take(scored))
+        return max(contest.score for contest in contests)
 
     needed = sorted(places, key=without)[:_MOST_COLUMNS]
-    alone = {name: leak([name]) for name in needed}
-    strongest = sorted(alone, key=lambda name: -alone[name])
+    alone = {name: audit([name]) for name in needed}
+    strongest = sorted(alone, key=lambda name: -alone[name].leakage)
     shortlist = list(dict.fromkeys(strongest[:_SHORTLIST] + needed[:_SHORTLIST]))
-    team = {max(shortlist, key=lambda name: alone[name]): max(alone.values())}
+    team = {strongest[0]: alone[strongest[0]]}
     while len(team) < min(_MOST_TOGETHER, len(shortlist)):
-        gains = {name: leak([*team, name]) for name in shortlist if name not in team}
+        joined = {name: audit([*team, name]) for name in shortlist if name not in team}
+        best = max(joined, key=lambda name: joined[name].leakage)
         # While nothing helps, take the column that the full model misses most.
-        best = max(gains, key=gains.__getitem__)
-        if gains[best] < max(team.values()) + 0.01:
-            best = min(gains, key=needed.index)
-        team[best] = gains[best]
+        if joined[best].leakage < max(each.leakage for each in team.values()) + _SMALLEST_HELP:
+            best = min(joined, key=needed.index)
+        team[best] = joined[best]
     return [Proxy(name, alone[name], team.get(name)) for name in dict.fromkeys([*team, *strongest])]
-
-
-def _worst_pair(likelihoods: np.ndarray, truth: np.ndarray) -> float:
-    def score(a: int, b: int) -> float:
-        says_a = likelihoods[:, a] > likelihoods[:, b]
-        return float(says_a[truth == a].mean() + 1 - says_a[truth == b].mean()) / 2
-
-    return max(0.5, *itertools.starmap(score, itertools.combinations(range(truth.max() + 1), 2)))

@@ -1,48 +1,22 @@
 """What an audit found, and the verdict that follows."""
 
 import math
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from numbers import Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from fairviz.errors import InputError
+from fairviz.evaluation import wording
 from fairviz.evaluation.certificate import parity_bound
-from fairviz.evaluation.intervals import ERROR_RATE, balanced_accuracy, bounds, standard_error
+from fairviz.evaluation.contests import Contest
+from fairviz.evaluation.intervals import ERROR_RATE, learning_allowance, standard_error
+from fairviz.evaluation.verdicts import INCONCLUSIVE, MET, NOT_MET, check_threshold
 
-MET, NOT_MET, INCONCLUSIVE = "met", "not met", "inconclusive"
+Key = TypeVar("Key", bound=Hashable)
 
-
-def check_threshold(threshold: float | None) -> None:
-    if threshold is not None and not (isinstance(threshold, Real) and 0.5 <= threshold <= 1):
-        raise InputError(
-            f"Got threshold={threshold!r}; expected a number from 0.5 (a coin toss) to 1."
-        )
-
-
-@dataclass(frozen=True)
-class Contest:
-    """One adversary telling two groups apart."""
-
-    adversary: str
-    learned_from: int  # rows
-    used_known: bool  # also learned from the codes of the censor's training rows
-    accuracy: float  # plain accuracy over all groups, as the papers report it
-    attribute: str
-    groups: list[str]
-    hits: list[int]
-    rows: list[int]
-    design_effect: float = 1.0  # above 1 where rows of one person stand or fall together
-
-    def bounds(self, error_rate: float) -> tuple[float, float]:
-        hits, rows = ([n / self.design_effect for n in counts] for counts in (self.hits, self.rows))
-        return bounds(hits, rows, error_rate)
-
-    @property
-    def score(self) -> float:
-        return max(0.5, balanced_accuracy(self.hits, self.rows))
+_SMALLEST_DISTANCE = 0.002  # from the threshold, so that the rows needed stay finite
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,12 +33,15 @@ class AuditReport:
     gain: float = 0.0  # leakage added by the second half of the rows, where rows are few
     threshold: float | None = None
     choices: int = 1  # how many codes this one could have been picked from
-    cells: list[list[int]] | None = None  # rows in each (group, cell), for a certificate
+    cells: list[list[float]] | None = None  # rows in each (group, cell), for a certificate
 
     def at(self, threshold: float | None, choices: int = 1) -> "AuditReport":
         """The same evidence, judged against another threshold."""
         check_threshold(threshold)
         return replace(self, threshold=threshold, choices=choices)
+
+    def including(self, contests: Iterable[Contest]) -> "AuditReport":
+        return replace(self, contests=[*self.contests, *contests])
 
     @cached_property
     def best(self) -> Contest:
@@ -76,9 +53,9 @@ class AuditReport:
 
     @cached_property
     def lower(self) -> float:
-        # Halved again because each cross-fitted row is both taught and scored, which makes
-        # lucky scores more common than independent rows would.
-        rate = ERROR_RATE / self.choices / len(self.contests) / 2
+        # Halved because a score counts in either direction, and again because each cross-fitted
+        # row is both taught and scored, which makes lucky scores more common.
+        rate = ERROR_RATE / self.choices / len(self.contests) / 4
         return max(c.bounds(rate)[0] for c in self.contests)
 
     @cached_property
@@ -95,12 +72,27 @@ class AuditReport:
         return max(contest.learned_from for contest in self.contests)
 
     @property
+    def is_improving(self) -> bool:
+        """Whether the adversaries were still gaining from more rows."""
+        return self.gain > standard_error(self.best.rows)
+
+    @cached_property
     def lowest_met(self) -> float:
         """The lowest threshold whose verdict is "met"."""
-        is_improving = self.gain > standard_error(self.best.rows)
+        if self.certificate is not None:  # it covers what the adversaries failed to learn
+            return max(self.upper, (1 + self.certificate) / 2)
+        pairs = self._divided(lambda c: (c.attribute, *c.groups, c.on_training_rows)).values()
         # Adversaries that were still improving are credited with two more doublings of rows.
-        tried = min(1.0, self.upper + (2 * self.gain if is_improving else 0))
-        return max(tried, (1 + (self.certificate or 0)) / 2)
+        credit = 2 * self.gain if self.is_improving else 0.0
+        return min(1.0, max(pair.upper + max(credit, pair._allowance) for pair in pairs))
+
+    @property
+    def _allowance(self) -> float:
+        """For a report on one pair of groups."""
+        effect = max(contest.design_effect for contest in self.contests)
+        first = self.contests[0]
+        shares = np.array(first.rows) / (first.scored_rows or self.rows)
+        return learning_allowance(shares * self.adversary_rows / effect)
 
     @property
     def verdict(self) -> str | None:
@@ -111,66 +103,57 @@ class AuditReport:
         return NOT_MET if self.lower > self.threshold else INCONCLUSIVE
 
     @property
-    def rows_needed(self) -> int | None:
-        """Roughly how many scored rows would settle an inconclusive verdict."""
+    def likely_verdict(self) -> str | None:
+        """Which way more rows would probably settle an inconclusive verdict."""
         if self.threshold is None or self.verdict != INCONCLUSIVE:
             return None
-        if self.upper <= self.threshold:
-            factor = 4.0
-        else:
-            bound = self.upper if self.leakage <= self.threshold else self.lower
-            distance = max(abs(self.leakage - self.threshold), 0.002)
-            factor = max(1.5, ((bound - self.leakage) / distance) ** 2)
+        return MET if self._expected <= self.threshold else NOT_MET
+
+    @property
+    def _expected(self) -> float:
+        return self.leakage + (self.gain if self.is_improving else 0.0)
+
+    @property
+    def rows_needed(self) -> int | None:
+        """Roughly how many scored rows would give `likely_verdict`."""
+        if self.threshold is None or self.verdict != INCONCLUSIVE:
+            return None
+        bound = self.lowest_met if self.likely_verdict == MET else self.lower
+        distance = max(abs(self._expected - self.threshold), _SMALLEST_DISTANCE)
+        factor = max(1.5, ((bound - self._expected) / distance) ** 2)
         return int(float(f"{self.rows * factor:.2g}"))
 
     def by_adversary(self) -> dict[str, "AuditReport"]:
-        names = dict.fromkeys(contest.adversary for contest in self.contests)
-        return {
-            name: replace(self, contests=[c for c in self.contests if c.adversary == name])
-            for name in names
-        }
+        return self._divided(lambda contest: contest.adversary)
+
+    def by_attribute(self) -> dict[str, "AuditReport"]:
+        """With several protected columns, their intersections and then each alone."""
+        return self._divided(lambda contest: contest.attribute)
+
+    def _divided(self, key: Callable[[Contest], Key]) -> dict[Key, "AuditReport"]:
+        parts: dict[Key, list[Contest]] = {}
+        for contest in self.contests:
+            parts.setdefault(key(contest), []).append(contest)
+        return {name: replace(self, contests=contests) for name, contests in parts.items()}
 
     @property
     def accuracy(self) -> float:
-        """The best plain accuracy. Read it beside `majority`."""
-        return max(contest.accuracy for contest in self.contests)
+        """The best plain accuracy on held-out rows. Read it beside `majority`."""
+        held_out = (c.accuracy for c in self.contests if not c.on_training_rows)
+        return max((accuracy for accuracy in held_out if accuracy is not None), default=math.nan)
 
     @property
     def interval(self) -> str:
-        return f"{self.leakage:.1%} ({self.lower * 100:.1f} to {self.upper * 100:.1f})"
+        return f"{self.leakage:.1%} ({wording.range_in_100(self)})"
 
     @property
     def guarantee(self) -> str | None:
         """The certificate in a plain sentence."""
-        if self.certificate is None:
-            return None
-        gap = math.ceil(self.certificate * 1000) / 10
-        return (
-            "Certificate: with 95% confidence, any model built on these cells alone approves the "
-            f"groups at rates at most {gap:g} points apart. Their error rates may differ by more."
-        )
+        return None if self.certificate is None else wording.guarantee(self.certificate)
 
     def summary(self, attribute: str = "the protected attribute") -> str:
-        """The result in one plain sentence."""
-        found = (
-            f"our best attacker guesses {attribute} right {self.leakage * 100:.0f} times in 100, "
-            "where a coin gets 50"
-        )
-        if self.threshold is None:
-            return f"O{found[1:]}."
-        limit = f"The limit of {self.threshold * 100:.4g} in 100"
-        if self.verdict != INCONCLUSIVE:
-            return f"{limit} is {self.verdict}: {found}."
-        if self.upper > self.threshold:
-            doubt = f"the true figure could be {self.lower * 100:.1f} to {self.upper * 100:.1f}"
-        elif self.certificate is not None:
-            doubt = f"the certificate covers only {self.lowest_met * 100:.1f}"
-        else:
-            doubt = "the attackers were still improving with more rows"
-        return (
-            f"{limit} is not proven: {found}, but {doubt}, and it would take about "
-            f"{self.rows_needed:,} test rows instead of {self.rows:,} to settle it."
-        )
+        """The result in plain words, with a line for each of several protected columns."""
+        return "\n".join([wording.headline(self, attribute), *wording.attribute_lines(self)])
 
     def to_dict(self) -> dict[str, Any]:
         derived = [
@@ -180,11 +163,17 @@ class AuditReport:
             "verdict",
             "adversary_rows",
             "rows_needed",
+            "likely_verdict",
             "lowest_met",
             "accuracy",
             "certificate",
         ]
-        return {name: getattr(self, name) for name in derived} | asdict(self)
+        attributes = {
+            attribute: {name: getattr(part, name) for name in derived[:4]}
+            for attribute, part in self.by_attribute().items()
+        }
+        figures = {name: getattr(self, name) for name in derived} | {"attributes": attributes}
+        return figures | asdict(self)
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "AuditReport":

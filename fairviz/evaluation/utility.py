@@ -1,10 +1,11 @@
 """What a code is still good for: variance kept, and a fresh model's accuracy and gaps."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+
+from fairviz.evaluation.examples import Examples, Predictor
 
 
 @dataclass(frozen=True)
@@ -24,18 +25,17 @@ def variance_kept(original: np.ndarray, restored: np.ndarray) -> float:
     return float(1 - error / variance) if variance > 0 else 1.0
 
 
-def fit_task_model(
-    codes: np.ndarray, outcomes: np.ndarray, n_outcomes: int, seed: int
-) -> Callable[[np.ndarray], np.ndarray]:
+def fit_task_model(examples: Examples, n_outcomes: int, seed: int) -> Predictor:
     """A fresh model of the outcome (numbered from 0), giving (rows, outcomes) probabilities."""
     # Imported here so that pages can read stored figures without loading torch.
     from fairviz.evaluation.adversaries import fit_boosted_trees
     from fairviz.evaluation.network import fit_network
 
+    codes = examples.rows
     centre, spread = codes.mean(axis=0), np.sqrt(codes.var(axis=0).mean()) or 1.0
-    seen, labels = np.unique(outcomes, return_inverse=True)
+    seen, labels = np.unique(examples.labels, return_inverse=True)
     fit = fit_boosted_trees if len(seen) == 2 else fit_network
-    predict = fit((codes - centre) / spread, labels, seed)
+    predict = fit(Examples((codes - centre) / spread, labels, examples.units), seed)
     return lambda new: (predict((new - centre) / spread) @ np.eye(n_outcomes)[seen]).astype("f4")
 
 
@@ -52,8 +52,8 @@ def classical_accuracies(
     columns, shares = view(np.vstack([codes, scored[0]])), np.bincount(labels) / len(labels)
     accuracies = {}
     for model in (LOGISTIC, *CLASSICAL):
-        rows = columns.white if model.linear else columns.standard
-        likelihoods = model.likelihoods(rows[: len(codes)], labels, rows[len(codes) :], 0)
+        rows = columns.white if model.whitened else columns.standard
+        likelihoods = model.likelihoods(Examples(rows[: len(codes)], labels), rows[len(codes) :], 0)
         accuracies[model.name] = float(np.mean(seen[(likelihoods * shares).argmax(1)] == scored[1]))
     return accuracies
 

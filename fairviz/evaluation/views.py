@@ -8,13 +8,14 @@ from scipy.stats import norm
 _CLIP = 10.0  # standard deviations; keeps one wild row from wrecking a network
 _FAINT_VARIANCE = 0.05
 _MOST_FAINT = 32
-_MOST_PRODUCTS = 6
+_MOST_PRODUCTS = 4
+_FALSE_PRODUCTS = 0.2  # expected by chance; a false one costs less than a missed one
 
 
 @dataclass(frozen=True)
 class View:
-    white: np.ndarray  # uncorrelated columns of variance 1, for the linear adversary
-    standard: np.ndarray  # standardised columns and faint directions, for the others
+    white: np.ndarray  # uncorrelated columns of variance 1, so that no direction is faint
+    standard: np.ndarray  # standardised columns and faint directions
 
 
 def view(codes: np.ndarray) -> View:
@@ -47,25 +48,30 @@ def _pull_in_outliers(centred: np.ndarray) -> None:
     centred[rows, columns] = np.sign(far) * edge * (1 + np.log1p(np.log(np.abs(far) / edge)))
 
 
-def telling_products(columns: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs of columns whose product differs between groups by more than chance would give.
+def with_products(columns: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Add the products of two columns, or of their signs, that tell the `groups` of `rows` apart.
 
     Trees and networks need thousands of rows to find an XOR among many columns unaided.
     """
+    parts = [columns]
+    for factors in (columns, np.sign(columns)):
+        left, right = _telling_pairs(factors[rows], groups)
+        parts.append(factors[:, left] * factors[:, right])
+    return np.hstack(parts)
+
+
+def _telling_pairs(columns: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of columns whose product differs between groups by more than chance would give."""
     squares = columns**2
     overall = columns.T @ columns / len(columns)
     spread = np.sqrt((squares.T @ squares / len(columns) - overall**2).clip(1e-6))
     strength = np.zeros_like(overall)
     for group in np.unique(groups):
         members = columns[groups == group]
-        error = spread * np.sqrt(1 / len(members) - 1 / len(columns))
+        error = spread * np.sqrt(1 / len(members) - 1 / len(columns) + 1e-12)
         strength = np.maximum(strength, abs(members.T @ members / len(members) - overall) / error)
     left, right = np.triu_indices(len(strength))
     scores = strength[left, right]
     best = np.argsort(-scores)[:_MOST_PRODUCTS]
-    best = best[scores[best] > norm.isf(0.025 / len(scores))]
+    best = best[scores[best] > norm.isf(_FALSE_PRODUCTS / 2 / len(scores))]
     return left[best], right[best]
-
-
-def with_products(columns: np.ndarray, pairs: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-    return np.hstack([columns, columns[:, pairs[0]] * columns[:, pairs[1]]])

@@ -1,6 +1,5 @@
 """Many runs, one after another here or side by side on a Dask cluster."""
 
-import itertools
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -15,27 +14,25 @@ from fairviz.runs.workers import cluster_fitter, connect
 
 
 def run_all(named: Sequence[tuple[str, RunSpec]], scheduler: str | None = None) -> list[Run]:
-    """Carry out each (name, spec), except those that a finished run already covers."""
-    specs = [spec for _, spec in named]
-    runs = {spec.key: run for spec, run in zip(specs, finished_runs(specs), strict=True) if run}
-    missing = list(
-        {spec.key: (name, spec) for name, spec in named if spec.key not in runs}.values()
-    )
-    numbers = itertools.count()
+    """Carry out each (name, spec), except those that this code has already run on these rows."""
+    distinct = list({spec.key: (name, spec) for name, spec in named}.values())
+    runs: dict[str, Run] = {}
     with ExitStack() as stack:
         client = stack.enter_context(connect(scheduler)) if scheduler else None
-        for source in dict.fromkeys(spec.data for _, spec in missing):
+        for source in dict.fromkeys(spec.data for _, spec in distinct):
             data = prepare(source)
-            batch = [
-                (name, spec, plan(spec, data)) for name, spec in missing if spec.data == source
-            ]
+            own = [(name, spec) for name, spec in distinct if spec.data == source]
+            finished = finished_runs([spec for _, spec in own], data.fingerprint)
+            runs |= {run.spec.key: run for run in finished if run}
+            batch = [(name, spec, plan(spec, data)) for name, spec in own if spec.key not in runs]
             every_fit = [fit for *_, fits in batch for fit in fits]
-            fitter = cluster_fitter(client, every_fit, data) if client else None
+            fitter = cluster_fitter(client, every_fit, data) if client and batch else None
             for name, spec, fits in batch:
+                share = _Share(progress.observer(), name, len(runs), len(distinct))
                 runs[spec.key] = run = Run.create(spec, name)
-                with progress.watch(_Share(progress.observer(), name, next(numbers), len(missing))):
+                with progress.watch(share):
                     execute(run, data, fits, fitter)
-    return [runs[spec.key] for spec in specs]
+    return [runs[spec.key] for _, spec in named]
 
 
 @dataclass

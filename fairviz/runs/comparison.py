@@ -6,6 +6,7 @@ import pandas as pd
 
 from fairviz.censors.registry import METHODS
 from fairviz.censors.settings import LITERAL_RULE
+from fairviz.evaluation.contests import DECISIONS
 from fairviz.evaluation.report import AuditReport
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run
@@ -22,8 +23,11 @@ def figures_table(labelled: Iterable[tuple[str, Run]]) -> pd.DataFrame:
             "protected accuracy": test.audit.accuracy,
             "protected majority": test.audit.majority,
         }
+        for column, report in list(test.audit.by_attribute().items())[1:]:
+            row[f"leakage, {column} alone"] = report.leakage
         for name, report in test.audit.by_adversary().items():
-            row[f"protected accuracy, {name.lower()}"] = report.accuracy
+            if name != DECISIONS:
+                row[f"protected accuracy, {name.lower()}"] = report.accuracy
         if task := test.task:
             row |= {"task accuracy": task.accuracy, "task majority": task.majority, "AUC": task.auc}
             row |= {f"task accuracy, {n.lower()}": value for n, value in task.by_classifier.items()}
@@ -65,9 +69,13 @@ def adversary_table(before: AuditReport, after: AuditReport) -> pd.DataFrame:
             "Attacker": name,
             "Before": earlier[name].interval if name in earlier else "not tried",
             "After": report.interval,
-            "Plain accuracy before": f"{earlier[name].accuracy:.1%}" if name in earlier else "",
-            "Plain accuracy after": f"{report.accuracy:.1%}",
+            "Plain accuracy before": _plain_accuracy(earlier.get(name)),
+            "Plain accuracy after": _plain_accuracy(report),
             "Rows learned from": f"{report.adversary_rows:,}",
         }
         for name, report in after.by_adversary().items()
     )
+
+
+def _plain_accuracy(report: AuditReport | None) -> str:
+    return "" if report is None or pd.isna(report.accuracy) else f"{report.accuracy:.1%}"

@@ -1,14 +1,14 @@
 """A threshold, the censor picked for it, and what that costs, in a stakeholder's words."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from fairviz.evaluation.report import MET, AuditReport
+from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.utility import approval_chances
+from fairviz.runs.account import Account
 from fairviz.runs.results import DataSummary
 from fairviz.runs.store import Run
 from fairviz.runs.trade_off import Candidate
@@ -32,41 +32,9 @@ class Decision:
     def report(self) -> AuditReport:
         return self.chosen.test_report(self.threshold)
 
-    @property
-    def is_supported(self) -> bool:
-        """Whether any censor met the threshold on the validation rows."""
-        return self.chosen.lowest_met <= self.threshold
-
-    @property
-    def headline(self) -> str:
-        return self.report.summary(self.data.attribute)
-
-    @property
-    def cost(self) -> str:
-        test, before = self.chosen.point.test, self.run.baseline().task
-        sentences = [
-            f"That leaves room for a gap of {(2 * self.report.leakage - 1) * 100:.0f} points in "
-            "approval rates."
-        ] * (self.data.kind == "table")
-        if test.task and before and self.data.target:
-            now, then = round(test.task.accuracy * 100), round(before.accuracy * 100)
-            change = "as before" if now == then else f"{'down' if now < then else 'up'} from {then}"
-            name = self.data.target[:1].upper() + self.data.target[1:]
-            sentences.append(f"{name} is still predicted right {now} times in 100, {change}.")
-        if test.kept is not None and not self.for_task:
-            sentences.append(f"{max(0, test.kept):.0%} of the data's detail is kept.")
-        return " ".join(sentences)
-
-    @property
-    def advice(self) -> str:
-        """What to do about a limit that is not met."""
-        lacking = "" if self.is_supported else "No censor met this limit on the validation rows. "
-        if self.report.verdict == MET:
-            return f"{lacking}This is the one that came nearest."
-        nearest = math.ceil(200 * max(self.chosen.lowest_met, self.report.lowest_met)) / 2
-        return (
-            f"{lacking}The nearest limit that fairviz can stand behind for this one is {nearest:g}."
-        )
+    @cached_property
+    def account(self) -> Account:
+        return Account(self.report, self.data, self.run.baseline(), self.chosen.point.test)
 
     @cached_property
     def _test(self) -> dict[str, np.ndarray]:

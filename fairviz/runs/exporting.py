@@ -41,10 +41,12 @@ class Export:
         return self.run.folder / f"{self._stem}{suffix}"
 
     def findings(self) -> tuple[AuditReport, list[str]] | None:
-        """The file's audit and cautions, once it has been written."""
+        """The file's audit and cautions, once it has been judged by today's rules."""
         with suppress(DamagedRunError):
             stored = self.run.document(self._stem)
-            return AuditReport.from_dict(stored["audit"]), stored["cautions"]
+            report = AuditReport.from_dict(stored["audit"])
+            if any(contest.on_training_rows for contest in report.contests):
+                return report, stored["cautions"]
         return None
 
     def write(self, destination: Path, data: Prepared | None = None) -> None:
@@ -62,8 +64,7 @@ class Export:
             with progress.span(0.15, 0.8, "Attacking the file"):
                 self._audit(data, censored, extras, texts, codes)
         if self.mark_training:
-            seen = np.r_[data.split.training, data.split.validation]
-            extras[TRAINED_ON] = np.isin(np.arange(len(censored)), seen)
+            extras[TRAINED_ON] = np.isin(np.arange(len(censored)), data.split.seen)
         table = pd.concat([censored, extras], axis=1)
         with progress.span(0.8, 1, "Writing the file"):
             write_table(
@@ -110,7 +111,7 @@ class Export:
         parts = {name: exposed(extras[[name]].iloc[rows.all], texts) for name in extras}
         numbers = np.hstack([exposed(censored.iloc[rows.all], []), *parts.values()])
         with progress.span(0, 0.9):
-            report = measuring.audit_sample(numbers, data, rows, spec.seed, spec.thorough)
+            report = measuring.audit_release(numbers, data, rows, spec.seed, spec.thorough)
         if self.run.point(self.point).test.audit.cells and extras.empty:
             report = measuring.with_certificate(report, data, codes, test)
         suspects = {f"The uncensored column “{name}”": part for name, part in parts.items()}

@@ -16,6 +16,7 @@ from fairviz.runs.spec import RunSpec
 
 # The middle first, so that the chart takes shape early.
 _SWEEP_ORDER = (2, 4, 0, 5, 1, 3)
+_SWEEP_HEADROOM = 1.5  # right at the lowest provable limit, only pure noise passes
 _SWEEP_CELLS = 0  # the rung whose threshold the certified cells aim at
 
 
@@ -23,10 +24,10 @@ def plan(spec: RunSpec, data: Prepared) -> list[RunSpec]:
     """The single fits that make up a run."""
     if not spec.sweep:
         return [spec]
-    # Right at the lowest provable limit, only pure noise passes.
-    lowest = 2 * lowest_provable(data.groups.take(data.split.validation).counts.tolist()) - 0.5
-    lowest = min(lowest, 0.75)
-    highest = min(0.99, max(quick_look(data).leakage - 0.02, lowest + 0.06))
+    parts = (data.split.validation, data.split.training)
+    provable = lowest_provable(*(data.groups.take(rows).independent_counts for rows in parts))
+    lowest = min(0.5 + _SWEEP_HEADROOM * (provable - 0.5), 0.75)
+    highest = min(0.99, max(quick_look(data, data.split.seen).leakage - 0.02, lowest + 0.06))
     rungs = 0.5 + np.geomspace(lowest - 0.5, highest - 0.5, len(_SWEEP_ORDER))
     fits = [replace(spec, threshold=round(float(rungs[n]), 3)) for n in _SWEEP_ORDER]
     cells = replace(fits[_SWEEP_ORDER.index(_SWEEP_CELLS)], method="certified-cells", settings={})
@@ -54,14 +55,13 @@ def _fit(censor: Censor, spec: RunSpec, data: Prepared) -> None:
     if spec.use_target and data.outcomes is None:
         raise InputError(f"{data.dataset.title} has no outcome to predict (no target).")
 
-    def part(rows: np.ndarray) -> tuple[np.ndarray, object, np.ndarray | None]:
-        groups = data.groups.levels.iloc[data.groups.index[rows]]
-        if not spec.use_target or data.outcomes is None:
-            return data.features[rows], groups, None
-        outcomes = np.where(data.outcomes[rows] < 0, np.nan, data.outcomes[rows])
-        return data.features[rows], groups, outcomes
+    def part(rows: np.ndarray) -> tuple[np.ndarray, object, np.ndarray | None, np.ndarray | None]:
+        groups, outcomes = data.groups.take(rows), None
+        if spec.use_target and data.outcomes is not None:
+            outcomes = np.where(data.outcomes[rows] < 0, np.nan, data.outcomes[rows])
+        return data.features[rows], groups.levels.iloc[groups.index], outcomes, groups.units
 
-    features, groups, outcomes = part(data.split.training)
+    features, labels, outcomes, units = part(data.split.training)
     wants_validation = censor._needs_validation() or not spec.result_only
     validation = part(data.split.validation) if wants_validation else None
-    censor.fit(features, outcomes, sensitive_features=groups, validation=validation)
+    censor.fit(features, outcomes, sensitive_features=labels, validation=validation, split_by=units)

@@ -13,7 +13,16 @@ from fairviz.censors.storage import stored_parameters
 from fairviz.data.prepared import Prepared
 from fairviz.evaluation.adversaries import STANDARD, THOROUGH, TREES
 from fairviz.evaluation.certificate import cell_counts
-from fairviz.evaluation.leakage import AuditRows, measure
+from fairviz.evaluation.contests import decision_contests
+from fairviz.evaluation.examples import Examples
+from fairviz.evaluation.leakage import (
+    AuditRows,
+    cross_fit,
+    measure,
+    measure_briefly,
+    measure_folds,
+    measure_release,
+)
 from fairviz.evaluation.proxies import Proxy, rank_proxies
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.utility import (
@@ -28,7 +37,8 @@ from fairviz.runs.results import Figures, Point
 from fairviz.runs.spec import RunSpec
 
 _BASELINE_CELLS = 3_000_000
-_QUICK_CELLS, _QUICK_SCORED = 1_000_000, 4_000
+_QUICK_CELLS, _QUICK_ROWS, _QUICK_FOLDS = 1_000_000, 6_000, 3
+_FEWEST_PER_GROUP = 200  # however wide the rows
 _MOST_ROWS = 100_000  # for the task model to learn from, and for the variance kept
 
 
@@ -42,34 +52,39 @@ class Measured:
     is_kept: bool
 
 
-def _audit_uncensored(
-    data: Prepared, scored: np.ndarray, cells: int, thorough: bool = False
-) -> AuditReport:
-    """A brief audit that learns from at most `cells` values. Raw leaks are easy to find."""
-    training = data.split.training
-    per_group = max(200, cells // data.features.shape[1] // len(data.groups.levels))
-    rows = np.concatenate([scored, training[cap_groups(data.groups.index[training], per_group, 0)]])
-    adversaries = THOROUGH if thorough else STANDARD
-    return measure(
-        data.features[rows], data.groups.take(rows), len(scored), 0, adversaries, brief=True
-    )
+def _few_of_each_group(data: Prepared, rows: np.ndarray, most: int) -> np.ndarray:
+    per_group = max(_FEWEST_PER_GROUP, most // len(data.groups.levels))
+    return rows[cap_groups(data.groups.index[rows], per_group, 0)]
 
 
-def quick_look(data: Prepared) -> AuditReport:
-    """Roughly what the uncensored validation rows leak."""
-    rows, most = data.split.validation, _QUICK_SCORED // len(data.groups.levels)
-    return _audit_uncensored(data, rows[cap_groups(data.groups.index[rows], most, 0)], _QUICK_CELLS)
+def quick_look(data: Prepared, rows: np.ndarray) -> AuditReport:
+    """Roughly what these uncensored rows leak, cross-fitted."""
+    rows = _few_of_each_group(data, rows, min(_QUICK_ROWS, _QUICK_CELLS // data.encoding.width))
+    groups = data.groups.take(rows)
+    folds = cross_fit(groups, len(rows), _QUICK_FOLDS, 0)
+    return measure_folds(data.features[rows], groups, folds, 0)
+
+
+def find_proxies(data: Prepared) -> list[Proxy]:
+    rows = _few_of_each_group(data, data.split.all, _QUICK_ROWS)
+    places = {column.name: place for column, place in data.encoding.blocks()}
+    return rank_proxies(data.features[rows], places, data.groups.take(rows))
 
 
 def measure_baseline(data: Prepared, thorough: bool) -> tuple[Figures, dict[str, np.ndarray]]:
     """The test figures and task scores with the protected column merely dropped."""
     test = data.split.test
+    # Raw leaks are easy to find, so a brief audit with few rows to learn from will do.
+    known = _few_of_each_group(data, data.split.training, _BASELINE_CELLS // data.encoding.width)
+    rows, adversaries = np.r_[test, known], THOROUGH if thorough else STANDARD
     with progress.span(0, 0.7):
-        report = _audit_uncensored(data, test, _BASELINE_CELLS, thorough)
+        groups = data.groups.take(rows)
+        report = measure_briefly(data.features[rows], groups, len(test), 0, adversaries)
     with progress.span(0.7, 1):
         scores = _task_scores(data, data.features, [data.features[test]])
-        task = _task(data, data.features, scores[:1], test, thorough)
-    return Figures(report, 1.0, task), dict(zip(["scores"], scores, strict=False))
+        task = _task(data, data.features, scores, test, thorough)
+    figures = Figures(_with_decisions(report, data, scores, test), 1.0, task)
+    return figures, dict(zip(["scores"], scores, strict=False))
 
 
 def audited_rows(data: Prepared, part: np.ndarray) -> AuditRows:
@@ -85,24 +100,41 @@ def audit_sample(
     return measure(codes, groups, rows.n_scored, seed, adversaries, is_sampled=rows.is_sampled)
 
 
+def audit_release(
+    numbers: np.ndarray, data: Prepared, rows: AuditRows, seed: int, thorough: bool
+) -> AuditReport:
+    """The test rows and the training rows of a file. `numbers` has one row for each of `rows`."""
+    groups, adversaries = data.groups.take(rows.all), THOROUGH if thorough else STANDARD
+    with progress.span(0, 0.95):
+        report = measure_release(
+            numbers, groups, rows.n_scored, seed, adversaries, is_sampled=rows.is_sampled
+        )
+    if data.outcomes is None:
+        return report
+    examples = Examples(numbers, data.outcomes[rows.all], groups.units)
+    known = examples.take(rows.n_scored + np.flatnonzero(examples.labels[rows.n_scored :] >= 0))
+    with progress.span(0.95, 1):
+        scores = fit_task_model(known, len(data.outcome_names), 0)(numbers[: rows.n_scored])
+    return _with_decisions(report, data, [scores], rows.all[: rows.n_scored])
+
+
 def audit_alone(column: np.ndarray, groups: Groups, n_scored: int) -> AuditReport:
     """What one uncensored column gives away."""
-    return measure(column, groups, n_scored, 0, [TREES], brief=True)
+    return measure_briefly(column, groups, n_scored, 0, [TREES])
 
 
-def find_proxies(data: Prepared) -> list[Proxy]:
-    most = _QUICK_SCORED // len(data.groups.levels)
-    parts = (data.split.validation, data.split.training)
-    scored, known = (rows[cap_groups(data.groups.index[rows], most, 0)] for rows in parts)
-    places, rows = {c.name: place for c, place in data.encoding.blocks()}, np.r_[scored, known]
-    return rank_proxies(data.features[rows], places, data.groups.index[rows], len(scored))
+def _with_decisions(
+    report: AuditReport, data: Prepared, scores: list[np.ndarray], part: np.ndarray
+) -> AuditReport:
+    if not scores:
+        return report
+    learned_from = min(len(data.split.training), _MOST_ROWS, report.adversary_rows)
+    return report.including(decision_contests(scores[0], data.groups.take(part), learned_from))
 
 
 def with_certificate(
     report: AuditReport, data: Prepared, cells: np.ndarray, part: np.ndarray
 ) -> AuditReport:
-    if data.groups.units is not None:  # the bound needs independent rows
-        part = part[np.unique(data.groups.units[part], return_index=True)[1]]
     counts = cell_counts(cells[part].argmax(axis=1), data.groups.take(part), cells.shape[1])
     return replace(report, cells=counts.tolist())
 
@@ -134,6 +166,7 @@ def measure_censor(
         thorough = spec.thorough and part is split.test
         rows = audited_rows(data, part)
         report = report or audit_sample(codes[rows.all], data, rows, spec.seed, thorough)
+        report = _with_decisions(report, data, scores[number : number + 1], part)
         if hasattr(censor, "certify"):
             report = with_certificate(report, data, codes, part)
         some = part[:_MOST_ROWS]
@@ -171,7 +204,8 @@ def _task_scores(
     if data.outcomes is None:
         return []
     rows = _labelled(data, data.split.training)[:_MOST_ROWS]
-    predict = fit_task_model(codes[rows], data.outcomes[rows], len(data.outcome_names), 0)
+    examples = Examples(codes, data.outcomes, data.groups.units).take(rows)
+    predict = fit_task_model(examples, len(data.outcome_names), 0)
     return [predict(release) for release in releases]
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairviz.alignment import in_column_order
 from fairviz.censors.base import Censor
 from fairviz.censors.storage import dump_censor, load_censor
 from fairviz.data.features import Category, Encoding, Text, embed_columns
@@ -55,7 +56,8 @@ class Model:
         """The censored table, in its original columns and units."""
         if not self.can_restore:
             raise InputError(f"{type(self._censor).__name__} has no decoder: use its codes.")
-        table = self._encoding.decode(self._censor.inverse_transform(np.asarray(codes)))
+        numbers = np.asarray(in_column_order(codes, _code_names(self._censor.n_components_)))
+        table = self._encoding.decode(self._censor.inverse_transform(numbers))
         return table.set_axis(codes.index) if isinstance(codes, pd.DataFrame) else table
 
     @property
@@ -108,7 +110,11 @@ class Model:
 
 
 def code_table(codes: np.ndarray) -> pd.DataFrame:
-    return pd.DataFrame(codes, columns=[f"code {n + 1}" for n in range(codes.shape[1])])
+    return pd.DataFrame(codes, columns=_code_names(codes.shape[1]))
+
+
+def _code_names(width: int) -> list[str]:
+    return [f"code {number + 1}" for number in range(width)]
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -8,7 +8,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader
 
 from fairviz.censors.registry import METHODS
-from fairviz.evaluation.report import MET
+from fairviz.evaluation.verdicts import MET
 from fairviz.runs.comparison import adversary_table
 from fairviz.runs.decision import Decision
 from fairviz.runs.trade_off import threshold_table, usefulness
@@ -54,6 +54,7 @@ def decision_report(decision: Decision) -> str:
     spec = chosen.run.spec
     return _TEMPLATES.get_template("report.html").render(
         decision=decision,
+        account=decision.account,
         data=data,
         today=date.today(),
         is_met=decision.report.verdict == MET,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from fairviz.censors.registry import RECOMMENDED, find_method
 from fairviz.data.dataset import DataSpec
 from fairviz.errors import InputError
-from fairviz.evaluation.report import check_threshold
+from fairviz.evaluation.verdicts import check_threshold
 
 if TYPE_CHECKING:
     from fairviz.censors.base import Censor
@@ -40,11 +40,7 @@ class RunSpec:
         check_threshold(self.threshold)
         censor = kind()
         # The seeded noise is only for stored audits. Exports draw their own.
-        offered: dict[str, Any] = {
-            "random_state": self.seed,
-            "noise_seed": self.seed,
-            "strict": True,
-        }
+        offered: dict[str, Any] = {"random_state": self.seed, "noise_seed": self.seed}
         offered |= {} if self.threshold is None else {"threshold": self.threshold}
         taken = {name: value for name, value in offered.items() if name in censor.get_params()}
         censor.set_params(**taken | self.settings).check_settings()

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,10 +16,11 @@ from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from fairviz import __version__
 from fairviz.errors import FairvizError, explain
 from fairviz.files import home_folder, read_json, replacing, write_bytes, write_json
 from fairviz.progress import Meter
+from fairviz.runs import migrations
+from fairviz.runs.provenance import versions
 from fairviz.runs.results import DataSummary, Figures, Point
 from fairviz.runs.spec import RunSpec
 
@@ -28,7 +28,6 @@ FORMAT = 1
 QUEUED, RUNNING, DONE = "queued", "running", "done"
 CANCELLED, FAILED, INTERRUPTED, DAMAGED = "cancelled", "failed", "interrupted", "damaged"
 LIVE = (QUEUED, RUNNING)
-_LIBRARIES = ("torch", "scikit-learn", "numpy", "pandas")
 
 Content = TypeVar("Content")
 
@@ -66,8 +65,7 @@ class Run:
         now = datetime.now(UTC)
         run = cls(_runs_folder() / f"{now:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}")
         run.folder.mkdir(parents=True)
-        versions = {"fairviz": __version__} | {name: version(name) for name in _LIBRARIES}
-        header = {"format": FORMAT, "versions": versions, "created": now.isoformat()}
+        header = {"format": FORMAT, "versions": versions(), "created": now.isoformat()}
         try:
             run._lock.acquire()
             run.rename(name)
@@ -87,6 +85,11 @@ class Run:
             return RunSpec.from_dict(header["spec"])
 
         return self._read("run.json", parse)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether this very code made it, and so would make it again."""
+        return bool(self._read("run.json", lambda path: read_json(path)["versions"] == versions()))
 
     @cached_property
     def created(self) -> datetime:
@@ -152,16 +155,17 @@ class Run:
         )
 
     def history(self) -> dict[str, list[Any]]:
-        """Rows of `epochs` and `audits`, and `warnings`."""
+        """Rows of `epochs` and `audits`."""
         stored = self.has("history.json") and self._read("history.json", read_json)
-        return {"epochs": [], "audits": [], "warnings": []} | (stored or {})
+        return {"epochs": [], "audits": []} | (stored or {})
 
     def data(self) -> DataSummary:
         return self._read("data.json", lambda path: DataSummary(**read_json(path)))
 
     def baseline(self) -> Figures:
         """The test figures with the protected column merely dropped."""
-        return self._read("baseline.json", lambda path: Figures.from_dict(read_json(path)))
+        figures = self._read("baseline.json", lambda path: Figures.from_dict(read_json(path)))
+        return self._up_to_date(figures, "baseline")
 
     def point_numbers(self) -> list[int]:
         return sorted(int(path.stem) for path in self.folder.glob("points/[0-9]*.json"))
@@ -170,7 +174,8 @@ class Run:
         return [self.point(number) for number in self.point_numbers()]
 
     def point(self, number: int) -> Point:
-        return self._read(f"points/{number}.json", lambda path: Point.from_dict(read_json(path)))
+        point = self._read(f"points/{number}.json", lambda path: Point.from_dict(read_json(path)))
+        return replace(point, test=self._up_to_date(point.test, f"points/{number}"))
 
     def result(self) -> Point:
         """The point that a finished run kept."""
@@ -203,6 +208,12 @@ class Run:
 
     def has(self, file: str) -> bool:
         return (self.folder / file).exists()
+
+    def _up_to_date(self, figures: Figures, name: str) -> Figures:
+        if not migrations.lacks_decisions(figures):
+            return figures
+        scores, groups = self.arrays(name)["scores"], self.arrays("test")["groups"]
+        return migrations.with_decisions(figures, scores, groups, self.data())
 
     def _stored_state(self) -> State:
         return self._read("state.json", lambda path: State(**read_json(path)))
@@ -253,11 +264,11 @@ def runs_of(source: str) -> list[Run]:
     return found
 
 
-def finished_runs(specs: Sequence[RunSpec]) -> list[Run | None]:
-    """For each spec, the newest finished run of it."""
+def finished_runs(specs: Sequence[RunSpec], fingerprint: str | None = None) -> list[Run | None]:
+    """For each spec, the newest finished run of it by this code, and on these rows if given."""
     done = {}
-    for run in reversed(list_runs()):
+    for run in reversed(list_runs() if fingerprint is None else runs_on(fingerprint)):
         with suppress(DamagedRunError):
-            if run.state.status == DONE:
+            if run.state.status == DONE and run.is_current:
                 done[run.spec.key] = run
     return [done.get(spec.key) for spec in specs]

@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from fairviz.censors.registry import METHODS
-from fairviz.evaluation.report import INCONCLUSIVE, AuditReport
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.wording import VERDICT_WORDS
+from fairviz.runs.account import LITTLE_LEFT, Account
 from fairviz.runs.results import Figures, Point
 from fairviz.runs.store import DamagedRunError, Run
 
@@ -74,25 +76,34 @@ def pick(pool: Sequence[Candidate], threshold: float, *, for_task: bool) -> Cand
 def threshold_table(
     pool: Sequence[Candidate], *, for_task: bool, including: float | None = None
 ) -> pd.DataFrame:
-    """One row of test figures for each limit at which another censor is picked."""
+    """Test figures of the uncensored rows, and for each limit at which another censor is picked."""
     limits = {math.ceil(round(candidate.lowest_met * 100, 6)) / 100 for candidate in pool}
-    rows, previous = [], None
+    run = pool[0].run
+    baseline = run.baseline()
+    rows = [{"Limit": "", "Censor": "Uncensored"} | _table_cells(baseline.audit, baseline)]
+    previous = None
     for limit in sorted(limits | {including or min(limits)}):
         chosen = pick(pool, limit, for_task=for_task)
         if chosen is previous and limit != including:
             continue
         previous, report, test = chosen, chosen.test_report(limit), chosen.point.test
-        verdict = "not proven" if report.verdict == INCONCLUSIVE else report.verdict
-        row = {"Limit": f"{limit * 100:.4g}", "Censor": chosen.title, "Verdict": verdict}
-        row["Right guesses (95% bounds)"] = report.interval
-        row["Detail kept"] = "n/a" if test.kept is None else f"{test.kept:.1%}"
-        if test.task:
-            row |= {
-                "Task accuracy": f"{test.task.accuracy:.1%}",
-                "AUC": f"{test.task.auc or 0.5:.3f}",
-            }
+        row = {"Limit": f"{limit * 100:.4g}", "Censor": chosen.title} | _table_cells(report, test)
+        if Account(report, run.data(), baseline, test).losses:
+            row["Verdict"] += f", {LITTLE_LEFT}"
         rows.append(row)
     return pd.DataFrame(rows)
+
+
+def _table_cells(report: AuditReport, figures: Figures) -> dict[str, str]:
+    cells = {"Verdict": VERDICT_WORDS.get(report.verdict or "", "")}
+    cells["Right guesses (95% bounds)"] = report.interval
+    for column, part in list(report.by_attribute().items())[1:]:
+        verdict = f", {VERDICT_WORDS[part.verdict]}" if part.verdict else ""
+        cells[f"{column} alone"] = f"{part.leakage:.1%}{verdict}"
+    cells["Detail kept"] = "n/a" if figures.kept is None else f"{figures.kept:.1%}"
+    if task := figures.task:
+        cells |= {"Task accuracy": f"{task.accuracy:.1%}", "AUC": f"{task.auc or 0.5:.3f}"}
+    return cells
 
 
 def frontier(places: Sequence[tuple[float, float]]) -> list[bool]:

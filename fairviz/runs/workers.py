@@ -95,7 +95,7 @@ class _Transcript(progress.Observer):
         self.rows.append((kind, row))
 
     def warn(self, message: str) -> None:
-        self.record("warnings", message)
+        """As for a fit in the run's own process, the test rows' verdict says it."""
 
 
 def _fit_elsewhere(spec: RunSpec, data: Prepared) -> tuple[list[Measured], _Transcript]:

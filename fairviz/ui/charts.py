@@ -188,10 +188,11 @@ def ranked_shares(shares: dict[str, float], title: str, colour: str) -> go.Figur
 
 
 def proxies(ranked: "Sequence[Proxy]") -> go.Figure:
-    chart = figure(GUESS_AXIS, None, 130 + 30 * len(ranked))
+    chart = figure(f"{GUESS_AXIS}, with 95% intervals", None, 130 + 30 * len(ranked))
     names = [chart_text(proxy.name) for proxy in ranked]
     chart.add_bar(
-        x=[proxy.alone - 0.5 for proxy in ranked],
+        x=[proxy.alone.leakage - 0.5 for proxy in ranked],
+        error_x=error_bars([proxy.alone for proxy in ranked]),
         base=0.5,
         y=names,
         orientation="h",
@@ -199,7 +200,7 @@ def proxies(ranked: "Sequence[Proxy]") -> go.Figure:
         name="This column alone",
     )
     chart.add_scatter(
-        x=[proxy.together for proxy in ranked],
+        x=[proxy.together and proxy.together.leakage for proxy in ranked],
         y=names,
         marker={"color": GROUPS[3], "size": 10, "symbol": "diamond"},
         mode="lines+markers",

@@ -18,7 +18,7 @@ from fairviz.runs.trade_off import frontier
 from fairviz.ui import charts
 from fairviz.ui.data_choice import has_target
 from fairviz.ui.text import chart_text
-from fairviz.ui.train_form import LIMIT_HELP, choose_use_of_target
+from fairviz.ui.train_form import LIMIT_HELP, choose_use_of_target, show_lowest
 
 _COLUMNS = {
     "leakage": "Attacker's right guesses",
@@ -39,6 +39,8 @@ def offer_comparison(data: DataSpec) -> None:
     left, right = st.columns(2, gap="large")
     seeds = left.number_input("Seeds", 1, 20, 3, help="How many times each method is trained.")
     limit = right.slider("Limit, for the methods that aim at one", 51, 95, 60, help=LIMIT_HELP)
+    with right:
+        show_lowest(data, RECOMMENDED, limit / 100)
     use_target = choose_use_of_target(data)
     lacking = [key for key in methods if METHODS[key].load().needs_target and not has_target(data)]
     if lacking:
@@ -67,9 +69,11 @@ def comparable(runs: list[Run]) -> list[tuple[str, Run]]:
 
 def show_table(table: pd.DataFrame) -> None:
     st.subheader("Mean ± deviation over the seeds", anchor=False)
-    summary = summarise(table, _COLUMNS).drop(columns="data")
+    alone = {n: n.replace("leakage,", "Guessing") for n in table if n.startswith("leakage, ")}
+    titles = _COLUMNS | alone
+    summary = summarise(table, titles).drop(columns="data")
     st.dataframe(
-        summary.rename(columns=_COLUMNS | {"method": "Method", "seeds": "Seeds"}), hide_index=True
+        summary.rename(columns=titles | {"method": "Method", "seeds": "Seeds"}), hide_index=True
     )
 
 

@@ -43,7 +43,8 @@ def show_curves(run: Run) -> None:
             "Can the attribute still be guessed?",
             anchor=False,
             help="Balanced accuracy. The censor learns to fool its training opponent, so only "
-            "the fresh attackers, tested on validation rows, are evidence.",
+            "the fresh attackers are evidence. They steer the training on validation rows, so the "
+            "verdict rests on other rows.",
         )
         charts.show(_guesses(epochs, audits, run.spec.threshold), key="guesses")
     for number, name in enumerate(name for name in _CURVES if name in epochs):

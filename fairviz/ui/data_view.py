@@ -8,13 +8,14 @@ import streamlit as st
 from fairviz.data.catalog import find_source
 from fairviz.data.dataset import Dataset, DataSpec
 from fairviz.data.prepared import prepare
+from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import Groups
 from fairviz.ui import charts
 from fairviz.ui.data_choice import cached_dataset
 from fairviz.ui.digit_strips import strip
 from fairviz.ui.live import offer_job
-from fairviz.ui.text import literal, percent
+from fairviz.ui.text import literal, percent, with_list
 
 if TYPE_CHECKING:
     from fairviz.evaluation.proxies import Proxy
@@ -64,26 +65,35 @@ def show_raw_leak(spec: DataSpec, dataset: Dataset) -> None:
         help="Balanced accuracy of the best of four adversaries, on the two groups that it "
         "separates best. A quick check; a run's audit uses more rows.",
     )
-    st.markdown(literal(report.summary(dataset.attribute)))
-    st.caption(f"Learned from {report.adversary_rows:,} rows and tested on {report.rows:,} others.")
+    found = literal(wording.headline(report, dataset.attribute))
+    st.markdown(with_list(found, wording.attribute_lines(report)))
+    st.caption(
+        f"The true figure could be {_range(report)}. Each of {report.rows:,} rows was guessed by "
+        "attackers that learned from the others."
+    )
+
+
+def _range(report: AuditReport) -> str:
+    return f"{report.lower * 100:.0f} to {report.upper * 100:.0f}"
 
 
 @st.cache_resource(max_entries=32, show_spinner="Trying to guess the attribute…")
 def _quick_audit(spec: DataSpec) -> AuditReport:
     from fairviz.runs.measuring import quick_look  # loads torch
 
-    return quick_look(prepare(spec, cached_dataset(spec)))
+    data = prepare(spec, cached_dataset(spec))
+    return quick_look(data, data.split.all)
 
 
 def show_proxies(spec: DataSpec, dataset: Dataset) -> None:
     st.subheader("Which columns give it away?", anchor=False)
     proxies = _proxies(spec)
-    team = [proxy for proxy in proxies if proxy.together is not None]
+    first, team = proxies[0], [proxy.together for proxy in proxies if proxy.together]
     st.markdown(
         literal(
-            f"From “{proxies[0].name}” alone, {dataset.attribute} is guessed right "
-            f"{proxies[0].alone * 100:.0f} times in 100. From the top {len(team)} together it is "
-            f"{(team[-1].together or 0) * 100:.0f}."
+            f"From “{first.name}” alone, {dataset.attribute} is guessed right "
+            f"{first.alone.leakage * 100:.0f} times in 100 ({_range(first.alone)}). From the top "
+            f"{len(team)} together it is {team[-1].leakage * 100:.0f} ({_range(team[-1])})."
         )
     )
     charts.show(charts.proxies(proxies[:_PROXIES_SHOWN]))

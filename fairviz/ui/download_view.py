@@ -7,6 +7,8 @@ import streamlit as st
 
 from fairviz.data.user.columns import Notation
 from fairviz.data.user.reading import Reader
+from fairviz.evaluation.wording import range_in_100
+from fairviz.runs.account import Account
 from fairviz.runs.exporting import Export
 from fairviz.runs.results import Point
 from fairviz.runs.store import Run
@@ -41,11 +43,12 @@ def offer_data(run: Run, point: Point) -> tuple[bool, str]:
         return as_codes, suffix
     report, cautions = findings
     standard = judged(run, point)
-    show_verdict(report.at(standard.threshold, standard.choices), data.attribute)
-    shown = report.at(None, standard.choices)
+    report = report.at(standard.threshold, standard.choices)
+    show_verdict(Account.of(run, point, report))
     st.caption(
-        f"Measured on this file: {shown.lower * 100:.1f} to {shown.upper * 100:.1f} right guesses "
-        "in 100. The rows are in their original order, without the protected columns."
+        f"Measured on this file: {range_in_100(report)} right guesses in 100, the worse of its "
+        "test rows and the rows that the censor was trained on. The rows are in their original "
+        "order, without the protected columns."
     )
     for caution in cautions:
         st.warning(literal(caution), icon=":material/warning:")

@@ -6,21 +6,30 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.censors.registry import METHODS
-from fairviz.evaluation.report import INCONCLUSIVE, MET, NOT_MET, AuditReport
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.verdicts import INCONCLUSIVE, MET, NOT_MET
+from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.runs import store
+from fairviz.runs.account import LITTLE_LEFT, Account
 from fairviz.runs.jobs import start_run
 from fairviz.runs.results import Point
 from fairviz.runs.store import DamagedRunError, Run, list_runs, runs_on
 from fairviz.runs.trade_off import candidates, pick
 from fairviz.ui.layout import RUN_OPTIONS, from_address, go_to, in_address, next_step
 from fairviz.ui.live import follow_run
-from fairviz.ui.text import literal, percent
+from fairviz.ui.text import literal, percent, with_list
 
 _UNFINISHED = {
     store.CANCELLED: "This run was cancelled.",
     store.INTERRUPTED: "This run was interrupted: fairviz stopped while it was going.",
     store.FAILED: "This run failed.",
     store.DAMAGED: "This run cannot be opened.",
+}
+_VERDICT_BOXES = {
+    MET: ("success", "check_circle"),
+    NOT_MET: ("error", "cancel"),
+    INCONCLUSIVE: ("warning", "help"),
+    None: ("info", "info"),
 }
 
 
@@ -129,23 +138,17 @@ def judged(run: Run, point: Point) -> AuditReport:
     return point.test.audit.at(limit, max(len(pool), len(run.point_numbers())))
 
 
-def verdict_box(verdict: str | None, markdown: str) -> None:
-    box, icon = {
-        MET: (st.success, "check_circle"),
-        NOT_MET: (st.error, "cancel"),
-        INCONCLUSIVE: (st.warning, "help"),
-        None: (st.info, "info"),
-    }[verdict]
-    box(markdown, icon=f":material/{icon}:")
-
-
-def show_verdict(report: AuditReport, attribute: str) -> None:
-    verdict_box(report.verdict, f"**{literal(report.summary(attribute))}**")
-
-
-def show_certificate(report: AuditReport) -> None:
-    if report.guarantee:
-        st.info(report.guarantee, icon=":material/verified:")
+def show_verdict(account: Account, remark: str = "") -> None:
+    """The one way in which a verdict is shown: with the leak before, the cost and any loss."""
+    box, icon = _VERDICT_BOXES[account.report.verdict]
+    text = f"**{literal(account.headline)}** {literal(f'{account.cost} {remark}')}"
+    getattr(st, box)(with_list(text, account.attribute_lines), icon=f":material/{icon}:")
+    for loss in account.losses:
+        st.warning(literal(loss), icon=":material/warning:")
+    if account.advice:
+        st.caption(account.advice)
+    if account.report.guarantee:
+        st.info(account.report.guarantee, icon=":material/verified:")
 
 
 def show_unfinished(run: Run) -> None:
@@ -162,13 +165,20 @@ def outcome(run: Run) -> str:
     if state.status != store.DONE:
         return state.status.capitalize()
     try:
-        report = run.result().test.audit
+        account = Account.of(run, run.result())
         if run.spec.sweep:
             return f"Trade-off of {len(run.point_numbers())} censors"
     except DamagedRunError:
         return store.DAMAGED.capitalize()
-    verdict = {MET: ", limit met", NOT_MET: ", limit not met", INCONCLUSIVE: ", limit not proven"}
-    return f"Guessed right {percent(report.leakage, 0)}{verdict.get(report.verdict or '', '')}"
+    report, before = account.report, account.before.audit.leakage
+    parts = [f"Guessed right {percent(report.leakage, 0)}, from {percent(before, 0)}"]
+    if account.after.kept is not None:
+        parts.append(f"{percent(max(0.0, account.after.kept), 0)} kept")
+    if report.verdict:
+        parts.append(f"limit {VERDICT_WORDS[report.verdict]}")
+    if account.losses:
+        parts.append(LITTLE_LEFT)
+    return ", ".join(parts)
 
 
 def home_page(run: Run) -> str:

@@ -15,6 +15,11 @@ def literal(text: object) -> str:
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", broken)
 
 
+def with_list(markdown: str, lines: list[str]) -> str:
+    """Markdown, followed by plain lines as bullets."""
+    return "\n".join([markdown, "", *(f"- {literal(line)}" for line in lines)]).strip()
+
+
 def chart_text(text: object) -> str:
     """For Plotly, which renders some HTML."""
     return html.escape(str(text), quote=False)

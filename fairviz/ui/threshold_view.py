@@ -5,7 +5,6 @@ from dataclasses import replace
 import streamlit as st
 
 from fairviz.censors.registry import METHODS
-from fairviz.evaluation.report import MET
 from fairviz.runs.decision import Decision
 from fairviz.runs.jobs import start_run
 from fairviz.runs.report import decision_report
@@ -16,7 +15,7 @@ from fairviz.runs.trade_off import Candidate, pick
 from fairviz.ui import charts, threshold_charts
 from fairviz.ui.digit_strips import mixed_rows, show_strip, strip
 from fairviz.ui.layout import from_address, go_to, in_address, link
-from fairviz.ui.run_choice import limit_in_address, narrowing, show_certificate, verdict_box
+from fairviz.ui.run_choice import limit_in_address, narrowing, show_verdict
 from fairviz.ui.text import chart_text, literal, percent
 from fairviz.ui.topics_view import show_topics
 from fairviz.ui.train_form import LIMIT_HELP
@@ -80,12 +79,7 @@ def offer_narrowing(run: Run, pool: list[Candidate]) -> None:
 
 
 def show_outcome(decision: Decision, pool: list[Candidate], others: list[Point]) -> None:
-    verdict_box(
-        decision.report.verdict, f"**{literal(decision.headline)}** {literal(decision.cost)}"
-    )
-    if decision.report.verdict != MET or not decision.is_supported:
-        st.caption(literal(decision.advice))
-    show_certificate(decision.report)
+    show_verdict(decision.account, decision.account.room if decision.data.kind == "table" else "")
     axis = threshold_charts.usefulness_axis(decision.data.target, for_task=decision.for_task)
     chart = threshold_charts.trade_off(
         pool,

@@ -9,7 +9,8 @@ from fairviz.censors.settings import Setting
 from fairviz.data.catalog import find_source
 from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import split_rows
-from fairviz.evaluation.intervals import lowest_provable
+from fairviz.evaluation.wording import limit_in_100
+from fairviz.runs.outlook import lowest_limit, unprovable
 from fairviz.runs.spec import RunSpec
 from fairviz.ui.data_choice import cached_dataset, choose_data, has_target
 from fairviz.ui.layout import in_address
@@ -47,7 +48,7 @@ def choose_spec() -> tuple[RunSpec, str]:
     with right:
         if goal == "one":
             threshold = _choose_threshold(required=kind.needs_threshold)
-        _show_lowest(data, threshold)
+        show_lowest(data, method, threshold)
     with st.expander("Advanced settings"):
         settings = _choose_settings(method)
         first, second, third = st.columns(3, vertical_alignment="bottom")
@@ -87,17 +88,19 @@ def _choose_threshold(*, required: bool) -> float | None:
     return limit / 100 if limited else None
 
 
-def _show_lowest(data: DataSpec, threshold: float | None) -> None:
-    if not find_source(data.source).missing_files():
-        lowest = _lowest_provable(data)
-        message = f"This many rows can prove a limit of about {lowest * 100:.0f} at the lowest."
-        (st.warning if threshold and threshold < lowest else st.caption)(message)
+def show_lowest(data: DataSpec, method: str, threshold: float | None) -> None:
+    if find_source(data.source).missing_files():
+        return
+    lowest = _lowest_limit(data, method)
+    if doubt := unprovable(threshold, lowest):
+        st.warning(doubt, icon=":material/warning:")
+    else:
+        st.caption(f"These rows can prove a limit of about {limit_in_100(lowest)} at the lowest.")
 
 
 @st.cache_resource(max_entries=32, show_spinner=False)
-def _lowest_provable(data: DataSpec) -> float:
-    groups, split = split_rows(cached_dataset(data), data)
-    return lowest_provable(groups.take(split.validation).counts.tolist())
+def _lowest_limit(data: DataSpec, method: str) -> float:
+    return lowest_limit(*split_rows(cached_dataset(data), data), method)
 
 
 def _choose_settings(method: str) -> dict[str, Any]:

@@ -3,6 +3,7 @@ import pytest
 
 import fairviz
 from fairviz.censors.storage import dump_censor, load_censor
+from fairviz.evaluation.examples import Examples
 from fairviz.evaluation.utility import fit_task_model, variance_kept
 from tests.samples import planted
 
@@ -36,7 +37,7 @@ def test_keeps_the_target_first_even_if_some_rows_lack_it():
     X, groups, y = planted(6000)
     codes = fit(X, groups, np.where(np.arange(6000) % 3, y, np.nan), epochs=40).transform(X)
     assert audit(codes, groups).leakage <= 0.62
-    predicted = fit_task_model(codes[TRAIN], y[TRAIN], 2, 0)(codes[TEST]).argmax(axis=1)
+    predicted = fit_task_model(Examples(codes[TRAIN], y[TRAIN]), 2, 0)(codes[TEST]).argmax(axis=1)
     assert np.mean(predicted == y[TEST]) > 0.84
 
 
@@ -64,9 +65,9 @@ def test_a_wide_code_that_neighbours_see_through_is_never_called_met():
     film = rng.integers(1000, size=6000)
     X, groups = rng.normal(size=(1000, 100))[film] + rng.normal(size=(6000, 100)), film % 2
     with pytest.warns(fairviz.ThresholdWarning, match="nearest-neighbour.*strict=True"):
-        lax = fit(X, groups, threshold=0.7, epochs=3)
+        lax = fit(X, groups, threshold=0.7, epochs=3, strict=False)
     assert lax.validation_report_.verdict == "not met"
-    strict = fit(X, groups, threshold=0.7, epochs=3, strict=True)
+    strict = fit(X, groups, threshold=0.7, epochs=3)
     assert strict.validation_report_.verdict == "met"
     assert kept(lax, X) > kept(strict, X) > 0.1
 

@@ -99,10 +99,10 @@ def test_proxies_are_found_alone_and_together():
     features = rng.normal(size=(6000, 8))
     group = ((features[:, 1] > 0.1) ^ (features[:, 5] > 0.1)).astype(int)
     features[:, 3] += group
-    ranked = rank_proxies(features, {f"x{n}": slice(n, n + 1) for n in range(8)}, group, 1500)
+    ranked = rank_proxies(features, {f"x{n}": slice(n, n + 1) for n in range(8)}, Groups.of(group))
     assert ranked[0].name == "x3"
     assert {ranked[1].name, ranked[2].name} == {"x1", "x5"}
-    assert ranked[1].alone < 0.58 < 0.95 < ranked[2].together
+    assert ranked[1].alone.leakage < 0.58 < 0.95 < ranked[2].together.leakage
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers():

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -6,8 +7,13 @@ import pandas as pd
 import pytest
 
 import fairviz
+from fairviz.evaluation.adversaries import NEIGHBOURS, STANDARD, WHITENED_NEIGHBOURS
+from fairviz.evaluation.contests import Contest, decision_contests
 from fairviz.evaluation.intervals import bounds, lowest_provable
-from fairviz.evaluation.report import AuditReport, Contest
+from fairviz.evaluation.leakage import measure
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.utility import approval_chances
+from fairviz.groups import Groups
 
 
 @pytest.fixture
@@ -94,6 +100,53 @@ def test_the_thorough_audit_adds_three_adversaries(rng):
     assert min(each.leakage for each in found.values()) > 0.9
 
 
+def test_an_attacker_who_is_reliably_wrong_counts_as_right(rng):
+    group, X = rng.integers(2, size=400), rng.normal(size=(400, 150))
+    X[:, 0] += 2 * group
+    codes = fairviz.Leace().fit_transform(X, sensitive_features=group)
+    report = fairviz.audit(codes, group, threshold=0.6)
+    assert report.verdict == "not met"
+    assert report.best.is_reversed
+    assert report.lower < report.leakage < report.upper
+
+
+def test_neighbours_are_found_under_a_few_loud_directions(rng):
+    film = rng.integers(400, size=2000)
+    quiet = rng.normal(size=(400, 60))[film] + 0.7 * rng.normal(size=(2000, 60))
+    codes = quiet + 3 * rng.normal(size=(2000, 3)) @ rng.normal(size=(3, 60))
+    plain, whitened = (
+        measure(codes, Groups.of(film % 2), 2000, 0, [each]).leakage
+        for each in (NEIGHBOURS, WHITENED_NEIGHBOURS)
+    )
+    assert whitened > 0.9
+    assert whitened > plain + 0.03
+    assert WHITENED_NEIGHBOURS in STANDARD
+
+
+def test_each_protected_column_gets_a_line_of_its_own(rng):
+    groups = pd.DataFrame({"sex": rng.integers(2, size=1200), "age": rng.integers(2, size=1200)})
+    codes = rng.normal(size=1200) + 3 * (groups["sex"] == groups["age"])
+    report = fairviz.audit(codes, groups, threshold=0.62)
+    verdicts = {name: part["verdict"] for name, part in report.to_dict()["attributes"].items()}
+    assert verdicts == {"sex × age": "not met", "sex": "met", "age": "met"}
+    _, sex, age, both = report.summary().splitlines()
+    assert re.fullmatch(r"sex alone: 5\d\.\d in 100 \(.*\), met\.", sex)
+    assert age.startswith("age alone")
+    assert re.fullmatch(r"sex and age in combination: 9.*, not met\.", both)
+
+
+def test_no_approval_rate_shows_a_wider_gap_than_the_decisions_attacker(rng):
+    group = rng.integers(3, size=900)
+    scores = (rng.normal(size=900) - 0.4 * group).round(1)
+    contests = decision_contests(scores[:, None], Groups.of(group), 900)
+    gaps = [
+        np.ptp(np.bincount(group, approval_chances(scores, rate / 100)) / np.bincount(group))
+        for rate in range(1, 100)
+    ]
+    widest = 2 * max(contest.score for contest in contests) - 1
+    assert 0.2 < widest - 0.01 < max(gaps) <= widest + 1e-9
+
+
 @pytest.mark.parametrize(
     ("codes", "groups", "threshold", "cause"),
     [
@@ -125,6 +178,21 @@ def test_the_verdict_follows_the_bounds_not_the_estimate(hits, verdict):
     assert (report.rows_needed or 0) > report.rows or verdict != "inconclusive"
 
 
+@pytest.mark.parametrize(
+    ("threshold", "outlook"),
+    [(0.575, "show that it is not met"), (0.61, "show that it is met"), (0.591, "either way")],
+)
+def test_a_doubt_says_which_way_more_rows_would_settle_it(threshold, outlook):
+    assert outlook in report_of(590).at(threshold).summary()
+
+
+def test_attackers_with_few_rows_to_learn_from_cannot_give_met():
+    taught = report_of(560).at(0.6)
+    untaught = replace(taught, contests=[replace(taught.best, learned_from=300)])
+    assert (taught.verdict, untaught.verdict) == ("met", "inconclusive")
+    assert "few rows to learn from" in untaught.summary()
+
+
 def test_adversaries_that_are_still_improving_cannot_give_met():
     report = replace(report_of(560), gain=0.04).at(0.6)
     assert report.upper < 0.6
@@ -133,8 +201,8 @@ def test_adversaries_that_are_still_improving_cannot_give_met():
 
 
 def test_choosing_among_several_widens_the_bounds():
-    assert report_of(578).at(0.6).verdict == "met"
-    assert report_of(578).at(0.6, choices=8).verdict == "inconclusive"
+    assert report_of(565).at(0.6).verdict == "met"
+    assert report_of(565).at(0.6, choices=8).verdict == "inconclusive"
 
 
 def test_a_report_survives_json():
@@ -149,4 +217,5 @@ def test_the_upper_bound_covers_the_truth(rng, recalls, rows):
 
 
 def test_more_rows_prove_lower_thresholds():
-    assert lowest_provable([50, 100]) > 0.6 > 0.52 > lowest_provable([5000, 10000]) > 0.5
+    few, many = (lowest_provable([n, 2 * n], [3 * n, 6 * n]) for n in (50, 5000))
+    assert few > 0.6 > 0.52 > many > 0.5

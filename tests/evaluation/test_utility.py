@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from fairlearn.metrics import demographic_parity_difference, equalized_odds_difference
 
+from fairviz.evaluation.examples import Examples
 from fairviz.evaluation.topics import Vocabulary, find_topics
 from fairviz.evaluation.utility import fit_task_model, task_figures, variance_kept
 from tests.samples import planted
@@ -9,7 +10,7 @@ from tests.samples import planted
 
 def test_gaps_agree_with_fairlearn():
     X, groups, y = planted(n_groups=3)
-    scores = fit_task_model(X[:1000], y[:1000], 2, 0)(X[1000:])
+    scores = fit_task_model(Examples(X[:1000], y[:1000]), 2, 0)(X[1000:])
     figures = task_figures(scores, y[1000:], groups[1000:])
     arguments = (y[1000:], scores.argmax(axis=1))
     for ours, theirs in [

@@ -27,6 +27,21 @@ def test_a_batch_resumes(tmp_path):
     assert "±" in summary["leakage"][0]
 
 
+@pytest.mark.parametrize("document", ["run", "data"])
+def test_a_run_by_other_code_or_on_other_rows_is_made_again(tmp_path, document):
+    (old,) = run_all(seeds(tmp_path, 1))
+    stored = old.document(document)
+    if document == "run":
+        stored["versions"]["fairviz source"] = "older"
+    else:
+        stored["fingerprint"] = "other rows"
+    old.write_document(document, stored)
+    old.write_document("baseline", old.document("baseline") | {"kept": 0.123})
+    (new,) = run_all(seeds(tmp_path, 1))
+    assert new.id != old.id
+    assert new.baseline().kept == 1
+
+
 @pytest.mark.parametrize("name", SUITES)
 def test_every_suite_asks_for_valid_runs(name):
     entries = suite_runs(SUITES[name], [], None)

@@ -12,6 +12,7 @@ from fairviz.data.embedding import cache_folder
 from fairviz.data.loans import make_loans
 from fairviz.data.user.uploads import list_uploads
 from fairviz.errors import FairvizError
+from fairviz.evaluation.contests import DECISIONS
 from fairviz.runs import experiment
 from fairviz.runs.jobs import QUEUE, cancel_run, delete_upload, start_run
 from fairviz.runs.model import load
@@ -126,6 +127,7 @@ def test_a_run_in_format_1_opens_whole():
     assert len(run.sample()) == len(run.arrays("points/1")["codes"]) == run.data().rows("test")
     assert run.result().test.audit.leakage == run.document("points/1")["test"]["audit"]["leakage"]
     assert run.baseline().audit.leakage > 0.7
+    assert DECISIONS in run.result().test.audit.by_adversary()
 
 
 def test_a_model_in_format_1_gives_the_codes_that_it_gave():

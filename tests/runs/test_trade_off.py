@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from fairviz.evaluation.report import AuditReport, Contest
+from fairviz.evaluation.contests import Contest
+from fairviz.evaluation.report import AuditReport
 from fairviz.runs.decision import Decision
 from fairviz.runs.report import decision_report
 from fairviz.runs.results import Figures, Point
@@ -30,7 +31,7 @@ def test_picks_on_validation_rows_alone():
 
 
 def test_more_choices_widen_the_test_bounds():
-    verdicts = [candidate(1, 0.5, 0.59, n).test_report(0.6).verdict for n in (1, 20)]
+    verdicts = [candidate(1, 0.5, 0.58, n).test_report(0.6).verdict for n in (1, 20)]
     assert verdicts == ["met", "inconclusive"]
 
 
@@ -44,8 +45,8 @@ def test_the_report_stands_alone_and_keeps_text_as_text(tmp_path, method):
     run = finished_run(replace(spec, settings={"epochs": 20}), HOSTILE)
     pool = candidates([run])
     decision = Decision(run, pool, pool[0], 0.52, for_task=True, outcome=1, rate=0.4)
-    assert "not" in decision.headline
-    assert "nearest limit" in decision.advice
+    assert re.match("The limit of 52 in 100 is not (met|proven):", decision.account.headline)
+    assert "The strictest limit that this result meets" in decision.account.advice
     rates = [float(cell.rstrip("%")) for cell in decision.approvals()["Censored"][:2]]
     assert min(rates) <= 40 <= max(rates)
 

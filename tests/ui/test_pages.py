@@ -8,7 +8,9 @@ from streamlit.testing.v1 import AppTest
 
 from fairviz.censors.registry import METHODS
 from fairviz.data.dataset import DataSpec
+from fairviz.data.prepared import prepare
 from fairviz.runs.jobs import QUEUE
+from fairviz.runs.measuring import find_proxies
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run, list_runs
 from tests.samples import finished_run, small_spec, wait_until
@@ -87,6 +89,14 @@ def test_the_data_page_ranks_the_planted_proxies():
     )
 
 
+@pytest.mark.data
+def test_a_proxy_is_measured_on_every_row_and_given_a_range():
+    data = prepare(DataSpec("german", ("age",)))
+    sex = next(proxy.alone for proxy in find_proxies(data) if proxy.name == "sex")
+    assert sex.rows == 1000
+    assert sex.lower < 0.65 < sex.upper < 0.72
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_trains_from_the_train_page_and_opens_on_the_others(method, tmp_path):
     source = small_spec(tmp_path).data.source
@@ -103,7 +113,11 @@ def test_every_method_trains_from_the_train_page_and_opens_on_the_others(method,
     assert bool(run.history()["epochs"]) == (method != "leace")
     for name in [*RESULT_PAGES, "Compare"]:
         text = said(visit(name, run=run.id, data=source))
-        assert "best attacker" in text or name not in ("Train", "Threshold", "Audit")
+        if name in ("Train", "Threshold", "Audit"):
+            assert "best attacker" in text
+            assert "Before censoring" in text
+            assert "met this limit on the validation" not in text
+            assert "leaked least" not in text
         shows_module = "noise module learned" in text and "pressure to hide was λ" in text
         assert shows_module == (method == "noise-module" and name == "Audit")
 

@@ -73,6 +73,9 @@ class Table:
             {g.name: g.label(self.cells(g.name), notation) for g in roles.protected}
         )
 
+    def units(self, roles: Roles) -> pd.Series | None:
+        return self.parse(roles.split_by, roles, "category").values if roles.split_by else None
+
     def dataset(self, roles: Roles) -> Dataset:
         protected = self.groups(roles)
         _check_roles(roles)
@@ -103,7 +106,7 @@ class Table:
             text_columns=texts,
             notes=notes,
             groupings=list(roles.protected),
-            units=self.parse(roles.split_by, roles, "category").values if roles.split_by else None,
+            units=self.units(roles),
         )
         return self._with_target(dataset, roles) if roles.target else dataset
 
