@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from fairviz.ui.layout import page
+from fairviz.ui.shared.layout import page
 
 with page("Home", "Hide one thing. Keep the rest."):
     st.markdown(
@@ -12,6 +12,6 @@ with page("Home", "Hide one thing. Keep the rest."):
         "still there and what the hiding cost."
     )
     # Imported last, so that a cold server shows the text above before it loads pandas.
-    from fairviz.ui.home_view import show_home
+    from fairviz.ui.views.home import show_home
 
     show_home()

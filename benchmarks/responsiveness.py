@@ -12,7 +12,7 @@ import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
 from fairviz.data.dataset import DataSpec
-from fairviz.runs.batch import run_all
+from fairviz.runs.execution.batch import run_all
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run
 from tests.browser.steps import settle

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 import psutil
 
+from fairviz.data.builtin.loans import make_loans
 from fairviz.data.dataset import DataSpec
-from fairviz.data.loans import make_loans
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.uploads import Upload
 from fairviz.data.writing import write_table
-from fairviz.runs.jobs import QUEUE, start_run
+from fairviz.runs.execution.jobs import QUEUE, start_run
 from fairviz.runs.spec import RunSpec
 
 BLOCK = 50_000

@@ -17,10 +17,10 @@ from fairviz.data import embedding
 from fairviz.data.catalog import load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, DataSpec
 from fairviz.data.prepared import prepare
-from fairviz.evaluation.adversaries import NEIGHBOURS, NETWORK
-from fairviz.evaluation.examples import Examples
-from fairviz.evaluation.leakage import measure_briefly
-from fairviz.evaluation.utility import fit_task_model, variance_kept
+from fairviz.evaluation.attackers.examples import Examples
+from fairviz.evaluation.attackers.panel import NEIGHBOURS, NETWORK
+from fairviz.evaluation.audit import measure_briefly
+from fairviz.evaluation.task import fit_task_model, variance_kept
 
 # At this pressure fairviz keeps as much as the textbook loop. It costs no time either way.
 MATCHING_WEIGHT = 0.5

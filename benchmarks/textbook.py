@@ -8,7 +8,7 @@ from torch import nn
 from torch.nn.functional import cross_entropy, mse_loss
 from torch.utils.data import DataLoader, TensorDataset
 
-from fairviz.censors.training import dampening, group_weights
+from fairviz.nn.training import dampening, group_weights
 
 
 def _layers(*sizes: int) -> nn.Sequential:

@@ -8,15 +8,18 @@ from typing import Any
 
 from fairviz.censors.registry import METHODS as _METHODS
 from fairviz.errors import InputError, ThresholdWarning, TrainingError
+from fairviz.moved import forward_old_modules
 
 __version__ = "0.1.0"
 
+forward_old_modules()
+
 # Loaded on first use, because importing torch takes seconds.
 _MODULES = {
-    "audit": "fairviz.evaluation.leakage",
-    "load": "fairviz.runs.model",
+    "audit": "fairviz.evaluation.audit",
+    "load": "fairviz.runs.release.model",
     "AuditReport": "fairviz.evaluation.report",
-    **{method.class_name: method.module for method in _METHODS.values()},
+    **{method.class_name: f"fairviz.censors.{method.module}" for method in _METHODS.values()},
 }
 
 __all__ = ["InputError", "ThresholdWarning", "TrainingError", *_MODULES]

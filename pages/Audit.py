@@ -1,8 +1,8 @@
-from fairviz.runs.account import Account
-from fairviz.ui import audit_view
-from fairviz.ui.layout import page
-from fairviz.ui.map_view import show_maps
-from fairviz.ui.run_choice import choose_result, judged, show_verdict
+from fairviz.runs.choosing.account import Account
+from fairviz.ui.shared.layout import page
+from fairviz.ui.shared.run_choice import choose_result, judged, show_verdict
+from fairviz.ui.views import audit as audit_view
+from fairviz.ui.views.maps import show_maps
 
 with page("Audit", lead="What fresh attackers can still find, and what the hiding cost."):
     run, point = choose_result()

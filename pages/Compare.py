@@ -2,13 +2,13 @@ import streamlit as st
 
 from fairviz.data.catalog import resolved
 from fairviz.data.writing import csv_text
-from fairviz.runs.comparison import figures_table
+from fairviz.runs.choosing.comparison import figures_table
 from fairviz.runs.store import FAILED, LIVE, runs_of
-from fairviz.ui import compare_view
-from fairviz.ui.data_choice import choose_data
-from fairviz.ui.layout import page
-from fairviz.ui.live import follow_run
-from fairviz.ui.text import literal
+from fairviz.ui.shared.data_choice import choose_data
+from fairviz.ui.shared.layout import page
+from fairviz.ui.shared.live import follow_run
+from fairviz.ui.shared.text import literal
+from fairviz.ui.views import compare as compare_view
 
 with page("Compare", lead="Several methods on the very same rows."):
     spec = choose_data()

@@ -2,9 +2,10 @@ import streamlit as st
 
 from fairviz.data.catalog import find_source
 from fairviz.data.prepared import is_embedded, split_rows
-from fairviz.ui import data_view, upload_form
-from fairviz.ui.data_choice import cached_dataset, choose_data
-from fairviz.ui.layout import link, page
+from fairviz.ui.shared.data_choice import cached_dataset, choose_data
+from fairviz.ui.shared.layout import link, page
+from fairviz.ui.views import data as data_view
+from fairviz.ui.views import upload as upload_form
 
 with page("Data", lead="Choose the data, and what to hide in it."):
     upload_form.offer_upload()

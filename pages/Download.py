@@ -1,9 +1,9 @@
 import streamlit as st
 
 from fairviz.runs.store import list_runs
-from fairviz.ui import download_view
-from fairviz.ui.layout import link, page
-from fairviz.ui.run_choice import choose_result
+from fairviz.ui.shared.layout import link, page
+from fairviz.ui.shared.run_choice import choose_result
+from fairviz.ui.views import download as download_view
 
 with page("Download", lead="Hand over the censored data, or censor more of it."):
     if not list_runs():

@@ -1,7 +1,7 @@
-from fairviz.runs.account import Account
-from fairviz.ui.layout import next_step, page
-from fairviz.ui.reconstruction_view import show_digits, show_table
-from fairviz.ui.run_choice import choose_result, judged, require_decoder, show_verdict
+from fairviz.runs.choosing.account import Account
+from fairviz.ui.shared.layout import next_step, page
+from fairviz.ui.shared.run_choice import choose_result, judged, require_decoder, show_verdict
+from fairviz.ui.views.reconstructions import show_digits, show_table
 
 with page("Reconstructions", lead="What the data looks like when rebuilt from its censored code."):
     run, point = choose_result()

@@ -1,10 +1,10 @@
 import streamlit as st
 
-from fairviz.runs.jobs import cancel_run
+from fairviz.runs.execution.jobs import cancel_run
 from fairviz.runs.store import LIVE, list_runs
-from fairviz.ui.layout import link, next_step, page
-from fairviz.ui.run_choice import home_page, outcome, run_label
-from fairviz.ui.text import literal
+from fairviz.ui.shared.layout import link, next_step, page
+from fairviz.ui.shared.run_choice import home_page, outcome, run_label
+from fairviz.ui.shared.text import literal
 
 RUNS_PER_PAGE = 25
 BUTTON_PIXELS = 110

@@ -1,11 +1,11 @@
 import streamlit as st
 
+from fairviz.runs.choosing.trade_off import bystanders, candidates
 from fairviz.runs.store import DONE, LIVE, list_runs, runs_on
-from fairviz.runs.trade_off import bystanders, candidates
-from fairviz.ui import threshold_view
-from fairviz.ui.layout import in_address, next_step, page
-from fairviz.ui.live import follow_run
-from fairviz.ui.run_choice import choose_run, show_unfinished
+from fairviz.ui.shared.layout import in_address, next_step, page
+from fairviz.ui.shared.live import follow_run
+from fairviz.ui.shared.run_choice import choose_run, show_unfinished
+from fairviz.ui.views import threshold as threshold_view
 
 presenting = st.query_params.get("present") == "True"
 lead = None if presenting else "Choose how well the attribute may be guessed, and see the cost."

@@ -1,8 +1,8 @@
 import streamlit as st
 
-from fairviz.ui.layout import next_step, page
-from fairviz.ui.run_choice import choose_result, require_decoder
-from fairviz.ui.topics_view import show_topics
+from fairviz.ui.shared.layout import next_step, page
+from fairviz.ui.shared.run_choice import choose_result, require_decoder
+from fairviz.ui.views.topics import show_topics
 
 with page("Topics", lead="The themes that a computer finds in the texts, before and after."):
     run, point = choose_result()

@@ -1,14 +1,14 @@
 import streamlit as st
 
-from fairviz.runs.account import Account
-from fairviz.runs.jobs import start_run
+from fairviz.runs.choosing.account import Account
+from fairviz.runs.execution.jobs import start_run
 from fairviz.runs.store import DONE, LIVE, list_runs
-from fairviz.ui.curves import show_curves
-from fairviz.ui.layout import go_to, link, page
-from fairviz.ui.live import follow_run
-from fairviz.ui.run_choice import run_in_address, show_unfinished, show_verdict
-from fairviz.ui.text import duration, literal
-from fairviz.ui.train_form import choose_spec
+from fairviz.ui.shared.layout import go_to, link, page
+from fairviz.ui.shared.live import follow_run
+from fairviz.ui.shared.run_choice import run_in_address, show_unfinished, show_verdict
+from fairviz.ui.shared.text import duration, literal
+from fairviz.ui.views.curves import show_curves
+from fairviz.ui.views.train import choose_spec
 
 with page("Train", lead="Teach a censor to hide the attribute, and watch it learn."):
     runs = list_runs()

@@ -4,12 +4,12 @@ import time
 
 import numpy as np
 
+from fairviz.data.builtin.loans import make_loans
 from fairviz.data.dataset import DataSpec
-from fairviz.data.loans import make_loans
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.uploads import Upload
-from fairviz.runs.experiment import execute
+from fairviz.runs.execution.experiment import execute
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run
 

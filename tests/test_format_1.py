@@ -12,9 +12,9 @@ import pytest
 import fairviz
 from fairviz.data.prepared import prepare
 from fairviz.data.user.uploads import Upload, list_uploads
-from fairviz.runs.exporting import Export
+from fairviz.runs.choosing.trade_off import candidates, pick
+from fairviz.runs.release.exporting import Export
 from fairviz.runs.store import list_runs
-from fairviz.runs.trade_off import candidates, pick
 
 FOLDER = Path(__file__).parent / "fixtures" / "format-1"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())

@@ -9,7 +9,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from fairviz.data.loans import make_loans
+from fairviz.data.builtin.loans import make_loans
 from tests.browser.conftest import browser  # noqa: F401
 from tests.browser.steps import settle
 from tests.server import ROOT, Server
@@ -38,7 +38,7 @@ def test_imports_go_one_way(layer):
 
 
 def test_the_package_and_the_pages_that_only_read_do_not_load_torch():
-    modules = "fairviz, fairviz.cli, fairviz.ui.threshold_view, fairviz.ui.audit_view"
+    modules = "fairviz, fairviz.cli, fairviz.ui.views.threshold, fairviz.ui.views.audit"
     check = "print('torch' in sys.modules)"
     script = f"import sys, {modules}; {check}; fairviz.Leace; {check}"
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).split() == [
@@ -70,7 +70,7 @@ def test_the_wheel_serves_every_page_and_censors_outside_the_checkout(tmp_path, 
         [sys.executable, "-c", "import fairviz; print(fairviz)"], text=True, **elsewhere
     )
     assert str(site) in where
-    assert (site / "fairviz/runs/report.html").exists()
+    assert (site / "fairviz/runs/release/report.html").exists()
 
     make_loans(400).to_csv(tmp_path / "in.csv", index=False)
     line = "censor in.csv --protected sex --method leace --output out.csv"

@@ -17,13 +17,13 @@ from torch import Tensor
 from fairviz import progress
 from fairviz.alignment import check_row_order, in_column_order
 from fairviz.censors.settings import Setting
-from fairviz.censors.training import pick_device
 from fairviz.errors import InputError
-from fairviz.evaluation.adversaries import Adversary
-from fairviz.evaluation.leakage import FEWEST_GROUP_ROWS, measure, measure_briefly
+from fairviz.evaluation.attackers.panel import Adversary
+from fairviz.evaluation.audit import FEWEST_GROUP_ROWS, measure, measure_briefly
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdicts import check_threshold
 from fairviz.groups import MOST_OUTCOMES, Groups
+from fairviz.nn.training import pick_device
 
 _FLOATS = [np.float64, np.float32]
 _VALIDATION_SHARE = 0.2

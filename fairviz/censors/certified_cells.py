@@ -10,15 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
 from fairviz import progress
-from fairviz.adam import Optimizer
 from fairviz.alignment import check_row_order
 from fairviz.censors import settings as shared
-from fairviz.censors import training as loop
 from fairviz.censors.base import Censor, Rows
-from fairviz.censors.intake import Intake
-from fairviz.censors.networks import Network
-from fairviz.censors.search import bisect
 from fairviz.censors.settings import Setting
+from fairviz.censors.shared.feature_map import Intake
+from fairviz.censors.shared.search import bisect
 from fairviz.evaluation.certificate import (
     cell_counts,
     lowest_certifiable,
@@ -26,6 +23,9 @@ from fairviz.evaluation.certificate import (
     sampling_margin,
 )
 from fairviz.groups import Groups
+from fairviz.nn import training as loop
+from fairviz.nn.networks import Network
+from fairviz.nn.optimizer import Optimizer
 
 _STEPS = 400  # of one attempt
 _SAFETY = 0.05  # of the sampling margin, so that other rows usually certify it too

@@ -5,7 +5,7 @@ from concept_erasure import LeaceEraser
 from torch import Tensor
 
 from fairviz.censors.base import Censor, Rows
-from fairviz.censors.training import one_hot
+from fairviz.nn.training import one_hot
 
 
 class Leace(Censor):

@@ -6,12 +6,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
-from fairviz.adam import Optimizer
 from fairviz.censors import settings as shared
-from fairviz.censors import training as loop
 from fairviz.censors.base import Rows
-from fairviz.censors.gradient import Batch, GradientCensor
 from fairviz.censors.settings import Setting
+from fairviz.censors.shared.gradient import Batch, GradientCensor
+from fairviz.nn import training as loop
+from fairviz.nn.optimizer import Optimizer
 
 _REBUILDING_WITH_TARGET = 0.2
 _REBUILDING_ALONE = 2.0  # with nothing else to resist L_z, less lets the prototypes merge

@@ -10,12 +10,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from fairviz.censors.base import Censor
-from fairviz.censors.intake import Intake
-from fairviz.censors.networks import Network
-from fairviz.censors.noisy_code import Code, Swap
+from fairviz.censors.bottleneck.code import Code, Swap
 from fairviz.censors.registry import METHODS, find_method
+from fairviz.censors.shared.feature_map import Intake
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
+from fairviz.nn.networks import Network
 
 FORMAT = 1
 # Whoever holds a seed can replay the noise, and a device belongs to one computer.

@@ -10,16 +10,16 @@ import torch
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
-from fairviz.adam import Optimizer
 from fairviz.alignment import check_row_order, in_column_order
 from fairviz.censors import settings as shared
-from fairviz.censors import training as loop
 from fairviz.censors.base import Rows
-from fairviz.censors.gradient import Batch, GradientCensor
-from fairviz.censors.networks import Network
 from fairviz.censors.settings import Setting
+from fairviz.censors.shared.gradient import Batch, GradientCensor
 from fairviz.errors import InputError
 from fairviz.groups import JOINER, label_frame
+from fairviz.nn import training as loop
+from fairviz.nn.networks import Network
+from fairviz.nn.optimizer import Optimizer
 
 _HIDDEN = 100
 _FOURIER_FEATURES = 500

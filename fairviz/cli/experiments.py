@@ -40,10 +40,10 @@ def sweep(
     """Trace the trade-off between hiding and usefulness, for the app's Threshold page."""
     with working():
         from fairviz.cli.request import Request, notation
-        from fairviz.runs.batch import run_all
-        from fairviz.runs.jobs import default_name
+        from fairviz.runs.choosing.trade_off import candidates, threshold_table
+        from fairviz.runs.execution.batch import run_all
+        from fairviz.runs.execution.jobs import default_name
         from fairviz.runs.spec import RunSpec
-        from fairviz.runs.trade_off import candidates, threshold_table
 
         columns = (protected, target, text, drop, keep, kind, cut, merge, split_by)
         data = Request(notation(decimal, dates), *columns).data_spec(source, sheet)
@@ -75,9 +75,9 @@ def benchmark(
         import pandas as pd
 
         from fairviz.data.writing import FORMATS, check_destination, write_table
-        from fairviz.runs.batch import run_all
-        from fairviz.runs.comparison import figures_table, summarise
-        from fairviz.runs.suites import SUITES, suite_runs
+        from fairviz.runs.choosing.comparison import figures_table, summarise
+        from fairviz.runs.execution.batch import run_all
+        from fairviz.runs.execution.suites import SUITES, suite_runs
 
         if unknown := set(suites or []) - set(SUITES):
             raise InputError(f"Got the suite {unknown.pop()!r}; expected {', '.join(SUITES)}.")

@@ -78,7 +78,7 @@ def audit(
         from fairviz.cli.request import Request, notation
         from fairviz.data.catalog import SOURCES
         from fairviz.data.user.table import Table
-        from fairviz.runs.file_audit import audit_built_in, audit_table
+        from fairviz.runs.release.file_audit import audit_built_in, audit_table
 
         check_threshold(threshold)
         request = Request(
@@ -138,11 +138,11 @@ def censor(
     with working():
         from fairviz.cli.request import Request, assignments, notation
         from fairviz.data.prepared import prepare
-        from fairviz.runs.account import Account
-        from fairviz.runs.experiment import execute
-        from fairviz.runs.exporting import Export
-        from fairviz.runs.jobs import default_name
-        from fairviz.runs.outlook import lowest_limit, unprovable
+        from fairviz.runs.choosing.account import Account
+        from fairviz.runs.execution.experiment import execute
+        from fairviz.runs.execution.jobs import default_name
+        from fairviz.runs.execution.outlook import lowest_limit, unprovable
+        from fairviz.runs.release.exporting import Export
         from fairviz.runs.spec import RunSpec
         from fairviz.runs.store import Run
 
@@ -201,8 +201,8 @@ def apply(
     with working():
         from fairviz.cli.request import notation
         from fairviz.data.user.reading import Reader
-        from fairviz.runs.applying import apply_model
-        from fairviz.runs.model import load
+        from fairviz.runs.release.applying import apply_model
+        from fairviz.runs.release.model import load
 
         _check_paths([model, file], output, None)
         reader, given = Reader(file, sheet), notation(decimal, dates)

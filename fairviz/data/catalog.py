@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from fairviz import progress
-from fairviz.data import digits, german, loans, reviews, tables
+from fairviz.data.builtin import digits, german, loans, reviews, tables
+from fairviz.data.builtin.downloads import RemoteFile
 from fairviz.data.dataset import Dataset, DataSpec, Kind
-from fairviz.data.downloads import RemoteFile
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.uploads import Upload, is_upload

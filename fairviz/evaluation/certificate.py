@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from fairviz.evaluation.intervals import ERROR_RATE
+from fairviz.evaluation.bounds import ERROR_RATE
 from fairviz.groups import Groups
 
 

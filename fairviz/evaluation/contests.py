@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairviz.evaluation.intervals import balanced_accuracy, bounds, design_effect
+from fairviz.evaluation.bounds import balanced_accuracy, bounds, design_effect
 from fairviz.groups import Groups
 
 DECISIONS = "The task model's decisions"

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fairviz.evaluation import wording
+from fairviz.evaluation.bounds import ERROR_RATE, learning_allowance, standard_error
 from fairviz.evaluation.certificate import parity_bound
 from fairviz.evaluation.contests import Contest
-from fairviz.evaluation.intervals import ERROR_RATE, learning_allowance, standard_error
 from fairviz.evaluation.verdicts import INCONCLUSIVE, MET, NOT_MET, check_threshold
 
 Key = TypeVar("Key", bound=Hashable)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from fairviz.data.dataset import Kind
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.utility import TaskFigures
+from fairviz.evaluation.task import TaskFigures
 
 if TYPE_CHECKING:
     from fairviz.data.prepared import Prepared

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from fairviz.cli import commands
-from fairviz.data.loans import make_loans
+from fairviz.data.builtin.loans import make_loans
 from tests.browser.steps import choose, download, enter, open_page, settle
 from tests.samples import HOSTILE, finished_run, small_spec
 

@@ -14,9 +14,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import fairviz
-from fairviz.censors import training
 from fairviz.censors.registry import METHODS
 from fairviz.censors.storage import dump_censor, load_censor
+from fairviz.nn import training
 from tests.samples import planted
 
 pytestmark = pytest.mark.filterwarnings("ignore::fairviz.ThresholdWarning")

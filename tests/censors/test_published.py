@@ -10,8 +10,8 @@ from sklearn.preprocessing import StandardScaler
 from torch.nn.functional import cross_entropy, linear
 
 import fairviz
-from fairviz.adam import Optimizer
-from fairviz.evaluation.utility import variance_kept
+from fairviz.evaluation.task import variance_kept
+from fairviz.nn.optimizer import Optimizer
 from tests.samples import planted
 
 X, GROUPS, Y = planted(3000)

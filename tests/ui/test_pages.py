@@ -9,8 +9,8 @@ from streamlit.testing.v1 import AppTest
 from fairviz.censors.registry import METHODS
 from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import prepare
-from fairviz.runs.jobs import QUEUE
-from fairviz.runs.measuring import find_proxies
+from fairviz.runs.execution.jobs import QUEUE
+from fairviz.runs.execution.measuring import find_proxies
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run, list_runs
 from tests.samples import finished_run, small_spec, wait_until

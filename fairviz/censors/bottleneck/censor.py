@@ -1,0 +1,94 @@
+"""A code with noise added, tuned until fresh adversaries fail on validation rows."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fairviz import progress
+from fairviz.censors import settings as shared
+from fairviz.censors.base import Censor, Rows
+from fairviz.censors.bottleneck.families import Families, Result
+from fairviz.censors.shared.search import Goal
+from fairviz.evaluation.verdicts import MET
+
+
+class NoisyBottleneck(Censor):
+    """Finds the most useful noisy code that meets `threshold` on validation rows.
+
+    It keeps the data, or the target first if `fit` is given one. The noise is drawn afresh at
+    each `transform`, so release each row once. If the threshold cannot be met or proven, a
+    `ThresholdWarning` names the nearest that can. `validation_report_` is the audit
+    that it was tuned by, and so is optimistic.
+
+    For data such as text embeddings it also tries a wide linear code. `strict=False` tunes that
+    code without the nearest-neighbour attackers. It keeps far more, and if they still succeed,
+    the verdict and a warning say so.
+    """
+
+    uses_target = True
+    needs_threshold = True
+    adds_noise = True
+    settings: ClassVar = {
+        "n_components": shared.N_COMPONENTS,
+        "epochs": shared.EPOCHS,
+        "batch_size": shared.BATCH_SIZE,
+    }
+
+    def __init__(
+        self,
+        threshold: float = 0.6,
+        *,
+        strict: bool = True,
+        n_components: int | None = None,
+        epochs: int | None = None,
+        batch_size: int = 256,
+        device: str = "auto",
+        noise_seed: int | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.threshold = threshold
+        self.strict = strict
+        self.n_components = n_components
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.device = device
+        self.noise_seed = noise_seed
+        self.random_state = random_state
+
+    def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:
+        assert validation is not None
+        goal = Goal.of(self.threshold, validation.groups, training.groups)
+        options = (self.strict, self.n_components, self.epochs, self.batch_size)
+        families = Families(training, validation, goal, *options, generator)
+        best = families.search()
+        self.code_, self.decoder_, self.history_ = best.code, best.decoder, families.history
+        self.validation_report_ = best.report.at(self.threshold)
+        self.n_components_ = best.code.encoder.n_outputs
+        self._record_audit(self.validation_report_)
+        if self.validation_report_.verdict != MET:
+            progress.warn(self._explain_miss(best, goal))
+
+    def _explain_miss(self, best: Result, goal: Goal) -> str:
+        report = best.report
+        if goal.threshold > self.threshold:
+            cause = f"{report.rows:,} validation rows are too few to prove it"
+        elif not best.shortfall:
+            cause = (
+                f"a nearest-neighbour attacker reaches {report.leakage:.3f}. "
+                "Pass strict=True to hide the attribute from it too"
+            )
+        else:
+            cause = f"the best attacker reaches {report.leakage:.3f}"
+        return (
+            f"The threshold of {self.threshold:g} was not met on the validation rows: {cause}. The "
+            f"nearest threshold that they support is {math.ceil(report.lowest_met * 200) / 200:g}."
+        )
+
+    def _encode(self, features: Tensor) -> Tensor:
+        return self.code_.release(features, np.random.default_rng(self.noise_seed))
+
+    def _decode(self, codes: Tensor) -> Tensor:
+        return self.decoder_.predict(codes)

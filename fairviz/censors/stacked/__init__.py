@@ -1,0 +1,1 @@
+"""Stacked auto-encoders: ALFR-DS, ALFR and their uncensored baseline."""

@@ -1,0 +1,45 @@
+"""A made-up table of loan applicants, with proxies for sex planted in it."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, softmax
+
+from fairviz.data.builtin.tables import table_dataset
+from fairviz.data.dataset import Dataset, DataSpec
+
+_OCCUPATIONS = {"care": 1.0, "teaching": 0.5, "retail": 0.0, "engineering": -0.6, "trades": -1.0}
+
+
+def make_loans(n_rows: int = 8_000, seed: int = 0) -> pd.DataFrame:
+    """Occupation, hours, career break and income are proxies. The other columns are not."""
+    rng = np.random.default_rng(seed)
+    female = rng.random(n_rows) < 0.45
+    leaning = np.outer(np.where(female, 1, -1), list(_OCCUPATIONS.values()))
+    occupation = rng.multinomial(1, softmax(leaning, axis=1)).argmax(axis=1)
+    age = rng.integers(21, 68, n_rows)
+    hours = rng.normal(np.where(female, 33, 40), 6).clip(8, 60).round()
+    income = (hours * 950 * rng.lognormal((age - 40) / 150, 0.25)).round(-2)
+    score = rng.normal(660, 70, n_rows).clip(300, 850).round()
+    amount = rng.lognormal(9.4, 0.5, n_rows).round(-2)
+    late = rng.poisson(np.exp((640 - score) / 90))
+    chance = expit(0.4 + (score - 660) / 40 - 0.4 * late + 1.6 * np.log(income / amount / 3))
+    return pd.DataFrame(
+        {
+            "sex": np.where(female, "female", "male"),
+            "age": age,
+            "occupation": np.array(list(_OCCUPATIONS))[occupation],
+            "hours per week": hours,
+            "career break months": rng.poisson(14, n_rows)
+            * (rng.random(n_rows) < 0.08 + 0.4 * female),
+            "income": income,
+            "credit score": score,
+            "late payments": late,
+            "loan amount": amount,
+            "region": rng.choice(["north", "east", "south", "west"], n_rows),
+            "repayment": np.where(rng.random(n_rows) < chance, "repaid", "defaulted"),
+        }
+    )
+
+
+def load_loans(spec: DataSpec) -> Dataset:
+    return table_dataset("Synthetic loans", make_loans(), spec.protected, "repayment", "repaid")

@@ -1,0 +1,91 @@
+"""Freshly trained classifiers that try to recover the protected attribute."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from fairviz.evaluation.attackers.examples import Examples, Predictor
+from fairviz.evaluation.attackers.neighbours import fit_neighbours
+from fairviz.evaluation.attackers.network import fit_network
+from fairviz.groups import cap_groups
+
+
+@dataclass(frozen=True)
+class Adversary:
+    name: str
+    fit: Callable[[Examples, int], Predictor]
+    cost: float  # relative, for the progress bar
+    whitened: bool = False  # sees the columns uncorrelated, not merely standardised
+    most_rows: int | None = None
+
+    def likelihoods(self, known: Examples, unknown: np.ndarray, seed: int) -> np.ndarray:
+        """(unknown rows, groups): how well each group explains a row, whatever its size."""
+        if self.most_rows:
+            most = self.most_rows // (known.labels.max() + 1)
+            known = known.take(cap_groups(known.labels, most, seed))
+        return self.fit(known, seed)(unknown) * len(known.labels) / np.bincount(known.labels)
+
+
+def _fit_logistic(examples: Examples, seed: int) -> Predictor:
+    model = LogisticRegression(max_iter=1000, tol=1e-3)
+    return model.fit(examples.rows, examples.labels).predict_proba
+
+
+def fit_boosted_trees(examples: Examples, seed: int) -> Predictor:
+    rows, labels = examples.rows, examples.labels
+    learning, stopping = examples.early_stopping_split(seed)
+    model = HistGradientBoostingClassifier(
+        max_iter=200,
+        max_bins=255 if rows.shape[1] <= 128 else 31,
+        max_leaf_nodes=int(np.clip(len(rows) // 400, 6, 31)),
+        l2_regularization=1.0,
+        early_stopping=len(stopping) > 0,
+        n_iter_no_change=8,
+        tol=1e-4,
+        random_state=seed,
+    )
+    if not len(stopping):
+        return model.fit(rows, labels).predict_proba
+    model.fit(rows[learning], labels[learning], X_val=rows[stopping], y_val=labels[stopping])
+    return model.predict_proba
+
+
+def _fit_forest(examples: Examples, seed: int) -> Predictor:
+    n_samples = min(len(examples.rows), 8_000)
+    forest = RandomForestClassifier(
+        min_samples_leaf=5, max_samples=n_samples, n_jobs=-1, random_state=seed
+    )
+    return forest.fit(examples.rows, examples.labels).predict_proba
+
+
+def _fit_svm(examples: Examples, seed: int) -> Predictor:
+    svm = CalibratedClassifierCV(SVC(class_weight="balanced"), cv=2, ensemble=False)
+    return svm.fit(examples.rows, examples.labels).predict_proba
+
+
+def _fit_tree(examples: Examples, seed: int) -> Predictor:
+    leaf_rows = max(5, len(examples.rows) // 300)
+    tree = DecisionTreeClassifier(min_samples_leaf=leaf_rows, random_state=seed)
+    return tree.fit(examples.rows, examples.labels).predict_proba
+
+
+LOGISTIC = Adversary("Logistic regression", _fit_logistic, cost=0.1, whitened=True)
+NETWORK = Adversary("Neural network", fit_network, cost=2)
+TREES = Adversary("Boosted trees", fit_boosted_trees, cost=1)
+NEIGHBOURS = Adversary("Nearest neighbours", fit_neighbours, cost=0.6, most_rows=50_000)
+# A code can bury what makes rows alike under a few loud directions, which whitening undoes.
+WHITENED_NEIGHBOURS = replace(NEIGHBOURS, whitened=True)
+STANDARD = (LOGISTIC, NETWORK, TREES, NEIGHBOURS, WHITENED_NEIGHBOURS)
+# With logistic regression, these are the noise-module paper's four classifiers.
+CLASSICAL = (
+    Adversary("Random forest", _fit_forest, cost=3, most_rows=30_000),
+    Adversary("RBF SVM", _fit_svm, cost=2, most_rows=5_000),
+    Adversary("Decision tree", _fit_tree, cost=0.5),
+)
+THOROUGH = (*STANDARD, *CLASSICAL)

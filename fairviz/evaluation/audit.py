@@ -1,0 +1,274 @@
+"""The audit: fresh adversaries, scored on rows that neither they nor the censor learned from."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array
+
+from fairviz import progress
+from fairviz.alignment import check_row_order, in_column_order
+from fairviz.errors import InputError
+from fairviz.evaluation.attackers import views
+from fairviz.evaluation.attackers.examples import Examples
+from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH, Adversary
+from fairviz.evaluation.contests import Contest, guessing_contests
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.verdicts import check_threshold
+from fairviz.groups import Groups
+
+FEWEST_GROUP_ROWS = 5
+_FEW_ROWS = 3_000  # in the smallest group; below this, check whether more rows would help
+_MANY_ROWS = 10_000  # from here on, a fold that learns from a few more rows is no stronger
+# Beyond these an audit samples, and then makes the same check.
+_MOST_SCORED, _MOST_KNOWN, _SAFE_GROUP_ROWS = 30_000, 60_000, 10_000
+
+
+def audit(
+    codes: Any,
+    sensitive_features: Any,
+    *,
+    threshold: float | None = None,
+    known: tuple[Any, ...] | None = None,
+    split_by: Any = None,
+    thorough: bool = False,
+    random_state: int | None = 0,
+) -> AuditReport:
+    """Measure how much of a protected attribute can be recovered from `codes`.
+
+    `codes` are rows that the censor was not trained on. `sensitive_features` gives their groups,
+    in one column or several. `known=(codes, groups)` adds rows that the adversaries may learn
+    from but are not scored on: pass the censor's training rows, since a recipient would have
+    them. `split_by` names each row's person, or any unit whose rows belong together; for the known
+    rows it is a third item. `thorough` adds a random forest, an RBF SVM and a decision tree.
+
+    >>> rng = np.random.default_rng(0)
+    >>> sex = rng.choice(["female", "male"], 400)
+    >>> height = rng.normal(np.where(sex == "male", 178, 165), 7)
+    >>> audit(height, sex, threshold=0.6).verdict
+    'not met'
+    """
+    check_threshold(threshold)
+    check_row_order(codes=codes, sensitive_features=sensitive_features, split_by=split_by)
+    rows = _numbers(codes)
+    n_scored, parts = len(rows), [(sensitive_features, len(rows), split_by)]
+    if known is not None:
+        if len(known) not in (2, 3):
+            raise InputError("Expected known=(codes, groups) or known=(codes, groups, split_by).")
+        known_codes, known_groups, known_units = (*known, None)[:3]
+        check_row_order(known_codes=known_codes, known_groups=known_groups, split_by=known_units)
+        if isinstance(codes, pd.DataFrame):
+            known_codes = in_column_order(known_codes, codes.columns)
+        known_rows = _numbers(known_codes)
+        if known_rows.shape[1] != rows.shape[1]:
+            raise InputError("The known rows must have the same columns as the audited ones.")
+        rows = np.vstack([rows, known_rows])
+        parts.append((known_groups, len(known_rows), known_units))
+    seed = int(np.random.default_rng(random_state).integers(2**31))
+    adversaries = THOROUGH if thorough else STANDARD
+    return measure(rows, Groups.of_parts(parts), n_scored, seed, adversaries).at(threshold)
+
+
+def _numbers(codes: Any) -> np.ndarray:
+    try:
+        rows = check_array(codes, dtype=[np.float64, np.float32], ensure_2d=False)
+    except ValueError as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"The codes must be a table of finite numbers: {cause}") from error
+    return rows.reshape(len(rows), -1)
+
+
+@dataclass(frozen=True)
+class AuditRows:
+    """Row numbers to score, followed by those known to the adversaries."""
+
+    all: np.ndarray
+    n_scored: int
+    is_sampled: bool
+
+    @classmethod
+    def of(cls, index: np.ndarray, scored: np.ndarray, known: np.ndarray, seed: int) -> "AuditRows":
+        some_scored = scored[_sample(index[scored], _MOST_SCORED, seed)]
+        rows = np.r_[some_scored, known[_sample(index[known], _MOST_KNOWN, seed)]]
+        return cls(rows, len(some_scored), len(rows) < len(scored) + len(known))
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Rows for an adversary to learn from, and the rows it is then scored on."""
+
+    learn: np.ndarray
+    score: np.ndarray
+
+
+def measure(
+    codes: np.ndarray,
+    groups: Groups,
+    n_scored: int,
+    seed: int,
+    adversaries: Sequence[Adversary] = STANDARD,
+    *,
+    is_sampled: bool = False,
+) -> AuditReport:
+    """Audit the first `n_scored` rows. The rest are known to the adversaries.
+
+    `is_sampled` says that more rows exist.
+    """
+    sample = AuditRows.of(groups.index, np.arange(n_scored), np.arange(n_scored, len(codes)), seed)
+    if sample.is_sampled and not is_sampled:
+        codes, groups, n_scored = codes[sample.all], groups.take(sample.all), sample.n_scored
+        is_sampled = True
+    scored = _scored_groups(groups, n_scored)
+    known = np.arange(n_scored, len(codes))
+    if len(known):
+        plans = [cross_fit(groups, n_scored, 3, seed), cross_fit(groups, n_scored, 2, seed, known)]
+    else:
+        plans = [cross_fit(groups, n_scored, 5 if n_scored < _MANY_ROWS else 3, seed)]
+    smallest = groups.take(plans[-1][0].learn).independent_counts.min()
+    few_rows = smallest < _FEW_ROWS or is_sampled
+    if few_rows:
+        plans.append([_halve(fold, groups, seed) for fold in plans[-1]])
+
+    view = views.view(codes)
+    costs = [sum(len(fold.learn) for fold in plan) for plan in plans]
+    results = []
+    for number, plan in enumerate(plans):
+        with progress.span(*progress.share(number, costs)):
+            results.append(list(_attack(view, groups, scored, plan, adversaries, seed)))
+    gain = _best(results[-2]) - _best(results[-1]) if few_rows else 0.0
+    contests = list(itertools.chain(*results[: -1 if few_rows else None]))
+    return replace(_report(contests, scored), gain=gain)
+
+
+def measure_release(
+    codes: np.ndarray,
+    groups: Groups,
+    n_held_out: int,
+    seed: int,
+    adversaries: Sequence[Adversary] = STANDARD,
+    *,
+    is_sampled: bool = False,
+) -> AuditReport:
+    """Audit held-out rows and the censor's own, which follow them. The worse counts.
+
+    A censor can overfit: its own rows may then leak what new rows do not.
+    """
+    with progress.span(0, 0.4):
+        report = measure(codes, groups, n_held_out, seed, adversaries, is_sampled=is_sampled)
+    own = slice(n_held_out, None)
+    with progress.span(0.4, 1):
+        trained = measure(codes[own], groups.take(own), len(codes[own]), seed, adversaries)
+    contests = (
+        replace(contest, on_training_rows=True, scored_rows=trained.rows)
+        for contest in trained.contests
+    )
+    return replace(report.including(contests), gain=max(report.gain, trained.gain))
+
+
+def measure_briefly(
+    codes: np.ndarray,
+    groups: Groups,
+    n_scored: int,
+    seed: int,
+    adversaries: Sequence[Adversary] = STANDARD,
+) -> AuditReport:
+    """Train each adversary once, on the known rows: enough to steer by, but not for a verdict."""
+    rows = AuditRows.of(groups.index, np.arange(n_scored), np.arange(n_scored, len(codes)), seed)
+    plan = [Fold(np.arange(rows.n_scored, len(rows.all)), np.arange(rows.n_scored))]
+    return measure_folds(codes[rows.all], groups.take(rows.all), plan, seed, adversaries)
+
+
+def measure_folds(
+    codes: np.ndarray,
+    groups: Groups,
+    plan: list[Fold],
+    seed: int,
+    adversaries: Sequence[Adversary] = STANDARD,
+) -> AuditReport:
+    """One round of attack. The folds' scored rows are the first rows."""
+    scored = _scored_groups(groups, sum(len(fold.score) for fold in plan))
+    contests = _attack(views.view(codes), groups, scored, plan, adversaries, seed)
+    return _report(list(contests), scored)
+
+
+def cross_fit(
+    groups: Groups, n_scored: int, n_folds: int, seed: int, known: np.ndarray | None = None
+) -> list[Fold]:
+    """Each part of the first rows is scored by adversaries that learn from the other parts."""
+    parts = groups.take(slice(n_scored)).split([1] * n_folds, seed)
+    folds = []
+    for number, part in enumerate(parts):
+        learn = np.concatenate([*parts[:number], *parts[number + 1 :]])
+        if known is not None:
+            learn = np.r_[learn, known]
+        if groups.units is not None:  # a scored person may be among the known rows too
+            learn = learn[~np.isin(groups.units[learn], groups.units[part])]
+            if not groups.take(learn).counts.all():
+                raise InputError(
+                    "The rows are split by a column with too few different values to audit every "
+                    "group. Split by a finer one, or add rows."
+                )
+        if len(part):
+            folds.append(Fold(learn, part))
+    return folds
+
+
+def _scored_groups(groups: Groups, n_scored: int) -> Groups:
+    scored = groups.take(slice(n_scored))
+    scored.require_rows(FEWEST_GROUP_ROWS, "to audit")
+    return scored
+
+
+def _report(contests: list[Contest], scored: Groups) -> AuditReport:
+    n_rows = len(scored.index)
+    return AuditReport(contests, n_rows, float(scored.counts.max() / n_rows))
+
+
+def _sample(index: np.ndarray, most: int, seed: int) -> np.ndarray:
+    """About `most` row numbers, in order. Small groups are thinned last."""
+    if len(index) <= most:
+        return np.arange(len(index))
+    share = np.maximum(most / len(index), _SAFE_GROUP_ROWS / np.bincount(index)[index])
+    return np.flatnonzero(np.random.default_rng(seed).random(len(index)) < share)
+
+
+def _best(contests: list[Contest]) -> float:
+    return max(contest.score for contest in contests)
+
+
+def _halve(fold: Fold, groups: Groups, seed: int) -> Fold:
+    half, _ = groups.take(fold.learn).split((1, 1), seed)
+    return Fold(fold.learn[half], fold.score)
+
+
+def _attack(
+    view: views.View,
+    groups: Groups,
+    scored: Groups,
+    plan: list[Fold],
+    adversaries: Sequence[Adversary],
+    seed: int,
+) -> Iterator[Contest]:
+    likelihoods = np.empty((len(adversaries), len(scored.index), len(scored.levels)))
+    costs = [adversary.cost for adversary in adversaries] * len(plan)
+    for position, fold in enumerate(plan):
+        known = groups.take(fold.learn)
+        distinct = fold.learn
+        if known.units is not None:  # a person's repeats would make chance look significant
+            distinct = fold.learn[np.unique(known.units, return_index=True)[1]]
+        enriched = views.with_products(view.standard, distinct, groups.index[distinct])
+        for number, adversary in enumerate(adversaries):
+            columns = view.white if adversary.whitened else enriched
+            examples = Examples(columns[fold.learn], known.index, known.units)
+            with progress.span(*progress.share(position * len(adversaries) + number, costs)):
+                likelihoods[number, fold.score] = adversary.likelihoods(
+                    examples, columns[fold.score], seed + position
+                )
+    learned = plan[0].learn
+    used_known = bool(learned.max() >= len(scored.index))
+    for adversary, likelihood in zip(adversaries, likelihoods, strict=True):
+        n_learned = min(len(learned), adversary.most_rows or len(learned))
+        yield from guessing_contests(adversary.name, n_learned, used_known, likelihood, scored)

@@ -1,0 +1,101 @@
+"""What a code is still good for: variance kept, and a fresh model's accuracy and gaps."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from fairviz.evaluation.attackers.examples import Examples, Predictor
+
+
+@dataclass(frozen=True)
+class TaskFigures:
+    accuracy: float
+    auc: float | None
+    majority: float  # accuracy of always guessing the commonest outcome
+    parity_gap: float
+    odds_gap: float
+    by_classifier: dict[str, float] = field(default_factory=dict)  # from a thorough audit
+
+
+def variance_kept(original: np.ndarray, restored: np.ndarray) -> float:
+    """R² over all columns together."""
+    variance = original.var(axis=0, dtype=np.float64).mean()
+    error = np.mean((restored - original) ** 2, dtype=np.float64)
+    return float(1 - error / variance) if variance > 0 else 1.0
+
+
+def fit_task_model(examples: Examples, n_outcomes: int, seed: int) -> Predictor:
+    """A fresh model of the outcome (numbered from 0), giving (rows, outcomes) probabilities."""
+    # Imported here so that pages can read stored figures without loading torch.
+    from fairviz.evaluation.attackers.network import fit_network
+    from fairviz.evaluation.attackers.panel import fit_boosted_trees
+
+    codes = examples.rows
+    centre, spread = codes.mean(axis=0), np.sqrt(codes.var(axis=0).mean()) or 1.0
+    seen, labels = np.unique(examples.labels, return_inverse=True)
+    fit = fit_boosted_trees if len(seen) == 2 else fit_network
+    predict = fit(Examples((codes - centre) / spread, labels, examples.units), seed)
+    return lambda new: (predict((new - centre) / spread) @ np.eye(n_outcomes)[seen]).astype("f4")
+
+
+def classical_accuracies(
+    known: tuple[np.ndarray, np.ndarray], scored: tuple[np.ndarray, np.ndarray]
+) -> dict[str, float]:
+    """Task accuracy of the noise-module paper's four classifiers, given (codes, outcomes)."""
+    from fairviz.evaluation.attackers.panel import CLASSICAL, LOGISTIC
+    from fairviz.evaluation.attackers.views import view
+
+    # A class needs a few rows for the SVM to calibrate itself.
+    usable = np.bincount(known[1])[known[1]] >= 5
+    codes, (seen, labels) = known[0][usable], np.unique(known[1][usable], return_inverse=True)
+    columns, shares = view(np.vstack([codes, scored[0]])), np.bincount(labels) / len(labels)
+    accuracies = {}
+    for model in (LOGISTIC, *CLASSICAL):
+        rows = columns.white if model.whitened else columns.standard
+        likelihoods = model.likelihoods(Examples(rows[: len(codes)], labels), rows[len(codes) :], 0)
+        accuracies[model.name] = float(np.mean(seen[(likelihoods * shares).argmax(1)] == scored[1]))
+    return accuracies
+
+
+def task_figures(scores: np.ndarray, outcomes: np.ndarray, groups: np.ndarray) -> TaskFigures:
+    """Judge (rows, outcomes) probabilities. With many outcomes, a gap is the worst of any."""
+    from sklearn.metrics import roc_auc_score
+
+    predicted = scores.argmax(axis=1)
+    present = np.unique(outcomes)
+    rates = [group_rates(predicted == outcome, outcomes == outcome, groups) for outcome in present]
+    gaps = pd.concat([table.max() - table.min() for table in rates], axis=1).max(axis=1)
+    aucs = [roc_auc_score(outcomes == o, scores[:, o]) for o in present if len(present) > 1]
+    return TaskFigures(
+        accuracy=float(np.mean(predicted == outcomes)),
+        auc=float(np.mean(aucs)) if aucs else None,
+        majority=float(np.bincount(outcomes).max() / len(outcomes)),
+        parity_gap=float(gaps["chosen"]),
+        odds_gap=float(gaps[["true_positive", "false_positive"]].max()),
+    )
+
+
+def group_rates(chosen: np.ndarray, deserving: np.ndarray, groups: np.ndarray) -> pd.DataFrame:
+    """Per group, the rates of a yes-or-no decision. A rate with no rows behind it is NaN."""
+    rows = pd.DataFrame(
+        {
+            "chosen": chosen,
+            "true_positive": np.where(deserving, chosen, np.nan),
+            "false_positive": np.where(deserving, np.nan, chosen),
+            "wrongly_chosen": np.where(chosen, ~deserving, np.nan),
+        }
+    )
+    return rows.groupby(groups).mean()
+
+
+def approval_chances(scores: np.ndarray, rate: float) -> np.ndarray:
+    """1 for the top `rate` of the scores and 0 below. Ties at the cut share the places left.
+
+    >>> approval_chances(np.array([0.9, 0.5, 0.5, 0.1]), 0.5)
+    array([1. , 0.5, 0.5, 0. ])
+    """
+    places = rate * len(scores)
+    cut = np.sort(scores)[::-1][min(int(places), len(scores) - 1)]
+    above, tied = scores > cut, scores == cut
+    return above + tied * (places - above.sum()) / tied.sum()

@@ -1,0 +1,1 @@
+"""Choosing among results, and giving an account of the choice."""

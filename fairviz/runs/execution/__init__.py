@@ -1,0 +1,1 @@
+"""Carrying runs out: fitting, measuring, the queue, workers and batches."""

@@ -1,0 +1,49 @@
+"""Many runs, one after another here or side by side on a Dask cluster."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from fairviz import progress
+from fairviz.data.prepared import prepare
+from fairviz.runs.execution.experiment import execute
+from fairviz.runs.execution.fitting import plan
+from fairviz.runs.execution.workers import cluster_fitter, connect
+from fairviz.runs.spec import RunSpec
+from fairviz.runs.store import Run, finished_runs
+
+
+def run_all(named: Sequence[tuple[str, RunSpec]], scheduler: str | None = None) -> list[Run]:
+    """Carry out each (name, spec), except those that this code has already run on these rows."""
+    distinct = list({spec.key: (name, spec) for name, spec in named}.values())
+    runs: dict[str, Run] = {}
+    with ExitStack() as stack:
+        client = stack.enter_context(connect(scheduler)) if scheduler else None
+        for source in dict.fromkeys(spec.data for _, spec in distinct):
+            data = prepare(source)
+            own = [(name, spec) for name, spec in distinct if spec.data == source]
+            finished = finished_runs([spec for _, spec in own], data.fingerprint)
+            runs |= {run.spec.key: run for run in finished if run}
+            batch = [(name, spec, plan(spec, data)) for name, spec in own if spec.key not in runs]
+            every_fit = [fit for *_, fits in batch for fit in fits]
+            fitter = cluster_fitter(client, every_fit, data) if client and batch else None
+            for name, spec, fits in batch:
+                share = _Share(progress.observer(), name, len(runs), len(distinct))
+                runs[spec.key] = run = Run.create(spec, name)
+                with progress.watch(share):
+                    execute(run, data, fits, fitter)
+    return [runs[spec.key] for _, spec in named]
+
+
+@dataclass
+class _Share(progress.Observer):
+    """Passes one run's progress on as a part of the whole batch's."""
+
+    outer: progress.Observer
+    name: str
+    number: int
+    total: int
+
+    def advance(self, fraction: float, message: str) -> None:
+        label = f"Run {self.number + 1} of {self.total}: {self.name}" if self.total > 1 else message
+        self.outer.advance((self.number + fraction) / self.total, label)

@@ -1,0 +1,156 @@
+"""The queue, and the one worker thread that takes jobs from it.
+
+It lives at module level, so that it outlasts pages, refreshes and browser tabs.
+"""
+
+import atexit
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from fairviz import progress
+from fairviz.censors.registry import find_method
+from fairviz.data.catalog import find_source
+from fairviz.data.user.uploads import Upload
+from fairviz.errors import FairvizError, explain
+from fairviz.runs.spec import RunSpec
+from fairviz.runs.store import CANCELLED, DONE, FAILED, LIVE, QUEUED, RUNNING, Run, runs_of
+
+
+@dataclass
+class Job(progress.Observer):
+    key: str
+    title: str
+    work: Callable[[], object]
+    on_cancel: Callable[[], object] = lambda: None  # called if the work never starts
+    status: str = QUEUED
+    error: str | None = None
+    meter: progress.Meter = field(default_factory=progress.Meter)
+    stop: threading.Event = field(default_factory=threading.Event)
+    ended: threading.Event = field(default_factory=threading.Event)
+
+    def advance(self, fraction: float, message: str) -> None:
+        if self.stop.is_set():
+            raise progress.Cancelled
+        self.meter.update(fraction, message)
+
+    def carry_out(self) -> None:
+        try:
+            with progress.watch(self):
+                self.work()
+            self.status = DONE
+        except progress.Cancelled:
+            self.status = CANCELLED
+        except Exception as failure:
+            self.error, self.status = explain(failure), FAILED
+            if not isinstance(failure, FairvizError | OSError):
+                logging.getLogger(__name__).exception("%s failed", self.title)
+        self.ended.set()
+
+
+class Queue:
+    def __init__(self) -> None:
+        self._jobs: dict[str, Job] = {}
+        self._lock = threading.Lock()
+        self._worker: threading.Thread | None = None
+        self._closed = False
+
+    def submit(self, job: Job) -> Job:
+        """Queue a job, unless one with its key is already waiting or running."""
+        with self._lock:
+            if (same := self._jobs.get(job.key)) and same.status in LIVE:
+                return same
+            self._jobs.pop(job.key, None)
+            self._jobs[job.key] = job
+            if self._worker is None:
+                self._worker = threading.Thread(target=self._work, name="fairviz", daemon=True)
+                self._worker.start()
+        return job
+
+    def find(self, key: str) -> Job | None:
+        return self._jobs.get(key)
+
+    def live(self) -> list[Job]:
+        """The running job, then those waiting."""
+        return [job for job in list(self._jobs.values()) if job.status in LIVE]
+
+    def cancel(self, key: str) -> None:
+        with self._lock:
+            if job := self._jobs.get(key):
+                job.stop.set()
+                if job.status == QUEUED:
+                    job.status = CANCELLED
+                    job.on_cancel()
+                    job.ended.set()
+
+    def close(self) -> None:
+        """Stop the worker. Python aborts if it exits while a thread is inside torch."""
+        with self._lock:
+            self._closed, worker = True, self._worker
+            for job in self.live():
+                job.stop.set()
+        if worker:
+            worker.join(timeout=30)
+
+    def _work(self) -> None:
+        if sys.platform == "linux":  # where it applies to this thread alone, so pages come first
+            os.nice(10)
+        while True:
+            with self._lock:
+                waiting = [] if self._closed else self.live()
+                if not waiting:
+                    self._worker = None
+                    return
+                waiting[0].status = RUNNING
+            waiting[0].carry_out()
+
+
+QUEUE = Queue()
+atexit.register(QUEUE.close)
+
+
+def default_name(spec: RunSpec) -> str:
+    source = find_source(spec.data.source)
+    names = [g.name for g in spec.data.roles.protected] if spec.data.roles else spec.data.protected
+    hidden = f"{spec.data.digit}s" if source.kind == "images" else " and ".join(names)
+    method = "trade-off" if spec.sweep else find_method(spec.method).title
+    parts = [source.title.removesuffix(" (no download)"), hidden, method]
+    limit = [] if spec.threshold is None else [f"limit {spec.threshold * 100:.4g}"]
+    return ", ".join(part for part in parts + limit if part)
+
+
+def start_run(spec: RunSpec, name: str = "") -> Run:
+    """Create a run and queue it."""
+    run = Run.create(spec, name.strip() or default_name(spec))
+
+    def work() -> None:
+        try:
+            from fairviz.runs.execution.experiment import (
+                execute,  # loads torch, off the page's thread
+            )
+        except ImportError as error:
+            run.end(FAILED, error=explain(error))
+            raise
+        execute(run)
+
+    QUEUE.submit(Job(run.id, run.name, work, on_cancel=lambda: run.end(CANCELLED)))
+    return run
+
+
+def cancel_run(run: Run) -> None:
+    run.request_cancel()
+    QUEUE.cancel(run.id)
+
+
+def delete_upload(source: str) -> None:
+    """Remove a user's file with its caches and runs."""
+    runs = runs_of(source)
+    is_busy = any(source in job.key for job in QUEUE.live())
+    if is_busy or any(run.state.status in LIVE for run in runs):
+        raise FairvizError("Work on this file is still going. Cancel it first.")
+    for run in runs:
+        run.delete()
+    Upload(source).delete()

@@ -1,0 +1,104 @@
+"""Fits carried out in other processes: on this computer's cores, or on a Dask cluster."""
+
+import os
+import pickle
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from joblib import cpu_count
+from joblib.externals.loky import ProcessPoolExecutor
+
+from fairviz import progress
+from fairviz.data.prepared import Prepared
+from fairviz.errors import FairvizError, InputError
+from fairviz.nn.training import pick_device
+from fairviz.runs.execution.fitting import fit_and_measure
+from fairviz.runs.execution.measuring import Measured
+from fairviz.runs.spec import RunSpec
+
+Fitter = Callable[[RunSpec, Prepared], Iterable[Measured]]
+
+_MOST_PROCESSES = 4
+_MOST_COPIED_BYTES = 500_000_000  # each process gets its own copy of the rows
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_EXITING = threading.Event()
+
+
+@contextmanager
+def local_fitter(fits: list[RunSpec], data: Prepared) -> Iterator[Fitter]:
+    """Small networks gain little from a second thread, so several fits get a core each."""
+    affordable = _MOST_COPIED_BYTES // max(1, data.features.nbytes)
+    count = min(len(fits), cpu_count(), _MOST_PROCESSES, affordable)
+    if count < 2 or pick_device().type != "cpu":
+        yield fit_and_measure
+        return
+    # Unlike multiprocessing, loky does not run the page's script again in each process.
+    pool = ProcessPoolExecutor(count, timeout=5, initializer=_yield_to_parent, env=_ONE_THREAD)
+    try:
+        futures = {fit.key: pool.submit(_fit_elsewhere, fit, data) for fit in fits}
+        # At exit the pool waits for every fit, before any atexit hook. This runs before that.
+        threading._register_atexit(_EXITING.set)  # type: ignore[attr-defined]
+        yield _awaiting(futures)
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _yield_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent takes Ctrl-C, and stops these
+    if hasattr(os, "nice"):
+        os.nice(5)
+
+
+def connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("A scheduler needs Dask: install fairviz with its dask extra.") from error
+    try:
+        return Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise FairvizError(f"Could not reach the Dask scheduler at {address}: {error}") from error
+
+
+def cluster_fitter(client: Any, fits: Iterable[RunSpec], data: Prepared) -> Fitter:
+    """Sends the prepared rows out and brings the results back, so no disk is shared."""
+    # A task, unlike scattered data, is kept by the scheduler and outlives any worker.
+    rows = client.submit(pickle.loads, pickle.dumps(data), key=f"rows-{data.fingerprint}")
+    return _awaiting({f.key: client.submit(_fit_elsewhere, f, rows, pure=False) for f in fits})
+
+
+def _awaiting(futures: dict[str, Any]) -> Fitter:
+    def results(spec: RunSpec, data: Prepared) -> list[Measured]:
+        while True:
+            if _EXITING.is_set():
+                raise progress.Cancelled
+            progress.report(0, "Training and attacking several censors at once")
+            with suppress(TimeoutError):
+                measured, transcript = futures[spec.key].result(timeout=0.5)
+                break
+        for kind, row in transcript.rows:
+            progress.record(kind, row)
+        return list(measured)
+
+    return results
+
+
+@dataclass
+class _Transcript(progress.Observer):
+    rows: list[tuple[str, Any]] = field(default_factory=list)
+
+    def record(self, kind: str, row: Any) -> None:
+        self.rows.append((kind, row))
+
+    def warn(self, message: str) -> None:
+        """As for a fit in the run's own process, the test rows' verdict says it."""
+
+
+def _fit_elsewhere(spec: RunSpec, data: Prepared) -> tuple[list[Measured], _Transcript]:
+    transcript = _Transcript()
+    with progress.watch(transcript):
+        return list(fit_and_measure(spec, data)), transcript

@@ -1,0 +1,1 @@
+"""What is handed over: the model file, the censored file and the report."""

@@ -1,0 +1,93 @@
+"""Auditing a table that any tool made."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.stats import chi2_contingency
+
+from fairviz.data.dataset import DataSpec
+from fairviz.data.exposure import TRAINED_ON, exposed, spelling
+from fairviz.data.prepared import prepare
+from fairviz.data.user.roles import Roles
+from fairviz.data.user.table import Table
+from fairviz.errors import InputError
+from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH
+from fairviz.evaluation.audit import FEWEST_GROUP_ROWS, measure, measure_release
+from fairviz.evaluation.report import AuditReport
+from fairviz.groups import Groups
+from fairviz.runs.execution.measuring import audit_sample, audited_rows
+
+_TELLING_P = 0.01
+
+
+def audit_table(
+    table: Table,
+    roles: Roles,
+    groups: pd.DataFrame,
+    skipped: Sequence[str],
+    *,
+    split_by: pd.Series | None,
+    seed: int,
+    thorough: bool,
+) -> tuple[AuditReport, list[str]]:
+    """The report, and notes on what was read. Rows marked as trained on are judged apart."""
+    if len(groups) != table.n_rows:
+        raise InputError(
+            f"{table.name} has {table.n_rows:,} rows, and the groups' file {len(groups):,}; "
+            "expected the same rows in the same order."
+        )
+    names = [name for name in table.profiles if name not in (*skipped, TRAINED_ON)]
+    if not names:
+        raise InputError(f"{table.name} has no columns to audit besides the protected ones.")
+    labelled, seen = groups.notna().all(axis=1).to_numpy(), np.zeros(table.n_rows, bool)
+    notes = list(table.notes)
+    if not labelled.all():
+        notes.append(f"Left out {(~labelled).sum():,} row(s) with no protected value.")
+    if TRAINED_ON in table.profiles:
+        seen = table.cells(TRAINED_ON).str.strip().str.lower().isin(["true", "1"]).to_numpy()
+        notes.append(f"The {seen.sum():,} rows marked as trained on were judged apart.")
+    held_out, trained = np.flatnonzero(labelled & ~seen), np.flatnonzero(labelled & seen)
+    if not len(held_out):
+        raise InputError("No row is left to audit: each lacks a group or is marked as trained on.")
+    rows = np.r_[held_out, trained]
+    found = Groups.of(groups.iloc[rows], split_by=None if split_by is None else split_by.iloc[rows])
+    can_judge_trained = found.take(slice(len(held_out), None)).counts.min() >= FEWEST_GROUP_ROWS
+    report = (measure_release if can_judge_trained else measure)(
+        _as_written(table, roles, names, rows, found),
+        found,
+        len(held_out),
+        seed,
+        THOROUGH if thorough else STANDARD,
+    )
+    return report, notes
+
+
+def _as_written(
+    table: Table, roles: Roles, names: list[str], rows: np.ndarray, groups: Groups
+) -> np.ndarray:
+    """Labels exactly as typed, and of numbers and dates both the value and the spelling."""
+    kinds = {name: table.kind(name, roles) for name in names}
+    valued = [name for name in names if kinds[name] in ("number", "date")]
+    columns = {n: table.parse(n, roles).values if n in valued else table.cells(n) for n in names}
+    texts = [name for name in names if kinds[name] == "text"]
+    parts = [exposed(pd.DataFrame(columns, copy=False), texts)[rows]]
+    for name in valued:
+        patterns = spelling(table.cells(name))[rows]
+        # Most patterns merely follow the value, and so many idle columns would blunt the attackers.
+        parts += [pattern[:, None] for pattern in patterns.T if _is_telling(pattern, groups)]
+    return np.hstack(parts)
+
+
+def _is_telling(pattern: np.ndarray, groups: Groups) -> bool:
+    found = np.bincount(groups.index, pattern)
+    if not 0 < found.sum() < len(pattern):
+        return False
+    return bool(chi2_contingency([found, groups.counts - found]).pvalue < _TELLING_P)
+
+
+def audit_built_in(spec: DataSpec, seed: int, thorough: bool) -> tuple[AuditReport, str]:
+    """The report on a built-in set's uncensored rows, and the name of its attribute."""
+    data = prepare(spec)
+    rows = audited_rows(data, data.split.test)
+    return audit_sample(data.features[rows.all], data, rows, seed, thorough), data.dataset.attribute

@@ -1,0 +1,1 @@
+"""Figures and images. Nothing here imports Streamlit."""

@@ -1,0 +1,223 @@
+"""Colours that mean the same on every page, and the simpler charts."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import plotly.graph_objects as go
+import streamlit as st
+
+from fairviz.censors.registry import METHODS
+from fairviz.evaluation.report import AuditReport
+from fairviz.ui.shared.text import chart_text
+
+if TYPE_CHECKING:
+    from fairviz.evaluation.explore.proxies import Proxy
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BEFORE = "#8C9199"
+AFTER = "#0072B2"
+TRAINING = "#56B4E9"
+LIMIT = "#D55E00"
+GROUPS = ("#E69F00", "#009E73", "#CC79A7", "#5D3A9B", "#B8A800", "#8C510A", "#44AA99", "#882255")
+
+_METHOD_COLOURS = (
+    AFTER,
+    "#7B6FD0",
+    TRAINING,
+    "#117733",
+    "#999933",
+    "#AA4499",
+    "#B5651D",
+    "#44AA99",
+    "#CC6677",
+    "#DDAA33",
+    "#6699CC",
+)
+_METHOD_SYMBOLS = (
+    "circle",
+    "diamond",
+    "triangle-up",
+    "triangle-down",
+    "cross",
+    "star",
+    "x",
+    "pentagon",
+    "hexagon",
+    "bowtie",
+    "hourglass",
+)
+UNCENSORED = {"color": BEFORE, "symbol": "square", "size": 13}
+
+GUESS_AXIS = "Attacker's right guesses"
+
+
+def figure(x_title: str | None, y_title: str | None, height: int = 320) -> go.Figure:
+    return go.Figure(
+        layout={
+            "height": height,
+            "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+            "xaxis": {"title": x_title, "automargin": True},
+            "yaxis": {"title": y_title, "automargin": True},
+            "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.06, "x": 0},
+        }
+    )
+
+
+def show(chart: go.Figure, key: str | None = None) -> None:
+    st.plotly_chart(chart, key=key, config={"displayModeBar": False})
+
+
+def group_colour(number: int) -> str:
+    return GROUPS[number % len(GROUPS)]
+
+
+def method_marker(key: str, variant: int = 0) -> dict[str, object]:
+    """The shape alone tells methods apart, since eleven colours cannot."""
+    number = list(METHODS).index(key) % len(_METHOD_COLOURS)
+    symbol = _METHOD_SYMBOLS[(number + variant) % len(_METHOD_SYMBOLS)]
+    return {"color": _METHOD_COLOURS[number], "symbol": symbol, "size": 12}
+
+
+def error_bars(reports: Sequence[AuditReport]) -> dict[str, object]:
+    return {
+        "array": [report.upper - report.leakage for report in reports],
+        "arrayminus": [report.leakage - report.lower for report in reports],
+        "thickness": 1.5,
+    }
+
+
+def rule(
+    chart: go.Figure,
+    value: float,
+    label: str,
+    line: Mapping[str, object],
+    *,
+    across: bool = False,
+    side: str = "left",
+) -> None:
+    """A labelled line over the whole plot. `side` is the label's edge that touches the line.
+
+    Plotly's own `add_vline` takes longer than all the rest of a chart.
+    """
+    along, free = ("y", "x") if across else ("x", "y")
+    span = {f"{along}0": value, f"{along}1": value, f"{free}0": 0, f"{free}1": 1}
+    text = {along: value, free: 0 if across else 1, "text": label, "showarrow": False}
+    text |= {"xanchor": "left", "yanchor": "bottom"} | {f"{along}anchor": side}
+    text |= {"font_color": LIMIT} if line["color"] == LIMIT else {}
+    chart.layout.shapes += ({"type": "line", "line": line, f"{free}ref": "paper"} | span,)
+    chart.layout.annotations += ({f"{free}ref": "paper"} | text,)
+
+
+def mark_chance_and_limit(chart: go.Figure, threshold: float | None, *, across: bool) -> None:
+    """The labels point away from each other, since a limit can lie close to chance."""
+    below, above = ("top", "bottom") if across else ("right", "left")
+    rule(chart, 0.5, "Coin toss", {"color": BEFORE, "dash": "dot"}, across=across, side=below)
+    if threshold is not None:
+        rule(chart, threshold, "Limit", {"color": LIMIT, "dash": "dash"}, across=across, side=above)
+
+
+def group_sizes(names: list[str], counts: list[int]) -> go.Figure:
+    chart = figure("Rows", None, 110 + 45 * len(names))
+    chart.add_bar(
+        x=counts,
+        y=[chart_text(name) for name in names],
+        orientation="h",
+        marker_color=[group_colour(number) for number in range(len(names))],
+        text=[f"{count:,} ({count / sum(counts):.0%})" for count in counts],
+        hoverinfo="skip",
+    )
+    return chart.update_yaxes(type="category", autorange="reversed")
+
+
+def adversaries(before: AuditReport, after: AuditReport) -> go.Figure:
+    chart = figure(f"{GUESS_AXIS}, with 95% intervals", None, 150 + 55 * len(after.by_adversary()))
+    sides = (("Before", before, BEFORE, "square"), ("After censoring", after, AFTER, "circle"))
+    for name, report, colour, symbol in sides:
+        reports = report.by_adversary()
+        chart.add_scatter(
+            x=[each.leakage for each in reports.values()],
+            y=list(reports),
+            error_x=error_bars(list(reports.values())),
+            name=name,
+            mode="markers",
+            marker={"color": colour, "size": 12, "symbol": symbol},
+            offsetgroup=name,
+            orientation="h",
+            hovertemplate="%{y}: %{x:.1%}",
+        )
+    mark_chance_and_limit(chart, after.threshold, across=False)
+    chart.update_layout(scattermode="group", scattergap=0.6, legend_y=1.12)
+    return chart.update_xaxes(range=[0.47, 1.01], tickformat=".0%").update_yaxes(
+        autorange="reversed"
+    )
+
+
+def row_map(places: np.ndarray, groups: np.ndarray, names: list[str], method: str) -> go.Figure:
+    chart = figure(f"{method} direction 1", f"{method} direction 2", 400)
+    # Larger groups first, so that they do not bury the smaller.
+    for number in np.argsort(-np.bincount(groups, minlength=len(names))):
+        chart.add_scatter(
+            x=places[groups == number, 0],
+            y=places[groups == number, 1],
+            name=chart_text(names[number]),
+            mode="markers",
+            marker={
+                "color": group_colour(number),
+                "size": 5,
+                "opacity": 0.6,
+                "symbol": int(number),
+            },
+            hoverinfo="name",
+        )
+    chart.update_layout(legend_itemsizing="constant")
+    return chart.update_xaxes(showticklabels=False).update_yaxes(showticklabels=False)
+
+
+def ranked_shares(shares: dict[str, float], title: str, colour: str) -> go.Figure:
+    chart = figure(title, None, 90 + 28 * len(shares))
+    chart.add_bar(
+        x=list(shares.values()),
+        y=[chart_text(name) for name in shares],
+        orientation="h",
+        marker_color=colour,
+        texttemplate="%{x:.0%}",
+        hoverinfo="skip",
+    )
+    return chart.update_xaxes(tickformat=".0%").update_yaxes(type="category", autorange="reversed")
+
+
+def proxies(ranked: "Sequence[Proxy]") -> go.Figure:
+    chart = figure(f"{GUESS_AXIS}, with 95% intervals", None, 130 + 30 * len(ranked))
+    names = [chart_text(proxy.name) for proxy in ranked]
+    chart.add_bar(
+        x=[proxy.alone.leakage - 0.5 for proxy in ranked],
+        error_x=error_bars([proxy.alone for proxy in ranked]),
+        base=0.5,
+        y=names,
+        orientation="h",
+        marker_color=BEFORE,
+        name="This column alone",
+    )
+    chart.add_scatter(
+        x=[proxy.together and proxy.together.leakage for proxy in ranked],
+        y=names,
+        marker={"color": GROUPS[3], "size": 10, "symbol": "diamond"},
+        mode="lines+markers",
+        name="Together with those above",
+    )
+    chart.update_xaxes(range=[0.5, 1.01], tickformat=".0%")
+    return chart.update_yaxes(type="category", autorange="reversed")
+
+
+def noise_weights(sizes: dict[str, tuple[float, ...]]) -> go.Figure:
+    chart = figure("Size of the weight", None, 130 + 34 * len(sizes))
+    for number, (name, colour) in enumerate((("Kept, w1", AFTER), ("Noise added, w2", BEFORE))):
+        chart.add_bar(
+            x=[weights[number] for weights in sizes.values()],
+            y=[chart_text(column) for column in sizes],
+            orientation="h",
+            marker_color=colour,
+            name=name,
+        )
+    return chart.update_yaxes(type="category", autorange="reversed")

@@ -1,0 +1,1 @@
+"""What every page uses: the menu, the address, choosers and wording."""

@@ -1,0 +1,76 @@
+"""Choosing a data set and its protected attribute."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from fairviz.data.builtin.reviews import FEWEST_REVIEWS
+from fairviz.data.catalog import SOURCES, find_source, load
+from fairviz.data.dataset import ALL_REVIEWS, DEFAULT_TEXT_MODEL, Dataset, DataSpec
+from fairviz.data.user.uploads import Upload, list_uploads
+from fairviz.ui.shared.layout import from_address, in_address, next_step
+
+
+def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
+    """`editor` lets the user give a file's columns their roles."""
+    titles = {key: source.title for key, source in SOURCES.items()} | list_uploads()
+    name = st.query_params.get("data", "")
+    if name and name not in titles:
+        st.warning("The data set in this link no longer exists.", icon=":material/warning:")
+    name = name if name in titles else next(iter(titles))
+    left, right = st.columns(2)
+    arguments = in_address("data", name, resets=("protected",))
+    left.selectbox("Data set", titles, format_func=titles.__getitem__, **arguments)
+    source = find_source(name)
+    st.caption(f"{source.description} Source: {source.credit}.")
+    if name not in SOURCES:
+        if editor:
+            editor(Upload(name))
+        if (roles := Upload(name).roles()) is None:
+            if editor:
+                st.stop()
+            next_step("First say what this file's columns are for.", "Data", "Choose the columns")
+        hidden = " and ".join(grouping.name for grouping in roles.protected)
+        right.text_input("What to hide", hidden, disabled=True, help="Chosen on the Data page.")
+        return DataSpec(name, roles=roles)
+    if source.kind == "images":
+        digit = from_address("digit", int, DataSpec.digit) % 10
+        right.selectbox("Digit to hide", range(10), **in_address("digit", digit))
+        return DataSpec(name, digit=digit)
+
+    protected = st.query_params.get("protected")
+    protected = protected if protected in source.attributes else source.attributes[0]
+    right.selectbox(
+        "What to hide",
+        source.attributes,
+        help="The protected attribute.",
+        **in_address("protected", protected),
+    )
+    if source.kind == "table":
+        return DataSpec(name, (protected,))
+
+    reviews = min(max(from_address("reviews", int, DataSpec.reviews), FEWEST_REVIEWS), ALL_REVIEWS)
+    model = st.query_params.get("model", "").strip() or DEFAULT_TEXT_MODEL
+    left.number_input(
+        "Number of reviews",
+        FEWEST_REVIEWS,
+        ALL_REVIEWS,
+        step=1000,
+        help="More reviews take longer to prepare, and give firmer figures.",
+        **in_address("reviews", reviews),
+    )
+    right.text_input(
+        "Sentence model",
+        help="Turns each review into numbers. A sentence-transformers name, or a folder.",
+        **in_address("model", model),
+    )
+    return DataSpec(name, (protected,), reviews=reviews, text_model=model)
+
+
+def has_target(spec: DataSpec) -> bool:
+    return bool(spec.roles.target) if spec.roles else SOURCES[spec.source].kind != "text"
+
+
+@st.cache_resource(max_entries=2, show_spinner="Reading the data…")
+def cached_dataset(spec: DataSpec) -> Dataset:
+    return load(spec)

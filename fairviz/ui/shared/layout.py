@@ -1,0 +1,123 @@
+"""The set-up that every page calls, and state that lives in the address."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn, TypeVar
+
+import streamlit as st
+
+from fairviz.errors import FairvizError, explain
+from fairviz.ui.shared.text import literal
+
+Value = TypeVar("Value")
+
+RUN_OPTIONS = ("point", "threshold", "method", "aim", "outcome", "rate")  # lapse with the run
+
+_MENU_PIXELS = 220  # leaves room on a projector
+_ICONS = {
+    "Home": "home",
+    "Data": "database",
+    "Train": "model_training",
+    "Threshold": "tune",
+    "Audit": "fact_check",
+    "Reconstructions": "compare",
+    "Topics": "topic",
+    "Download": "download",
+    "Compare": "leaderboard",
+    "Runs": "folder_open",
+}
+
+
+def script(name: str) -> str:
+    return "app.py" if name == "Home" else f"pages/{name}.py"
+
+
+@contextmanager
+def page(
+    name: str, title: str | None = None, lead: str | None = None, *, menu: bool = True
+) -> Iterator[None]:
+    """Draw the menu and heading, and show any expected failure as a message."""
+    st.set_page_config(
+        f"{name} · fairviz",
+        layout="wide",
+        page_icon=_icon_file(),
+        initial_sidebar_state=_MENU_PIXELS,
+    )
+    st.html("<style>.stMainBlockContainer{padding-top:3rem;max-width:84rem}</style>")
+    if menu:
+        with st.sidebar:
+            st.markdown("## fairviz")
+            for entry in _ICONS:
+                _page_link(entry, entry, {})
+    st.title(title or name, anchor=False)
+    if lead:
+        st.markdown(lead)
+    with showing_errors():
+        yield
+
+
+@contextmanager
+def showing_errors() -> Iterator[None]:
+    try:
+        yield
+    except (FairvizError, OSError, MemoryError) as error:
+        st.error(literal(explain(error)), icon=":material/error:")
+
+
+def _icon_file() -> str:
+    # Drawn here, because Streamlit fetches its named tab icons from the internet.
+    return (
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2">'
+        '<circle cx="1" cy="1" r="1" fill="#0072B2"/>'
+        '<path d="M1 0a1 1 0 0 1 0 2" fill="#E69F00"/></svg>'
+    )
+
+
+def _carried(changes: dict[str, Any]) -> dict[str, Any]:
+    carried: dict[str, Any] = {key: st.query_params.get_all(key) for key in st.query_params}
+    for name in ("demo", "goal", "present", *(RUN_OPTIONS if "run" in changes else ())):
+        carried.pop(name, None)
+    return {key: value for key, value in (carried | changes).items() if value is not None}
+
+
+def link(name: str, label: str, **changes: Any) -> None:
+    """A link to another page that carries the chosen data and run along."""
+    _page_link(name, f":primary[{label}]", changes)
+
+
+def _page_link(name: str, label: str, changes: dict[str, Any]) -> None:
+    icon = f":material/{_ICONS[name]}:"
+    st.page_link(script(name), label=label, icon=icon, query_params=_carried(changes))
+
+
+def go_to(name: str, **changes: Any) -> NoReturn:
+    st.switch_page(script(name), query_params=_carried(changes))
+
+
+def next_step(message: str, name: str, label: str, **changes: Any) -> NoReturn:
+    """End a page that has nothing to show, saying what to do."""
+    st.info(message, icon=":material/info:")
+    link(name, label, **changes)
+    st.stop()
+
+
+def from_address(name: str, parse: Callable[[str], Value], default: Value) -> Value:
+    try:
+        return parse(st.query_params[name])
+    except (KeyError, ValueError):
+        return default
+
+
+def in_address(name: str, value: object, resets: tuple[str, ...] = ()) -> dict[str, Any]:
+    """Widget arguments that show `value` and write any change into the address."""
+    key = f"address-{name}"
+    st.session_state[key] = value
+
+    def write() -> None:
+        chosen = st.session_state[key]
+        for dependent in (name, *resets):
+            st.query_params.pop(dependent, None)
+        if chosen is not None and chosen is not False:
+            st.query_params[name] = chosen
+
+    return {"key": key, "on_change": write}

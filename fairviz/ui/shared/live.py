@@ -1,0 +1,67 @@
+"""Progress of background work. These parts poll only while something is going on."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from fairviz.progress import Meter
+from fairviz.runs.execution.jobs import QUEUE, Job, cancel_run
+from fairviz.runs.store import CANCELLED, FAILED, LIVE, QUEUED, Run
+from fairviz.ui.shared.text import duration, literal
+
+_POLL_SECONDS = 1.5
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def follow_run(
+    run: Run, draw: Callable[[Run], None] | None = None, shown: int | None = None
+) -> None:
+    """Reruns the page when the run ends, or when it has more than `shown` points."""
+    state = run.state
+    if state.status not in LIVE or (shown is not None and len(run.point_numbers()) != shown):
+        st.rerun()
+    _bar(run.id, run.meter(), state.status, lambda: cancel_run(run), state.device)
+    if draw:
+        draw(run)
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def follow_job(job: Job) -> None:
+    if job.status not in LIVE:
+        st.rerun()
+    _bar(job.key, job.meter, job.status, lambda: QUEUE.cancel(job.key))
+
+
+def offer_job(key: str, title: str, work: Callable[[], object], need: str, action: str) -> None:
+    """A button that starts background work, then that work's progress or failure."""
+    job = QUEUE.find(key)
+    if job and job.status in LIVE:
+        follow_job(job)
+        return
+    if job and job.status == FAILED:
+        st.error(literal(job.error), icon=":material/error:")
+    elif job and job.status == CANCELLED:
+        st.info("Cancelled. Starting again carries on from what was finished.")
+    else:
+        st.info(need, icon=":material/info:")
+    if st.button(action, type="primary"):
+        QUEUE.submit(Job(key, title, work))
+        st.rerun()
+
+
+def _bar(
+    key: str, meter: Meter, status: str, cancel: Callable[[], None], device: str | None = None
+) -> None:
+    message = "Waiting for its turn" if status == QUEUED else meter.message
+    if meter.seconds_left is not None:
+        message += f" · about {duration(meter.seconds_left)} left"
+    bar, button = st.columns([6, 1], vertical_alignment="bottom")
+    bar.progress(min(1.0, max(0.0, meter.fraction)), literal(message))
+    button.button("Cancel", key=f"cancel-{key}", on_click=cancel, width="stretch")
+    where = f"Running on the {device}. " if device else ""
+    st.caption(literal(f"{where}You can leave this page or close the tab: the work goes on."))
+    if len(jobs := QUEUE.live()) > 1:
+        lines = [
+            f"{n}. {literal(job.title)} ({job.status})" for n, job in enumerate(jobs[:6], start=1)
+        ]
+        st.markdown("\n".join([f"**Queue of {len(jobs)}**", *lines]))

@@ -1,0 +1,150 @@
+"""The parts of the Audit page."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from fairviz.data.features import Encoding
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.task import group_rates
+from fairviz.runs.choosing.comparison import adversary_table
+from fairviz.runs.results import Point
+from fairviz.runs.store import Run
+from fairviz.ui.charts import common as charts
+from fairviz.ui.shared.text import literal, percent, points
+
+
+def show_headline(run: Run, point: Point) -> None:
+    before, after = run.baseline(), point.test
+    guesses, kept, task = st.columns(3)
+    guesses.metric(
+        "Attacker's right guesses",
+        percent(after.audit.leakage),
+        help="Leakage: the balanced accuracy of the best freshly trained adversary on the two "
+        "groups that it separates best.",
+    )
+    guesses.caption(f"{percent(before.audit.leakage)} before. A coin gets 50%.")
+    kept.metric(
+        "Detail kept",
+        percent(after.kept),
+        help="The share of the test rows' variance that the reconstruction restores (R²).",
+    )
+    kept.caption(
+        "This method cannot rebuild rows."
+        if after.kept is None
+        else "100% before. An average row keeps 0%."
+    )
+    if before.task and after.task:
+        task.metric(
+            literal(f"Predicting {run.data().target}"),
+            percent(after.task.accuracy),
+            help="Accuracy of a fresh model trained on the censored codes.",
+        )
+        task.caption(
+            f"{percent(before.task.accuracy)} before. "
+            f"Always giving the commonest answer gets {percent(after.task.majority)}."
+        )
+
+
+def show_adversaries(before: AuditReport, after: AuditReport) -> None:
+    st.subheader("Each attacker, before and after", anchor=False)
+    charts.show(charts.adversaries(before, after))
+    first, second = after.best.groups
+    st.caption(
+        literal(
+            f"The attackers learned from up to {after.adversary_rows:,} censored rows, and were "
+            f"tested on {after.rows:,} that the censor never saw. The groups easiest to tell apart "
+            f"are “{first}” and “{second}”. The result speaks only for the attackers tried. "
+            "“Before” is the data with the protected column merely dropped."
+        )
+    )
+    with st.expander("The figures, and plain accuracy as papers report it"):
+        st.dataframe(adversary_table(before, after), hide_index=True)
+        st.caption(
+            f"Always guessing the largest group has a plain accuracy of {percent(after.majority)}. "
+            "An attacker can sit at that rate and still tell the groups apart well."
+        )
+
+
+def show_task(run: Run, point: Point) -> None:
+    data, before, after = run.data(), run.baseline().task, point.test.task
+    if not (before and after):
+        return
+    st.subheader(literal(f"Predicting {data.target}, group by group"), anchor=False)
+    test = run.arrays("test")
+    known = test["outcomes"] >= 0
+    outcomes, groups = test["outcomes"][known], np.array(data.group_names)[test["groups"][known]]
+    table = pd.DataFrame(
+        {"Test rows": pd.Series(groups).value_counts().sort_index().map("{:,}".format)}
+    )
+    sides = {"before": "baseline", "after": f"points/{point.number}"}
+    predicted = {side: run.arrays(name)["scores"][known].argmax(1) for side, name in sides.items()}
+    for side, answers in predicted.items():
+        table[f"Right {side}"] = pd.Series(answers == outcomes).groupby(groups).mean().map(percent)
+    if data.favourable:
+        wanted = data.outcome_names.index(data.favourable)
+        for side, answers in predicted.items():
+            rates = group_rates(answers == wanted, outcomes == wanted, groups)
+            table[f"Predicted “{data.favourable}” {side}"] = rates["chosen"].map(percent)
+    st.dataframe(table.rename_axis("Group").reset_index(), hide_index=True)
+    if data.kind == "images":
+        return  # the digit decides the group, so gaps between groups mean nothing
+
+    overall = {
+        name: [
+            percent(f.accuracy),
+            f"{f.auc:.3f}" if f.auc else "n/a",
+            points(f.parity_gap),
+            points(f.odds_gap),
+        ]
+        for name, f in (("Before", before), ("After", after))
+    }
+    overall["Always the commonest answer"] = [
+        percent(after.majority),
+        "0.500",
+        points(0),
+        points(0),
+    ]
+    measures = [
+        "Right answers (accuracy)",
+        "Quality of the ranking (AUC)",
+        "Gap in how often groups get an outcome (parity)",
+        "Gap in the groups' error rates (equalised odds)",
+    ]
+    st.dataframe(pd.DataFrame({"Measure": measures, **overall}), hide_index=True)
+
+
+def show_classifiers(run: Run, point: Point) -> None:
+    """From a thorough audit, the noise-module paper's table."""
+    data, task = run.data(), point.test.task
+    if not (task and task.by_classifier):
+        return
+    st.subheader("Four classic classifiers", anchor=False, help="Plain accuracy, after censoring.")
+    attackers = point.test.audit.by_adversary()
+    rows = [(name, attackers[name].accuracy, right) for name, right in task.by_classifier.items()]
+    rows.append(("Always the commonest answer", point.test.audit.majority, task.majority))
+    columns = ["Classifier", f"Guessing {data.attribute}", f"Predicting {data.target}"]
+    table = pd.DataFrame([(n, percent(a), percent(b)) for n, a, b in rows], columns=columns)
+    st.dataframe(table, hide_index=True)
+
+
+def show_noise_module(run: Run, point: Point) -> None:
+    arrays = run.arrays(f"points/{point.number}")
+    if "w1" not in arrays or run.data().kind == "images":
+        return
+    st.subheader("What the noise module learned", anchor=False)
+    pressure = (
+        f" The pressure to hide was λ = {arrays['weight'][0]:g}." if "weight" in arrays else ""
+    )
+    st.caption(
+        "A column that is kept little and gets much noise is drowned out. Each is multiplied by "
+        "w1, and noise times w2 is added. For a category, this is the average over its values."
+        + pressure
+    )
+    blocks = Encoding.from_list(run.document("encoding")).blocks()
+    sizes = {
+        column.name: tuple(float(np.abs(arrays[w][place]).mean()) for w in ("w1", "w2"))
+        for column, place in blocks
+    }
+    most_drowned = sorted(sizes, key=lambda name: sizes[name][0] / (sizes[name][1] + 1e-9))
+    charts.show(charts.noise_weights({name: sizes[name] for name in most_drowned[:40]}))

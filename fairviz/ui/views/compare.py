@@ -1,0 +1,168 @@
+"""The parts of the Compare page."""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from fairviz.censors.registry import METHODS, RECOMMENDED
+from fairviz.data.dataset import DataSpec
+from fairviz.runs.choosing.comparison import summarise, variant_label
+from fairviz.runs.choosing.trade_off import frontier
+from fairviz.runs.execution.jobs import default_name, start_run
+from fairviz.runs.execution.suites import compared
+from fairviz.runs.store import DONE, DamagedRunError, Run, finished_runs
+from fairviz.ui.charts import common as charts
+from fairviz.ui.shared.data_choice import has_target
+from fairviz.ui.shared.text import chart_text
+from fairviz.ui.views.train import LIMIT_HELP, choose_use_of_target, show_lowest
+
+_COLUMNS = {
+    "leakage": "Attacker's right guesses",
+    "kept": "Detail kept",
+    "task accuracy": "Task accuracy",
+    "AUC": "AUC",
+    "parity gap": "Parity gap",
+}
+
+
+def offer_comparison(data: DataSpec) -> None:
+    methods = st.multiselect(
+        "Methods",
+        METHODS,
+        [RECOMMENDED, "alfr-ds", "leace", "autoencoder"],
+        format_func=lambda key: METHODS[key].title,
+    )
+    left, right = st.columns(2, gap="large")
+    seeds = left.number_input("Seeds", 1, 20, 3, help="How many times each method is trained.")
+    limit = right.slider("Limit, for the methods that aim at one", 51, 95, 60, help=LIMIT_HELP)
+    with right:
+        show_lowest(data, RECOMMENDED, limit / 100)
+    use_target = choose_use_of_target(data)
+    lacking = [key for key in methods if METHODS[key].load().needs_target and not has_target(data)]
+    if lacking:
+        names = ", ".join(METHODS[key].title for key in lacking)
+        st.warning(f"This data has no outcome to predict, which these methods need: {names}.")
+    if st.button("Queue them all", type="primary", disabled=bool(lacking or not methods)):
+        bases = [compared(data, m, use_target=use_target, threshold=limit / 100) for m in methods]
+        specs = [replace(base, seed=seed) for seed in range(seeds) for base in bases]
+        for spec, finished in zip(specs, finished_runs(specs), strict=True):
+            if not finished:
+                start_run(spec, f"{default_name(spec)}, seed {spec.seed}")
+        st.rerun()
+
+
+def comparable(runs: list[Run]) -> list[tuple[str, Run]]:
+    """The newest finished run of each variant and seed, on the same rows as the newest of all."""
+    by_rows: dict[str, dict[tuple[str, int], Run]] = defaultdict(dict)
+    for run in runs:
+        with suppress(DamagedRunError):
+            if run.state.status == DONE and not run.spec.sweep and run.result():
+                key = variant_label(run.spec), run.spec.seed
+                by_rows[run.data().fingerprint].setdefault(key, run)
+    newest = next(iter(by_rows.values()), {})
+    return [(label, run) for (label, _), run in sorted(newest.items())]
+
+
+def show_table(table: pd.DataFrame) -> None:
+    st.subheader("Mean ± deviation over the seeds", anchor=False)
+    alone = {n: n.replace("leakage,", "Guessing") for n in table if n.startswith("leakage, ")}
+    titles = _COLUMNS | alone
+    summary = summarise(table, titles).drop(columns="data")
+    st.dataframe(
+        summary.rename(columns=titles | {"method": "Method", "seeds": "Seeds"}), hide_index=True
+    )
+
+
+def show_trade_offs(table: pd.DataFrame, labelled: list[tuple[str, Run]]) -> None:
+    st.subheader("Hiding against usefulness", anchor=False)
+    measures = [
+        name for name in ("task accuracy", "kept") if name in table and table[name].notna().any()
+    ]
+    if not measures:
+        return
+    measure = measures[0]
+    if len(measures) > 1:
+        measure = st.radio(
+            "Useful for", measures, format_func=_COLUMNS.__getitem__, horizontal=True
+        )
+    grouped = table.dropna(subset=measure).groupby("method", sort=False)[["leakage", measure]]
+    means, spreads = grouped.mean(), grouped.std().fillna(0)
+    keys, baseline = {label: run.spec.method for label, run in labelled}, labelled[0][1].baseline()
+    chart = charts.figure(charts.GUESS_AXIS, _COLUMNS[measure], 440)
+    for label, (leakage, worth) in means.iterrows():
+        variants = [other for other in keys if keys[other] == keys[label]]
+        chart.add_scatter(
+            x=[leakage],
+            y=[worth],
+            error_x={"array": [spreads.loc[label, "leakage"]]},
+            error_y={"array": [spreads.loc[label, measure]]},
+            name=chart_text(label),
+            mode="markers",
+            marker=charts.method_marker(keys[label], variants.index(label)),
+        )
+    best = means[frontier(list(means.itertuples(index=False, name=None)))]
+    ring = {"symbol": "circle-open", "size": 26, "color": charts.LIMIT, "line_width": 2}
+    chart.add_scatter(
+        x=best["leakage"], y=best[measure], name="Best trade-offs", mode="markers", marker=ring
+    )
+    raw = baseline.task.accuracy if baseline.task and measure != "kept" else 1.0
+    chart.add_scatter(
+        x=[baseline.audit.leakage],
+        y=[raw],
+        name="Uncensored",
+        mode="markers",
+        marker=charts.UNCENSORED,
+    )
+    charts.mark_chance_and_limit(chart, None, across=False)
+    charts.show(_side_legend(chart).update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%"))
+    st.caption("Up and to the left is better. No other method beats a ringed one on both counts.")
+
+
+def show_errors(labelled: list[tuple[str, Run]]) -> None:
+    chart = charts.figure("Passes over the data (epochs)", "Reconstruction error", 360)
+    curves = defaultdict(list)
+    for label, run in labelled:
+        if errors := {e["epoch"]: e["error"] for e in run.history()["epochs"] if "error" in e}:
+            curves[label, run.spec.method].append(errors)
+    if not curves:
+        return
+    st.subheader("Detail lost during training", anchor=False)
+    dashes = ("solid", "dash", "dot", "dashdot", "longdash")
+    for number, ((label, key), seeds) in enumerate(curves.items()):
+        mean = pd.DataFrame(seeds).mean()
+        line = {"color": charts.method_marker(key)["color"], "dash": dashes[number % len(dashes)]}
+        chart.add_scatter(x=mean.index, y=mean, name=chart_text(label), mode="lines", line=line)
+    charts.show(_side_legend(chart).update_yaxes(rangemode="tozero"))
+
+
+def show_accuracies(table: pd.DataFrame, run: Run) -> None:
+    data, baseline = run.data(), run.baseline()
+    st.subheader("Plain accuracy, as the papers report it", anchor=False)
+    st.caption("An attacker can sit on the majority line and still tell the groups apart well.")
+    sides = [("protected", f"Guessing {data.attribute}", baseline.audit.accuracy)]
+    if baseline.task:
+        sides.append(("task", f"Predicting {data.target}", baseline.task.accuracy))
+    for column, (side, title, uncensored) in zip(st.columns(len(sides)), sides, strict=True):
+        grouped = table.groupby("method", sort=False)[f"{side} accuracy"]
+        chart = charts.figure(chart_text(title), None, 130 + 34 * len(grouped))
+        chart.add_bar(
+            x=grouped.mean(),
+            y=[chart_text(label) for label in grouped.mean().index],
+            error_x={"array": grouped.std().fillna(0), "color": charts.BEFORE},
+            orientation="h",
+            marker_color=charts.AFTER,
+        )
+        majority, line = table[f"{side} majority"].iloc[0], {"color": charts.BEFORE}
+        charts.rule(chart, majority, "Majority", line | {"dash": "dot"}, side="right")
+        charts.rule(chart, uncensored, "Uncensored", line | {"dash": "solid"})
+        chart.update_xaxes(range=[0, 1.12], tickformat=".0%").update_yaxes(autorange="reversed")
+        with column:
+            charts.show(chart)
+
+
+def _side_legend(chart: go.Figure) -> go.Figure:
+    return chart.update_layout(legend={"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"})

@@ -1,0 +1,98 @@
+"""A run's training curves."""
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from fairviz.censors.registry import METHODS
+from fairviz.runs.store import Run
+from fairviz.ui.charts import common as charts
+
+_EPOCH_AXIS = "Passes over the data (epochs)"
+_CURVES = {
+    "error": (
+        "Detail lost",
+        "Reconstruction error",
+        "Mean squared reconstruction error, as a share of the data's variance.",
+    ),
+    "dampening": (
+        "Dampening δ",
+        "Opponent's skill, δ",
+        "The training opponent's skill: 0 when it guesses blindly, 1 when it is always right. "
+        "ALFR-DS pushes harder when this is high.",
+    ),
+    "task": ("Mistakes on the outcome", "Loss", "Cross-entropy on the target, on training rows."),
+    "distance": (
+        "Difference between the groups",
+        "Distance",
+        "How differently the groups' training rows are spread over the cells or prototypes.",
+    ),
+}
+
+
+def show_curves(run: Run) -> None:
+    history = run.history()
+    if not history["epochs"]:
+        return
+    epochs, audits = pd.DataFrame(history["epochs"]), pd.DataFrame(history["audits"])
+    # Methods that do not stack start afresh each time, with another setting.
+    word = "Stage" if "n_stages" in METHODS[run.spec.method].load().settings else "Attempt"
+    epochs["stage"] = epochs["stage"].map(lambda number: f"{word} {number}")
+    if "adversary" in epochs or len(audits):
+        st.subheader(
+            "Can the attribute still be guessed?",
+            anchor=False,
+            help="Balanced accuracy. The censor learns to fool its training opponent, so only "
+            "the fresh attackers are evidence. They steer the training on validation rows, so the "
+            "verdict rests on other rows.",
+        )
+        charts.show(_guesses(epochs, audits, run.spec.threshold), key="guesses")
+    for number, name in enumerate(name for name in _CURVES if name in epochs):
+        if number % 2 == 0:
+            columns = st.columns(2)
+        title, axis, explanation = _CURVES[name]
+        with columns[number % 2]:
+            st.subheader(title, anchor=False, help=explanation)
+            colour = charts.AFTER if name in ("error", "task") else charts.TRAINING
+            charts.show(_curve(epochs, name, axis, colour), key=name)
+
+
+def _staged(epochs: pd.DataFrame, y_title: str, height: int) -> go.Figure:
+    chart = charts.figure(_EPOCH_AXIS, y_title, height)
+    starts = epochs.groupby("stage")["epoch"].min()
+    for stage, start in starts.items() if len(starts) > 1 else ():
+        charts.rule(chart, start - 0.5, stage, {"color": charts.BEFORE, "width": 0.7})
+    return chart
+
+
+def _curve(epochs: pd.DataFrame, column: str, y_title: str, colour: str) -> go.Figure:
+    chart = _staged(epochs, y_title, 280)
+    chart.add_scatter(x=epochs["epoch"], y=epochs[column], line_color=colour, name=y_title)
+    return chart.update_yaxes(rangemode="tozero")
+
+
+def _guesses(epochs: pd.DataFrame, audits: pd.DataFrame, threshold: float | None) -> go.Figure:
+    chart = _staged(epochs, charts.GUESS_AXIS, 340)
+    if "adversary" in epochs:
+        chart.add_scatter(
+            x=epochs["epoch"],
+            y=epochs["adversary"],
+            line_color=charts.TRAINING,
+            mode="lines",
+            name="Training opponent (not evidence)",
+        )
+    if len(audits):
+        chart.add_scatter(
+            x=audits["epoch"],
+            y=audits["leakage"],
+            error_y={
+                "array": audits["upper"] - audits["leakage"],
+                "arrayminus": audits["leakage"] - audits["lower"],
+            },
+            mode="markers",
+            marker={"color": charts.AFTER, "size": 11},
+            name="Fresh attackers",
+        )
+    charts.mark_chance_and_limit(chart, threshold, across=True)
+    chart.update_layout(showlegend=True, legend_y=1.1)
+    return chart.update_yaxes(range=[0.43, 1.01], tickformat=".0%")

@@ -1,0 +1,106 @@
+"""What a data set looks like before it is censored."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+import streamlit as st
+
+from fairviz.data.catalog import find_source
+from fairviz.data.dataset import Dataset, DataSpec
+from fairviz.data.prepared import prepare
+from fairviz.evaluation import wording
+from fairviz.evaluation.report import AuditReport
+from fairviz.groups import Groups
+from fairviz.ui.charts import common as charts
+from fairviz.ui.charts.digits import strip
+from fairviz.ui.shared.data_choice import cached_dataset
+from fairviz.ui.shared.live import offer_job
+from fairviz.ui.shared.text import literal, percent, with_list
+
+if TYPE_CHECKING:
+    from fairviz.evaluation.explore.proxies import Proxy
+
+_PREVIEW_ROWS = 100
+_PROXIES_SHOWN = 12
+
+
+def offer_preparation(spec: DataSpec, need: str, action: str) -> None:
+    """A button that downloads and embeds in the background, and that job's progress."""
+    title = f"Preparing {find_source(spec.source).title}"
+    offer_job(f"prepare {spec}", title, lambda: prepare(spec), need, action)
+
+
+def show_preview(dataset: Dataset, groups: Groups) -> None:
+    st.subheader("A first look", anchor=False)
+    if dataset.kind == "images":
+        for number, name in enumerate(groups.names):
+            rows = (groups.index == number).nonzero()[0]
+            spread = rows[:: max(1, len(rows) // 18)][:18]
+            st.caption(name.capitalize())
+            st.image(strip(dataset.features.iloc[spread].to_numpy()), width="stretch")
+        return
+    parts = [dataset.protected, dataset.features, dataset.target]
+    table = pd.concat([part.head(_PREVIEW_ROWS) for part in parts if part is not None], axis=1)
+    st.dataframe(table, hide_index=True, height=250)
+    target = (
+        "" if dataset.target is None else f" The outcome to predict is “{dataset.target.name}”."
+    )
+    st.caption(literal(f"The first {len(table)} of {len(dataset.features):,} rows.{target}"))
+    if dataset.notes:
+        with st.expander(f"What was changed in reading the file ({len(dataset.notes)})"):
+            st.text("\n".join(dataset.notes))
+
+
+def show_group_sizes(groups: Groups) -> None:
+    st.subheader("Group sizes", anchor=False)
+    charts.show(charts.group_sizes(groups.names, groups.counts.tolist()))
+
+
+def show_raw_leak(spec: DataSpec, dataset: Dataset) -> None:
+    st.subheader("How much gives it away?", anchor=False)
+    report = _quick_audit(spec)
+    st.metric(
+        "Right guesses before censoring",
+        percent(report.leakage, 0),
+        help="Balanced accuracy of the best of four adversaries, on the two groups that it "
+        "separates best. A quick check; a run's audit uses more rows.",
+    )
+    found = literal(wording.headline(report, dataset.attribute))
+    st.markdown(with_list(found, wording.attribute_lines(report)))
+    st.caption(
+        f"The true figure could be {_range(report)}. Each of {report.rows:,} rows was guessed by "
+        "attackers that learned from the others."
+    )
+
+
+def _range(report: AuditReport) -> str:
+    return f"{report.lower * 100:.0f} to {report.upper * 100:.0f}"
+
+
+@st.cache_resource(max_entries=32, show_spinner="Trying to guess the attribute…")
+def _quick_audit(spec: DataSpec) -> AuditReport:
+    from fairviz.runs.execution.measuring import quick_look  # loads torch
+
+    data = prepare(spec, cached_dataset(spec))
+    return quick_look(data, data.split.all)
+
+
+def show_proxies(spec: DataSpec, dataset: Dataset) -> None:
+    st.subheader("Which columns give it away?", anchor=False)
+    proxies = _proxies(spec)
+    first, team = proxies[0], [proxy.together for proxy in proxies if proxy.together]
+    st.markdown(
+        literal(
+            f"From “{first.name}” alone, {dataset.attribute} is guessed right "
+            f"{first.alone.leakage * 100:.0f} times in 100 ({_range(first.alone)}). From the top "
+            f"{len(team)} together it is {team[-1].leakage * 100:.0f} ({_range(team[-1])})."
+        )
+    )
+    charts.show(charts.proxies(proxies[:_PROXIES_SHOWN]))
+
+
+@st.cache_resource(max_entries=32, show_spinner="Trying each column…")
+def _proxies(spec: DataSpec) -> "list[Proxy]":
+    from fairviz.runs.execution.measuring import find_proxies
+
+    return find_proxies(prepare(spec, cached_dataset(spec)))

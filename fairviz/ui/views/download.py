@@ -1,0 +1,100 @@
+"""Handing over the censored data and the model, and applying a model to new rows."""
+
+import tempfile
+from pathlib import Path
+
+import streamlit as st
+
+from fairviz.data.user.columns import Notation
+from fairviz.data.user.reading import Reader
+from fairviz.evaluation.wording import range_in_100
+from fairviz.runs.choosing.account import Account
+from fairviz.runs.release.exporting import Export
+from fairviz.runs.results import Point
+from fairviz.runs.store import Run
+from fairviz.ui.shared.layout import showing_errors
+from fairviz.ui.shared.live import offer_job
+from fairviz.ui.shared.run_choice import judged, show_verdict
+from fairviz.ui.shared.text import literal
+from fairviz.ui.views.upload import choose_notation, choose_sheet, on_disk, table_uploader
+
+_SUFFIXES = {"CSV": ".csv", "Parquet": ".parquet"}
+_FORMS = ("The table, in its own columns and units", "The codes")
+
+
+def offer_data(run: Run, point: Point) -> tuple[bool, str]:
+    """Returns whether the codes were chosen, and the file's suffix."""
+    data = run.data()
+    st.subheader("The censored data", anchor=False)
+    form, kind, extras = st.columns([2, 1, 2])
+    forms = _FORMS if point.test.kept is not None else _FORMS[1:]
+    as_codes = form.radio("What to download", forms, help="The codes keep the most.") == _FORMS[1]
+    suffix = _SUFFIXES[kind.radio("Format", _SUFFIXES)]
+    with_target = bool(data.target) and extras.checkbox(literal(f"Add {data.target}, uncensored"))
+    marked = extras.checkbox("Mark the training rows")
+    export = Export(run, point.number, as_codes, with_target, marked)
+
+    findings, path = export.findings(), export.path(suffix)
+    if not (findings and path.exists()):
+        need = "The file is attacked afresh, so that its verdict covers everything that it holds."
+        offer_job(
+            str(path), f"Exporting {run.name}", lambda: export.write(path), need, "Prepare the file"
+        )
+        return as_codes, suffix
+    report, cautions = findings
+    standard = judged(run, point)
+    report = report.at(standard.threshold, standard.choices)
+    show_verdict(Account.of(run, point, report))
+    st.caption(
+        f"Measured on this file: {range_in_100(report)} right guesses in 100, the worse of its "
+        "test rows and the rows that the censor was trained on. The rows are in their original "
+        "order, without the protected columns."
+    )
+    for caution in cautions:
+        st.warning(literal(caution), icon=":material/warning:")
+    st.download_button(
+        "Download the data", path.read_bytes, f"censored{suffix}", on_click="ignore", type="primary"
+    )
+    return as_codes, suffix
+
+
+def offer_model(run: Run, point: Point) -> None:
+    st.subheader("The model", anchor=False)
+    st.markdown(
+        "One file that censors new rows in the same way. Keep it to yourself: it tells its holder "
+        "how the rows were changed."
+    )
+    path = run.model_path(point.number)
+    st.download_button("Download the model", path.read_bytes, "model.fairviz", on_click="ignore")
+
+
+def offer_applying(model_path: Path | None, as_codes: bool = False, suffix: str = ".csv") -> None:
+    st.subheader("Censor new rows", anchor=False)
+    left, right = st.columns(2)
+    with left:
+        rows = table_uploader("A file with the same columns, in any order", "new-rows")
+    saved = right.file_uploader("A saved model" + ", instead of this run's" * bool(model_path))
+    if not rows or not (saved or model_path):
+        return
+    with showing_errors(), on_disk(rows) as source:
+        sheet, notation = choose_sheet(source), choose_notation(Notation(None), "apply")
+        if not st.button("Censor these rows", type="primary"):
+            return
+        with st.spinner("Censoring…"), tempfile.TemporaryDirectory() as folder:
+            from fairviz.runs.release.applying import apply_model  # loads torch
+            from fairviz.runs.release.model import load
+
+            if saved:
+                with on_disk(saved) as path:
+                    model = load(path)
+            else:
+                model = load(model_path or "")
+            output = Path(folder) / f"censored{suffix}"
+            cautions = apply_model(
+                model, Reader(source, sheet), output, notation, as_codes=as_codes
+            )
+            content = output.read_bytes()
+        for caution in cautions:
+            st.warning(literal(caution), icon=":material/warning:")
+        st.caption("These rows have not been audited. The verdict holds if they are like the old.")
+        st.download_button("Download the new rows", content, output.name, on_click="ignore")

@@ -1,0 +1,51 @@
+"""Maps of the test rows, before and after censoring."""
+
+from pathlib import Path
+
+import numpy as np
+import streamlit as st
+
+from fairviz.evaluation.explore.maps import pca_map, write_umaps
+from fairviz.runs.results import Point
+from fairviz.runs.store import Run
+from fairviz.ui.charts import common as charts
+
+_MAP_ROWS = 1_500
+_SIDES = ("Before", "After censoring")
+
+
+def show_maps(run: Run, point: Point) -> None:
+    st.subheader("A map of the rows", anchor=False)
+    st.caption("Similar rows lie close together. Mixed colours are a good sign, but no proof.")
+    method = st.segmented_control(
+        "Kind of map",
+        ("PCA", "UMAP"),
+        default="PCA",
+        required=True,
+        help="PCA is instant. UMAP shows clusters better, and takes a minute or two.",
+    )
+    maps = _umaps(run, point.number) if method == "UMAP" else _pca_maps(run.folder, point.number)
+    groups, names = run.arrays("test")["groups"], run.data().group_names
+    for column, side in zip(st.columns(2), _SIDES, strict=True):
+        with column:
+            st.markdown(f"**{side}**")
+            places = maps[side]
+            charts.show(charts.row_map(places, groups[: len(places)], names, method), key=side)
+
+
+def _tables(run: Run, number: int) -> dict[str, np.ndarray]:
+    rows = run.arrays("test")["original"], run.arrays(f"points/{number}")["codes"]
+    return {side: table[:_MAP_ROWS] for side, table in zip(_SIDES, rows, strict=True)}
+
+
+@st.cache_resource(max_entries=32, show_spinner=False)
+def _pca_maps(folder: Path, number: int) -> dict[str, np.ndarray]:
+    return {side: pca_map(rows) for side, rows in _tables(Run(folder), number).items()}
+
+
+def _umaps(run: Run, number: int) -> dict[str, np.ndarray]:
+    name = f"points/{number}-umap"
+    if not run.has(f"{name}.safetensors"):
+        with st.spinner("Drawing the UMAP maps. This takes a minute or two…", show_time=True):
+            write_umaps(_tables(run, number), run.folder / f"{name}.safetensors")
+    return run.arrays(name)

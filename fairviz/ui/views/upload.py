@@ -1,0 +1,208 @@
+"""Adding a file, and saying what its columns are for."""
+
+import math
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from fairviz.data.dataset import DataSpec
+from fairviz.data.prepared import FEWEST_GROUP_ROWS, split_rows
+from fairviz.data.user import limits, reading, workbook
+from fairviz.data.user.columns import KINDS, Notation
+from fairviz.data.user.grouping import Grouping
+from fairviz.data.user.roles import Roles
+from fairviz.data.user.table import Table
+from fairviz.data.user.uploads import Upload
+from fairviz.errors import InputError
+from fairviz.runs.execution.jobs import delete_upload
+from fairviz.runs.store import runs_of
+from fairviz.ui.shared.layout import go_to, showing_errors
+from fairviz.ui.shared.text import literal
+
+_DECIMALS = {None: "Work it out", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
+_ORDERS = {None: "Work it out", True: "Day first: 31/12/2024", False: "Month first: 12/31/2024"}
+
+
+def table_uploader(label: str, key: str) -> Any:
+    return st.file_uploader(
+        label,
+        [suffix[1:] for suffix in reading.SUFFIXES],
+        key=key,
+        help=f"Up to {limits.MOST_ROWS:,} rows and {limits.MOST_COLUMNS:,} columns. "
+        "The file stays on this computer.",
+    )
+
+
+@contextmanager
+def on_disk(uploaded: Any) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / Path(uploaded.name).name
+        path.write_bytes(uploaded.getbuffer())
+        yield path
+
+
+def choose_sheet(path: Path) -> str | None:
+    names = workbook.sheet_names(path) if path.suffix.lower() in reading.EXCEL else []
+    if len(names) < 2:
+        return None
+    return st.selectbox("Which sheet?", names, index=None) or st.stop()
+
+
+def choose_notation(current: Notation, key: str) -> Notation:
+    left, right = st.columns(2, gap="large")
+    decimal, order = (
+        column.selectbox(
+            label, list(names.values()), list(names).index(value), key=f"{key}-{label}"
+        )
+        for column, label, names, value in (
+            (left, "Decimal mark", _DECIMALS, current.decimal),
+            (right, "Dates", _ORDERS, current.day_first),
+        )
+    )
+    return Notation(
+        next(mark for mark, name in _DECIMALS.items() if name == decimal),
+        next(first for first, name in _ORDERS.items() if name == order),
+    )
+
+
+def offer_upload() -> None:
+    generation = st.session_state.get("uploads", 0)
+    box = st.expander("Use your own file", icon=":material/upload:", key=f"upload-{generation}")
+    with box, showing_errors():
+        if uploaded := table_uploader(
+            "CSV, TSV, Excel, Parquet or JSON Lines", f"file-{generation}"
+        ):
+            with on_disk(uploaded) as path:
+                sheet = choose_sheet(path)
+                with st.spinner("Reading the file…"):
+                    upload = Upload.add(path, sheet)
+            st.session_state["uploads"] = generation + 1  # empties and closes the uploader
+            go_to("Data", data=upload.source, run=None, protected=None)
+
+
+def edit_roles(upload: Upload) -> None:
+    table, saved = upload.table(), upload.roles()
+    with st.expander("What each column is for", expanded=saved is None), showing_errors():
+        top = st.container()  # the roles depend on the kinds, but matter more to the reader
+        roles = _choose_kinds(table, saved or Roles(), upload.source)
+        with top:
+            roles = _choose_roles(table, roles, upload.source)
+        if not roles.protected:
+            st.caption("Choose at least one column to hide.")
+        if st.button("Confirm the columns", type="primary", disabled=not roles.protected):
+            with st.spinner("Checking the columns…"):
+                split_rows(table.dataset(roles), DataSpec(upload.source))
+            upload.confirm(roles)
+            st.rerun()
+    with st.popover("Delete this data set", icon=":material/delete:"), showing_errors():
+        count = len(runs_of(upload.source))
+        st.markdown(f"This removes fairviz's copy of the file, its caches and its {count} run(s).")
+        if st.button("Delete them for good", type="primary"):
+            delete_upload(upload.source)
+            st.cache_resource.clear()
+            go_to("Data", data=None, run=None)
+
+
+def _choose_kinds(table: Table, roles: Roles, key: str) -> Roles:
+    st.markdown("Check the kind of each column. Identifiers are left out.")
+    proposed = pd.DataFrame(
+        {
+            "Column": name,
+            "Kind": table.kind(name, roles),
+            "Missing": profile.missing,
+            "Different values": profile.distinct,
+            "Examples": " · ".join(profile.examples),
+        }
+        for name, profile in table.profiles.items()
+    )
+    edited = st.data_editor(
+        proposed,
+        hide_index=True,
+        height=min(320, 38 + 35 * len(proposed)),
+        disabled=[name for name in proposed if name != "Kind"],
+        column_config={"Kind": st.column_config.SelectboxColumn(options=KINDS, required=True)},
+        key=f"{key}-kinds",
+    )
+    pairs = zip(edited["Column"], edited["Kind"], strict=True)
+    kinds = tuple((name, kind) for name, kind in pairs if kind != table.profiles[name].kind)
+    notation = choose_notation(Notation(roles.decimal, roles.day_first), key)
+    return replace(roles, kinds=kinds, decimal=notation.decimal, day_first=notation.day_first)
+
+
+def _choose_roles(table: Table, roles: Roles, key: str) -> Roles:
+    names = list(table.profiles)
+
+    def one(label: str, current: str | None, help: str) -> str | None:
+        index = names.index(current) if current else None
+        return st.selectbox(
+            label, names, index, placeholder="None", help=help, key=f"{key}-{label}"
+        )
+
+    def several(label: str, current: tuple[str, ...], help: str) -> tuple[str, ...]:
+        shown = st.multiselect(
+            label, names, current, placeholder="None", help=help, key=f"{key}-{label}"
+        )
+        return tuple(shown)
+
+    earlier = {grouping.name: grouping for grouping in roles.protected}
+    left, right = st.columns(2, gap="large")
+    with left:
+        hidden = several("Columns to hide", tuple(earlier), "Several form their intersections.")
+        groupings = tuple(_choose_grouping(table, roles, n, earlier.get(n), key) for n in hidden)
+        target = one("Outcome to predict", roles.target, "The target. Optional.")
+    with right:
+        left_out = several("Columns to leave out", roles.left_out, "Neither used nor downloaded.")
+        carried = several(
+            "Columns to carry through", roles.carried, "Copied into downloads, uncensored."
+        )
+        split_by = one(
+            "Keep rows together by",
+            roles.split_by,
+            "Such as a customer number, so that nobody is both trained and tested on.",
+        )
+    changes: dict[str, Any] = {"target": target, "left_out": left_out, "carried": carried}
+    return replace(roles, protected=groupings, split_by=split_by, **changes)
+
+
+def _choose_grouping(
+    table: Table, roles: Roles, name: str, earlier: Grouping | None, key: str
+) -> Grouping:
+    grouping, key = earlier or table.default_grouping(name, roles), f"{key}-grouping-{name}"
+    if grouping.cuts and table.kind(name, roles) == "number":
+        typed = st.text_input(
+            literal(f"Cut {name} at"),
+            "; ".join(f"{cut:.10g}" for cut in grouping.cuts),
+            help="Each number starts a new group. Separate them with semicolons or spaces.",
+            key=f"{key}-cuts",
+        )
+        return Grouping(name, cuts=_cut_points(typed))
+    counts = table.parse(name, roles, "category").values.value_counts().head(200)
+    if len(counts) < 3:
+        return Grouping(name)
+    small = list(counts.index[counts < FEWEST_GROUP_ROWS])
+    merged = st.multiselect(
+        literal(f"Groups of {name} to merge into one"),
+        list(counts.index),
+        [label for label in grouping.merged if label in counts] or small * (len(small) > 1),
+        format_func=lambda label: f"{label} ({counts[label]:,} rows)",
+        placeholder="None",
+        help=f"A group needs at least {FEWEST_GROUP_ROWS} rows, and many more to prove a limit.",
+        key=f"{key}-merged",
+    )
+    return Grouping(name, merged=tuple(merged))
+
+
+def _cut_points(typed: str) -> tuple[float, ...]:
+    try:
+        points = tuple(float(part.rstrip(",")) for part in typed.replace(";", " ").split())
+    except ValueError:
+        points = ()
+    if not points or not all(map(math.isfinite, points)):
+        raise InputError(f"Got the cut points “{typed}”; expected numbers such as 30; 50.5")
+    return points

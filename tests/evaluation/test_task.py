@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from fairlearn.metrics import demographic_parity_difference, equalized_odds_difference
+
+from fairviz.evaluation.attackers.examples import Examples
+from fairviz.evaluation.explore.topics import Vocabulary, find_topics
+from fairviz.evaluation.task import fit_task_model, task_figures, variance_kept
+from tests.samples import planted
+
+
+def test_gaps_agree_with_fairlearn():
+    X, groups, y = planted(n_groups=3)
+    scores = fit_task_model(Examples(X[:1000], y[:1000]), 2, 0)(X[1000:])
+    figures = task_figures(scores, y[1000:], groups[1000:])
+    arguments = (y[1000:], scores.argmax(axis=1))
+    for ours, theirs in [
+        (figures.parity_gap, demographic_parity_difference),
+        (figures.odds_gap, equalized_odds_difference),
+    ]:
+        assert ours == pytest.approx(theirs(*arguments, sensitive_features=groups[1000:]))
+    assert figures.accuracy > 0.85 > figures.majority
+
+
+def test_a_collapsed_code_keeps_nothing():
+    X, _, _ = planted()
+    assert variance_kept(X, X) == 1
+    assert variance_kept(X, np.tile(X.mean(axis=0), (len(X), 1))) == pytest.approx(0)
+
+
+def test_topics_are_named_by_their_words_and_skew_falls_without_the_attribute():
+    rng = np.random.default_rng(0)
+    theme, mood = rng.integers(2, size=(2, 400))
+    texts = [
+        f"film {['zombie', 'cowboy'][t]} {['awful', 'lovely'][m]}"
+        for t, m in zip(theme, mood, strict=True)
+    ]
+    vocabulary, noise = Vocabulary(texts), 0.1 * rng.normal(size=(400, 2))
+    raw = find_topics(np.c_[theme, 3 * mood] + noise, vocabulary, mood, 2)
+    censored = find_topics(np.c_[theme, 0 * mood] + noise, vocabulary, mood, 2)
+    assert {topic.words[0] for topic in raw.topics} == {"awful", "lovely"}
+    assert {topic.words[0] for topic in censored.topics} == {"zombie", "cowboy"}
+    assert raw.skew > 0.45 > 0.06 > censored.skew
+    assert vocabulary.telling_words(mood) == {"awful", "lovely"}
