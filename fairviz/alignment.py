@@ -1,6 +1,6 @@
 """Making sure that what is given beside a table describes the same rows and columns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -16,7 +16,8 @@ def check_row_order(**inputs: Any) -> None:
     """
     indexes = [
         (name, value.index)
-        for name, value in inputs.items()
+        for name, given in inputs.items()
+        for value in (given.values() if isinstance(given, Mapping) else [given])
         if isinstance(value, pd.Series | pd.DataFrame)
     ]
     for number, (name, index) in enumerate(indexes):

@@ -1,6 +1,6 @@
 """Protected groups: labels of any type turned into numbers, and rows split within them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from fairviz.errors import InputError
 JOINER = " × "
 MOST_OUTCOMES = 50
 MOST_GROUPS = 50
+FEWEST_SCORED_ROWS = 5  # of each group, in any audit
 
 
 @dataclass(frozen=True)
@@ -107,11 +108,7 @@ def label_frame(labels: Any, n_rows: int | None = None) -> pd.DataFrame:
     """Labels as text, one column per protected attribute."""
     if labels is None:
         raise InputError("Got no sensitive_features; expected each row's protected group.")
-    if isinstance(labels, pd.Series):
-        labels = labels.to_frame("group" if labels.name is None else labels.name)
-    elif not isinstance(labels, pd.DataFrame):
-        labels = pd.DataFrame(labels if isinstance(labels, np.ndarray) else list(labels))
-        labels.columns = ["group"] if labels.shape[1] == 1 else [f"group {c}" for c in labels]
+    labels = _as_frame(labels)
     if n_rows is not None and len(labels) != n_rows:
         raise InputError(
             f"Got {len(labels):,} group labels for {n_rows:,} rows; expected one each."
@@ -121,6 +118,35 @@ def label_frame(labels: Any, n_rows: int | None = None) -> pd.DataFrame:
     if missing := int(labels.isna().any(axis=1).sum()):
         raise InputError(f"{missing:,} rows have no protected group. Leave them out first.")
     return labels.astype(str).rename(columns=str).reset_index(drop=True)
+
+
+def _as_frame(labels: Any) -> pd.DataFrame:
+    if isinstance(labels, pd.DataFrame):
+        frame = labels
+    elif isinstance(labels, pd.Series):
+        frame = labels.to_frame("group" if labels.name is None else labels.name)
+    elif isinstance(labels, Mapping):
+        columns = {name: np.asarray(values, dtype=object) for name, values in labels.items()}
+        if len({column.shape for column in columns.values()}) > 1 or any(
+            column.ndim != 1 for column in columns.values()
+        ):
+            raise InputError("In a dict of sensitive_features, expected columns of equal length.")
+        frame = pd.DataFrame(columns)
+    else:
+        cells = np.asarray(list(labels) if isinstance(labels, Iterator) else labels, dtype=object)
+        if cells.ndim not in (1, 2):
+            got = repr(labels) if isinstance(labels, str) else f"a {type(labels).__name__}"
+            raise InputError(
+                f"Got {got} of {cells.ndim} dimensions as sensitive_features; expected each row's "
+                "group, as a list, array, Series, data frame or dict of columns."
+            )
+        frame = pd.DataFrame(cells).infer_objects()
+        frame.columns = ["group"] if frame.shape[1] == 1 else [f"group {c}" for c in frame]
+    if frame.columns.astype(str).has_duplicates:
+        raise InputError("Two columns of sensitive_features have the same name.")
+    if any(map(pd.api.types.is_list_like, frame.head(1).to_numpy().ravel())):
+        raise InputError("Got lists inside sensitive_features; expected one label in each cell.")
+    return frame
 
 
 def _unit_labels(split_by: Any, n_rows: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Lets pickles made by an earlier fairviz find the classes that have moved since."""
+"""Lets pickles and model files from an earlier fairviz find what has moved since."""
 
 import sys
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
+from typing import Any
 
 # Only modules whose classes can be inside a censor, a model or a report.
 _MODULES = {
@@ -22,6 +23,11 @@ _MODULES = {
     "fairviz.evaluation.leakage": "fairviz.evaluation.audit",
     "fairviz.runs.model": "fairviz.runs.release.model",
 }
+_NAMES = {"Intake": "FeatureMap", "intake": "feature_map", "intake_": "feature_map_"}
+
+
+def with_new_names(stored: dict[str, Any]) -> dict[str, Any]:
+    return {_NAMES.get(name, name): value for name, value in stored.items()}
 
 
 class _Forwarder(MetaPathFinder, Loader):
@@ -33,8 +39,12 @@ class _Forwarder(MetaPathFinder, Loader):
         return ModuleSpec(name, self) if name in _MODULES else None
 
     def exec_module(self, module: ModuleType) -> None:
-        members = vars(import_module(_MODULES[module.__name__]))
-        vars(module).update({k: v for k, v in members.items() if not k.startswith("__")})
+        moved = import_module(_MODULES[module.__name__])
+
+        def forward(name: str) -> Any:
+            return getattr(moved, _NAMES.get(name, name))
+
+        vars(module)["__getattr__"] = forward
 
 
 def forward_old_modules() -> None:

@@ -30,12 +30,12 @@ class Observer:
     def record(self, kind: str, row: dict[str, Any]) -> None:
         """Take one row of training history."""
 
-    def warn(self, message: str) -> None:
+    def warn(self, message: str, category: type[Warning]) -> None:
         """Warn at the line of the caller's own program."""
         frames = traceback.walk_stack(inspect.currentframe())
         modules = (frame.f_globals.get("__name__", "") for frame, _ in frames)
         ours = itertools.takewhile(lambda name: name.startswith("fairviz."), modules)
-        warnings.warn(message, ThresholdWarning, stacklevel=len(list(ours)) + 1)
+        warnings.warn(message, category, stacklevel=len(list(ours)) + 1)
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,8 @@ def record(kind: str, row: dict[str, Any]) -> None:
     _current.get().observer.record(kind, row)
 
 
-def warn(message: str) -> None:
-    _current.get().observer.warn(message)
+def warn(message: str, category: type[Warning] = ThresholdWarning) -> None:
+    _current.get().observer.warn(message, category)
 
 
 def observer() -> Observer:

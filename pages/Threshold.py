@@ -1,6 +1,6 @@
 import streamlit as st
 
-from fairviz.runs.choosing.trade_off import bystanders, candidates
+from fairviz.runs.choosing.trade_off import candidates, unvalidated_points
 from fairviz.runs.store import DONE, LIVE, list_runs, runs_on
 from fairviz.ui.shared.layout import in_address, next_step, page
 from fairviz.ui.shared.live import follow_run
@@ -37,7 +37,7 @@ with page("Threshold", "What does hiding cost?", lead, menu=not presenting):
         st.stop()
 
     decision = threshold_view.choose(run, pool)
-    threshold_view.show_outcome(decision, pool, bystanders(runs))
+    threshold_view.show_outcome(decision, pool, unvalidated_points(runs))
     threshold_view.show_examples(decision)
     if not presenting:
         threshold_view.offer_narrowing(run, pool)

@@ -2,7 +2,7 @@ import streamlit as st
 
 from fairviz.ui.shared.layout import next_step, page
 from fairviz.ui.shared.run_choice import choose_result, require_decoder
-from fairviz.ui.views.topics import show_topics
+from fairviz.ui.views.topics import USUAL_TOPICS, USUAL_WORDS, show_topics
 
 with page("Topics", lead="The themes that a computer finds in the texts, before and after."):
     run, point = choose_result()
@@ -13,8 +13,12 @@ with page("Topics", lead="The themes that a computer finds in the texts, before 
     require_decoder(point)
     column = st.selectbox("Text column", columns) if len(columns) > 1 else columns[0]
     left, right = st.columns(2, gap="large")
-    n_topics = left.slider("Number of topics", 2, 40, 20, help="K, in K-Means.")
+    n_topics = left.slider("Number of topics", 2, 40, USUAL_TOPICS, help="K, in K-Means.")
     n_words = right.slider(
-        "Words per topic", 1, 10, 3, help="The words most correlated with being in the topic."
+        "Words per topic",
+        1,
+        10,
+        USUAL_WORDS,
+        help="The words most correlated with being in the topic.",
     )
     show_topics(run, point, column, n_topics, n_words)

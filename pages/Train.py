@@ -48,5 +48,5 @@ with page("Train", lead="Teach a censor to hide the attribute, and watch it lear
     with form:
         spec, name = choose_spec()
         if st.button("Start", type="primary"):
-            spec.build_censor()  # refuses bad settings before anything is queued
+            spec.check()
             go_to("Threshold" if spec.sweep else "Train", run=start_run(spec, name).id)

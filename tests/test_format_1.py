@@ -72,5 +72,5 @@ def test_a_sweep_and_its_upload_open_and_export(upload, tmp_path):
     assert prepare(run.spec.data).fingerprint == run.data().fingerprint
     pool = candidates([run])
     assert [each.point.method for each in pool] == ["noisy-bottleneck", "certified-cells"]
-    Export(run, pick(pool, 0.9, for_task=True).point.number).write(tmp_path / "out.csv")
+    Export(run, pick(pool, 0.9, aim="task").point.number).write(tmp_path / "out.csv")
     assert pd.read_csv(tmp_path / "out.csv").shape == (240, 3)

@@ -1,6 +1,5 @@
 """The package as a whole: its imports, its wheel and its README."""
 
-import ast
 import os
 import re
 import subprocess
@@ -14,37 +13,21 @@ from tests.browser.conftest import browser  # noqa: F401
 from tests.browser.steps import settle
 from tests.server import ROOT, Server
 
-MAY_IMPORT = {
-    "evaluation": set(),
-    "data": set(),
-    "censors": {"evaluation"},
-    "runs": {"censors", "evaluation", "data"},
-    "ui": {"runs", "censors", "evaluation", "data", "streamlit"},
-    "cli": {"runs", "censors", "evaluation", "data", "streamlit"},
-}
 
-
-@pytest.mark.parametrize("layer", MAY_IMPORT)
-def test_imports_go_one_way(layer):
-    imported = set()
-    for path in (ROOT / "fairviz" / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                imported |= {
-                    (prefix + n.name).removeprefix("fairviz.").split(".")[0] for n in node.names
-                }
-    assert imported & {*MAY_IMPORT, "streamlit"} <= MAY_IMPORT[layer] | {layer}
-
-
-def test_the_package_and_the_pages_that_only_read_do_not_load_torch():
-    modules = "fairviz, fairviz.cli, fairviz.ui.views.threshold, fairviz.ui.views.audit"
-    check = "print('torch' in sys.modules)"
-    script = f"import sys, {modules}; {check}; fairviz.Leace; {check}"
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).split() == [
-        b"False",
-        b"True",
-    ]
+def test_the_package_and_the_forms_do_not_load_torch():
+    script = f"""
+import sys, fairviz, fairviz.cli, fairviz.ui.views.threshold, fairviz.ui.views.audit
+from streamlit.testing.v1 import AppTest
+for name in ("Train", "Compare"):
+    app = AppTest.from_file({str(ROOT / "app.py")!r}, default_timeout=100)
+    app.query_params["data"] = "loans"
+    assert app.switch_page(f"pages/{{name}}.py").run().slider and not app.exception
+print("torch" in sys.modules)
+fairviz.Leace
+print("torch" in sys.modules)
+"""
+    found = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
+    assert found.split() == ["False", "True"]
 
 
 def test_the_readmes_example_runs(capsys):
@@ -71,6 +54,7 @@ def test_the_wheel_serves_every_page_and_censors_outside_the_checkout(tmp_path, 
     )
     assert str(site) in where
     assert (site / "fairviz/runs/release/report.html").exists()
+    assert {"py.typed", "__init__.pyi"} <= {path.name for path in (site / "fairviz").iterdir()}
 
     make_loans(400).to_csv(tmp_path / "in.csv", index=False)
     line = "censor in.csv --protected sex --method leace --output out.csv"

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,67 +15,45 @@ from torch import Tensor
 
 from fairviz import progress
 from fairviz.alignment import check_row_order, in_column_order
-from fairviz.censors.settings import Setting
+from fairviz.censors.registry import METHODS, Method
+from fairviz.censors.shared.leftovers import warn_of_protected_columns
+from fairviz.censors.shared.rows import Rows
 from fairviz.errors import InputError
-from fairviz.evaluation.attackers.panel import Adversary
-from fairviz.evaluation.audit import FEWEST_GROUP_ROWS, measure, measure_briefly
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdicts import check_threshold
-from fairviz.groups import MOST_OUTCOMES, Groups
-from fairviz.nn.training import pick_device
+from fairviz.groups import FEWEST_SCORED_ROWS, MOST_OUTCOMES, Groups
+from fairviz.moved import with_new_names
+from fairviz.nn.device import pick_device
 
 _FLOATS = [np.float64, np.float32]
 _VALIDATION_SHARE = 0.2
 _BLOCK_VALUES = 100_000  # scaling in blocks spares a float64 copy of the rows
 
 
-@dataclass(frozen=True)
-class Rows:
-    features: Tensor  # (rows, columns), scaled, on the training device
-    groups: Groups
-    outcomes: np.ndarray | None  # numbered from 0, with -1 where unknown
-
-    def __len__(self) -> int:
-        return len(self.features)
-
-    @property
-    def n_columns(self) -> int:
-        return self.features.shape[1]
-
-    @property
-    def n_groups(self) -> int:
-        return len(self.groups.levels)
-
-    @property
-    def n_outcomes(self) -> int:
-        return 0 if self.outcomes is None else int(self.outcomes.max()) + 1
-
-    def outcome_tensor(self) -> Tensor | None:
-        if self.outcomes is None:
-            return None
-        return torch.tensor(self.outcomes, device=self.features.device)
-
-    def group_tensor(self) -> Tensor:
-        return torch.tensor(self.groups.index, device=self.features.device)
-
-
 class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
     """A transformer whose output hides the groups that were given to `fit`."""
 
-    settings: ClassVar[dict[str, Setting]] = {}
-    uses_target: ClassVar[bool] = False
-    needs_target: ClassVar[bool] = False
-    needs_threshold: ClassVar[bool] = False
-    adds_noise: ClassVar[bool] = False
-    needs_sensitive_features: ClassVar[bool] = False
+    method: ClassVar[Method]  # its line in the registry, which the next two repeat
+    adds_noise: bool
+    needs_sensitive_features: bool
 
     # Every fit needs the groups, so pipelines route them without being asked.
-    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+    __metadata_request__fit: ClassVar = {"sensitive_features": True, "split_by": True}
 
     random_state: int | None
     device: str
     validation_report_: AuditReport | None
     history_: list[dict[str, float]]
+
+    def __init_subclass__(cls, method: str | None = None, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if method:
+            cls.method = METHODS[method]
+            cls.adds_noise = cls.method.adds_noise
+            cls.needs_sensitive_features = cls.method.needs_sensitive_features
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(with_new_names(state))
 
     def fit(
         self,
@@ -89,9 +66,23 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
     ) -> Self:
         """Learn to hide `sensitive_features` in `X`.
 
-        `validation=(X, sensitive_features)`, optionally followed by `y` and `split_by`, gives the
-        rows on which choices are made. Without it, a fifth of the rows is set aside when needed.
-        Rows with one value of `split_by`, such as a person's, are never set against each other.
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_columns)
+            Numbers, without the protected column.
+        y : array-like of shape (n_rows,), optional
+            The target, for the methods that use one. NaN is unknown.
+        sensitive_features : array-like, data frame or dict of columns
+            Each row's group. Several columns form their intersections.
+        validation : tuple, optional
+            ``(X, sensitive_features)``, then `y` and `split_by` if any: the rows on which choices
+            are made. By default a fifth of the rows is set aside when needed.
+        split_by : array-like of shape (n_rows,), optional
+            Each row's person, or any unit whose rows are not independent evidence.
+
+        Returns
+        -------
+        self
         """
         self.check_settings()
         seed = int(check_random_state(self.random_state).randint(2**31))
@@ -99,7 +90,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
         check_row_order(X=X, y=y, sensitive_features=sensitive_features, split_by=split_by)
         features = self._check_features(X, reset=True)
         labels = [(sensitive_features, len(features), split_by)]
-        targets = [_targets(y, len(features))] if self.uses_target and y is not None else []
+        targets = [_targets(y, len(features))] if self.method.uses_target and y is not None else []
         parts: Sequence[slice | np.ndarray] = [slice(len(features))]  # a slice makes no copy
         if validation is not None:
             rows, row_groups, row_targets, row_units = _unpack_validation(validation, split_by)
@@ -111,7 +102,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
                 given = [None] * len(extra) if row_targets is None else row_targets
                 targets.append(_targets(given, len(extra)))
         groups = Groups.of_parts(labels)
-        if self.needs_target and not (targets and targets[0].nunique() > 1):
+        if self.method.needs_target and not (targets and targets[0].nunique() > 1):
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None or has "
                 "only one class. It learns a code for predicting that target."
@@ -120,6 +111,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
             parts = groups.split((1 - _VALIDATION_SHARE, _VALIDATION_SHARE), seed)
         outcomes = pd.factorize(pd.concat(targets), sort=True)[0] if targets else None
 
+        warn_of_protected_columns(features, getattr(self, "feature_names_in_", None), groups)
         self._fit_scaling(features[parts[0]])
         training, *held_out = (
             Rows(
@@ -131,19 +123,39 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
         )
         training.groups.require_rows(1, "to train on")
         for part in held_out:
-            part.groups.require_rows(FEWEST_GROUP_ROWS, "among the validation rows")
+            part.groups.require_rows(FEWEST_SCORED_ROWS, "among the validation rows")
         self.validation_report_, self.history_ = None, []
         self._fit(training, held_out[0] if held_out else None, generator)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        """The censored codes, e(X)."""
+        """The censored codes, e(X).
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_columns)
+            Numbers. Named columns are matched by name.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_components_)
+        """
         check_is_fitted(self, "n_components_")
         return self._encode(self._scale(self._check_features(X, reset=False))).numpy()
 
     @available_if(lambda self: hasattr(self, "_decode"))
     def inverse_transform(self, X: Any) -> np.ndarray:
-        """Rows rebuilt from their codes, in the original units and within the range seen."""
+        """Rows rebuilt from their codes, in the original units and within the range seen.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_components_)
+            Codes.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_columns)
+        """
         check_is_fitted(self, "n_components_")
         codes = check_array(in_column_order(X, self.get_feature_names_out()), dtype=np.float32)
         if codes.shape[1] != self.n_components_:
@@ -154,10 +166,10 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
         return restored.clip(self.low_, self.high_, out=restored)
 
     def check_settings(self) -> None:
-        for name, setting in self.settings.items():
+        for name, setting in self.method.settings.items():
             setting.check(name, getattr(self, name))
         check_threshold(getattr(self, "threshold", None))
-        if self.needs_threshold and getattr(self, "threshold", None) is None:
+        if self.method.needs_threshold and getattr(self, "threshold", None) is None:
             raise InputError(f"{type(self).__name__} needs a threshold, such as 0.6.")
 
     def _versions(self) -> dict[str, Self]:
@@ -179,11 +191,9 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
         figures = {"leakage": report.leakage, "lower": report.lower, "upper": report.upper}
         progress.record("audits", {"stage": stage, "epoch": len(self.history_), **figures})
 
-    def _fresh_noise(self, shape: Sequence[int], *, uniform: bool = False) -> Tensor:
+    def _noise_source(self) -> np.random.Generator:
         """Seeded by the operating system unless `noise_seed` is set."""
-        rng = np.random.default_rng(getattr(self, "noise_seed", None))
-        draw = rng.random if uniform else rng.standard_normal
-        return torch.from_numpy(draw(tuple(shape), np.float32))
+        return np.random.default_rng(getattr(self, "noise_seed", None))
 
     def _check_features(self, X: Any, *, reset: bool) -> np.ndarray:
         if isinstance(X, pd.DataFrame):
@@ -219,27 +229,8 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
-        tags.target_tags.required = self.needs_target
+        tags.target_tags.required = self.method.needs_target
         return tags
-
-
-def audit_validation(
-    training_codes: Tensor,
-    training: Rows,
-    validation_codes: Tensor,
-    validation: Rows,
-    seed: int,
-    only: Adversary | None = None,
-) -> AuditReport:
-    """Audit the validation rows, with adversaries that also learn from the training rows.
-
-    With `only`, one adversary is trained once: enough to steer by, too little for a verdict.
-    """
-    codes = torch.cat([validation_codes, training_codes]).cpu().numpy()
-    groups = validation.groups.followed_by(training.groups)
-    if only:
-        return measure_briefly(codes, groups, len(validation), seed, [only])
-    return measure(codes, groups, len(validation), seed)
 
 
 def _unpack_validation(validation: tuple[Any, ...], split_by: Any) -> tuple[Any, Any, Any, Any]:

@@ -4,12 +4,38 @@ import torch
 from concept_erasure import LeaceEraser
 from torch import Tensor
 
-from fairviz.censors.base import Censor, Rows
+from fairviz.censors.base import Censor
+from fairviz.censors.shared.rows import Rows
 from fairviz.nn.training import one_hot
 
 
-class Leace(Censor):
-    """The smallest change after which no linear model beats a constant. Others often still can."""
+class Leace(Censor, method="leace"):
+    """The smallest change after which no linear model beats a constant. Others often still can.
+
+    Parameters
+    ----------
+    random_state : int, optional
+        Unused: the result is exact.
+
+    Attributes
+    ----------
+    n_components_ : int
+        Columns in the code.
+
+    References
+    ----------
+    .. [1] N. Belrose et al., "LEACE: Perfect Linear Concept Erasure in Closed Form", 2023.
+
+    Examples
+    --------
+    >>> import fairviz, numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X, sex = rng.normal(size=(300, 4)), rng.integers(2, size=300)
+    >>> X[:, 0] += sex
+    >>> codes = fairviz.Leace().fit_transform(X, sensitive_features=sex)
+    >>> np.allclose(codes[sex == 0].mean(axis=0), codes[sex == 1].mean(axis=0), atol=1e-3)
+    True
+    """
 
     device = "cpu"  # it needs float64, and takes a second
 

@@ -1,15 +1,11 @@
 """Learning fair representations with prototypes (Zemel et al., 2013)."""
 
-from typing import ClassVar
-
 import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
-from fairviz.censors import settings as shared
-from fairviz.censors.base import Rows
-from fairviz.censors.settings import Setting
-from fairviz.censors.shared.gradient import Batch, GradientCensor
+from fairviz.censors.shared.gradient import GradientCensor
+from fairviz.censors.shared.rows import Batch, Rows
 from fairviz.nn import training as loop
 from fairviz.nn.optimizer import Optimizer
 
@@ -17,23 +13,52 @@ _REBUILDING_WITH_TARGET = 0.2
 _REBUILDING_ALONE = 2.0  # with nothing else to resist L_z, less lets the prototypes merge
 
 
-class Prototypes(GradientCensor):
+class Prototypes(GradientCensor, method="prototypes"):
     """The code is a row's soft assignment to `n_components` prototypes.
 
     It minimises A_z·L_z + A_x·L_x + L_y: the gap between the groups' mean assignments, the
-    reconstruction error, and the loss on the target if there is one. Unless `rebuilding` gives
-    A_x, it is 0.2 with a target and 2 without.
-    """
+    reconstruction error, and the loss on the target if there is one.
 
-    uses_target = True
-    settings: ClassVar = {
-        "weight": Setting("Pressure to hide", "A_z, the weight of the groups' gap.", float, 0),
-        "rebuilding": Setting(
-            "Pressure to keep detail", "A_x, the error's weight.", float, 0, optional=True
-        ),
-        "n_components": Setting("Prototypes", "How many typical rows describe the data."),
-        **shared.TRAINING,
-    }
+    Parameters
+    ----------
+    weight : float, default=2.0
+        A_z.
+    rebuilding : float, optional
+        A_x: by default 0.2 with a target, and 2 without.
+    n_components : int, default=10
+        How many prototypes.
+    epochs : int, optional
+        Passes over the rows, in total. By default, more for small data.
+    batch_size : int, default=1024
+        Rows in each step.
+    learning_rate : float, default=0.03
+        Adam's peak step size.
+    device : str, default="auto"
+        A torch device to train on. "auto" takes CUDA or MPS when present.
+    random_state : int, optional
+        Fixes training.
+
+    Attributes
+    ----------
+    n_components_ : int
+        Columns in the code.
+    history_ : list of dict
+        Each epoch's training figures.
+
+    References
+    ----------
+    .. [1] R. Zemel et al., "Learning Fair Representations", 2013.
+
+    Examples
+    --------
+    >>> import fairviz, numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X, sex = rng.normal(size=(300, 4)), rng.integers(2, size=300)
+    >>> X[:, 0] += sex
+    >>> censor = fairviz.Prototypes(epochs=5)
+    >>> censor.fit_transform(X, sensitive_features=sex).shape
+    (300, 10)
+    """
 
     def __init__(
         self,
@@ -86,7 +111,7 @@ class Prototypes(GradientCensor):
             if has_target:
                 figures["task"] = batch.task_loss((assignments @ answers.softmax(1) + 1e-9).log())
                 loss = loss + figures["task"]
-            optimizer.descend(loss, batch.pace)
+            optimizer.descend(loss, batch.lr_scale)
             return figures
 
         self._train(step, training, generator)

@@ -11,10 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
 from fairviz.alignment import check_row_order, in_column_order
-from fairviz.censors import settings as shared
-from fairviz.censors.base import Rows
-from fairviz.censors.settings import Setting
-from fairviz.censors.shared.gradient import Batch, GradientCensor
+from fairviz.censors.shared.gradient import GradientCensor
+from fairviz.censors.shared.rows import Batch, Rows
 from fairviz.errors import InputError
 from fairviz.groups import JOINER, label_frame
 from fairviz.nn import training as loop
@@ -27,22 +25,57 @@ _FOURIER_FEATURES = 500
 Gaussian = tuple[Tensor, Tensor]  # mean and log variance
 
 
-class Vfae(GradientCensor):
+class Vfae(GradientCensor, method="vfae"):
     """The code is a sample of z1 from q(z1 | x, s), pulled together across groups by MMD.
 
-    `transform` needs each row's group. `inverse_transform` decodes every row as if it were in
-    the largest group. Without a target there is no second latent layer.
+    `transform` needs each row's group. `inverse_transform` decodes every row as if it were in the
+    largest group. Without a target there is no second latent layer.
+
+    Parameters
+    ----------
+    beta : float, default=1000.0
+        β, the weight of the MMD penalty.
+    alpha : float, default=50.0
+        α, the weight of q(y | z1).
+    n_components : int, default=50
+        Columns in the code.
+    epochs : int, optional
+        Passes over the rows, in total. By default, more for small data.
+    batch_size : int, default=256
+        Rows in each step.
+    learning_rate : float, default=0.003
+        Adam's peak step size.
+    device : str, default="auto"
+        A torch device to train on. "auto" takes CUDA or MPS when present.
+    noise_seed : int, optional
+        Fixes the noise, for tests. Never release codes made with it.
+    random_state : int, optional
+        Fixes training.
+
+    Attributes
+    ----------
+    n_components_ : int
+        Columns in the code.
+    history_ : list of dict
+        Each epoch's training figures.
+
+    References
+    ----------
+    .. [1] C. Louizos et al., "The Variational Fair Autoencoder", 2016.
+
+    Examples
+    --------
+    >>> import fairviz, numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X, sex = rng.normal(size=(300, 4)), rng.integers(2, size=300)
+    >>> X[:, 0] += sex
+    >>> censor = fairviz.Vfae(n_components=3, epochs=5)
+    >>> censor.fit_transform(X, sensitive_features=sex).shape
+    (300, 3)
     """
 
-    uses_target = adds_noise = needs_sensitive_features = True
     __metadata_request__transform: ClassVar = {"sensitive_features": True}
     protected_columns_: Sequence[str] = ()  # older model files do not name them
-    settings: ClassVar = {
-        "beta": Setting("Pressure to hide", "β, the weight of the MMD penalty.", float, 0),
-        "alpha": Setting("Pressure to predict", "α, the weight of q(y | z1).", float, 0),
-        "n_components": shared.WIDTH,
-        **shared.TRAINING,
-    }
 
     def __init__(
         self,
@@ -68,7 +101,19 @@ class Vfae(GradientCensor):
         self.random_state = random_state
 
     def transform(self, X: Any, *, sensitive_features: Any = None) -> np.ndarray:
-        """A sample of z1 for each row."""
+        """A sample of z1 for each row.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_columns)
+            Numbers. Named columns are matched by name.
+        sensitive_features : array-like, data frame or dict of columns
+            Each row's group. Several columns form their intersections.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_components_)
+        """
         check_is_fitted(self, "n_components_")
         check_row_order(X=X, sensitive_features=sensitive_features)
         features = self._scale(self._check_features(X, reset=False))
@@ -116,7 +161,7 @@ class Vfae(GradientCensor):
                 divergence = torch.where(batch.outcomes >= 0, two_layers, divergence)
                 figures["task"] = batch.task_loss(q_y(z1))
                 loss = loss + self.alpha * figures["task"]
-            optimizer.descend(loss + divergence.mean(), batch.pace)
+            optimizer.descend(loss + divergence.mean(), batch.lr_scale)
             return figures
 
         self._train(step, training, generator)
@@ -128,7 +173,8 @@ class Vfae(GradientCensor):
 
     def _encode(self, features: Tensor) -> Tensor:
         mean, log_variance = _gaussian(self.encoder_.predict(features))
-        return mean + (log_variance / 2).exp() * self._fresh_noise(mean.shape)
+        noise = self._noise_source().standard_normal(mean.shape, np.float32)
+        return mean + (log_variance / 2).exp() * torch.from_numpy(noise)
 
     def _decode(self, codes: Tensor) -> Tensor:
         s = loop.one_hot(torch.full((len(codes),), self.decoding_group_), len(self.group_names_))

@@ -51,7 +51,7 @@ def sweep(
         (run,) = run_all([(default_name(spec), spec)], scheduler)
         if run.state.error:
             raise FairvizError(run.state.error)
-    print(threshold_table(candidates([run]), for_task=spec.use_target).to_string(index=False))
+    print(threshold_table(candidates([run]), aim=spec.aim).to_string(index=False))
 
 
 def benchmark(

@@ -114,9 +114,9 @@ class Request:
         spec = (
             DataSpec(source, digit=int(protected[0])) if is_digit else DataSpec(source, protected)
         )
-        for name in [self.target] * bool(self.target) + (self.keep or []):
+        for name in filter(None, [self.target, *(self.keep or [])]):
             target = load(spec).target
-            if target is None or target.name != _PUBLISHED_NAMES.get(name or "", name):
+            if target is None or target.name != _PUBLISHED_NAMES.get(name, name):
                 expected = "it has none" if target is None else f"expected “{target.name}”"
                 raise InputError(f"Got “{name}” as the target of {source}; {expected}.")
         return resolved(spec)

@@ -16,6 +16,9 @@ def app(
 
     package = Path(__file__).parents[1]
     folder = package / "app" if (package / "app").is_dir() else package.parent  # wheel or checkout
-    options = [f"--server.port={port}"] * bool(port) + ["--server.headless=true"] * (not browser)
-    sys.argv = ["streamlit", "run", str(folder / "app.py"), *options]
+    sys.argv = ["streamlit", "run", str(folder / "app.py")]
+    if port:
+        sys.argv.append(f"--server.port={port}")
+    if not browser:
+        sys.argv.append("--server.headless=true")
     main()

@@ -139,7 +139,7 @@ def censor(
         from fairviz.cli.request import Request, assignments, notation
         from fairviz.data.prepared import prepare
         from fairviz.runs.choosing.account import Account
-        from fairviz.runs.execution.experiment import execute
+        from fairviz.runs.execution.experiment import execute_or_raise
         from fairviz.runs.execution.jobs import default_name
         from fairviz.runs.execution.outlook import lowest_limit, unprovable
         from fairviz.runs.release.exporting import Export
@@ -148,20 +148,20 @@ def censor(
 
         _check_paths([Path(source)], output, model)
         check_threshold(threshold)
-        needs_target = find_method(method).load().needs_target
+        needs_target = find_method(method).needs_target
         columns = (protected, target, text, drop, keep, kind, cut, merge, split_by)
         data_spec = Request(notation(decimal, dates), *columns).data_spec(source, sheet)
         settings = {name: _literal(value) for name, value in assignments(setting, "--set")}
         use_target = bool(target) or (needs_target and not data_spec.roles)
         spec = RunSpec(data_spec, method, threshold, settings, seed, thorough, use_target)
-        spec.build_censor()
+        spec.check()
         data = prepare(data_spec)
         tell(data.dataset.notes)
         doubt = unprovable(threshold, lowest_limit(data.groups, data.split, method))
         tell([doubt] if doubt else [])
 
         run = Run.create(spec, default_name(spec))
-        execute(run, data, raising=True)
+        execute_or_raise(run, data)
         point = run.result()
         findings = None
         with ExitStack() as drafts:
@@ -174,7 +174,7 @@ def censor(
                 export = Export(run, point.number, codes, with_target, mark_training)
                 export.write(output, data)
                 findings = export.findings()
-    report, cautions = findings or (point.test.audit, [])
+    report, cautions = (findings.audit, findings.cautions) if findings else (point.test.audit, [])
     account = Account.of(run, point, report.at(threshold))
     tell(cautions)
     if as_json:

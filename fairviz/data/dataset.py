@@ -1,7 +1,7 @@
 """What a data set is, and how one is asked for."""
 
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Literal
 
 import pandas as pd
 
@@ -25,14 +25,6 @@ class DataSpec:
     text_model: str = DEFAULT_TEXT_MODEL
     split_seed: int = 0
     roles: Roles | None = None  # for a user's file
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "DataSpec":
-        roles = stored["roles"] and Roles.from_dict(stored["roles"])
-        return replace(cls(**stored), protected=tuple(stored["protected"]), roles=roles)
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def _encode(encoder: Any, block: list[str], message: str) -> np.ndarray:
 
 
 def _in_fastest_precision(encoder: Any) -> Any:
-    from fairviz.nn.precision import has_bfloat16  # loads torch
+    from fairviz.nn.device import has_bfloat16  # loads torch
 
     return encoder.bfloat16() if has_bfloat16(encoder.device) else encoder
 

@@ -9,9 +9,11 @@ import pandas as pd
 
 from fairviz.data.embedding import embed
 from fairviz.data.user.grid import name_key
+from fairviz.records import parse
 
 MOST_CATEGORIES = 50
 OTHER = "(other)"
+ALL_DECIMALS = 15
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Number:
         numbers = values.dropna().to_numpy(np.float64)
         numbers = numbers if len(numbers) else np.zeros(1)
         some = numbers[:2000]
-        decimals = next((d for d in range(7) if np.array_equal(some.round(d), some)), 15)
+        decimals = next((d for d in range(7) if np.array_equal(some.round(d), some)), ALL_DECIMALS)
         centre, scale = (numbers.mean(), numbers.std() or 1.0) if standardize else (0.0, 1.0)
         return cls(
             name=str(values.name),
@@ -123,7 +125,7 @@ class Text:
     kind = "text"
 
 
-_KINDS = {"number": Number, "date": Date, "category": Category, "text": Text}
+_KINDS: dict[str, type[Any]] = {"number": Number, "date": Date, "category": Category, "text": Text}
 _TEXT_SCALE = 3.0
 
 
@@ -191,9 +193,7 @@ class Encoding:
 
     @classmethod
     def from_list(cls, stored: list[dict[str, Any]]) -> "Encoding":
-        return cls(
-            [_KINDS[c["kind"]](**{k: v for k, v in c.items() if k != "kind"}) for c in stored]
-        )
+        return cls([parse(column, _KINDS[column["kind"]]) for column in stored])
 
 
 def texts_of(values: pd.Series) -> list[str]:

@@ -11,7 +11,7 @@ from fairviz.data.catalog import load
 from fairviz.data.dataset import Dataset, DataSpec
 from fairviz.data.features import Encoding, embed_columns, texts_of
 from fairviz.errors import InputError
-from fairviz.groups import Groups, number_units
+from fairviz.groups import FEWEST_SCORED_ROWS, Groups, number_units
 
 SHARES = (0.60, 0.15, 0.25)
 FEWEST_GROUP_ROWS = 40
@@ -67,7 +67,10 @@ def split_rows(dataset: Dataset, spec: DataSpec) -> tuple[Groups, Split]:
     units = None if dataset.units is None else number_units(dataset.units)
     groups = Groups(index, found.levels, units)
     parts = [known[part] for part in groups.take(known).split(SHARES, spec.split_seed)]
-    if dataset.units is not None and min(groups.take(part).counts.min() for part in parts) < 5:
+    if (
+        dataset.units is not None
+        and min(groups.take(part).counts.min() for part in parts) < FEWEST_SCORED_ROWS
+    ):
         raise InputError(
             f"“{dataset.units.name}” has too few different values to split the rows three ways "
             "with every group in each part."

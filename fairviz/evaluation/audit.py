@@ -18,9 +18,8 @@ from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH, Adversary
 from fairviz.evaluation.contests import Contest, guessing_contests
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdicts import check_threshold
-from fairviz.groups import Groups
+from fairviz.groups import FEWEST_SCORED_ROWS, Groups
 
-FEWEST_GROUP_ROWS = 5
 _FEW_ROWS = 3_000  # in the smallest group; below this, check whether more rows would help
 _MANY_ROWS = 10_000  # from here on, a fold that learns from a few more rows is no stronger
 # Beyond these an audit samples, and then makes the same check.
@@ -39,16 +38,40 @@ def audit(
 ) -> AuditReport:
     """Measure how much of a protected attribute can be recovered from `codes`.
 
-    `codes` are rows that the censor was not trained on. `sensitive_features` gives their groups,
-    in one column or several. `known=(codes, groups)` adds rows that the adversaries may learn
-    from but are not scored on: pass the censor's training rows, since a recipient would have
-    them. `split_by` names each row's person, or any unit whose rows belong together; for the known
-    rows it is a third item. `thorough` adds a random forest, an RBF SVM and a decision tree.
+    Parameters
+    ----------
+    codes : array-like of shape (n_rows, n_columns)
+        Rows that the censor was not trained on.
+    sensitive_features : array-like, data frame or dict of columns
+        Each row's group. Several columns form their intersections.
+    threshold : float, optional
+        The highest balanced accuracy allowed to an attacker, from 0.5 to 1.
+    known : tuple, optional
+        ``(codes, groups)``, then `split_by` if any: rows that the attackers learn from but are not
+        scored on. Pass the censor's training rows, since a recipient would have them.
+    split_by : array-like of shape (n_rows,), optional
+        Each row's person, or any unit whose rows are not independent evidence.
+    thorough : bool, default=False
+        Add a random forest, an RBF SVM and a decision tree.
+    random_state : int or None, default=0
+        Fixes the folds and the attackers.
 
+    Returns
+    -------
+    AuditReport
+
+    References
+    ----------
+    .. [1] R. Newcombe, "Interval Estimation for the Difference Between Independent Proportions",
+       1998.
+
+    Examples
+    --------
+    >>> import fairviz, numpy as np
     >>> rng = np.random.default_rng(0)
     >>> sex = rng.choice(["female", "male"], 400)
     >>> height = rng.normal(np.where(sex == "male", 178, 165), 7)
-    >>> audit(height, sex, threshold=0.6).verdict
+    >>> fairviz.audit(height, sex, threshold=0.6).verdict
     'not met'
     """
     check_threshold(threshold)
@@ -218,7 +241,7 @@ def cross_fit(
 
 def _scored_groups(groups: Groups, n_scored: int) -> Groups:
     scored = groups.take(slice(n_scored))
-    scored.require_rows(FEWEST_GROUP_ROWS, "to audit")
+    scored.require_rows(FEWEST_SCORED_ROWS, "to audit")
     return scored
 
 

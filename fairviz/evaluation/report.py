@@ -1,5 +1,6 @@
 """What an audit found, and the verdict that follows."""
 
+import html
 import math
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import asdict, dataclass, replace
@@ -7,12 +8,14 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from fairviz.evaluation import wording
 from fairviz.evaluation.bounds import ERROR_RATE, learning_allowance, standard_error
 from fairviz.evaluation.certificate import parity_bound
 from fairviz.evaluation.contests import Contest
 from fairviz.evaluation.verdicts import INCONCLUSIVE, MET, NOT_MET, check_threshold
+from fairviz.records import parse
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -21,19 +24,69 @@ _SMALLEST_DISTANCE = 0.002  # from the threshold, so that the rows needed stay f
 
 @dataclass(frozen=True, repr=False)
 class AuditReport:
-    """How well the best adversary recovers the protected attribute.
+    """How well the best adversary recovers the protected attribute. `audit` makes one.
 
-    `leakage` is a balanced accuracy, where 0.5 is chance, between the 95% bounds `lower` and
-    `upper`. `verdict` is "met", "not met", "inconclusive", or None without a threshold.
+    In a notebook it shows itself as a table.
+
+    Parameters
+    ----------
+    contests : list of Contest
+        Each adversary's right guesses on each two groups.
+    rows : int
+        How many held-out rows were scored.
+    majority : float
+        The plain accuracy of always guessing the largest group.
+    gain : float
+        Leakage added by the second half of the rows, where rows are few.
+    threshold : float or None
+        What the verdict is on.
+    choices : int
+        How many codes this one could have been picked from. More widen the bounds.
+    cells : list of list of float, or None
+        Rows in each group and cell, for a certificate.
+
+    Attributes
+    ----------
+    leakage : float
+        Balanced accuracy on the two groups that are easiest to tell apart. 0.5 is chance.
+    lower, upper : float
+        Its 95% bounds.
+    verdict : {"met", "not met", "inconclusive"} or None
+        None without a threshold.
+    lowest_met : float
+        The lowest threshold that is met.
+    likely_verdict : str or None
+        Which way more rows would probably settle an inconclusive verdict.
+    rows_needed : int or None
+        Roughly how many.
+    adversary_rows : int
+        How many rows the adversaries learned from.
+    accuracy : float
+        The best plain accuracy.
+
+    References
+    ----------
+    .. [1] R. Newcombe, "Interval Estimation for the Difference Between Independent Proportions",
+       1998.
+
+    Examples
+    --------
+    >>> import fairviz, numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> sex = rng.choice(["female", "male"], 400)
+    >>> height = rng.normal(np.where(sex == "male", 178, 165), 7)
+    >>> report = fairviz.audit(height, sex)
+    >>> report.lower > 0.7, report.at(0.95).verdict
+    (True, 'met')
     """
 
     contests: list[Contest]
-    rows: int  # scored
-    majority: float  # plain accuracy of always guessing the largest group
-    gain: float = 0.0  # leakage added by the second half of the rows, where rows are few
+    rows: int
+    majority: float
+    gain: float = 0.0
     threshold: float | None = None
-    choices: int = 1  # how many codes this one could have been picked from
-    cells: list[list[float]] | None = None  # rows in each (group, cell), for a certificate
+    choices: int = 1
+    cells: list[list[float]] | None = None
 
     def at(self, threshold: float | None, choices: int = 1) -> "AuditReport":
         """The same evidence, judged against another threshold."""
@@ -177,8 +230,21 @@ class AuditReport:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "AuditReport":
-        fields = {name: stored[name] for name in cls.__dataclass_fields__}
-        return replace(cls(**fields), contests=[Contest(**c) for c in stored["contests"]])
+        """The reverse of `to_dict`."""
+        return parse(stored, cls)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # An old pickle's cached bounds follow old rules.
+        vars(self).update({k: v for k, v in state.items() if k in self.__dataclass_fields__})
+
+    def _repr_html_(self) -> str:
+        parts = self.by_adversary()
+        if len(attributes := self.by_attribute()) > 1:
+            parts |= {f"Any attacker, on {name}": part for name, part in attributes.items()}
+        figures = {name: (part.leakage, part.lower, part.upper) for name, part in parts.items()}
+        table = pd.DataFrame(figures, index=["leakage", "lower", "upper"]).T
+        lines = "<br>".join(map(html.escape, self.summary().splitlines()))
+        return f"<p>{lines}</p>{table.to_html(float_format='{:.3f}'.format)}"
 
     def __repr__(self) -> str:
         return (

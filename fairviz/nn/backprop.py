@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear
 
+from fairviz.nn.device import has_bfloat16
 from fairviz.nn.networks import EPSILON, Network
-from fairviz.nn.precision import has_bfloat16
 from fairviz.nn.training import one_hot
 
 _WIDE_LAYER = 150_000  # weights; small layers lose more to converting than they gain

@@ -96,7 +96,7 @@ class Network(nn.Module):
     def wrapped(self, before: Tensor | None = None, after: Tensor | None = None) -> "Network":
         """A frozen copy with (inputs, outputs) linear maps folded into its two ends."""
         tensors = {name: tensor.cpu() for name, tensor in self.state_dict().items()}
-        last, shortcut = len(self.layers) - 1, ["shortcut"] * (self.shortcut is not None)
+        last, shortcut = len(self.layers) - 1, [] if self.shortcut is None else ["shortcut"]
         if before is not None:
             tensors |= {name: tensors[name] @ before.T for name in ["weights.0", *shortcut]}
         if after is not None:

@@ -7,32 +7,11 @@ import torch
 from torch import Tensor
 
 from fairviz import progress
-from fairviz.errors import InputError, TrainingError
+from fairviz.errors import TrainingError
 from fairviz.nn.networks import Network
 from fairviz.nn.optimizer import Optimizer
 
 Step = Callable[[float], dict[str, Tensor]]
-
-
-def pick_device(name: str = "auto") -> torch.device:
-    """CUDA or MPS when present, else the CPU."""
-    present = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
-        "cpu": True,
-    }
-    available = [kind for kind, found in present.items() if found]
-    if name == "auto":
-        return torch.device(available[0])
-    if str(name).partition(":")[0] not in available:
-        raise InputError(f"Got device={name!r}; expected auto or one of {', '.join(available)}.")
-    return torch.device(name)
-
-
-def describe_device(device: torch.device) -> str:
-    if device.type == "cuda":
-        return f"GPU ({torch.cuda.get_device_name(device)})"
-    return {"mps": "Apple GPU", "cpu": "CPU"}[device.type]
 
 
 def parameters(*networks: torch.nn.Module) -> list[Tensor]:
@@ -106,13 +85,13 @@ def minimize(
     network: Network,
     batches: Iterator[Tensor],
     learning_rate: float,
-    paces: Sequence[float],
+    lr_scales: Sequence[float],
 ) -> Network:
-    """Train a network that has no opponent: one step on `loss(row numbers)` at each pace."""
+    """Train a network that has no opponent: one step on `loss(row numbers)` at each scale."""
     optimizer = Optimizer(network.parameters(), learning_rate, momentum=0.9)
-    for step, (pace, rows) in enumerate(zip(paces, batches, strict=False)):
-        progress.report(step / len(paces))
-        optimizer.descend(loss(rows), pace)
+    for step, (lr_scale, rows) in enumerate(zip(lr_scales, batches, strict=False)):
+        progress.report(step / len(lr_scales))
+        optimizer.descend(loss(rows), lr_scale)
     return network.frozen()
 
 

@@ -1,6 +1,6 @@
 """What a run measured, as it is stored."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from fairviz.data.dataset import Kind
@@ -56,14 +56,6 @@ class Figures:
     kept: float | None
     task: TaskFigures | None
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"audit": self.audit.to_dict()}
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Figures":
-        task = stored["task"] and TaskFigures(**stored["task"])
-        return cls(AuditReport.from_dict(stored["audit"]), stored["kept"], task)
-
 
 @dataclass(frozen=True)
 class Point:
@@ -75,14 +67,3 @@ class Point:
     validation: Figures | None
     test: Figures
     parameters: dict[str, Any] = field(default_factory=dict)  # of the censor
-
-    def to_dict(self) -> dict[str, Any]:
-        validation = self.validation and self.validation.to_dict()
-        return vars(self) | {"validation": validation, "test": self.test.to_dict()}
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Point":
-        parts: dict[str, Any] = {
-            p: Figures.from_dict(stored[p]) for p in ("validation", "test") if stored[p]
-        }
-        return cls(**stored | parts)

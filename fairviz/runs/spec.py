@@ -1,8 +1,8 @@
 """What a run was asked to do."""
 
 import json
-from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
 
 from fairviz.censors.registry import RECOMMENDED, find_method
 from fairviz.data.dataset import DataSpec
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from fairviz.censors.base import Censor
 
 DEFAULT_THRESHOLD = 0.6
+
+Aim = Literal["task", "detail"]  # what makes a censored result useful
 
 
 @dataclass(frozen=True)
@@ -27,36 +29,38 @@ class RunSpec:
     sweep: bool = False  # trace the whole trade-off instead of fitting one censor
     result_only: bool = False  # measure just the kept stage, and just on the test rows
 
-    def build_censor(self) -> "Censor":
+    def check(self) -> None:
+        """Refuse bad settings before anything is queued."""
         method = find_method(self.method)
-        kind = method.load()
-        if unknown := set(self.settings) - set(kind.settings):
+        if unknown := set(self.settings) - set(method.settings):
             raise InputError(
                 f"{method.title} has no setting {sorted(unknown)[0]!r}; expected one of "
-                f"{', '.join(kind.settings) or 'none'}."
+                f"{', '.join(method.settings) or 'none'}."
             )
-        if kind.needs_target and not self.use_target:
+        if method.needs_target and not self.use_target:
             raise InputError(f"{method.title} needs an outcome to predict (a target).")
+        for name, value in self.settings.items():
+            method.settings[name].check(name, value)
         check_threshold(self.threshold)
-        censor = kind()
+
+    def build_censor(self) -> "Censor":
+        self.check()
+        censor = find_method(self.method).load()()
         # The seeded noise is only for stored audits. Exports draw their own.
         offered: dict[str, Any] = {"random_state": self.seed, "noise_seed": self.seed}
         offered |= {} if self.threshold is None else {"threshold": self.threshold}
         taken = {name: value for name, value in offered.items() if name in censor.get_params()}
-        censor.set_params(**taken | self.settings).check_settings()
+        censor.set_params(**taken | self.settings)
         return censor
+
+    @property
+    def aim(self) -> Aim:
+        return "task" if self.use_target else "detail"
 
     @property
     def key(self) -> str:
         """Equal for specs that ask for the same thing."""
-        return json.dumps(self.to_dict(), sort_keys=True)
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "RunSpec":
-        return replace(cls(**stored), data=DataSpec.from_dict(stored["data"]))
+        return json.dumps(asdict(self), sort_keys=True)
 
 
 DEMONSTRATION = RunSpec(DataSpec("digits"), threshold=0.7)

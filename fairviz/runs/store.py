@@ -8,8 +8,9 @@ from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
+import msgspec
 import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
@@ -19,17 +20,19 @@ from safetensors.numpy import load_file, save
 from fairviz.errors import FairvizError, explain
 from fairviz.files import home_folder, read_json, replacing, write_bytes, write_json
 from fairviz.progress import Meter
+from fairviz.records import parse
 from fairviz.runs import migrations
 from fairviz.runs.provenance import versions
 from fairviz.runs.results import DataSummary, Figures, Point
 from fairviz.runs.spec import RunSpec
 
-FORMAT = 1
+FORMAT = 2
 QUEUED, RUNNING, DONE = "queued", "running", "done"
 CANCELLED, FAILED, INTERRUPTED, DAMAGED = "cancelled", "failed", "interrupted", "damaged"
 LIVE = (QUEUED, RUNNING)
 
 Content = TypeVar("Content")
+_Instant: Any = Annotated[datetime, msgspec.Meta(tz=True)]
 
 
 class DamagedRunError(FairvizError):
@@ -43,6 +46,14 @@ class State:
     device: str | None = None
     seconds: float | None = None
     chosen: int | None = None  # the number of the point that is the run's result
+
+
+@dataclass(frozen=True)
+class _Header:
+    format: int
+    versions: dict[str, str]
+    created: str
+    spec: RunSpec
 
 
 # How runs ended when the disk would not take even that. After a restart they are "interrupted".
@@ -65,12 +76,11 @@ class Run:
         now = datetime.now(UTC)
         run = cls(_runs_folder() / f"{now:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}")
         run.folder.mkdir(parents=True)
-        header = {"format": FORMAT, "versions": versions(), "created": now.isoformat()}
         try:
             run._lock.acquire()
             run.rename(name)
             run.write_document("state", asdict(State(QUEUED)))
-            run.write_document("run", header | {"spec": spec.to_dict()})
+            run.write_document("run", asdict(_Header(FORMAT, versions(), now.isoformat(), spec)))
         except OSError:
             shutil.rmtree(run.folder, ignore_errors=True)
             raise
@@ -78,29 +88,27 @@ class Run:
 
     @property
     def spec(self) -> RunSpec:
-        def parse(path: Path) -> RunSpec:
-            header = read_json(path)
-            if header["format"] > FORMAT:
-                raise DamagedRunError("This run was made by a newer fairviz. Upgrade to open it.")
-            return RunSpec.from_dict(header["spec"])
+        return self._header().spec
 
-        return self._read("run.json", parse)
+    @property
+    def versions(self) -> dict[str, str]:
+        return self._header().versions
 
     @property
     def is_current(self) -> bool:
         """Whether this very code made it, and so would make it again."""
-        return bool(self._read("run.json", lambda path: read_json(path)["versions"] == versions()))
+        return self.versions == versions()
 
     @cached_property
     def created(self) -> datetime:
         with suppress(DamagedRunError):
-            return self._read("run.json", lambda p: datetime.fromisoformat(read_json(p)["created"]))
+            return self._read("run.json", lambda path: parse(read_json(path)["created"], _Instant))
         return datetime.fromtimestamp(0, UTC)
 
     @property
     def name(self) -> str:
         with suppress(DamagedRunError):
-            return str(self._read("name.json", read_json))
+            return self.record("name", str)
         return self.id
 
     def rename(self, name: str) -> None:
@@ -146,7 +154,7 @@ class Run:
 
     def meter(self) -> Meter:
         with suppress(DamagedRunError):
-            return self._read("progress.json", lambda path: Meter(*read_json(path)))
+            return Meter(*self.record("progress", tuple[float, str, float | None]))
         return Meter()
 
     def write_meter(self, meter: Meter) -> None:
@@ -156,16 +164,15 @@ class Run:
 
     def history(self) -> dict[str, list[Any]]:
         """Rows of `epochs` and `audits`."""
-        stored = self.has("history.json") and self._read("history.json", read_json)
+        stored = self.has("history.json") and self.record("history", dict[str, list[Any]])
         return {"epochs": [], "audits": []} | (stored or {})
 
     def data(self) -> DataSummary:
-        return self._read("data.json", lambda path: DataSummary(**read_json(path)))
+        return self.record("data", DataSummary)
 
     def baseline(self) -> Figures:
         """The test figures with the protected column merely dropped."""
-        figures = self._read("baseline.json", lambda path: Figures.from_dict(read_json(path)))
-        return self._up_to_date(figures, "baseline")
+        return self._up_to_date(self.record("baseline", Figures), "baseline")
 
     def point_numbers(self) -> list[int]:
         return sorted(int(path.stem) for path in self.folder.glob("points/[0-9]*.json"))
@@ -174,7 +181,7 @@ class Run:
         return [self.point(number) for number in self.point_numbers()]
 
     def point(self, number: int) -> Point:
-        point = self._read(f"points/{number}.json", lambda path: Point.from_dict(read_json(path)))
+        point = self.record(f"points/{number}", Point)
         return replace(point, test=self._up_to_date(point.test, f"points/{number}"))
 
     def result(self) -> Point:
@@ -203,11 +210,24 @@ class Run:
     def document(self, name: str) -> Any:
         return self._read(f"{name}.json", read_json)
 
+    def record(self, name: str, kind: type[Content]) -> Content:
+        """A document, checked against its type."""
+        return self._read(f"{name}.json", lambda path: parse(read_json(path), kind))
+
     def write_document(self, name: str, content: Any) -> None:
         write_json(self.folder / f"{name}.json", content)
 
     def has(self, file: str) -> bool:
         return (self.folder / file).exists()
+
+    def _header(self) -> _Header:
+        def read(path: Path) -> _Header:
+            stored = read_json(path)
+            if stored["format"] > FORMAT:
+                raise DamagedRunError("This run was made by a newer fairviz. Upgrade to open it.")
+            return parse(stored, _Header)
+
+        return self._read("run.json", read)
 
     def _up_to_date(self, figures: Figures, name: str) -> Figures:
         if not migrations.lacks_decisions(figures):
@@ -216,7 +236,7 @@ class Run:
         return migrations.with_decisions(figures, scores, groups, self.data())
 
     def _stored_state(self) -> State:
-        return self._read("state.json", lambda path: State(**read_json(path)))
+        return self.record("state", State)
 
     def _is_owned(self) -> bool:
         try:
@@ -227,9 +247,9 @@ class Run:
         except OSError:
             return False
 
-    def _read(self, file: str, parse: Callable[[Path], Content]) -> Content:
+    def _read(self, file: str, read: Callable[[Path], Content]) -> Content:
         try:
-            return parse(self.folder / file)
+            return read(self.folder / file)
         except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
             cause = explain(error) if isinstance(error, OSError) else str(error)
             raise DamagedRunError(f"The run's file {file} cannot be read ({cause}).") from error
@@ -260,7 +280,8 @@ def runs_of(source: str) -> list[Run]:
     found = []
     for run in list_runs():
         with suppress(DamagedRunError):
-            found += [run] * (run.spec.data.source == source)
+            if run.spec.data.source == source:
+                found.append(run)
     return found
 
 

@@ -15,7 +15,9 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import fairviz
 from fairviz.censors.registry import METHODS
+from fairviz.censors.shared import rows
 from fairviz.censors.storage import dump_censor, load_censor
+from fairviz.evaluation.attackers.panel import LOGISTIC
 from fairviz.nn import training
 from tests.samples import planted
 
@@ -31,9 +33,9 @@ def quick(key, kind=None, **extra):
     return censor.set_params(**{k: v for k, v in parameters.items() if k in censor.get_params()})
 
 
-def codes_of(censor, rows=X):
+def codes_of(censor):
     groups = {"sensitive_features": GROUPS} if censor.needs_sensitive_features else {}
-    return censor.transform(rows, **groups)
+    return censor.transform(X, **groups)
 
 
 @pytest.mark.parametrize("key", METHODS)
@@ -62,7 +64,7 @@ def test_the_seed_alone_decides_the_result(key):
 
     first = fitted(0, 1)
     np.testing.assert_array_equal(first, fitted(0, 2))
-    assert key in ("leace", "noisy-bottleneck") or not np.array_equal(first, fitted(1, 1))
+    assert np.array_equal(first, fitted(1, 1)) == (key == "leace")
 
 
 class Waits(TorchDispatchMode):
@@ -135,21 +137,32 @@ class SuppliesGroups:
     def fit(self, X, y=None):
         return super().fit(X, y, sensitive_features=np.arange(_length(X)) % 2)
 
+    def _needs_validation(self):
+        return False
+
+    def _fit(self, training, validation, generator):
+        """Their tables are too small to set rows aside, so the same rows serve again."""
+        again = np.resize(np.arange(len(training)), 20)
+        outcomes = None if training.outcomes is None else training.outcomes[again]
+        repeated = rows.Rows(training.features[again], training.groups.take(again), outcomes)
+        has_threshold = getattr(self, "threshold", None) is not None
+        super()._fit(training, repeated if has_threshold else None, generator)
+
 
 def _length(X):
     return X.shape[0] if hasattr(X, "shape") else len(np.asarray(X))
 
 
-def checkable(key):
+def checkable(key, **parameters):
     kind = METHODS[key].load()
     members = {"__module__": __name__, "__signature__": inspect.signature(kind)}
     if kind.needs_sensitive_features:
         members["transform"] = lambda self, X, **_: kind.transform(
             self, X, sensitive_features=np.zeros(_length(X), int)
         )
-    name = f"Checked{kind.__name__}"
+    name = f"Checked{kind.__name__}{len(parameters)}"
     globals()[name] = type(name, (SuppliesGroups, kind), members)  # so that it can be pickled
-    return quick(key, globals()[name], epochs=1)
+    return quick(key, globals()[name], epochs=1, **parameters)
 
 
 def exemptions(censor):
@@ -158,10 +171,22 @@ def exemptions(censor):
     return dict.fromkeys(checks if censor.adds_noise else (), reason)
 
 
-# The other two audit held-out rows, which the checks' ten-row tables cannot supply.
 @parametrize_with_checks(
-    [checkable(key) for key, method in METHODS.items() if not method.load().needs_threshold],
+    [*map(checkable, METHODS), checkable("alfr-ds", threshold=0.99)],
     expected_failed_checks=exemptions,
 )
-def test_passes_scikit_learns_checks(estimator, check):
-    check(estimator)
+def test_passes_scikit_learns_checks(estimator, check, monkeypatch):
+    # The checks fit hundreds of times, and are about the interface, not the attackers.
+    monkeypatch.setattr(rows, "STANDARD", [LOGISTIC])
+    check(estimator.set_params(threshold=1.0) if estimator.method.needs_threshold else estimator)
+
+
+@pytest.mark.parametrize("key", METHODS)
+def test_the_registry_gives_the_classes_own_defaults(key):
+    method = METHODS[key]
+    defaults = method.load()().get_params()
+    assert {
+        name: each.default for name, each in method.settings.items()
+    }.items() <= defaults.items()
+    assert method.needs_threshold == (defaults.get("threshold") is not None)
+    assert method.adds_noise == ("noise_seed" in defaults)

@@ -175,7 +175,7 @@ def report_of(hits, rows=1000):
 def test_the_verdict_follows_the_bounds_not_the_estimate(hits, verdict):
     report = report_of(hits).at(0.6)
     assert report.verdict == verdict
-    assert (report.rows_needed or 0) > report.rows or verdict != "inconclusive"
+    assert ((report.rows_needed or 0) > report.rows) == (verdict == "inconclusive")
 
 
 @pytest.mark.parametrize(
@@ -203,6 +203,22 @@ def test_adversaries_that_are_still_improving_cannot_give_met():
 def test_choosing_among_several_widens_the_bounds():
     assert report_of(565).at(0.6).verdict == "met"
     assert report_of(565).at(0.6, choices=8).verdict == "inconclusive"
+
+
+def test_a_stored_report_may_lack_newer_fields_but_not_hold_nonsense():
+    stored = report_of(560).to_dict() | {"a field from the future": 1}
+    del stored["gain"], stored["cells"], stored["contests"][0]["design_effect"]
+    assert AuditReport.from_dict(stored) == report_of(560)
+    with pytest.raises(ValueError, match="rows"):
+        AuditReport.from_dict(stored | {"rows": "many"})
+
+
+def test_a_report_shows_itself_as_a_table_and_keeps_text_as_text():
+    report = report_of(560).at(0.6)
+    hostile = [replace(report.best, attribute=name) for name in ("<b> × a", "<b>", "a")]
+    shown = replace(report, contests=hostile)._repr_html_()
+    assert re.search(r"is met.*<table.*Trees</th>\s*<td>0\.560</td>", shown, re.DOTALL)
+    assert "<b>" not in shown
 
 
 def test_a_report_survives_json():

@@ -48,11 +48,20 @@ def labelled(widgets, label):
     return next(widget for widget in widgets if widget.label.startswith(label))
 
 
+WITH_NO_RUNS = {
+    "Home": "None yet",
+    "Train": "can prove a limit of about",
+    "Threshold": "Nothing has been trained yet",
+    "Compare": "No finished runs on this data yet",
+    "Download": "nothing to download yet",
+}
+
+
 @pytest.mark.parametrize("name", [name for name in PAGES if name != "Data"])
 def test_with_no_runs_a_page_says_what_to_do(name):
-    app = visit(name)
+    app = visit(name, data="loans")
     assert not app.error
-    assert app.button or app.info
+    assert WITH_NO_RUNS.get(name, "There are no runs yet") in said(app)
 
 
 def test_a_link_to_a_deleted_run_shows_no_other_verdict(tmp_path):
@@ -103,7 +112,7 @@ def test_every_method_trains_from_the_train_page_and_opens_on_the_others(method,
     app = visit("Train", data=source)
     labelled(app.selectbox, "Method").set_value(method)
     settled(app)
-    if "epochs" in METHODS[method].load().settings:
+    if "epochs" in METHODS[method].settings:
         app.number_input(key=f"{method}-epochs").set_value(1 if method == "alfr-ds" else 3)
     labelled(app.button, "Start").click()
     settled(app)

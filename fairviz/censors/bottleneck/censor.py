@@ -1,41 +1,70 @@
 """A code with noise added, tuned until fresh adversaries fail on validation rows."""
 
 import math
-from typing import ClassVar
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from fairviz import progress
-from fairviz.censors import settings as shared
-from fairviz.censors.base import Censor, Rows
+from fairviz.censors.base import Censor
 from fairviz.censors.bottleneck.families import Families, Result
+from fairviz.censors.shared.rows import Rows
 from fairviz.censors.shared.search import Goal
 from fairviz.evaluation.verdicts import MET
 
 
-class NoisyBottleneck(Censor):
+class NoisyBottleneck(Censor, method="noisy-bottleneck"):
     """Finds the most useful noisy code that meets `threshold` on validation rows.
 
-    It keeps the data, or the target first if `fit` is given one. The noise is drawn afresh at
-    each `transform`, so release each row once. If the threshold cannot be met or proven, a
-    `ThresholdWarning` names the nearest that can. `validation_report_` is the audit
-    that it was tuned by, and so is optimistic.
+    It keeps the data, or the target first if `fit` is given one. The noise is drawn afresh at each
+    `transform`, so release each row once. If the threshold cannot be met or proven, a
+    `ThresholdWarning` names the nearest that can.
 
-    For data such as text embeddings it also tries a wide linear code. `strict=False` tunes that
-    code without the nearest-neighbour attackers. It keeps far more, and if they still succeed,
-    the verdict and a warning say so.
+    Parameters
+    ----------
+    threshold : float, default=0.6
+        The highest balanced accuracy allowed to an attacker, from 0.5 to 1.
+    strict : bool, default=True
+        False tunes the wide linear code, which is tried on data such as text embeddings, without
+        the nearest-neighbour attackers. It keeps far more, and if they still succeed, the verdict
+        and a warning say so.
+    n_components : int, optional
+        Columns in the code. By default it depends on the data.
+    epochs : int, optional
+        Passes over the rows, in total. By default, more for small data.
+    batch_size : int, default=256
+        Rows in each step.
+    device : str, default="auto"
+        A torch device to train on. "auto" takes CUDA or MPS when present.
+    noise_seed : int, optional
+        Fixes the noise, for tests. Never release codes made with it.
+    random_state : int, optional
+        Fixes training.
+
+    Attributes
+    ----------
+    validation_report_ : AuditReport
+        The audit that it was tuned by. It is optimistic, so audit other rows too.
+    n_components_ : int
+        Columns in the code.
+    history_ : list of dict
+        Each epoch's training figures.
+
+    References
+    ----------
+    .. [1] H. Edwards and A. Storkey, "Censoring Representations with an Adversary", 2016. The
+       adversarial code adds noise to theirs.
+
+    Examples
+    --------
+    >>> import fairviz, numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X, sex = rng.normal(size=(800, 4)), rng.integers(2, size=800)
+    >>> X[:, 0] += sex
+    >>> censor = fairviz.NoisyBottleneck(0.85, epochs=3, random_state=0)
+    >>> censor.fit(X, sensitive_features=sex).validation_report_.verdict
+    'met'
     """
-
-    uses_target = True
-    needs_threshold = True
-    adds_noise = True
-    settings: ClassVar = {
-        "n_components": shared.N_COMPONENTS,
-        "epochs": shared.EPOCHS,
-        "batch_size": shared.BATCH_SIZE,
-    }
 
     def __init__(
         self,
@@ -88,7 +117,7 @@ class NoisyBottleneck(Censor):
         )
 
     def _encode(self, features: Tensor) -> Tensor:
-        return self.code_.release(features, np.random.default_rng(self.noise_seed))
+        return self.code_.release(features, self._noise_source())
 
     def _decode(self, codes: Tensor) -> Tensor:
         return self.decoder_.predict(codes)

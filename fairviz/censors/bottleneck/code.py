@@ -1,12 +1,14 @@
 """The finished, random encoder of a noisy bottleneck."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from fairviz.censors.shared.feature_map import Intake
+from fairviz.censors.shared.feature_map import FeatureMap
+from fairviz.moved import with_new_names
 from fairviz.nn.networks import Network
 
 
@@ -29,17 +31,20 @@ class Swap:
 
 @dataclass(frozen=True)
 class Code:
-    """encoder(intake(x)), swapped if need be, plus noise · N(0, I). It lives on the CPU."""
+    """encoder(feature_map(x)), swapped if need be, plus noise · N(0, I). It lives on the CPU."""
 
-    intake: Intake
+    feature_map: FeatureMap
     encoder: Network
     noise: float
     swap: Swap | None = None
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(with_new_names(state))
+
     def signal(self, features: Tensor, rng: np.random.Generator) -> Tensor:
         parts = []
         for block in features.split(16_384):
-            inputs = self.intake(block.cpu())
+            inputs = self.feature_map(block.cpu())
             parts.append(self.encoder.predict(inputs))
             if self.swap:
                 self.swap.apply(inputs, parts[-1], rng)

@@ -43,8 +43,8 @@ def fit_decoder(
         return row_errors(decoder(noisy), originals[rows], bounds).mean() / originals.shape[1]
 
     batches = loop.shuffled_batches(len(codes), _BATCH, generator)
-    paces = [min(step / 50, 1 - step / steps) for step in range(steps)]
-    return loop.minimize(loss, decoder, batches, _LEARNING_RATE, paces)
+    lr_scales = [min(step / 50, 1 - step / steps) for step in range(steps)]
+    return loop.minimize(loss, decoder, batches, _LEARNING_RATE, lr_scales)
 
 
 def least_squares(codes: Tensor, noise: float, originals: Tensor) -> Tensor:

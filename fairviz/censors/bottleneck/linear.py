@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from fairviz import progress
-from fairviz.censors.base import Rows
+from fairviz.censors.shared.rows import Rows
 from fairviz.nn.networks import Network
 from fairviz.nn.optimizer import Optimizer
 from fairviz.nn.training import one_hot

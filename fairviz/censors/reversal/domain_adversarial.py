@@ -1,14 +1,12 @@
 """Domain-adversarial training: a gradient-reversal layer (Ganin et al., 2016)."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
 
 import torch
 from torch import Tensor
 
-from fairviz.censors import settings as shared
-from fairviz.censors.base import Rows
-from fairviz.censors.shared.gradient import Batch, GradientCensor
+from fairviz.censors.shared.gradient import GradientCensor
+from fairviz.censors.shared.rows import Batch, Rows
 from fairviz.nn import backprop
 from fairviz.nn import training as loop
 from fairviz.nn.backprop import cross_entropy_gradient
@@ -21,7 +19,6 @@ _ADVERSARY_SPEED = 3.0
 class ReversalCensor(GradientCensor):
     """R minimises L(y, Y(R(x))) − λ · L(s, S(R(x))), while S minimises its own loss."""
 
-    uses_target = needs_target = True
     n_components: int
     adversary_steps: int
 
@@ -62,22 +59,56 @@ class ReversalCensor(GradientCensor):
             if inputs.requires_grad:
                 inputs.backward(slope)
             for actor in (optimizer, *also_optimize):
-                actor.step(batch.pace)
+                actor.step(batch.lr_scale)
             return figures
 
         self._train(step, training, generator, stage)
         return encoder.frozen()
 
 
-class DomainAdversarial(ReversalCensor):
-    """One layer whose output predicts the target, and is pushed not to predict the groups."""
+class DomainAdversarial(ReversalCensor, method="domain-adversarial"):
+    """One layer whose output predicts the target, and is pushed not to predict the groups.
 
-    settings: ClassVar = {
-        "weight": shared.WEIGHT,
-        "adversary_steps": shared.ADVERSARY_STEPS,
-        "n_components": shared.WIDTH,
-        **shared.TRAINING,
-    }
+    Parameters
+    ----------
+    weight : float, default=2.0
+        λ, the weight of the adversary's loss.
+    adversary_steps : int, default=1
+        The opponent's steps for each of the encoder's.
+    n_components : int, default=100
+        Columns in the code.
+    epochs : int, optional
+        Passes over the rows, in total. By default, more for small data.
+    batch_size : int, default=256
+        Rows in each step.
+    learning_rate : float, default=0.001
+        Adam's peak step size.
+    device : str, default="auto"
+        A torch device to train on. "auto" takes CUDA or MPS when present.
+    random_state : int, optional
+        Fixes training.
+
+    Attributes
+    ----------
+    n_components_ : int
+        Columns in the code.
+    history_ : list of dict
+        Each epoch's training figures.
+
+    References
+    ----------
+    .. [1] Y. Ganin et al., "Domain-Adversarial Training of Neural Networks", 2016.
+
+    Examples
+    --------
+    >>> import fairviz, numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X, sex = rng.normal(size=(300, 4)), rng.integers(2, size=300)
+    >>> X[:, 0] += sex
+    >>> censor = fairviz.DomainAdversarial(n_components=8, epochs=5)
+    >>> censor.fit_transform(X, X[:, 1] > 0, sensitive_features=sex).shape
+    (300, 8)
+    """
 
     def __init__(
         self,

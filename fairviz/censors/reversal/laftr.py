@@ -1,15 +1,11 @@
 """LAFTR: adversarially fair and transferable representations (Madras et al., 2018)."""
 
-from typing import ClassVar
-
 import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
-from fairviz.censors import settings as shared
-from fairviz.censors.base import Rows
-from fairviz.censors.settings import Setting
-from fairviz.censors.shared.gradient import Batch, GradientCensor
+from fairviz.censors.shared.gradient import GradientCensor
+from fairviz.censors.shared.rows import Batch, Rows
 from fairviz.nn import training as loop
 from fairviz.nn.networks import Network, standardize
 from fairviz.nn.optimizer import Optimizer
@@ -18,26 +14,54 @@ _HIDDEN = 100
 _SATURATION_PENALTY = 0.02  # under an L1 loss, a saturated adversary stops learning for good
 
 
-class Laftr(GradientCensor):
+class Laftr(GradientCensor, method="laftr"):
     """A classifier, a decoder, and an adversary with a group-normalised L1 loss.
 
-    `criterion` is "parity", "equalized-odds" or "equal-opportunity". The last two leave in what
-    the target says about the groups, and the last counts only rows of the class that sorts last.
-    """
+    It needs a target.
 
-    uses_target = needs_target = True
-    settings: ClassVar = {
-        "criterion": Setting(
-            "Kind of fairness",
-            "Parity hides the attribute. The others allow what the outcome itself reveals.",
-            str,
-            choices=("parity", "equalized-odds", "equal-opportunity"),
-        ),
-        "weight": shared.WEIGHT,
-        "rebuilding": Setting("Pressure to keep detail", "β, the decoder's weight.", float, 0),
-        "n_components": shared.WIDTH,
-        **shared.TRAINING,
-    }
+    Parameters
+    ----------
+    criterion : {"parity", "equalized-odds", "equal-opportunity"}, default="parity"
+        The last two leave in what the target says about the groups, and the last counts only rows
+        of the class that sorts last.
+    weight : float, default=2.0
+        λ, the weight of the adversary's loss.
+    rebuilding : float, default=0.1
+        β, the decoder's weight.
+    n_components : int, default=8
+        Columns in the code.
+    epochs : int, optional
+        Passes over the rows, in total. By default, more for small data.
+    batch_size : int, default=256
+        Rows in each step.
+    learning_rate : float, default=0.001
+        Adam's peak step size.
+    device : str, default="auto"
+        A torch device to train on. "auto" takes CUDA or MPS when present.
+    random_state : int, optional
+        Fixes training.
+
+    Attributes
+    ----------
+    n_components_ : int
+        Columns in the code.
+    history_ : list of dict
+        Each epoch's training figures.
+
+    References
+    ----------
+    .. [1] D. Madras et al., "Learning Adversarially Fair and Transferable Representations", 2018.
+
+    Examples
+    --------
+    >>> import fairviz, numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X, sex = rng.normal(size=(300, 4)), rng.integers(2, size=300)
+    >>> X[:, 0] += sex
+    >>> censor = fairviz.Laftr(criterion="equalized-odds", epochs=5)
+    >>> censor.fit_transform(X, X[:, 1] > 0, sensitive_features=sex).shape
+    (300, 8)
+    """
 
     def __init__(
         self,
@@ -80,7 +104,7 @@ class Laftr(GradientCensor):
             fairness = _normalised_l1(logits, batch.groups, strata)
             fairness = fairness + _SATURATION_PENALTY * logits.square().mean()
             (task + self.rebuilding * error + fairness).backward()
-            actors.step(batch.pace)
+            actors.step(batch.lr_scale)
             opponent.step()
             accuracy = loop.balanced_accuracy(logits, batch.groups)
             return {"task": task, "error": error, "adversary": accuracy}

@@ -1,18 +1,14 @@
 """Domain-adversarial training behind a learned noise layer (Cerrato et al., 2020)."""
 
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from fairviz import progress
-from fairviz.censors import settings as shared
-from fairviz.censors.base import Rows, audit_validation
 from fairviz.censors.reversal.domain_adversarial import ReversalCensor
-from fairviz.censors.settings import Setting
-from fairviz.censors.shared.gradient import Batch
+from fairviz.censors.shared.rows import Batch, Rows, Validator
 from fairviz.evaluation.attackers.examples import Examples
 from fairviz.evaluation.attackers.panel import TREES
 from fairviz.evaluation.task import fit_task_model
@@ -38,22 +34,61 @@ def _noise_layer(features: Tensor, w1: Tensor, uniform: Tensor, w2: Tensor) -> T
     return features * w1 + (uniform - 0.5) * w2
 
 
-class NoiseModule(ReversalCensor):
+class NoiseModule(ReversalCensor, method="noise-module"):
     """The network reads x ⊙ w1 + η ⊙ w2, with uniform η drawn once for each row.
 
-    Unless `weight` gives λ, it is picked from 0, 0.5, 1 and 2 on validation rows. After `fit`,
-    `weight_` is λ, and `w1_` and `w2_` say for each column how much is kept and how much noise
-    is added. Each `transform` draws new noise.
-    """
+    It needs a target. Each `transform` draws new noise.
 
-    adds_noise = True
-    settings: ClassVar = {
-        "weight": replace(shared.WEIGHT, optional=True),
-        "initial_noise": Setting("Noise at the start", "The first value of w2.", float, 0),
-        "adversary_steps": shared.ADVERSARY_STEPS,
-        "n_components": shared.WIDTH,
-        **shared.TRAINING,
-    }
+    Parameters
+    ----------
+    weight : float, optional
+        λ, the weight of the adversary's loss. By default it is picked from 0, 0.5, 1 and 2 on
+        validation rows.
+    initial_noise : float, default=1.0
+        The first value of w2.
+    adversary_steps : int, default=1
+        The opponent's steps for each of the encoder's.
+    n_components : int, default=100
+        Columns in the code.
+    epochs : int, optional
+        Passes over the rows, in total. By default, more for small data.
+    batch_size : int, default=256
+        Rows in each step.
+    learning_rate : float, default=0.001
+        Adam's peak step size.
+    device : str, default="auto"
+        A torch device to train on. "auto" takes CUDA or MPS when present.
+    noise_seed : int, optional
+        Fixes the noise, for tests. Never release codes made with it.
+    random_state : int, optional
+        Fixes training.
+
+    Attributes
+    ----------
+    weight_ : float
+        λ.
+    w1_, w2_ : ndarray of shape (n_columns,)
+        For each column, how much is kept and how much noise is added.
+    n_components_ : int
+        Columns in the code.
+    history_ : list of dict
+        Each epoch's training figures.
+
+    References
+    ----------
+    .. [1] M. Cerrato, R. Esposito and L. Li Puma, "Constraining Deep Representations with a Noise
+       Module for Fair Classification", 2020.
+
+    Examples
+    --------
+    >>> import fairviz, numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X, sex = rng.normal(size=(300, 4)), rng.integers(2, size=300)
+    >>> X[:, 0] += sex
+    >>> censor = fairviz.NoiseModule(weight=1.0, n_components=8, epochs=5)
+    >>> censor.fit_transform(X, X[:, 1] > 0, sensitive_features=sex).shape
+    (300, 8)
+    """
 
     def __init__(
         self,
@@ -117,7 +152,8 @@ class NoiseModule(ReversalCensor):
         trained = _Trained(
             self.weight_, torch.tensor(self.w1_), torch.tensor(self.w2_), self.encoder_
         )
-        return trained.encode(features, self._fresh_noise(features.shape, uniform=True))
+        uniform = self._noise_source().random(features.shape, np.float32)
+        return trained.encode(features, torch.from_numpy(uniform))
 
 
 def _trade_off(candidate: _Trained, training: Rows, validation: Rows, seed: int) -> float:
@@ -129,7 +165,7 @@ def _trade_off(candidate: _Trained, training: Rows, validation: Rows, seed: int)
         candidate.encode(rows.features.cpu(), torch.rand(rows.features.shape, generator=draws))
         for rows in (training, validation)
     )
-    report = audit_validation(known, training, scored, validation, seed, TREES)
+    report = Validator(training, validation, seed).probe(known, scored, TREES)
     labelled = training.outcomes >= 0
     examples = Examples(known.numpy(), training.outcomes, training.groups.units).take(labelled)
     predict = fit_task_model(examples, training.n_outcomes, seed)

@@ -20,14 +20,14 @@ def principal_axes(features: Tensor) -> tuple[Tensor, Tensor]:
 
 
 @dataclass(frozen=True)
-class Intake:
+class FeatureMap:
     """Either part may be absent. Tensors live on the CPU."""
 
     axes: Tensor | None = None  # (columns, components)
     ramps: Tensor | None = None  # (3, ramps): column, start, length
 
     @classmethod
-    def with_ramps(cls, features: Tensor) -> "Intake":
+    def with_ramps(cls, features: Tensor) -> "FeatureMap":
         """Add 0-to-1 ramps along each numeric column.
 
         Without them a network misses the sharp steps in a column that trees find.

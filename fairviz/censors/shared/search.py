@@ -1,18 +1,17 @@
-"""Finding the gentlest code that passes the validation audit."""
+"""What a censor's search aims for on the validation rows, and bisection towards it."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from fairviz import progress
-from fairviz.censors.bottleneck.code import Code
 from fairviz.evaluation.attackers.panel import NEIGHBOURS
 from fairviz.evaluation.bounds import learning_allowance, lowest_provable, standard_error
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import Groups
 
-_SMALLEST_RISES = (1.15, 1.4, 2.0, 3.0, 4.0)  # after each failure in turn
-_ROOM_WORTH_USING = 0.03
+_BISECTIONS = 5
+_LEAST_LEAK = 0.005  # above chance; a lower score is luck
 _MARGIN = 2.8  # standard errors
 _LEAST_ROOM = 0.4  # of the way from chance to the threshold; no attacker scores quite 0.5
 
@@ -43,36 +42,13 @@ class Goal:
 
     def excess(self, leakage: float) -> float:
         """How many times further from chance than the aim."""
-        return max(leakage - 0.5, 0.005) / (self.aim - 0.5)
-
-
-def tighten(
-    start: Code, audit: Callable[[Code], AuditReport], goal: Goal
-) -> tuple[Code, AuditReport]:
-    """Raise the noise until the goal is met, or lower it once if there is room."""
-
-    def attempt(number: int, strength: float) -> tuple[Code, AuditReport]:
-        with progress.span(1 - 0.4**number, 1 - 0.4 ** (number + 1)):
-            code = replace(start, noise=strength * start.noise)
-            return code, audit(code)
-
-    strength, tried = 1.0, [attempt(0, 1.0)]
-    first = tried[0][1]
-    if not goal.shortfall(first) and first.leakage < goal.aim - _ROOM_WORTH_USING:
-        gentler = attempt(1, max(0.4, goal.excess(first.leakage)))
-        return tried[0] if goal.shortfall(gentler[1]) else gentler
-    for rise in _SMALLEST_RISES:
-        if not goal.shortfall(tried[-1][1]):
-            break
-        strength *= min(4.0, max(rise, goal.excess(goal.counted(tried[-1][1]).leakage) ** 1.3))
-        tried.append(attempt(len(tried), strength))
-    return min(tried, key=lambda result: goal.shortfall(result[1]))
+        return max(leakage - 0.5, _LEAST_LEAK) / (self.aim - 0.5)
 
 
 def bisect(leak_at: Callable[[float], float], low: float, high: float, aim: float) -> float:
     """Roughly the lowest strength between two whose leak is at most `aim`."""
-    for step in range(5):
+    for step in range(_BISECTIONS):
         middle = math.sqrt(low * high)
-        with progress.span(step / 5, (step + 1) / 5):
+        with progress.span(step / _BISECTIONS, (step + 1) / _BISECTIONS):
             low, high = (middle, high) if leak_at(middle) > aim else (low, middle)
     return high

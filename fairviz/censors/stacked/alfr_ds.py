@@ -1,63 +1,86 @@
 """ALFR-DS: adversarial censoring with dampening and stacking (Knobbout, 2022)."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor
 
-from fairviz.censors import settings as shared
-from fairviz.censors.settings import Setting
-from fairviz.censors.stacked.base import Batch, Game, StackedCensor
+from fairviz.censors.settings import LITERAL_RULE
+from fairviz.censors.shared.rows import Batch
+from fairviz.censors.stacked.base import Game, StackedCensor
 from fairviz.nn import backprop
 from fairviz.nn.training import dampening
 
 
-class AlfrDS(StackedCensor):
+class AlfrDS(StackedCensor, method="alfr-ds"):
     """Stacks encoders, each trained against an adversary whose say grows with its skill.
 
-    With a `threshold`, stages are added until the validation audit meets it, or until
-    `n_stages` (6) or `max_seconds` have passed; then the least leaky stage is kept and a
-    `ThresholdWarning` is given. Without one it trains `n_stages` (3). `adversary="several"` trains
-    against three of rising strength, and `distill` replaces the stack by one encoder.
+    With a `threshold`, stages are added until the validation audit meets it. If none does, the
+    least leaky stage is kept and a `ThresholdWarning` is given.
 
-    After `fit`, `stage_` is the stage kept, `stage_reports_` holds each stage's validation
-    audit, and `history_` each epoch's figures.
+    Parameters
+    ----------
+    threshold : float, optional
+        The highest balanced accuracy allowed to an attacker, from 0.5 to 1.
+    n_stages : int, optional
+        The most stages: by default 3, or 6 with a threshold.
+    max_seconds : float, optional
+        No new stage starts after this.
+    n_components : int, optional
+        Columns in the code. By default it depends on the data.
+    epochs : int, optional
+        Passes over the rows, in total. By default, more for small data.
+    batch_size : int, default=256
+        Rows in each step.
+    learning_rate : float, default=0.002
+        Adam's peak step size.
+    adversary : {"mlp", "logistic", "several"}, default="mlp"
+        The training opponent. "several" is three of rising strength.
+    adversary_weight : float, default=4.0
+        A fixed weight on the δ term. The paper's is 1.
+    dampen : {"step", "loss"}, default="step"
+        What 1 − δ scales: the adversary's step or, as in the paper, its loss.
+    balanced : bool, default=True
+        Count the groups equally, in δ and in the cross-entropy.
+    stabilize : bool, default=True
+        Standardised codes, linear shortcuts and a falling step size.
+    compress : bool, default=True
+        Train on 128 principal components of wide data.
+    distill : bool, default=False
+        Replace the stack by one encoder, and audit that again.
+    device : str, default="auto"
+        A torch device to train on. "auto" takes CUDA or MPS when present.
+    random_state : int, optional
+        Fixes training.
+
+    Attributes
+    ----------
+    stage_ : int
+        The stage that was kept.
+    stage_reports_ : list of AuditReport
+        Each stage's audit, if there were validation rows.
+    validation_report_ : AuditReport
+        The audit that it was tuned by. It is optimistic, so audit other rows too.
+    n_components_ : int
+        Columns in the code.
+    history_ : list of dict
+        Each epoch's training figures.
+
+    References
+    ----------
+    .. [1] M. Knobbout, "Adversarial Learned Fair Representations using Dampening and Stacking",
+       2022.
+
+    Examples
+    --------
+    >>> import fairviz, numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X, sex = rng.normal(size=(300, 4)), rng.integers(2, size=300)
+    >>> X[:, 0] += sex
+    >>> censor = fairviz.AlfrDS(n_components=3, epochs=6)
+    >>> censor.fit_transform(X, sensitive_features=sex).shape
+    (300, 3)
     """
-
-    settings: ClassVar = {
-        "n_stages": Setting(
-            "Most stages", "By default three, or up to six with a limit to meet.", optional=True
-        ),
-        "max_seconds": Setting(
-            "Deadline in seconds", "No new stage starts after this.", float, 0, optional=True
-        ),
-        "n_components": shared.N_COMPONENTS,
-        **shared.TRAINING,
-        "adversary": shared.ADVERSARY,
-        "adversary_weight": Setting(
-            "Pressure to hide", "A fixed weight on the δ term. The paper's is 1.", float, 0
-        ),
-        "dampen": Setting(
-            "Slow the opponent by",
-            "Whether 1 − δ scales the adversary's step or, as in the paper, its loss.",
-            str,
-            choices=("step", "loss"),
-        ),
-        "balanced": Setting(
-            "Count groups equally", "Balanced accuracy in δ, and balanced cross-entropy.", bool
-        ),
-        "stabilize": Setting(
-            "Steadier networks",
-            "Standardised codes, linear shortcuts and a falling step size. Not in the paper.",
-            bool,
-        ),
-        "compress": Setting(
-            "Compress wide data", "Train on 128 principal components. Several times faster.", bool
-        ),
-        "distill": Setting(
-            "Merge the stages", "Distil the stack into one encoder, and audit that again.", bool
-        ),
-    }
 
     def __init__(
         self,
@@ -99,23 +122,23 @@ class AlfrDS(StackedCensor):
     @classmethod
     def literal(cls, **parameters: Any) -> Self:
         """The paper's rule as written, which censors far less than the defaults."""
-        return cls(**shared.LITERAL_RULE | parameters)
+        return cls(**LITERAL_RULE | parameters)
 
     def _most_stages(self) -> int:
         return self.n_stages or (3 if self.threshold is None else 6)
 
     @torch.inference_mode()
-    def _step(self, game: Game, batch: Batch) -> dict[str, Tensor]:
+    def _step(self, game: Game, inputs: Tensor, batch: Batch) -> dict[str, Tensor]:
         """The actor descends error − δ·cross-entropy, and the adversary (1 − δ)·cross-entropy.
 
         Both move from one forward pass: the adversary's gradient at the code, reversed and
         dampened, is the encoder's second term.
         """
-        codes, back_through_encoder = backprop.through(game.encoder, batch.inputs, to_input=False)
+        codes, back_through_encoder = backprop.through(game.encoder, inputs, to_input=False)
         if game.standardized:
             codes, back_through_scaling = backprop.standardized(codes)
         restored, back_through_decoder = backprop.through(game.decoder, codes)
-        error, slope = backprop.squared_error(restored, batch.originals)
+        error, slope = backprop.squared_error(restored, batch.features)
         slope = back_through_decoder(slope)
 
         weights = game.group_weights if self.balanced else None
@@ -131,5 +154,5 @@ class AlfrDS(StackedCensor):
                 optimizer.step(gradient_factor=1 - delta)
 
         back_through_encoder(back_through_scaling(slope) if game.standardized else slope)
-        game.actor_optimizer.step(batch.pace)
+        game.actor_optimizer.step(batch.lr_scale)
         return {"error": error, "dampening": delta, "adversary": accuracy}

@@ -1,21 +1,52 @@
 """The uncensored baseline."""
 
-from typing import ClassVar
-
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
-from fairviz.censors import settings as shared
-from fairviz.censors.stacked.base import Batch, Game, StackedCensor
+from fairviz.censors.shared.rows import Batch
+from fairviz.censors.stacked.base import Game, StackedCensor
 
 
-class Autoencoder(StackedCensor):
-    """The same networks as `Alfr` with no adversary: what a narrow code does by itself."""
+class Autoencoder(StackedCensor, method="autoencoder"):
+    """The same networks as `Alfr` with no adversary: what a narrow code does by itself.
 
-    settings: ClassVar = {
-        "n_components": shared.N_COMPONENTS,
-        **shared.TRAINING,
-    }
+    Parameters
+    ----------
+    n_components : int, optional
+        Columns in the code. By default it depends on the data.
+    epochs : int, optional
+        Passes over the rows, in total. By default, more for small data.
+    batch_size : int, default=256
+        Rows in each step.
+    learning_rate : float, default=0.002
+        Adam's peak step size.
+    device : str, default="auto"
+        A torch device to train on. "auto" takes CUDA or MPS when present.
+    random_state : int, optional
+        Fixes training.
+
+    Attributes
+    ----------
+    n_components_ : int
+        Columns in the code.
+    history_ : list of dict
+        Each epoch's training figures.
+
+    References
+    ----------
+    .. [1] M. Knobbout, "Adversarial Learned Fair Representations using Dampening and Stacking",
+       2022. This is its uncensored baseline.
+
+    Examples
+    --------
+    >>> import fairviz, numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X, sex = rng.normal(size=(300, 4)), rng.integers(2, size=300)
+    >>> X[:, 0] += sex
+    >>> censor = fairviz.Autoencoder(n_components=3, epochs=5)
+    >>> censor.fit_transform(X, sensitive_features=sex).shape
+    (300, 3)
+    """
 
     def __init__(
         self,
@@ -37,7 +68,7 @@ class Autoencoder(StackedCensor):
     def _most_stages(self) -> int:
         return 1
 
-    def _step(self, game: Game, batch: Batch) -> dict[str, Tensor]:
-        error = mse_loss(game.decoder(game.encode(batch.inputs)), batch.originals)
-        game.actor_optimizer.descend(error, batch.pace)
+    def _step(self, game: Game, inputs: Tensor, batch: Batch) -> dict[str, Tensor]:
+        error = mse_loss(game.decoder(game.encode(inputs)), batch.features)
+        game.actor_optimizer.descend(error, batch.lr_scale)
         return {"error": error}

@@ -4,7 +4,7 @@ import copy
 import math
 import time
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,8 +12,9 @@ import torch
 from torch import Tensor
 
 from fairviz import progress
-from fairviz.censors.base import Censor, Rows, audit_validation
+from fairviz.censors.base import Censor
 from fairviz.censors.shared.feature_map import principal_axes
+from fairviz.censors.shared.rows import Batch, Rows, Validator
 from fairviz.censors.stacked.distilling import distil
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdicts import MET
@@ -48,14 +49,6 @@ class Game:
     def encode(self, inputs: Tensor) -> Tensor:
         codes: Tensor = self.encoder(inputs)
         return standardize(codes) if self.standardized else codes
-
-
-@dataclass(frozen=True)
-class Batch:
-    inputs: Tensor  # codes from the frozen stack
-    originals: Tensor
-    groups: Tensor
-    pace: float  # the actor's step size, as a share of its peak
 
 
 @dataclass(frozen=True)
@@ -95,8 +88,8 @@ class StackedCensor(Censor):
     distill: bool = False
 
     @abstractmethod
-    def _step(self, game: Game, batch: Batch) -> dict[str, Tensor]:
-        """Update the players, and return the figures to record."""
+    def _step(self, game: Game, inputs: Tensor, batch: Batch) -> dict[str, Tensor]:
+        """Update the players, and return the figures to record. `inputs` are the stack's codes."""
 
     @abstractmethod
     def _most_stages(self) -> int: ...
@@ -115,7 +108,7 @@ class StackedCensor(Censor):
         self.stage_reports_: list[AuditReport] = []
         self.distilled_: Network | None = None
         inputs, schedule = space.rows, self._schedule(len(training))
-        costs = schedule + [schedule[0]] * self.distill
+        costs = [*schedule, schedule[0]] if self.distill else schedule
         for number, epochs in enumerate(schedule):
             encoder = Network([inputs.shape[1], _HIDDEN, width], generator, shortcut=self.stabilize)
             if number and self.stabilize:
@@ -165,19 +158,15 @@ class StackedCensor(Censor):
         epochs: int,
         generator: torch.Generator,
     ) -> None:
-        batches = loop.shuffled_batches(len(training), self.batch_size, generator)
-        groups = training.group_tensor()
-
-        def step(fraction: float) -> dict[str, Tensor]:
-            rows = next(batches)
-            pace = loop.cosine_decay(fraction) if self.stabilize else 1.0
-            originals = space.rows.index_select(0, rows)
-            own = originals if inputs is space.rows else inputs.index_select(0, rows)
-            figures = self._step(game, Batch(own, originals, groups.index_select(0, rows), pace))
+        def step(batch: Batch) -> dict[str, Tensor]:
+            own = batch.features if inputs is space.rows else inputs.index_select(0, batch.rows)
+            figures = self._step(game, own, batch)
             return figures | {"error": figures["error"].detach() + space.error_outside}
 
+        schedule = loop.cosine_decay if self.stabilize else lambda fraction: 1.0
+        rows = replace(training, features=space.rows)
         self.history_ += loop.train(
-            step,
+            rows.in_batches(step, self.batch_size, generator, schedule),
             epochs,
             loop.steps_per_epoch(len(training), self.batch_size),
             stage=len(self.encoders_) + 1,
@@ -191,7 +180,7 @@ class StackedCensor(Censor):
 
     def _audit(self, training: Rows, validation: Rows, seed: int) -> AuditReport:
         known, scored = (self._encode(rows.features.cpu()) for rows in (training, validation))
-        report = audit_validation(known, training, scored, validation, seed).at(self.threshold)
+        report = Validator(training, validation, seed).audit(known, scored).at(self.threshold)
         self._record_audit(report, self.stage_)
         return report
 

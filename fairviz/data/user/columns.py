@@ -67,7 +67,7 @@ class Parsed:
             return f"{values.min():%Y-%m-%d} to {values.max():%Y-%m-%d}"
         labels = values.value_counts().sort_index().nlargest(3).index
         shown = ", ".join(" ".join(label.split())[:25] for label in labels)
-        return f"{values.nunique():,} different: {shown}{', …' * (values.nunique() > 3)}"
+        return f"{values.nunique():,} different: {shown}{', …' if values.nunique() > 3 else ''}"
 
 
 def as_text(values: pd.Series) -> pd.Series:
@@ -86,7 +86,7 @@ def present(values: pd.Series, *, numeric: bool = False) -> pd.Series:
 
 
 def is_missing(cells: pd.Series, *, numeric: bool) -> pd.Series:
-    return cells.str.lower().isin(_MISSING + _MISSING_AMONG_NUMBERS * numeric)
+    return cells.str.lower().isin(_MISSING + _MISSING_AMONG_NUMBERS if numeric else _MISSING)
 
 
 def parse_column(values: pd.Series, kind: str, notation: Notation) -> Parsed:
@@ -101,7 +101,8 @@ def parse_column(values: pd.Series, kind: str, notation: Notation) -> Parsed:
     else:
         parsed = _labels(cells) if kind == "category" else Parsed(cells)
     whole = parsed.values.reindex(range(len(values))).set_axis(values.index).rename(values.name)
-    missing = [f"{len(values) - len(cells):,} value(s) are missing"] * (len(cells) < len(values))
+    n_missing = len(values) - len(cells)
+    missing = [f"{n_missing:,} value(s) are missing"] if n_missing else []
     return Parsed(whole, [f"“{values.name}”: {note}." for note in missing + parsed.notes])
 
 
@@ -163,7 +164,7 @@ def _dates(cells: pd.Series, notation: Notation) -> Parsed:
     values = dates.to_dates(cells, day_first)
     if values.isna().any():
         raise _refuse(cells, values.isna(), "dates")
-    return Parsed(values, [f"read the {'day' if day_first else 'month'} first"] * bool(orders))
+    return Parsed(values, [f"read the {'day' if day_first else 'month'} first"] if orders else [])
 
 
 def _labels(cells: pd.Series) -> Parsed:
@@ -174,7 +175,7 @@ def _labels(cells: pd.Series) -> Parsed:
     changed = [f"“{old}” as “{new}”" for old, new in renamed.items() if old != new]
     if not changed:
         return Parsed(cells)
-    note = f"counted {', '.join(changed[:3])}{' and so on' * (len(changed) > 3)}"
+    note = f"counted {', '.join(changed[:3])}{' and so on' if len(changed) > 3 else ''}"
     return Parsed(cells.map(renamed).astype("str"), [note])
 
 

@@ -1,8 +1,7 @@
 """How a protected column's values become groups."""
 
 import itertools
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -36,13 +35,6 @@ class Grouping:
         known = {name_key(v) for v in parse_column(labels, "category", notation).values.unique()}
         if unknown := [label for label in self.merged if name_key(label) not in known]:
             raise InputError(f"The column “{self.name}” has no group “{unknown[0]}” to merge.")
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Grouping":
-        return cls(stored["name"], tuple(stored["cuts"]), tuple(stored["merged"]))
 
 
 def default_cuts(numbers: pd.Series) -> tuple[float, ...]:

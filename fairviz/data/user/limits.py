@@ -11,7 +11,7 @@ MOST_CELLS = 250_000_000
 def check_bytes(name: str, size: int, *, unpacked: bool = False) -> None:
     if size > MOST_BYTES:
         raise InputError(
-            f"{name} holds {size / 1e6:,.0f} MB{' once unpacked' * unpacked}; "
+            f"{name} holds {size / 1e6:,.0f} MB{' once unpacked' if unpacked else ''}; "
             f"the limit is {MOST_BYTES / 1e6:,.0f} MB."
         )
 

@@ -1,7 +1,6 @@
 """What the user says each column of a file is for."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from fairviz.data.user.grouping import Grouping
 
@@ -16,13 +15,3 @@ class Roles:
     kinds: tuple[tuple[str, str], ...] = ()  # where they differ from the proposed ones
     decimal: str | None = None
     day_first: bool | None = None
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Roles":
-        tuples: dict[str, Any] = {
-            "protected": tuple(map(Grouping.from_dict, stored["protected"])),
-            "left_out": tuple(stored["left_out"]),
-            "carried": tuple(stored["carried"]),
-            "kinds": tuple(map(tuple, stored["kinds"])),
-        }
-        return cls(**stored | tuples)

@@ -127,7 +127,7 @@ class Table:
                     "so one cannot be hidden and the other kept."
                 )
         count = int(target.isna().sum())
-        notes = [f"{count:,} row(s) with no target still count for the audit."] * bool(count)
+        notes = [f"{count:,} row(s) with no target still count for the audit."] if count else []
         return replace(dataset, target=target, notes=dataset.notes + notes)
 
 

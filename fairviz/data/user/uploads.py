@@ -17,10 +17,20 @@ from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
 from fairviz.errors import InputError
 from fairviz.files import home_folder, read_json, replacing, write_json
+from fairviz.records import parse
 
 
 def is_upload(source: str) -> bool:
     return bool(re.fullmatch("file-[0-9a-f]{16}", source))
+
+
+@dataclass(frozen=True)
+class _Summary:
+    name: str
+    rows: int
+    columns: list[Profile]
+    notation: Notation
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -42,14 +52,9 @@ class Upload:
         table = Table.read(path, sheet)
         with replacing(upload.folder / "cells.parquet") as draft:
             pd.DataFrame({name: table.cells(name) for name in table.profiles}).to_parquet(draft)
-        summary = {
-            "name": f"{table.name} ({sheet})" if sheet else table.name,
-            "rows": table.n_rows,
-            "columns": [asdict(profile) for profile in table.profiles.values()],
-            "notation": asdict(table.notation),
-            "notes": table.notes,
-        }
-        write_json(upload.folder / "table.json", summary)
+        name, profiles = f"{table.name} ({sheet})" if sheet else table.name, table.profiles.values()
+        summary = _Summary(name, table.n_rows, list(profiles), table.notation, table.notes)
+        write_json(upload.folder / "table.json", asdict(summary))
         return upload
 
     @property
@@ -58,19 +63,16 @@ class Upload:
 
     def table(self) -> Table:
         try:
-            stored = read_json(self.folder / "table.json")
-            profiles = {column["name"]: Profile(**column) for column in stored["columns"]}
-            notation = Notation(**stored["notation"])
-        except (OSError, ValueError, KeyError, TypeError) as error:
+            stored = parse(read_json(self.folder / "table.json"), _Summary)
+        except (OSError, ValueError) as error:
             raise self._unreadable() from error
-        return Table(
-            stored["name"], stored["rows"], profiles, notation, stored["notes"], self._cells
-        )
+        profiles = {profile.name: profile for profile in stored.columns}
+        return Table(stored.name, stored.rows, profiles, stored.notation, stored.notes, self._cells)
 
     def roles(self) -> Roles | None:
         """As last confirmed."""
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            return Roles.from_dict(read_json(self.folder / "roles.json"))
+        with suppress(OSError, ValueError):
+            return parse(read_json(self.folder / "roles.json"), Roles)
         return None
 
     def confirm(self, roles: Roles) -> None:

@@ -55,10 +55,10 @@ def variant_label(spec: RunSpec) -> str:
     """Equal for runs that differ at most in their seed and audit."""
     is_literal = LITERAL_RULE.items() <= spec.settings.items()
     settings = {k: v for k, v in spec.settings.items() if not (is_literal and k in LITERAL_RULE)}
-    details = ["literal"] * is_literal
+    details = ["literal"] if is_literal else []
     details += [f"{name.removeprefix('n_')} {value}" for name, value in sorted(settings.items())]
     details += [f"limit {spec.threshold * 100:.4g}"] if spec.threshold else []
-    method = METHODS[spec.method].title + " for the task" * spec.use_target
+    method = METHODS[spec.method].title + (" for the task" if spec.use_target else "")
     return f"{method} ({', '.join(details)})" if details else method
 
 

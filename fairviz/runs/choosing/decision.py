@@ -11,6 +11,7 @@ from fairviz.evaluation.task import approval_chances
 from fairviz.runs.choosing.account import Account
 from fairviz.runs.choosing.trade_off import Candidate
 from fairviz.runs.results import DataSummary
+from fairviz.runs.spec import Aim
 from fairviz.runs.store import Run
 
 
@@ -20,7 +21,7 @@ class Decision:
     pool: list[Candidate]
     chosen: Candidate
     threshold: float
-    for_task: bool
+    aim: Aim
     outcome: int | None = None  # the favourable one
     rate: float = 0.5  # the share of people approved
 

@@ -12,6 +12,7 @@ from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.runs.choosing.account import LITTLE_LEFT, Account
 from fairviz.runs.results import Figures, Point
+from fairviz.runs.spec import Aim
 from fairviz.runs.store import DamagedRunError, Run
 
 
@@ -45,7 +46,7 @@ def candidates(runs: Iterable[Run]) -> list[Candidate]:
     return [replace(candidate, choices=len(found)) for candidate in found]
 
 
-def bystanders(runs: Iterable[Run]) -> list[Point]:
+def unvalidated_points(runs: Iterable[Run]) -> list[Point]:
     """The points that were measured on test rows only."""
     found = []
     for run in runs:
@@ -54,19 +55,19 @@ def bystanders(runs: Iterable[Run]) -> list[Point]:
     return found
 
 
-def usefulness(figures: Figures, *, for_task: bool) -> float | None:
+def usefulness(figures: Figures, aim: Aim) -> float | None:
     """AUC, since accuracy hides the cost when one outcome is rare, or else the variance kept."""
-    if for_task:
+    if aim == "task":
         return (figures.task.auc or figures.task.accuracy) if figures.task else None
     return figures.kept
 
 
-def pick(pool: Sequence[Candidate], threshold: float, *, for_task: bool) -> Candidate:
+def pick(pool: Sequence[Candidate], threshold: float, aim: Aim) -> Candidate:
     """The most useful that meets the threshold on validation rows, or else the nearest."""
 
     def worth(candidate: Candidate) -> float:
         assert candidate.point.validation
-        value = usefulness(candidate.point.validation, for_task=for_task)
+        value = usefulness(candidate.point.validation, aim=aim)
         return -1.0 if value is None else value
 
     meeting = [candidate for candidate in pool if candidate.lowest_met <= threshold]
@@ -74,7 +75,7 @@ def pick(pool: Sequence[Candidate], threshold: float, *, for_task: bool) -> Cand
 
 
 def threshold_table(
-    pool: Sequence[Candidate], *, for_task: bool, including: float | None = None
+    pool: Sequence[Candidate], aim: Aim, including: float | None = None
 ) -> pd.DataFrame:
     """Test figures of the uncensored rows, and for each limit at which another censor is picked."""
     limits = {math.ceil(round(candidate.lowest_met * 100, 6)) / 100 for candidate in pool}
@@ -83,7 +84,7 @@ def threshold_table(
     rows = [{"Limit": "", "Censor": "Uncensored"} | _table_cells(baseline.audit, baseline)]
     previous = None
     for limit in sorted(limits | {including or min(limits)}):
-        chosen = pick(pool, limit, for_task=for_task)
+        chosen = pick(pool, limit, aim=aim)
         if chosen is previous and limit != including:
             continue
         previous, report, test = chosen, chosen.test_report(limit), chosen.point.test

@@ -10,7 +10,7 @@ from fairviz import progress
 from fairviz.data.prepared import Prepared, prepare
 from fairviz.errors import FairvizError, explain
 from fairviz.files import write_bytes
-from fairviz.nn.training import describe_device, pick_device
+from fairviz.nn.device import describe_device, pick_device
 from fairviz.runs import store
 from fairviz.runs.choosing.trade_off import candidates, pick
 from fairviz.runs.execution.fitting import plan
@@ -28,13 +28,25 @@ def execute(
     data: Prepared | None = None,
     fits: list[RunSpec] | None = None,
     fitter: Fitter | None = None,
-    *,
-    raising: bool = False,
+) -> None:
+    """Like `execute_or_raise`, but only the run's state tells of a failure."""
+    try:
+        execute_or_raise(run, data, fits, fitter)
+    except (FairvizError, OSError):
+        pass
+    except Exception:
+        logging.getLogger(__name__).exception("Run %s failed", run.id)
+
+
+def execute_or_raise(
+    run: Run,
+    data: Prepared | None = None,
+    fits: list[RunSpec] | None = None,
+    fitter: Fitter | None = None,
 ) -> None:
     """Carry out a newly created run in this thread. Its state then says how it ended.
 
     `data`, `fits` and `fitter` are for a caller that has them already.
-    `raising` also lets a failure through to the caller.
     """
     started = time.monotonic()
     status, error = store.INTERRUPTED, None
@@ -58,10 +70,7 @@ def execute(
         status = store.CANCELLED if run.cancel_requested else store.INTERRUPTED
     except Exception as failure:
         status, error = store.FAILED, explain(failure)
-        if raising:
-            raise
-        if not isinstance(failure, FairvizError | OSError):
-            logging.getLogger(__name__).exception("Run %s failed", run.id)
+        raise
     finally:
         run.end(status, error=error, seconds=time.monotonic() - started)
 
@@ -88,7 +97,7 @@ def _store_baseline(run: Run, data: Prepared) -> None:
                 found = other.baseline(), other.arrays("baseline")
     figures, arrays = found or measure_baseline(data, thorough)
     run.write_arrays("baseline", arrays)
-    run.write_document("baseline", figures.to_dict())
+    run.write_document("baseline", asdict(figures))
 
 
 def _store_points(run: Run, data: Prepared, fits: list[RunSpec], fitter: Fitter) -> None:
@@ -101,12 +110,12 @@ def _store_points(run: Run, data: Prepared, fits: list[RunSpec], fitter: Fitter)
                 write_bytes(run.model_path(number), measured.model)
                 # Last, so that its presence means that the point is whole.
                 run.write_document(
-                    f"points/{number}", replace(measured.point, number=number).to_dict()
+                    f"points/{number}", asdict(replace(measured.point, number=number))
                 )
                 if measured.is_kept:
                     run.update(chosen=number)
     if run.spec.sweep:
-        best = pick(candidates([run]), DEFAULT_THRESHOLD, for_task=run.spec.use_target)
+        best = pick(candidates([run]), DEFAULT_THRESHOLD, aim=run.spec.aim)
         run.update(chosen=best.point.number)
 
 
@@ -136,7 +145,7 @@ class _Recorder(progress.Observer):
             self._history[kind].append(row)
             self._unwritten = True
 
-    def warn(self, message: str) -> None:
+    def warn(self, message: str, category: type[Warning]) -> None:
         """A censor's doubts are about its validation rows. A run is judged on its test rows."""
 
     def write_history(self) -> None:

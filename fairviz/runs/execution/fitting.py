@@ -44,7 +44,7 @@ def fit_and_measure(spec: RunSpec, data: Prepared) -> Iterator[Measured]:
         versions = {label: each for label, each in versions.items() if each is censor}
     for number, (label, version) in enumerate(versions.items()):
         start, end = (0.7 + 0.3 * n / len(versions) for n in (number, number + 1))
-        which = f" of {label.lower()}" * (len(versions) > 1)
+        which = f" of {label.lower()}" if len(versions) > 1 else ""
         label = f"Aimed at {(spec.threshold or 0) * 100:.3g}" if spec.sweep else label
         with progress.span(start, end, f"Final audit{which}, on the test rows"):
             point, arrays = measure_censor(spec, data, version, label)

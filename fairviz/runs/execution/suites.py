@@ -23,7 +23,7 @@ class Suite:
 
 def compared(data: DataSpec, method: str, *, use_target: bool, threshold: float) -> RunSpec:
     """A method with its default settings. Only those that need a threshold aim at one."""
-    kind = METHODS[method].load()
+    kind = METHODS[method]
     return RunSpec(
         data,
         method,
@@ -67,7 +67,7 @@ def _noise(data: DataSpec) -> Entries:
 
 def _methods(data: DataSpec) -> Entries:
     for key, method in METHODS.items():
-        if not (method.load().needs_target and data.source == "imdb"):
+        if not (method.needs_target and data.source == "imdb"):
             use_target = data.source == "adult"
             yield (
                 method.title,

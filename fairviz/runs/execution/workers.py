@@ -15,7 +15,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from fairviz import progress
 from fairviz.data.prepared import Prepared
 from fairviz.errors import FairvizError, InputError
-from fairviz.nn.training import pick_device
+from fairviz.nn.device import pick_device
 from fairviz.runs.execution.fitting import fit_and_measure
 from fairviz.runs.execution.measuring import Measured
 from fairviz.runs.spec import RunSpec
@@ -94,7 +94,7 @@ class _Transcript(progress.Observer):
     def record(self, kind: str, row: Any) -> None:
         self.rows.append((kind, row))
 
-    def warn(self, message: str) -> None:
+    def warn(self, message: str, category: type[Warning]) -> None:
         """As for a fit in the run's own process, the test rows' verdict says it."""
 
 

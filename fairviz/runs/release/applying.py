@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from fairviz.data.user.columns import Notation, match_columns
+from fairviz.data.user.columns import Notation
 from fairviz.data.user.profile import infer_notation
 from fairviz.data.user.reading import Reader
 from fairviz.data.writing import write_table
-from fairviz.runs.release.model import Model
+from fairviz.runs.release.model import Model, code_table
 
 
 def apply_model(
@@ -18,14 +18,15 @@ def apply_model(
 ) -> list[str]:
     """Write the censored rows, and return what the user should know about them."""
     unseen: Counter[str] = Counter()
+    present = code_table if as_codes else model.table_of
 
     def blocks() -> Iterator[pd.DataFrame]:
         notation = None
         for chunk in reader.chunks():
             if notation is None:
-                needed = pd.DataFrame(match_columns(chunk, model.columns))
+                needed = pd.DataFrame(model.match(chunk))
                 notation = given.over(infer_notation(needed, reader.usual_decimal))
-            yield model.table_of(model.encode(chunk, notation, unseen), as_codes=as_codes)
+            yield present(model.encode(chunk, notation, unseen))
 
     write_table(blocks(), destination)
     return model.cautions(unseen)

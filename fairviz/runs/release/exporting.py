@@ -1,7 +1,7 @@
 """The censored file that is handed over, and an audit of what that file holds."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +25,12 @@ _TELLING = 0.55  # a lower bound on leakage that is worth a caution
 
 
 @dataclass(frozen=True)
+class Findings:
+    audit: AuditReport
+    cautions: list[str]
+
+
+@dataclass(frozen=True)
 class Export:
     run: Run
     point: int
@@ -40,17 +46,16 @@ class Export:
     def path(self, suffix: str) -> Path:
         return self.run.folder / f"{self._stem}{suffix}"
 
-    def findings(self) -> tuple[AuditReport, list[str]] | None:
+    def findings(self) -> Findings | None:
         """The file's audit and cautions, once it has been judged by today's rules."""
         with suppress(DamagedRunError):
-            stored = self.run.document(self._stem)
-            report = AuditReport.from_dict(stored["audit"])
-            if any(contest.on_training_rows for contest in report.contests):
-                return report, stored["cautions"]
+            stored = self.run.record(self._stem, Findings)
+            if any(contest.on_training_rows for contest in stored.audit.contests):
+                return stored
         return None
 
     def write(self, destination: Path, data: Prepared | None = None) -> None:
-        from fairviz.runs.release.model import load  # loads torch
+        from fairviz.runs.release.model import code_table, load  # loads torch
 
         data = data or prepare(self.run.spec.data)
         if data.fingerprint != self.run.data().fingerprint:
@@ -58,7 +63,7 @@ class Export:
         with progress.span(0, 0.15, "Censoring every row"):
             model = load(self.run.model_path(self.point))
             codes = self._release(model, data)
-            censored = model.table_of(codes, as_codes=self.as_codes)
+            censored = code_table(codes) if self.as_codes else model.table_of(codes)
         extras, texts = self._extras(data)
         if not self.findings():
             with progress.span(0.15, 0.8, "Attacking the file"):
@@ -87,7 +92,8 @@ class Export:
             for name in columns:
                 if (kind := table.kind(name, spec.roles)) in ("number", "date"):
                     columns[name] = _whole_if_possible(table.parse(name, spec.roles).values)
-                texts += [name] * (kind == "text")
+                elif kind == "text":
+                    texts.append(name)
         if self.with_target and data.dataset.target is not None:
             columns[str(data.dataset.target.name)] = data.dataset.target
         return pd.DataFrame(columns, index=range(len(data.features))), texts
@@ -128,7 +134,7 @@ class Export:
             for name, values in extras.items()
             if values.nunique() > 0.9 * len(values)
         ]
-        self.run.write_document(self._stem, {"audit": report.to_dict(), "cautions": cautions})
+        self.run.write_document(self._stem, asdict(Findings(report, cautions)))
 
 
 def _whole_if_possible(values: pd.Series) -> pd.Series:

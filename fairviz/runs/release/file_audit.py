@@ -13,9 +13,9 @@ from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
 from fairviz.errors import InputError
 from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH
-from fairviz.evaluation.audit import FEWEST_GROUP_ROWS, measure, measure_release
+from fairviz.evaluation.audit import measure, measure_release
 from fairviz.evaluation.report import AuditReport
-from fairviz.groups import Groups
+from fairviz.groups import FEWEST_SCORED_ROWS, Groups
 from fairviz.runs.execution.measuring import audit_sample, audited_rows
 
 _TELLING_P = 0.01
@@ -52,7 +52,7 @@ def audit_table(
         raise InputError("No row is left to audit: each lacks a group or is marked as trained on.")
     rows = np.r_[held_out, trained]
     found = Groups.of(groups.iloc[rows], split_by=None if split_by is None else split_by.iloc[rows])
-    can_judge_trained = found.take(slice(len(held_out), None)).counts.min() >= FEWEST_GROUP_ROWS
+    can_judge_trained = found.take(slice(len(held_out), None)).counts.min() >= FEWEST_SCORED_ROWS
     report = (measure_release if can_judge_trained else measure)(
         _as_written(table, roles, names, rows, found),
         found,

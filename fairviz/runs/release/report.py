@@ -47,9 +47,9 @@ def decision_report(decision: Decision) -> str:
     marks = [
         (each, each.test_report(None), worth)
         for each in decision.pool
-        if (worth := usefulness(each.point.test, for_task=decision.for_task)) is not None
+        if (worth := usefulness(each.point.test, aim=decision.aim)) is not None
     ]
-    raw = baseline.audit.leakage, usefulness(baseline, for_task=decision.for_task) or 0.0
+    raw = baseline.audit.leakage, usefulness(baseline, aim=decision.aim) or 0.0
     uppers = [report.upper for _, report, _ in marks]
     spec = chosen.run.spec
     return _TEMPLATES.get_template("report.html").render(
@@ -62,9 +62,7 @@ def decision_report(decision: Decision) -> str:
         raw=raw,
         x=_Axis.spanning([0.5, decision.threshold, raw[0], *uppers], 60, 690),
         y=_Axis.spanning([raw[1], *(worth for *_, worth in marks)], 270, 25),
-        thresholds=threshold_table(
-            decision.pool, for_task=decision.for_task, including=decision.threshold
-        ),
+        thresholds=threshold_table(decision.pool, aim=decision.aim, including=decision.threshold),
         adversaries=adversary_table(baseline.audit, decision.report),
         split=pd.DataFrame(
             {"Group": data.group_names} | {k.capitalize(): v for k, v in data.group_rows.items()}
@@ -72,5 +70,5 @@ def decision_report(decision: Decision) -> str:
         method=METHODS[chosen.point.method].title,
         spec=spec,
         settings=chosen.point.parameters,
-        versions=chosen.run.document("run")["versions"],
+        versions=chosen.run.versions,
     )

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import plotly.graph_objects as go
-import streamlit as st
 
 from fairviz.censors.registry import METHODS
 from fairviz.evaluation.report import AuditReport
@@ -62,10 +61,6 @@ def figure(x_title: str | None, y_title: str | None, height: int = 320) -> go.Fi
             "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.06, "x": 0},
         }
     )
-
-
-def show(chart: go.Figure, key: str | None = None) -> None:
-    st.plotly_chart(chart, key=key, config={"displayModeBar": False})
 
 
 def group_colour(number: int) -> str:

@@ -1,12 +1,10 @@
 """Rows of digits as pictures."""
 
 import numpy as np
-import streamlit as st
 from PIL import Image, ImageColor
 
 from fairviz.data.builtin.digits import SIDE
 from fairviz.ui.charts import common as charts
-from fairviz.ui.shared.text import literal
 
 _ZOOM = 4
 
@@ -20,12 +18,6 @@ def difference_strip(before: np.ndarray, after: np.ndarray) -> Image.Image:
     change = _side_by_side(after - before).clip(-1, 1)[..., None]
     added, removed = (np.array(ImageColor.getrgb(c)) for c in (charts.AFTER, charts.LIMIT))
     return _enlarge(255 + np.abs(change) * (np.where(change > 0, added, removed) - 255))
-
-
-def show_strip(label: str, picture: Image.Image) -> None:
-    left, right = st.columns([1, 7], vertical_alignment="center")
-    left.markdown(literal(label))
-    right.image(picture, width="stretch", output_format="PNG")
 
 
 def mixed_rows(groups: np.ndarray, count: int, page: int = 0) -> np.ndarray:

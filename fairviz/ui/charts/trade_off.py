@@ -7,11 +7,12 @@ import plotly.graph_objects as go
 from fairviz.censors.registry import METHODS
 from fairviz.runs.choosing.trade_off import Candidate, frontier, usefulness
 from fairviz.runs.results import Figures, Point
+from fairviz.runs.spec import Aim
 from fairviz.ui.charts import common as charts
 
 
-def usefulness_axis(target: str | None, *, for_task: bool) -> str:
-    return f"Quality of predicting {target} (AUC)" if for_task else "Detail kept"
+def usefulness_axis(target: str | None, aim: Aim) -> str:
+    return f"Quality of predicting {target} (AUC)" if aim == "task" else "Detail kept"
 
 
 def trade_off(
@@ -21,18 +22,17 @@ def trade_off(
     baseline: Figures,
     threshold: float,
     y_title: str,
-    *,
-    for_task: bool,
+    aim: Aim,
 ) -> go.Figure:
     chart = charts.figure(f"{charts.GUESS_AXIS}, with 95% intervals", y_title, 350)
     places = {
         id(each): (each.point.test.audit.leakage, worth)
         for each in pool
-        if (worth := usefulness(each.point.test, for_task=for_task)) is not None
+        if (worth := usefulness(each.point.test, aim=aim)) is not None
     }
     everything = [
         *places.values(),
-        (baseline.audit.leakage, usefulness(baseline, for_task=for_task) or 0),
+        (baseline.audit.leakage, usefulness(baseline, aim=aim) or 0),
     ]
     best = sorted(
         place for place, is_best in zip(everything, frontier(everything), strict=True) if is_best
@@ -49,7 +49,7 @@ def trade_off(
     if others:
         chart.add_scatter(
             x=[point.test.audit.leakage for point in others],
-            y=[usefulness(point.test, for_task=for_task) for point in others],
+            y=[usefulness(point.test, aim=aim) for point in others],
             text=[METHODS[point.method].title for point in others],
             name="Comparison runs (never picked)",
             mode="markers",
@@ -78,4 +78,4 @@ def trade_off(
         )
     charts.mark_chance_and_limit(chart, threshold, across=False)
     chart.update_layout(legend_y=1.1).update_xaxes(tickformat=".0%")
-    return chart.update_yaxes(tickformat=".2f" if for_task else ".0%")
+    return chart.update_yaxes(tickformat=".2f" if aim == "task" else ".0%")

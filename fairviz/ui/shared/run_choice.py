@@ -14,6 +14,7 @@ from fairviz.runs.choosing.account import LITTLE_LEFT, Account
 from fairviz.runs.choosing.trade_off import candidates, pick
 from fairviz.runs.execution.jobs import start_run
 from fairviz.runs.results import Point
+from fairviz.runs.spec import Aim
 from fairviz.runs.store import DamagedRunError, Run, list_runs, runs_on
 from fairviz.ui.shared.layout import RUN_OPTIONS, from_address, go_to, in_address, next_step
 from fairviz.ui.shared.live import follow_run
@@ -86,10 +87,7 @@ def choose_result() -> tuple[Run, Point]:
         right.selectbox(
             "Version",
             points,
-            format_func=lambda n: (
-                _version_label(points[n], run.spec.sweep)
-                + " (kept)" * (n == chosen and not run.spec.sweep)
-            ),
+            format_func=lambda n: _version_label(run, points[n], chosen),
             help="The run kept one version, going by its validation rows alone.",
             **in_address("point", number),
         )
@@ -103,19 +101,20 @@ def _picked_by_slider(run: Run) -> int | None:
     method, aim = narrowing(run)
     own = [each for each in candidates(runs_on(run.data().fingerprint)) if each.run.id == run.id]
     allowed = [each for each in own if each.point.method == method] or own
-    return pick(allowed, limit, for_task=aim == "task").point.number if allowed else None
+    return pick(allowed, limit, aim=aim).point.number if allowed else None
 
 
-def narrowing(run: Run) -> tuple[str, str]:
+def narrowing(run: Run) -> tuple[str, Aim]:
     """The method to pick among, and what usefulness means, as the address has them."""
-    aim = st.query_params.get("aim", "task" if run.spec.use_target else "detail")
-    return st.query_params.get(
-        "method", "all"
-    ), "task" if aim == "task" and run.data().target else "detail"
+    wants_task = st.query_params.get("aim", run.spec.aim) == "task"
+    aim: Aim = "task" if wants_task and run.data().target else "detail"
+    return st.query_params.get("method", "all"), aim
 
 
-def _version_label(point: Point, with_method: bool) -> str:
-    return f"{METHODS[point.method].title}, {point.label.lower()}" if with_method else point.label
+def _version_label(run: Run, point: Point, kept: int) -> str:
+    if run.spec.sweep:
+        return f"{METHODS[point.method].title}, {point.label.lower()}"
+    return f"{point.label} (kept)" if point.number == kept else point.label
 
 
 def require_decoder(point: Point) -> None:

@@ -37,4 +37,4 @@ def duration(seconds: float) -> str:
     if seconds < 55:
         return f"{max(5, 5 * round(seconds / 5))} seconds"
     minutes = round(seconds / 60)
-    return f"{minutes} minute{'s' * (minutes > 1)}"
+    return "1 minute" if minutes == 1 else f"{minutes} minutes"

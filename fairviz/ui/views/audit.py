@@ -11,6 +11,7 @@ from fairviz.runs.choosing.comparison import adversary_table
 from fairviz.runs.results import Point
 from fairviz.runs.store import Run
 from fairviz.ui.charts import common as charts
+from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.text import literal, percent, points
 
 
@@ -48,7 +49,7 @@ def show_headline(run: Run, point: Point) -> None:
 
 def show_adversaries(before: AuditReport, after: AuditReport) -> None:
     st.subheader("Each attacker, before and after", anchor=False)
-    charts.show(charts.adversaries(before, after))
+    show_chart(charts.adversaries(before, after))
     first, second = after.best.groups
     st.caption(
         literal(
@@ -147,4 +148,4 @@ def show_noise_module(run: Run, point: Point) -> None:
         for column, place in blocks
     }
     most_drowned = sorted(sizes, key=lambda name: sizes[name][0] / (sizes[name][1] + 1e-9))
-    charts.show(charts.noise_weights({name: sizes[name] for name in most_drowned[:40]}))
+    show_chart(charts.noise_weights({name: sizes[name] for name in most_drowned[:40]}))

@@ -17,6 +17,7 @@ from fairviz.runs.execution.suites import compared
 from fairviz.runs.store import DONE, DamagedRunError, Run, finished_runs
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.data_choice import has_target
+from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.text import chart_text
 from fairviz.ui.views.train import LIMIT_HELP, choose_use_of_target, show_lowest
 
@@ -42,7 +43,7 @@ def offer_comparison(data: DataSpec) -> None:
     with right:
         show_lowest(data, RECOMMENDED, limit / 100)
     use_target = choose_use_of_target(data)
-    lacking = [key for key in methods if METHODS[key].load().needs_target and not has_target(data)]
+    lacking = [key for key in methods if METHODS[key].needs_target and not has_target(data)]
     if lacking:
         names = ", ".join(METHODS[key].title for key in lacking)
         st.warning(f"This data has no outcome to predict, which these methods need: {names}.")
@@ -118,7 +119,7 @@ def show_trade_offs(table: pd.DataFrame, labelled: list[tuple[str, Run]]) -> Non
         marker=charts.UNCENSORED,
     )
     charts.mark_chance_and_limit(chart, None, across=False)
-    charts.show(_side_legend(chart).update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%"))
+    show_chart(_side_legend(chart).update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%"))
     st.caption("Up and to the left is better. No other method beats a ringed one on both counts.")
 
 
@@ -136,7 +137,7 @@ def show_errors(labelled: list[tuple[str, Run]]) -> None:
         mean = pd.DataFrame(seeds).mean()
         line = {"color": charts.method_marker(key)["color"], "dash": dashes[number % len(dashes)]}
         chart.add_scatter(x=mean.index, y=mean, name=chart_text(label), mode="lines", line=line)
-    charts.show(_side_legend(chart).update_yaxes(rangemode="tozero"))
+    show_chart(_side_legend(chart).update_yaxes(rangemode="tozero"))
 
 
 def show_accuracies(table: pd.DataFrame, run: Run) -> None:
@@ -161,7 +162,7 @@ def show_accuracies(table: pd.DataFrame, run: Run) -> None:
         charts.rule(chart, uncensored, "Uncensored", line | {"dash": "solid"})
         chart.update_xaxes(range=[0, 1.12], tickformat=".0%").update_yaxes(autorange="reversed")
         with column:
-            charts.show(chart)
+            show_chart(chart)
 
 
 def _side_legend(chart: go.Figure) -> go.Figure:

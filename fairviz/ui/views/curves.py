@@ -7,6 +7,7 @@ import streamlit as st
 from fairviz.censors.registry import METHODS
 from fairviz.runs.store import Run
 from fairviz.ui.charts import common as charts
+from fairviz.ui.shared.drawing import show_chart
 
 _EPOCH_AXIS = "Passes over the data (epochs)"
 _CURVES = {
@@ -36,7 +37,7 @@ def show_curves(run: Run) -> None:
         return
     epochs, audits = pd.DataFrame(history["epochs"]), pd.DataFrame(history["audits"])
     # Methods that do not stack start afresh each time, with another setting.
-    word = "Stage" if "n_stages" in METHODS[run.spec.method].load().settings else "Attempt"
+    word = "Stage" if "n_stages" in METHODS[run.spec.method].settings else "Attempt"
     epochs["stage"] = epochs["stage"].map(lambda number: f"{word} {number}")
     if "adversary" in epochs or len(audits):
         st.subheader(
@@ -46,7 +47,7 @@ def show_curves(run: Run) -> None:
             "the fresh attackers are evidence. They steer the training on validation rows, so the "
             "verdict rests on other rows.",
         )
-        charts.show(_guesses(epochs, audits, run.spec.threshold), key="guesses")
+        show_chart(_guesses(epochs, audits, run.spec.threshold), key="guesses")
     for number, name in enumerate(name for name in _CURVES if name in epochs):
         if number % 2 == 0:
             columns = st.columns(2)
@@ -54,7 +55,7 @@ def show_curves(run: Run) -> None:
         with columns[number % 2]:
             st.subheader(title, anchor=False, help=explanation)
             colour = charts.AFTER if name in ("error", "task") else charts.TRAINING
-            charts.show(_curve(epochs, name, axis, colour), key=name)
+            show_chart(_curve(epochs, name, axis, colour), key=name)
 
 
 def _staged(epochs: pd.DataFrame, y_title: str, height: int) -> go.Figure:

@@ -14,6 +14,7 @@ from fairviz.groups import Groups
 from fairviz.ui.charts import common as charts
 from fairviz.ui.charts.digits import strip
 from fairviz.ui.shared.data_choice import cached_dataset
+from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.live import offer_job
 from fairviz.ui.shared.text import literal, percent, with_list
 
@@ -53,7 +54,7 @@ def show_preview(dataset: Dataset, groups: Groups) -> None:
 
 def show_group_sizes(groups: Groups) -> None:
     st.subheader("Group sizes", anchor=False)
-    charts.show(charts.group_sizes(groups.names, groups.counts.tolist()))
+    show_chart(charts.group_sizes(groups.names, groups.counts.tolist()))
 
 
 def show_raw_leak(spec: DataSpec, dataset: Dataset) -> None:
@@ -96,7 +97,7 @@ def show_proxies(spec: DataSpec, dataset: Dataset) -> None:
             f"{len(team)} together it is {team[-1].leakage * 100:.0f} ({_range(team[-1])})."
         )
     )
-    charts.show(charts.proxies(proxies[:_PROXIES_SHOWN]))
+    show_chart(charts.proxies(proxies[:_PROXIES_SHOWN]))
 
 
 @st.cache_resource(max_entries=32, show_spinner="Trying each column…")

@@ -41,16 +41,15 @@ def offer_data(run: Run, point: Point) -> tuple[bool, str]:
             str(path), f"Exporting {run.name}", lambda: export.write(path), need, "Prepare the file"
         )
         return as_codes, suffix
-    report, cautions = findings
     standard = judged(run, point)
-    report = report.at(standard.threshold, standard.choices)
+    report = findings.audit.at(standard.threshold, standard.choices)
     show_verdict(Account.of(run, point, report))
     st.caption(
         f"Measured on this file: {range_in_100(report)} right guesses in 100, the worse of its "
         "test rows and the rows that the censor was trained on. The rows are in their original "
         "order, without the protected columns."
     )
-    for caution in cautions:
+    for caution in findings.cautions:
         st.warning(literal(caution), icon=":material/warning:")
     st.download_button(
         "Download the data", path.read_bytes, f"censored{suffix}", on_click="ignore", type="primary"
@@ -73,7 +72,8 @@ def offer_applying(model_path: Path | None, as_codes: bool = False, suffix: str 
     left, right = st.columns(2)
     with left:
         rows = table_uploader("A file with the same columns, in any order", "new-rows")
-    saved = right.file_uploader("A saved model" + ", instead of this run's" * bool(model_path))
+    label = "A saved model, instead of this run's" if model_path else "A saved model"
+    saved = right.file_uploader(label)
     if not rows or not (saved or model_path):
         return
     with showing_errors(), on_disk(rows) as source:

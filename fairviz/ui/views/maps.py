@@ -9,6 +9,7 @@ from fairviz.evaluation.explore.maps import pca_map, write_umaps
 from fairviz.runs.results import Point
 from fairviz.runs.store import Run
 from fairviz.ui.charts import common as charts
+from fairviz.ui.shared.drawing import show_chart
 
 _MAP_ROWS = 1_500
 _SIDES = ("Before", "After censoring")
@@ -30,7 +31,7 @@ def show_maps(run: Run, point: Point) -> None:
         with column:
             st.markdown(f"**{side}**")
             places = maps[side]
-            charts.show(charts.row_map(places, groups[: len(places)], names, method), key=side)
+            show_chart(charts.row_map(places, groups[: len(places)], names, method), key=side)
 
 
 def _tables(run: Run, number: int) -> dict[str, np.ndarray]:

@@ -8,7 +8,8 @@ from fairviz.data.features import Encoding, Text
 from fairviz.runs.results import Point
 from fairviz.runs.store import DONE, Run, runs_on
 from fairviz.ui.charts import common as charts
-from fairviz.ui.charts.digits import difference_strip, mixed_rows, show_strip, strip
+from fairviz.ui.charts.digits import difference_strip, mixed_rows, strip
+from fairviz.ui.shared.drawing import show_chart, show_strip
 from fairviz.ui.shared.run_choice import run_label
 from fairviz.ui.shared.text import percent
 
@@ -100,7 +101,7 @@ def show_table(run: Run, point: Point) -> None:
         if variances[place].sum() > 0
     }
     ranked = dict(sorted(lost.items(), key=lambda item: -item[1])[:_COLUMNS_RANKED])
-    charts.show(
+    show_chart(
         charts.ranked_shares(ranked, "Share of the column's detail that was lost", charts.AFTER)
     )
 

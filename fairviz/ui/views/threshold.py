@@ -10,15 +10,15 @@ from fairviz.runs.choosing.trade_off import Candidate, pick
 from fairviz.runs.execution.jobs import start_run
 from fairviz.runs.release.report import decision_report
 from fairviz.runs.results import Point
-from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
+from fairviz.runs.spec import DEFAULT_THRESHOLD, Aim, RunSpec
 from fairviz.runs.store import Run
-from fairviz.ui.charts import common as charts
-from fairviz.ui.charts import trade_off as threshold_charts
-from fairviz.ui.charts.digits import mixed_rows, show_strip, strip
+from fairviz.ui.charts import trade_off as trade_off_charts
+from fairviz.ui.charts.digits import mixed_rows, strip
+from fairviz.ui.shared.drawing import show_chart, show_strip
 from fairviz.ui.shared.layout import from_address, go_to, in_address, link
 from fairviz.ui.shared.run_choice import limit_in_address, narrowing, show_verdict
 from fairviz.ui.shared.text import chart_text, literal, percent
-from fairviz.ui.views.topics import show_topics
+from fairviz.ui.views.topics import show_largest_topics
 from fairviz.ui.views.train import LIMIT_HELP
 
 _DIGITS_SHOWN = 14
@@ -49,8 +49,8 @@ def choose(run: Run, pool: list[Candidate]) -> Decision:
     )
     method, aim = _narrowing(run, pool)
     allowed = [each for each in pool if method in ("all", each.point.method)]
-    chosen = pick(allowed, limit, for_task=aim == "task")
-    return Decision(run, allowed, chosen, limit, for_task=aim == "task")
+    chosen = pick(allowed, limit, aim=aim)
+    return Decision(run, allowed, chosen, limit, aim=aim)
 
 
 def _write_limit() -> None:
@@ -58,7 +58,7 @@ def _write_limit() -> None:
     st.query_params["threshold"] = f"{st.session_state['limit'] / 100:g}"
 
 
-def _narrowing(run: Run, pool: list[Candidate]) -> tuple[str, str]:
+def _narrowing(run: Run, pool: list[Candidate]) -> tuple[str, Aim]:
     method, aim = narrowing(run)
     return method if any(each.point.method == method for each in pool) else "all", aim
 
@@ -81,19 +81,19 @@ def offer_narrowing(run: Run, pool: list[Candidate]) -> None:
 
 def show_outcome(decision: Decision, pool: list[Candidate], others: list[Point]) -> None:
     show_verdict(decision.account, decision.account.room if decision.data.kind == "table" else "")
-    axis = threshold_charts.usefulness_axis(decision.data.target, for_task=decision.for_task)
-    chart = threshold_charts.trade_off(
+    axis = trade_off_charts.usefulness_axis(decision.data.target, aim=decision.aim)
+    chart = trade_off_charts.trade_off(
         pool,
         others,
         decision.chosen,
         decision.run.baseline(),
         decision.threshold,
         chart_text(axis),
-        for_task=decision.for_task,
+        aim=decision.aim,
     )
-    charts.show(chart, key="trade-off")
+    show_chart(chart, key="trade-off")
     choices = decision.chosen.choices
-    widened = f", with intervals widened for the choice among {choices}" * (choices > 1)
+    widened = f", with intervals widened for the choice among {choices}" if choices > 1 else ""
     picked = f"Picked on validation rows: {decision.chosen.title}."
     st.caption(literal(f"{picked} The figures are from test rows{widened}."))
 
@@ -108,7 +108,7 @@ def show_examples(decision: Decision) -> None:
         show_strip("Original", strip(test["original"][rows]))
         show_strip("Censored", strip(run.arrays(f"points/{point.number}")["restored"][rows]))
     elif data.text_columns:
-        show_topics(run, point, data.text_columns[0], brief=True)
+        show_largest_topics(run, point, data.text_columns[0])
 
 
 def show_approvals(decision: Decision, *, presenting: bool) -> Decision:

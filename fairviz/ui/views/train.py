@@ -38,7 +38,7 @@ def choose_spec() -> tuple[RunSpec, str]:
     with left:
         if goal == "one":
             method = _choose_method()
-        kind = METHODS[method].load()
+        kind = METHODS[method]
         use_target = kind.uses_target and (kind.needs_target or choose_use_of_target(data))
         use_target = use_target and has_target(data)
         if kind.needs_target:
@@ -74,7 +74,9 @@ def _choose_method() -> str:
         "Method",
         METHODS,
         index=list(METHODS).index(RECOMMENDED),
-        format_func=lambda key: METHODS[key].title + " (recommended)" * (key == RECOMMENDED),
+        format_func=lambda key: (
+            METHODS[key].title + (" (recommended)" if key == RECOMMENDED else "")
+        ),
     )
     st.caption(METHODS[method].description)
     return method
@@ -105,18 +107,18 @@ def _lowest_limit(data: DataSpec, method: str) -> float:
 
 def _choose_settings(method: str) -> dict[str, Any]:
     """Only what differs from the class's defaults."""
-    censor = METHODS[method].load()()
     columns = st.columns(3, vertical_alignment="bottom")
     chosen = {}
-    for number, (name, setting) in enumerate(censor.settings.items()):
+    for number, (name, setting) in enumerate(METHODS[method].settings.items()):
         with columns[number % len(columns)]:
-            value = _widget(setting, getattr(censor, name), f"{method}-{name}")
-        if value != getattr(censor, name):
+            value = _widget(setting, f"{method}-{name}")
+        if value != setting.default:
             chosen[name] = value
     return chosen
 
 
-def _widget(setting: Setting, default: Any, key: str) -> Any:
+def _widget(setting: Setting, key: str) -> Any:
+    default = setting.default
     shared: dict[str, Any] = {"label": setting.label, "help": setting.help, "key": key}
     if setting.choices:
         return st.selectbox(options=setting.choices, index=setting.choices.index(default), **shared)

@@ -6,7 +6,8 @@ import torch
 from torch.nn.functional import cross_entropy, mse_loss
 
 import fairviz
-from fairviz.censors.stacked.base import Batch, Game
+from fairviz.censors.shared.rows import Batch
+from fairviz.censors.stacked.base import Game
 from fairviz.errors import explain
 from fairviz.evaluation.task import variance_kept
 from fairviz.nn import backprop
@@ -73,7 +74,9 @@ def test_the_written_out_gradients_are_those_of_the_papers_losses(balanced, stab
     expected = torch.autograd.grad(error - 4 * delta * confusion, actors, retain_graph=True)
     expected += torch.autograd.grad(confusion, adversary.tensors)
 
-    figures = fairviz.AlfrDS(balanced=balanced)._step(game, Batch(rows, rows, groups, 1.0))
+    figures = fairviz.AlfrDS(balanced=balanced)._step(
+        game, rows, Batch(None, rows, groups, None, 1.0)
+    )
     assert figures["dampening"] == delta > 0
     torch.testing.assert_close(figures["error"], error)
     torch.testing.assert_close([each.grad for each in actors + adversary.tensors], list(expected))

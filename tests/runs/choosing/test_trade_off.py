@@ -23,9 +23,7 @@ def candidate(kept, validation, test=0.5, choices=3):
 
 def test_picks_on_validation_rows_alone():
     pool = [candidate(0.3, 0.52, test=0.9), candidate(0.6, 0.58), candidate(0.9, 0.7, test=0.5)]
-    picks = [
-        pool.index(pick(pool, limit, for_task=False)) for limit in (0.5, 0.55, 0.585, 0.6, 0.8)
-    ]
+    picks = [pool.index(pick(pool, limit, aim="detail")) for limit in (0.5, 0.55, 0.585, 0.6, 0.8)]
     assert picks == [0, 0, 0, 1, 2]
     assert pool[0].test_report(0.55).verdict == "not met"
 
@@ -44,7 +42,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(tmp_path, method):
     spec = replace(small_spec(tmp_path, hostile=True), method=method, use_target=True)
     run = finished_run(replace(spec, settings={"epochs": 20}), HOSTILE)
     pool = candidates([run])
-    decision = Decision(run, pool, pool[0], 0.52, for_task=True, outcome=1, rate=0.4)
+    decision = Decision(run, pool, pool[0], 0.52, aim="task", outcome=1, rate=0.4)
     assert re.match("The limit of 52 in 100 is not (met|proven):", decision.account.headline)
     assert "The strictest limit that this result meets" in decision.account.advice
     rates = [float(cell.rstrip("%")) for cell in decision.approvals()["Censored"][:2]]

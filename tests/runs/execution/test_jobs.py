@@ -67,7 +67,7 @@ def test_a_damaged_or_newer_run_says_so_and_the_others_open(tmp_path):
     model = whole.model_path(1).read_bytes()
     for content, cause in [
         (model[:-9], "damaged"),
-        (model.replace(b'format\\": 1', b'format\\": 9'), "Upgrade"),
+        (model.replace(b'format\\": 2', b'format\\": 9'), "Upgrade"),
     ]:
         (tmp_path / "model").write_bytes(content)
         with pytest.raises(InputError, match=cause):

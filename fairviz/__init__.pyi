@@ -1,0 +1,21 @@
+from .censors.bottleneck.censor import NoisyBottleneck as NoisyBottleneck
+from .censors.certified_cells import CertifiedCells as CertifiedCells
+from .censors.leace import Leace as Leace
+from .censors.prototypes import Prototypes as Prototypes
+from .censors.reversal.domain_adversarial import DomainAdversarial as DomainAdversarial
+from .censors.reversal.laftr import Laftr as Laftr
+from .censors.reversal.noise_module import NoiseModule as NoiseModule
+from .censors.scoring import leakage_scorer as leakage_scorer
+from .censors.stacked.alfr import Alfr as Alfr
+from .censors.stacked.alfr_ds import AlfrDS as AlfrDS
+from .censors.stacked.autoencoder import Autoencoder as Autoencoder
+from .censors.vfae import Vfae as Vfae
+from .errors import InputError as InputError
+from .errors import ThresholdWarning as ThresholdWarning
+from .errors import TrainingError as TrainingError
+from .evaluation.audit import audit as audit
+from .evaluation.report import AuditReport as AuditReport
+from .runs.release.model import load as load
+from .runs.release.model import save as save
+
+__version__: str

@@ -1,0 +1,17 @@
+"""Putting charts and pictures on a page."""
+
+import plotly.graph_objects as go
+import streamlit as st
+from PIL import Image
+
+from fairviz.ui.shared.text import literal
+
+
+def show_chart(chart: go.Figure, key: str | None = None) -> None:
+    st.plotly_chart(chart, key=key, config={"displayModeBar": False})
+
+
+def show_strip(label: str, picture: Image.Image) -> None:
+    left, right = st.columns([1, 7], vertical_alignment="center")
+    left.markdown(literal(label))
+    right.image(picture, width="stretch", output_format="PNG")
