@@ -21,6 +21,7 @@ from tests.server import ROOT
 DOOMED = """
 import json, os, pathlib, signal, sys
 from fairviz.runs.execution import jobs
+from fairviz.records import parse
 from fairviz.runs.spec import RunSpec
 
 def die():
@@ -36,7 +37,7 @@ def write_half(path, content, write=pathlib.Path.write_bytes):
     is_last and die()
 
 jobs.Job.advance, pathlib.Path.write_bytes = advance, write_half
-jobs.QUEUE.find(jobs.start_run(RunSpec.from_dict(json.loads(sys.argv[1]))).id).ended.wait()
+jobs.QUEUE.find(jobs.start_run(parse(json.loads(sys.argv[1]), RunSpec)).id).ended.wait()
 """
 
 
@@ -76,7 +77,7 @@ def test_while_downloading(tmp_path, monkeypatch):
     serve_locally = """
         import http.server, threading
         from fairviz.data.builtin.german import GERMAN_FILE
-        from tests.data.test_downloads import Handler
+        from tests.data.builtin.test_downloads import Handler
         server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         vars(GERMAN_FILE)["url"] = f"http://127.0.0.1:{server.server_port}/table.csv"
@@ -90,7 +91,8 @@ def test_exiting_does_not_wait_for_a_sweep(tmp_path):
     script = """
         import json, sys, time
         from fairviz.runs.execution.jobs import RunSpec, start_run
-        run = start_run(RunSpec.from_dict(json.loads(sys.argv[1])))
+        from fairviz.records import parse
+        run = start_run(parse(json.loads(sys.argv[1]), RunSpec))
         while not run.meter().message.startswith("Training"):
             time.sleep(0.05)
     """
