@@ -2,6 +2,8 @@ from .censors.bottleneck.censor import NoisyBottleneck as NoisyBottleneck
 from .censors.certified_cells import CertifiedCells as CertifiedCells
 from .censors.leace import Leace as Leace
 from .censors.prototypes import Prototypes as Prototypes
+from .censors.repair.drop_proxies import DropProxies as DropProxies
+from .censors.repair.table_repair import TableRepair as TableRepair
 from .censors.reversal.domain_adversarial import DomainAdversarial as DomainAdversarial
 from .censors.reversal.laftr import Laftr as Laftr
 from .censors.reversal.noise_module import NoiseModule as NoiseModule
@@ -15,7 +17,7 @@ from .errors import ThresholdWarning as ThresholdWarning
 from .errors import TrainingError as TrainingError
 from .evaluation.audit import audit as audit
 from .evaluation.report import AuditReport as AuditReport
-from .runs.release.model import load as load
-from .runs.release.model import save as save
+from .runs.release.model_file import load as load
+from .runs.release.model_file import save as save
 
 __version__: str

@@ -12,6 +12,7 @@ from fairviz.errors import InputError
 
 JOINER = " × "
 MOST_OUTCOMES = 50
+MOST_CODED_OUTCOMES = 10  # a numeric target with more values is an amount, not a set of classes
 MOST_GROUPS = 50
 FEWEST_SCORED_ROWS = 5  # of each group, in any audit
 
@@ -118,6 +119,18 @@ def label_frame(labels: Any, n_rows: int | None = None) -> pd.DataFrame:
     if missing := int(labels.isna().any(axis=1).sum()):
         raise InputError(f"{missing:,} rows have no protected group. Leave them out first.")
     return labels.astype(str).rename(columns=str).reset_index(drop=True)
+
+
+def known_groups(
+    labels: Any, n_rows: int, columns: Sequence[str], names: Sequence[str]
+) -> np.ndarray:
+    """Each row's place among the groups that a censor was fitted with."""
+    frame = in_column_order(label_frame(labels, n_rows), columns)
+    found = [JOINER.join(row) for row in frame.to_numpy()]
+    index: np.ndarray = pd.Index(names).get_indexer(found)
+    if (index < 0).any():
+        raise InputError(f"Got the group “{found[index.argmin()]}”; expected one of {names}.")
+    return index
 
 
 def _as_frame(labels: Any) -> pd.DataFrame:

@@ -17,11 +17,13 @@ from fairviz import progress
 from fairviz.alignment import check_row_order, in_column_order
 from fairviz.censors.registry import METHODS, Method
 from fairviz.censors.shared.leftovers import warn_of_protected_columns
+from fairviz.censors.shared.noise import FreshNoise, KeyedNoise, Noise
 from fairviz.censors.shared.rows import Rows
+from fairviz.censors.shared.targets import number_classes, target_series
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdicts import check_threshold
-from fairviz.groups import FEWEST_SCORED_ROWS, MOST_OUTCOMES, Groups
+from fairviz.groups import FEWEST_SCORED_ROWS, Groups
 from fairviz.moved import with_new_names
 from fairviz.nn.device import pick_device
 
@@ -30,7 +32,7 @@ _VALIDATION_SHARE = 0.2
 _BLOCK_VALUES = 100_000  # scaling in blocks spares a float64 copy of the rows
 
 
-class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
+class BaseCensor(TransformerMixin, BaseEstimator, ABC):
     """A transformer whose output hides the groups that were given to `fit`."""
 
     method: ClassVar[Method]  # its line in the registry, which the next two repeat
@@ -41,7 +43,6 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
     __metadata_request__fit: ClassVar = {"sensitive_features": True, "split_by": True}
 
     random_state: int | None
-    device: str
     validation_report_: AuditReport | None
     history_: list[dict[str, float]]
 
@@ -50,10 +51,40 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
         if method:
             cls.method = METHODS[method]
             cls.adds_noise = cls.method.adds_noise
-            cls.needs_sensitive_features = cls.method.needs_sensitive_features
+            if "needs_sensitive_features" not in vars(cls):  # it may depend on a parameter
+                cls.needs_sensitive_features = cls.method.needs_sensitive_features
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(with_new_names(state))
+
+    def check_settings(self) -> None:
+        for name, setting in self.method.settings.items():
+            setting.check(name, getattr(self, name))
+        check_threshold(getattr(self, "threshold", None))
+        if self.method.needs_threshold and getattr(self, "threshold", None) is None:
+            raise InputError(f"{type(self).__name__} needs a threshold, such as 0.6.")
+
+    def _versions(self) -> dict[str, Self]:
+        """By label, the censor as it stood after each stage. The one kept is `self`."""
+        return {"Result": self}
+
+    def _record_audit(self, report: AuditReport, stage: int = 1) -> None:
+        figures = {"leakage": report.leakage, "lower": report.lower, "upper": report.upper}
+        progress.record("audits", {"stage": stage, "epoch": len(self.history_), **figures})
+
+    def _draw_seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _noise(self, n_rows: int, ids: Any, key: str | bytes | None) -> Noise:
+        if ids is None and key is None:
+            return FreshNoise(getattr(self, "noise_seed", None))
+        return KeyedNoise.of(ids, key, n_rows)
+
+
+class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
+    """Takes numbers, and returns codes."""
+
+    device: str
 
     def fit(
         self,
@@ -71,7 +102,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
         X : array-like of shape (n_rows, n_columns)
             Numbers, without the protected column.
         y : array-like of shape (n_rows,), optional
-            The target, for the methods that use one. NaN is unknown.
+            The target, for the methods that use one: classes or amounts. NaN is unknown.
         sensitive_features : array-like, data frame or dict of columns
             Each row's group. Several columns form their intersections.
         validation : tuple, optional
@@ -85,22 +116,23 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
         self
         """
         self.check_settings()
-        seed = int(check_random_state(self.random_state).randint(2**31))
+        seed = self._draw_seed()
         generator = torch.Generator(pick_device(self.device)).manual_seed(seed)
         check_row_order(X=X, y=y, sensitive_features=sensitive_features, split_by=split_by)
         features = self._check_features(X, reset=True)
         labels = [(sensitive_features, len(features), split_by)]
-        targets = [_targets(y, len(features))] if self.method.uses_target and y is not None else []
+        targets = (
+            [target_series(y, len(features))] if self.method.uses_target and y is not None else []
+        )
         parts: Sequence[slice | np.ndarray] = [slice(len(features))]  # a slice makes no copy
         if validation is not None:
-            rows, row_groups, row_targets, row_units = _unpack_validation(validation, split_by)
+            rows, row_groups, row_targets, row_units = unpack_validation(validation, split_by)
             extra = self._check_features(rows, reset=False)
             parts = [*parts, slice(len(features), None)]
             features = np.vstack([features, extra])
             labels.append((row_groups, len(extra), row_units))
             if targets:
-                given = [None] * len(extra) if row_targets is None else row_targets
-                targets.append(_targets(given, len(extra)))
+                targets.append(target_series(row_targets, len(extra)))
         groups = Groups.of_parts(labels)
         if self.method.needs_target and not (targets and targets[0].nunique() > 1):
             raise InputError(
@@ -109,7 +141,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
             )
         if validation is None and self._needs_validation():
             parts = groups.split((1 - _VALIDATION_SHARE, _VALIDATION_SHARE), seed)
-        outcomes = pd.factorize(pd.concat(targets), sort=True)[0] if targets else None
+        outcomes = number_classes(pd.concat(targets)) if targets else None
 
         warn_of_protected_columns(features, getattr(self, "feature_names_in_", None), groups)
         self._fit_scaling(features[parts[0]])
@@ -128,20 +160,26 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
         self._fit(training, held_out[0] if held_out else None, generator)
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Any, *, ids: Any = None, key: str | bytes | None = None) -> np.ndarray:
         """The censored codes, e(X).
 
         Parameters
         ----------
         X : array-like of shape (n_rows, n_columns)
             Numbers. Named columns are matched by name.
+        ids : array-like of shape (n_rows,), optional
+            Each row's person. With `key`, a noisy censor always gives the same row the same code.
+        key : str or bytes, optional
+            A secret. Whoever holds it can replay the noise, and so remove it.
 
         Returns
         -------
         ndarray of shape (n_rows, n_components_)
         """
         check_is_fitted(self, "n_components_")
-        return self._encode(self._scale(self._check_features(X, reset=False))).numpy()
+        check_row_order(X=X, ids=ids)
+        features = self._scale(self._check_features(X, reset=False))
+        return self._encode(features, self._noise(len(features), ids, key)).numpy()
 
     @available_if(lambda self: hasattr(self, "_decode"))
     def inverse_transform(self, X: Any) -> np.ndarray:
@@ -165,35 +203,16 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
         restored: np.ndarray = self._decode(torch.tensor(codes)).numpy() * self.scale_ + self.mean_
         return restored.clip(self.low_, self.high_, out=restored)
 
-    def check_settings(self) -> None:
-        for name, setting in self.method.settings.items():
-            setting.check(name, getattr(self, name))
-        check_threshold(getattr(self, "threshold", None))
-        if self.method.needs_threshold and getattr(self, "threshold", None) is None:
-            raise InputError(f"{type(self).__name__} needs a threshold, such as 0.6.")
-
-    def _versions(self) -> dict[str, Self]:
-        """By label, the censor as it stood after each stage. The one kept is `self`."""
-        return {"Result": self}
-
     @abstractmethod
     def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:
         """Train, and set `n_components_` last."""
 
     @abstractmethod
-    def _encode(self, features: Tensor) -> Tensor:
+    def _encode(self, features: Tensor, noise: Noise) -> Tensor:
         """Scaled rows to codes, on the CPU."""
 
     def _needs_validation(self) -> bool:
         return getattr(self, "threshold", None) is not None
-
-    def _record_audit(self, report: AuditReport, stage: int = 1) -> None:
-        figures = {"leakage": report.leakage, "lower": report.lower, "upper": report.upper}
-        progress.record("audits", {"stage": stage, "epoch": len(self.history_), **figures})
-
-    def _noise_source(self) -> np.random.Generator:
-        """Seeded by the operating system unless `noise_seed` is set."""
-        return np.random.default_rng(getattr(self, "noise_seed", None))
 
     def _check_features(self, X: Any, *, reset: bool) -> np.ndarray:
         if isinstance(X, pd.DataFrame):
@@ -233,7 +252,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, A
         return tags
 
 
-def _unpack_validation(validation: tuple[Any, ...], split_by: Any) -> tuple[Any, Any, Any, Any]:
+def unpack_validation(validation: tuple[Any, ...], split_by: Any) -> tuple[Any, Any, Any, Any]:
     if len(validation) not in (2, 3, 4):
         raise InputError("Expected validation=(X, sensitive_features), then y and split_by if any.")
     X, groups, y, units = (*validation, None, None)[:4]
@@ -241,17 +260,3 @@ def _unpack_validation(validation: tuple[Any, ...], split_by: Any) -> tuple[Any,
         raise InputError("With split_by, expected validation=(X, sensitive_features, y, split_by).")
     check_row_order(validation_X=X, validation_groups=groups, y=y, split_by=units)
     return X, groups, y, units
-
-
-def _targets(y: Any, n_rows: int) -> pd.Series:
-    targets = pd.Series(np.asarray(y, dtype=object).ravel())
-    if len(targets) != n_rows:
-        raise InputError(
-            f"Got {len(targets):,} target values for {n_rows:,} rows; expected one each."
-        )
-    if targets.nunique() > MOST_OUTCOMES:
-        raise InputError(
-            f"The target has {targets.nunique():,} different values; expected at most "
-            f"{MOST_OUTCOMES} classes. Cut a continuous target into bands first."
-        )
-    return targets

@@ -13,6 +13,7 @@ from fairviz import progress
 from fairviz.alignment import check_row_order
 from fairviz.censors.base import Censor
 from fairviz.censors.shared.feature_map import FeatureMap
+from fairviz.censors.shared.noise import FreshNoise, Noise
 from fairviz.censors.shared.rows import Rows
 from fairviz.censors.shared.search import bisect
 from fairviz.evaluation.certificate import (
@@ -155,7 +156,7 @@ class CertifiedCells(Censor, method="certified-cells"):
             bisect(bound_at, *_WEIGHTS, aim=wanted - _SAFETY * margin)
         best = min(attempts, key=lambda a: (max(a.bound, wanted - _SAFETY * margin), a.loss))
         self.encoder_, self.validation_bound_ = best.encoder, best.bound
-        members = self._encode(training.features)
+        members = self._encode(training.features, FreshNoise())
         totals = members.T @ training.features.cpu()
         self.centres_ = (totals / members.sum(0).clamp(min=1)[:, None]).numpy()
         self.n_components_ = self.n_components
@@ -203,7 +204,7 @@ class CertifiedCells(Censor, method="certified-cells"):
         )
         return encoder.frozen()
 
-    def _encode(self, features: Tensor) -> Tensor:
+    def _encode(self, features: Tensor, noise: Noise) -> Tensor:
         logits = self.feature_map_.encode(self.encoder_, features)
         return loop.one_hot(logits.argmax(1), logits.shape[1])
 

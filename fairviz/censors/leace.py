@@ -5,6 +5,7 @@ from concept_erasure import LeaceEraser
 from torch import Tensor
 
 from fairviz.censors.base import Censor
+from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Rows
 from fairviz.nn.training import one_hot
 
@@ -48,7 +49,7 @@ class Leace(Censor, method="leace"):
         self.left_, self.right_ = eraser.proj_left.numpy(), eraser.proj_right.numpy()
         self.n_components_ = training.n_columns
 
-    def _encode(self, features: Tensor) -> Tensor:
+    def _encode(self, features: Tensor, noise: Noise) -> Tensor:
         # The rows are centred already, so the eraser's own mean is zero.
         erased = features.double() @ torch.tensor(self.right_).T @ torch.tensor(self.left_).T
         return features - erased.float()

@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn.functional import mse_loss
 
 from fairviz.censors.shared.gradient import GradientCensor
+from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Batch, Rows
 from fairviz.nn import training as loop
 from fairviz.nn.optimizer import Optimizer
@@ -119,7 +120,7 @@ class Prototypes(GradientCensor, method="prototypes"):
         self.scales_ = log_scales.detach().exp().cpu().numpy()
         self.n_components_ = self.n_components
 
-    def _encode(self, features: Tensor) -> Tensor:
+    def _encode(self, features: Tensor, noise: Noise) -> Tensor:
         return _assign(features, torch.tensor(self.centres_), torch.tensor(self.scales_))
 
     def _decode(self, codes: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """The censoring methods, described without importing any of them, and so without torch."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 import fairviz
@@ -9,7 +9,7 @@ from fairviz.censors.settings import Setting
 from fairviz.errors import InputError
 
 if TYPE_CHECKING:
-    from fairviz.censors.base import Censor
+    from fairviz.censors.base import BaseCensor
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Method:
     needs_threshold: bool = False
     adds_noise: bool = False
     needs_sensitive_features: bool = False  # in `transform` too
+    returns_table: bool = False  # and takes one, where the others take numbers and return codes
 
     @property
     def uses_target(self) -> bool:
@@ -32,14 +33,34 @@ class Method:
     def needs_target(self) -> bool:
         return self.target == "needed"
 
-    def load(self) -> "type[Censor]":
-        censor: type[Censor] = getattr(fairviz, self.class_name)
+    def load(self) -> "type[BaseCensor]":
+        censor: type[BaseCensor] = getattr(fairviz, self.class_name)
         return censor
 
 
 METHODS = {
     method.key: method
     for method in (
+        Method(
+            "table-repair",
+            "TableRepair",
+            "Table repair",
+            "Changes as few cells as it can, to values that fit the row. The table stays real.",
+            settings.TABLE_REPAIR,
+            target="optional",
+            needs_threshold=True,
+            adds_noise=True,
+            returns_table=True,
+        ),
+        Method(
+            "drop-proxies",
+            "DropProxies",
+            "Drop proxies",
+            "Leaves out the fewest columns that give the attribute away, and changes no cell.",
+            target="optional",
+            needs_threshold=True,
+            returns_table=True,
+        ),
         Method(
             "noisy-bottleneck",
             "NoisyBottleneck",
@@ -127,10 +148,27 @@ METHODS = {
         Method("leace", "Leace", "LEACE", "Instant. Stops linear attackers, and only those."),
     )
 }
-RECOMMENDED = "noisy-bottleneck"
+RECOMMENDED = "noisy-bottleneck"  # for anything but a table
+LEAST_CHANGE = "least-change"  # for a table; not a method, but a choice among these two and none
+_WIDEST_TABLE = 200  # columns; more are an embedding, whose cells nobody reads
+
+
+def recommended(kind: str, n_columns: int) -> str:
+    return LEAST_CHANGE if kind == "table" and n_columns <= _WIDEST_TABLE else RECOMMENDED
 
 
 def find_method(key: str) -> Method:
     if key not in METHODS:
         raise InputError(f"Got the method {key!r}; expected one of {', '.join(METHODS)}.")
     return METHODS[key]
+
+
+def method_for(choice: str) -> Method:
+    """What a form or a flag offers: a method, or the least change with the repair's settings."""
+    if choice != LEAST_CHANGE:
+        return find_method(choice)
+    description = (
+        "Takes the most useful of leaving the table alone, dropping a few columns, and repairing "
+        "single cells."
+    )
+    return replace(METHODS["table-repair"], title="Least change", description=description)

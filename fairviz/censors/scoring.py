@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from fairviz.censors.base import Censor
+from fairviz.censors.base import BaseCensor
+from fairviz.censors.repair.schema import Schema
 from fairviz.errors import InputError
 from fairviz.evaluation.audit import audit
 
@@ -66,7 +69,10 @@ class LeakageScorer:
             X = step.transform(X)
         needs_groups = getattr(censor, "needs_sensitive_features", False)
         groups = {"sensitive_features": sensitive_features} if needs_groups else {}
-        return -audit(censor.transform(X, **groups), sensitive_features, split_by=split_by).leakage
+        codes = censor.transform(X, **groups)
+        if isinstance(codes, pd.DataFrame):  # it may hold labels, dates and missing cells
+            codes = np.c_[np.zeros(len(codes)), Schema.fit(codes).encode(codes)]
+        return -audit(codes, sensitive_features, split_by=split_by).leakage
 
     def get_metadata_routing(self) -> MetadataRequest:
         request = MetadataRequest(owner=repr(self))
@@ -83,7 +89,7 @@ def _steps_to_censor(estimator: Any) -> list[Any]:
         [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else [estimator]
     )
     steps = [step for step in steps if step not in (None, "passthrough")]
-    ends = [number + 1 for number, step in enumerate(steps) if isinstance(step, Censor)]
+    ends = [number + 1 for number, step in enumerate(steps) if isinstance(step, BaseCensor)]
     # With the censor switched off, as a baseline in a grid, the score is that of the raw rows.
     found = steps[: ends[-1]] if ends else [step for step in steps if hasattr(step, "transform")]
     return found or [FunctionTransformer()]

@@ -71,6 +71,14 @@ def _training(learning_rate: float, batch_size: int = 256) -> dict[str, Setting]
     }
 
 
+GROUP_AWARE_CAUTION = (
+    "Repair by the true group treats people differently by that group, which some laws forbid "
+    "even when it is meant to help. New rows then need the protected column too."
+)
+TABLE_REPAIR = {
+    "group_aware": _switch("Repair by the true group", GROUP_AWARE_CAUTION, False),
+    "epochs": _EPOCHS,
+}
 NOISY_BOTTLENECK = {"n_components": _WIDTH, "epochs": _EPOCHS, "batch_size": _BATCH_SIZE}
 CERTIFIED_CELLS = {
     "n_components": Setting("Cells", "More cells keep more, and are harder to certify.", 4),

@@ -1,7 +1,7 @@
 """A fitted censor as the bytes of one safetensors file, with no pickle."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,16 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from fairviz.censors.base import Censor
+from fairviz.censors.base import BaseCensor
 from fairviz.censors.bottleneck.code import Code, Swap
 from fairviz.censors.registry import find_method
+from fairviz.censors.repair.curve import LeakCurve
+from fairviz.censors.repair.exposure import Bands
+from fairviz.censors.repair.labels import LabelColumn
+from fairviz.censors.repair.numbers import NumberColumn
+from fairviz.censors.repair.predictor import Ensemble
+from fairviz.censors.repair.repairer import Lead, Repairer
+from fairviz.censors.repair.schema import Schema
 from fairviz.censors.shared.feature_map import FeatureMap
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
@@ -23,7 +30,19 @@ from fairviz.records import parse
 FORMAT = 2
 # Whoever holds a seed can replay the noise, and a device belongs to one computer.
 _NEVER_STORED = ("noise_seed", "device")
-_PARTS: dict[str, type] = {"feature_map": FeatureMap, "swap": Swap, "code": Code}
+_PARTS: dict[str, Any] = {
+    "feature_map": FeatureMap,
+    "swap": Swap,
+    "code": Code,
+    "schema": Schema,
+    "number_column": NumberColumn,
+    "label_column": LabelColumn,
+    "repairer": Repairer,
+    "ensemble": Ensemble,
+    "bands": Bands,
+    "lead": Lead,
+    "leak_curve": LeakCurve,
+}
 
 
 @dataclass(frozen=True)
@@ -35,23 +54,45 @@ class _Header:
     extras: dict[str, Any]
 
 
-def stored_parameters(censor: Censor) -> dict[str, Any]:
+def stored_parameters(censor: BaseCensor) -> dict[str, Any]:
     parameters = {k: v for k, v in censor.get_params().items() if k not in _NEVER_STORED}
     if isinstance(censor.random_state, np.random.RandomState):  # spent, and not JSON
         parameters["random_state"] = None
     return parameters
 
 
-def dump_censor(censor: Censor, extras: dict[str, Any] | None = None) -> bytes:
+def dump_censor(censor: BaseCensor, extras: dict[str, Any] | None = None) -> bytes:
     """`extras` is any JSON to carry along."""
     tensors: dict[str, np.ndarray] = {}
-    fitted = {name: value for name, value in vars(censor).items() if name.endswith("_")}
-    packed = {name: _pack(value, tensors) for name, value in fitted.items()}
-    header = _Header(FORMAT, censor.method.key, stored_parameters(censor), packed, extras or {})
-    return save(tensors, {"fairviz": json.dumps(vars(header), default=lambda value: value.item())})
+    header = _describe(censor, extras or {}, tensors)
+    return save(tensors, {"fairviz": json.dumps(vars(header), default=_plain)})
 
 
-def load_censor(path: Path) -> tuple[Censor, dict[str, Any]]:
+def _describe(
+    censor: BaseCensor, extras: dict[str, Any], tensors: dict[str, np.ndarray]
+) -> _Header:
+    fitted = {k: _pack(value, tensors) for k, value in vars(censor).items() if k.endswith("_")}
+    return _Header(FORMAT, censor.method.key, stored_parameters(censor), fitted, extras)
+
+
+def _plain(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise InputError(
+            f"A model file cannot hold the {type(value).__name__} {value!r}. Give labels and "
+            "column names as text or numbers, or pickle the censor."
+        )
+    return value.tolist()
+
+
+def _rebuild(header: _Header, tensors: dict[str, np.ndarray]) -> BaseCensor:
+    censor = find_method(header.method).load()(**header.parameters)
+    censor.check_settings()
+    for name, packed in with_new_names(header.fitted).items():
+        setattr(censor, name, _unpack(packed, tensors))
+    return censor
+
+
+def load_censor(path: Path) -> tuple[BaseCensor, dict[str, Any]]:
     """The censor and its extras."""
     try:
         with safe_open(path, framework="numpy") as file:
@@ -63,11 +104,7 @@ def load_censor(path: Path) -> tuple[Censor, dict[str, Any]]:
                 f"{FORMAT}. Upgrade fairviz to open it."
             )
         header = parse(stored, _Header)
-        censor = find_method(header.method).load()(**header.parameters)
-        censor.check_settings()
-        for name, packed in with_new_names(header.fitted).items():
-            setattr(censor, name, _unpack(packed, tensors))
-        return censor, header.extras
+        return _rebuild(header, tensors), header.extras
     except InputError:
         raise
     except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
@@ -81,7 +118,11 @@ def _pack(value: Any, tensors: dict[str, np.ndarray]) -> dict[str, Any]:
         return {"tensor": _pack(value.numpy(), tensors)}
     for kind, part in _PARTS.items():
         if isinstance(value, part):
-            return {kind: {name: _pack(each, tensors) for name, each in vars(value).items()}}
+            return {kind: {f.name: _pack(getattr(value, f.name), tensors) for f in fields(part)}}
+    if isinstance(value, BaseCensor):
+        return {"censor": vars(_describe(value, {}, tensors))}
+    if isinstance(value, dict) and any(isinstance(each, torch.Tensor) for each in value.values()):
+        return {"dict": {name: _pack(each, tensors) for name, each in value.items()}}
     if isinstance(value, AuditReport):
         return {"report": asdict(value)}
     if isinstance(value, list):
@@ -104,8 +145,11 @@ def _unpack(packed: dict[str, Any], tensors: dict[str, np.ndarray]) -> Any:
         case "tensor":
             return torch.tensor(_unpack(content, tensors))
         case _ if kind in _PARTS:
-            fields = with_new_names(content)
-            return _PARTS[kind](**{name: _unpack(each, tensors) for name, each in fields.items()})
+            return _PARTS[kind](**_unpack({"dict": with_new_names(content)}, tensors))
+        case "dict":
+            return {name: _unpack(each, tensors) for name, each in content.items()}
+        case "censor":
+            return _rebuild(parse(content, _Header), tensors)
         case "report":
             return AuditReport.from_dict(content)
         case "list":

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 import torch
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
-from fairviz.alignment import check_row_order, in_column_order
+from fairviz.alignment import check_row_order
 from fairviz.censors.shared.gradient import GradientCensor
+from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Batch, Rows
-from fairviz.errors import InputError
-from fairviz.groups import JOINER, label_frame
+from fairviz.groups import known_groups
 from fairviz.nn import training as loop
 from fairviz.nn.networks import Network
 from fairviz.nn.optimizer import Optimizer
@@ -100,7 +99,14 @@ class Vfae(GradientCensor, method="vfae"):
         self.noise_seed = noise_seed
         self.random_state = random_state
 
-    def transform(self, X: Any, *, sensitive_features: Any = None) -> np.ndarray:
+    def transform(
+        self,
+        X: Any,
+        *,
+        sensitive_features: Any = None,
+        ids: Any = None,
+        key: str | bytes | None = None,
+    ) -> np.ndarray:
         """A sample of z1 for each row.
 
         Parameters
@@ -109,25 +115,23 @@ class Vfae(GradientCensor, method="vfae"):
             Numbers. Named columns are matched by name.
         sensitive_features : array-like, data frame or dict of columns
             Each row's group. Several columns form their intersections.
+        ids : array-like of shape (n_rows,), optional
+            Each row's person. With `key`, a noisy censor always gives the same row the same code.
+        key : str or bytes, optional
+            A secret. Whoever holds it can replay the noise, and so remove it.
 
         Returns
         -------
         ndarray of shape (n_rows, n_components_)
         """
         check_is_fitted(self, "n_components_")
-        check_row_order(X=X, sensitive_features=sensitive_features)
+        check_row_order(X=X, sensitive_features=sensitive_features, ids=ids)
         features = self._scale(self._check_features(X, reset=False))
-        labels = in_column_order(
-            label_frame(sensitive_features, len(features)), self.protected_columns_
-        )
-        names = [JOINER.join(row) for row in labels.to_numpy()]
-        groups = pd.Index(self.group_names_).get_indexer(names)
-        if (groups < 0).any():
-            raise InputError(
-                f"Got the group “{names[groups.argmin()]}”; expected one of {self.group_names_}."
-            )
+        names = self.protected_columns_, self.group_names_
+        groups = known_groups(sensitive_features, len(features), *names)
         members = loop.one_hot(torch.tensor(groups), len(self.group_names_))
-        return self._encode(torch.cat([features, members], 1)).numpy()
+        noise = self._noise(len(features), ids, key)
+        return self._encode(torch.cat([features, members], 1), noise).numpy()
 
     def fit_transform(self, X: Any, y: Any = None, **parameters: Any) -> np.ndarray:
         groups = parameters.get("sensitive_features")
@@ -171,10 +175,9 @@ class Vfae(GradientCensor, method="vfae"):
         self.decoding_group_ = int(training.groups.counts.argmax())
         self.n_components_ = width
 
-    def _encode(self, features: Tensor) -> Tensor:
+    def _encode(self, features: Tensor, noise: Noise) -> Tensor:
         mean, log_variance = _gaussian(self.encoder_.predict(features))
-        noise = self._noise_source().standard_normal(mean.shape, np.float32)
-        return mean + (log_variance / 2).exp() * torch.from_numpy(noise)
+        return mean + (log_variance / 2).exp() * torch.from_numpy(noise.normal(mean.shape, "z1"))
 
     def _decode(self, codes: Tensor) -> Tensor:
         s = loop.one_hot(torch.full((len(codes),), self.decoding_group_), len(self.group_names_))

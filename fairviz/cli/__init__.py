@@ -6,7 +6,7 @@ import sys
 import typer
 
 from fairviz import __version__
-from fairviz.cli import experiments, tables
+from fairviz.cli import censoring, experiments, tables
 from fairviz.cli.serving import app
 
 _EXIT_STATUS = (
@@ -24,8 +24,8 @@ for command in (
     app,
     tables.describe,
     tables.audit,
-    tables.censor,
-    tables.apply,
+    censoring.censor,
+    censoring.apply,
     experiments.sweep,
     experiments.benchmark,
 ):

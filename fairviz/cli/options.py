@@ -41,6 +41,19 @@ SplitBy = Annotated[
     str | None,
     Option(metavar="COL", help="Keep rows that share it together.", rich_help_panel=_COLUMNS),
 ]
+Id = Annotated[
+    str | None,
+    Option(
+        "--id",
+        metavar="COL",
+        help="Names each row's person. With --key, the same person always gets the same answer.",
+        rich_help_panel=_COLUMNS,
+    ),
+]
+Key = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Holds the secret for --id. `censor` makes it if it is absent."),
+]
 Sheet = Annotated[str | None, Option(help="Of an Excel file.", rich_help_panel=_FILE)]
 Decimal = Annotated[
     Literal["point", "comma"] | None,

@@ -42,6 +42,7 @@ class Request:
     cut: list[str] | None = None
     merge: list[str] | None = None
     split_by: str | None = None
+    id: str | None = None
 
     def data_spec(self, source: str, sheet: str | None) -> DataSpec:
         """A file is copied among the uploads, so that its runs open in the app."""
@@ -65,6 +66,7 @@ class Request:
             left_out=tuple(map(table.find, self.drop or [])),
             carried=tuple(map(table.find, self.keep or [])),
             split_by=self.split_by and table.find(self.split_by),
+            id=self.id and table.find(self.id),
             kinds=tuple(kinds.items()),
             decimal=self.notation.decimal,
             day_first=self.notation.day_first,
@@ -78,7 +80,8 @@ class Request:
         for name, labels in assignments(self.merge, "--merge"):
             name = find_name(name, groupings, "The list of protected columns")
             groupings[name] = Grouping(name, merged=tuple(labels.split(",")))
-        return replace(roles, protected=tuple(groupings.values()))
+        is_amount = table.is_amount(roles.target, roles)
+        return replace(roles, protected=tuple(groupings.values()), target_is_amount=is_amount)
 
     def audit_roles(
         self, table: Table, groups_file: Table | None
@@ -104,7 +107,7 @@ class Request:
         return roles, groups_file.groups(their_roles), units
 
     def _built_in(self, source: str) -> DataSpec:
-        for option in ("text", "drop", "kind", "cut", "merge", "split_by"):
+        for option in ("text", "drop", "kind", "cut", "merge", "split_by", "id"):
             if getattr(self, option):
                 raise InputError(f"--{option.replace('_', '-')} is for files, not built-in sets.")
         protected = tuple(_PUBLISHED_NAMES.get(name, name) for name in self.protected or [])
@@ -119,7 +122,7 @@ class Request:
             if target is None or target.name != _PUBLISHED_NAMES.get(name, name):
                 expected = "it has none" if target is None else f"expected “{target.name}”"
                 raise InputError(f"Got “{name}” as the target of {source}; {expected}.")
-        return resolved(spec)
+        return replace(resolved(spec), carry_target=bool(self.keep))
 
 
 def _numbers(text: str) -> tuple[float, ...]:

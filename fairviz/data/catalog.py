@@ -137,6 +137,9 @@ def load(spec: DataSpec) -> Dataset:
             file.fetch()
     try:
         dataset = source.read(resolved(spec))
+        if spec.carry_target and dataset.target is not None:
+            target = dataset.target.to_frame()
+            dataset = replace(dataset, carried=target, carried_values=target)
         return replace(dataset, groupings=[Grouping(name) for name in dataset.protected])
     except InputError:
         raise

@@ -25,6 +25,7 @@ class DataSpec:
     text_model: str = DEFAULT_TEXT_MODEL
     split_seed: int = 0
     roles: Roles | None = None  # for a user's file
+    carry_target: bool = False  # of a built-in set; a file's roles say what is carried
 
 
 @dataclass(frozen=True)
@@ -40,3 +41,11 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     groupings: list[Grouping] = field(default_factory=list)  # how `protected` was made
     units: pd.Series | None = None  # rows with equal values stay in one part of the split
+    amounts: pd.Series | None = None  # of a numeric target; `target` then says high or low
+    ids: pd.Series | None = None  # each row's person, for repeatable noise
+    carried: pd.DataFrame = field(default_factory=pd.DataFrame)  # copied into downloads as typed
+    carried_values: pd.DataFrame = field(
+        default_factory=pd.DataFrame
+    )  # the same, read if it can be
+    carried_texts: list[str] = field(default_factory=list)  # those that are free text
+    column_order: list[str] = field(default_factory=list)  # in the user's file

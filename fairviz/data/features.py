@@ -124,6 +124,10 @@ class Text:
 
     kind = "text"
 
+    @property
+    def decoded_names(self) -> list[str]:
+        return [f"{self.name} {number + 1}" for number in range(self.width)]
+
 
 _KINDS: dict[str, type[Any]] = {"number": Number, "date": Date, "category": Category, "text": Text}
 _TEXT_SCALE = 3.0
@@ -163,6 +167,10 @@ class Encoding:
     def width(self) -> int:
         return sum(column.width for column in self.columns)
 
+    @property
+    def texts(self) -> list[Text]:
+        return [column for column in self.columns if isinstance(column, Text)]
+
     def blocks(self) -> list[tuple[Number | Category | Text, slice]]:
         """Each column, with its place among the numbers."""
         ends = np.cumsum([column.width for column in self.columns])
@@ -183,7 +191,7 @@ class Encoding:
         for column, place in self.blocks():
             if isinstance(column, Text):
                 vectors = numbers[:, place].T / column.scale
-                columns |= {f"{column.name} {n + 1}": values for n, values in enumerate(vectors)}
+                columns |= dict(zip(column.decoded_names, vectors, strict=True))
             else:
                 columns[column.name] = column.decode(numbers[:, place])
         return pd.DataFrame(columns)

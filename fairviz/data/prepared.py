@@ -9,7 +9,7 @@ import pandas as pd
 from fairviz.data import embedding
 from fairviz.data.catalog import load
 from fairviz.data.dataset import Dataset, DataSpec
-from fairviz.data.features import Encoding, embed_columns, texts_of
+from fairviz.data.features import Encoding, Text, embed_columns, texts_of
 from fairviz.errors import InputError
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups, number_units
 
@@ -51,6 +51,29 @@ class Prepared:
     def sample_rows(self) -> np.ndarray:
         """The test rows that a run keeps to show. Topics need more."""
         return self.split.test[: 6_500 if self.dataset.text_columns else 1_500]
+
+    @property
+    def amounts(self) -> np.ndarray | None:
+        return None if self.dataset.amounts is None else self.dataset.amounts.to_numpy(float)
+
+    @property
+    def text_features(self) -> np.ndarray:
+        places = [place for column, place in self.encoding.blocks() if isinstance(column, Text)]
+        return np.hstack([self.features[:, :0], *(self.features[:, place] for place in places)])
+
+    def labels(self, rows: np.ndarray | slice) -> pd.DataFrame:
+        """The rows' groups, as a censor takes them. A row with none counts as the largest."""
+        index = self.groups.index[rows]
+        labels = self.groups.levels.iloc[np.where(index < 0, self.groups.counts.argmax(), index)]
+        return labels.reset_index(drop=True)
+
+    def targets(self, rows: np.ndarray) -> np.ndarray | None:
+        """The rows' target, as a censor takes it."""
+        if self.amounts is not None:
+            return self.amounts[rows]
+        if self.outcomes is None:
+            return None
+        return np.where(self.outcomes[rows] < 0, np.nan, self.outcomes[rows])
 
 
 def split_rows(dataset: Dataset, spec: DataSpec) -> tuple[Groups, Split]:
@@ -115,7 +138,7 @@ def prepare(spec: DataSpec, dataset: Dataset | None = None) -> Prepared:
     outcomes, names = _number_outcomes(dataset)
 
     digest = hashlib.sha256(repr([spec.source, groups.names, names]).encode())
-    for part in (features, groups.index, split.training, split.test, outcomes):
+    for part in (features, groups.index, split.training, split.test, outcomes, dataset.amounts):
         if part is not None:
             digest.update(np.ascontiguousarray(part).data)
     return Prepared(

@@ -42,7 +42,13 @@ def _write_parquet(blocks: Iterator[pd.DataFrame], path: Path) -> None:
     with pq.ParquetWriter(path, first.schema) as writer:
         writer.write_table(first)
         for block in blocks:
-            writer.write_table(pa.Table.from_pandas(block, first.schema, preserve_index=False))
+            try:
+                writer.write_table(pa.Table.from_pandas(block, first.schema, preserve_index=False))
+            except pa.ArrowInvalid as error:
+                raise InputError(
+                    f"A column changes type after its first rows, which Parquet cannot hold "
+                    f"({error.args[-1]}). Write CSV instead."
+                ) from error
 
 
 def _write_csv(blocks: Iterator[pd.DataFrame], path: Path) -> None:

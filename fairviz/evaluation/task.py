@@ -16,6 +16,12 @@ class TaskFigures:
     parity_gap: float
     odds_gap: float
     by_classifier: dict[str, float] = field(default_factory=dict)  # from a thorough audit
+    r2: float | None = None  # of an amount; the other figures are then of telling high from low
+
+    @property
+    def quality(self) -> float:
+        """R² or else AUC, since accuracy hides the cost when one outcome is rare."""
+        return (self.auc or self.accuracy) if self.r2 is None else self.r2
 
 
 def variance_kept(original: np.ndarray, restored: np.ndarray) -> float:
@@ -37,6 +43,24 @@ def fit_task_model(examples: Examples, n_outcomes: int, seed: int) -> Predictor:
     fit = fit_boosted_trees if len(seen) == 2 else fit_network
     predict = fit(Examples((codes - centre) / spread, labels, examples.units), seed)
     return lambda new: (predict((new - centre) / spread) @ np.eye(n_outcomes)[seen]).astype("f4")
+
+
+def fit_amount_model(codes: np.ndarray, amounts: np.ndarray, seed: int) -> Predictor:
+    """A fresh model of a numeric target: the mean of boosted trees and a ridge regression."""
+    from sklearn.ensemble import HistGradientBoostingRegressor, VotingRegressor
+    from sklearn.linear_model import RidgeCV
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    leaves = int(np.clip(len(codes) // 400, 6, 31))
+    trees = HistGradientBoostingRegressor(
+        max_iter=200, max_leaf_nodes=leaves, early_stopping=True, random_state=seed
+    )
+    ridge = make_pipeline(StandardScaler(), RidgeCV(np.geomspace(1, 1000, 4)))
+    predict: Predictor = (
+        VotingRegressor([("trees", trees), ("ridge", ridge)]).fit(codes, amounts).predict
+    )
+    return predict
 
 
 def classical_accuracies(

@@ -10,12 +10,16 @@ class Optimizer:
     """Adam with a step size that may be set from a tensor, without waiting for the device."""
 
     def __init__(
-        self, parameters: Iterable[Tensor], learning_rate: float, momentum: float = 0.5
+        self,
+        parameters: Iterable[Tensor],
+        learning_rate: float,
+        momentum: float = 0.5,
+        weight_decay: float = 0.0,
     ) -> None:
         """Momentum is low by default: in a two-player game it overshoots the opponent's reply."""
         self.parameters = list(parameters)
         self._peak = learning_rate
-        self._momentum = momentum
+        self._momentum, self._weight_decay = momentum, weight_decay
         self._rate = torch.tensor(float(learning_rate), device=self.parameters[0].device)
         self._means = [torch.zeros_like(parameter) for parameter in self.parameters]
         self._squares = [torch.zeros_like(parameter) for parameter in self.parameters]
@@ -27,9 +31,9 @@ class Optimizer:
             torch._foreach_mul_(gradients, gradient_factor)
         self._rate.fill_(self._peak * factor)
         self._count += 1
-        # The kernel behind Adam(fused=True), whose bookkeeping costs more than a small step,
+        # The kernel behind AdamW(fused=True), whose bookkeeping costs more than a small step,
         # and whose first use spends seconds on imports.
-        torch._fused_adam_(
+        torch._fused_adamw_(
             self.parameters,
             gradients,
             self._means,
@@ -39,7 +43,7 @@ class Optimizer:
             lr=self._rate,
             beta1=self._momentum,
             beta2=0.999,
-            weight_decay=0.0,
+            weight_decay=self._weight_decay,
             eps=1e-8,
             amsgrad=False,
             maximize=False,

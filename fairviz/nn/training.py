@@ -58,7 +58,13 @@ def balanced_batches(
 
 
 def train(
-    step: Step, epochs: int, steps: int, *, stage: int = 1, first_epoch: int = 0
+    step: Step,
+    epochs: int,
+    steps: int,
+    *,
+    stage: int = 1,
+    first_epoch: int = 0,
+    is_finished: Callable[[int], bool] = lambda epoch: False,
 ) -> list[dict[str, float]]:
     """Call `step(fraction done)` `steps` times an epoch. Returns each epoch's mean figures."""
     history = []
@@ -77,6 +83,8 @@ def train(
             )
         history.append({"epoch": first_epoch + epoch + 1, "stage": stage, **means})
         progress.record("epochs", history[-1])
+        if is_finished(epoch):
+            break
     return history
 
 

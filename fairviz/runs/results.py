@@ -3,12 +3,18 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import pandas as pd
+
 from fairviz.data.dataset import Kind
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import TaskFigures
 
 if TYPE_CHECKING:
     from fairviz.data.prepared import Prepared
+
+
+LEFT_ALONE = "Left alone"  # the label of a result that changes nothing
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class DataSummary:
     favourable: str | None
     text_columns: list[str]
     notes: list[str]
+    id_column: str | None = None
 
     @classmethod
     def of(cls, data: "Prepared") -> "DataSummary":
@@ -42,10 +49,35 @@ class DataSummary:
             favourable=dataset.favourable,
             text_columns=dataset.text_columns,
             notes=dataset.notes,
+            id_column=None if dataset.ids is None else str(dataset.ids.name),
         )
 
     def rows(self, part: str) -> int:
         return sum(self.group_rows[part])
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What a censor did to a table's cells."""
+
+    columns: dict[str, float]  # the share that changed, of each column that is still there
+    rows: float  # the share with any changed cell
+    dropped: list[str]
+
+    @property
+    def cells(self) -> float:
+        return sum(self.columns.values()) / max(1, len(self.columns))
+
+    @property
+    def cells_left(self) -> float:
+        """The share of the original cells that can still be read."""
+        return (1 - self.cells) * len(self.columns) / max(1, len(self.columns) + len(self.dropped))
+
+
+def cells_differ(before: pd.Series, after: pd.Series) -> np.ndarray:
+    old, new = (values.to_numpy(object, na_value=None) for values in (before, after))
+    differs: np.ndarray = old != new
+    return differs
 
 
 @dataclass(frozen=True)
@@ -55,6 +87,7 @@ class Figures:
     audit: AuditReport
     kept: float | None
     task: TaskFigures | None
+    changes: Changes | None = None  # if the censor returns the table itself
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from fairviz.censors.registry import RECOMMENDED, find_method
+from fairviz.censors.registry import LEAST_CHANGE, RECOMMENDED, find_method, method_for
 from fairviz.data.dataset import DataSpec
 from fairviz.errors import InputError
 from fairviz.evaluation.verdicts import check_threshold
 
 if TYPE_CHECKING:
-    from fairviz.censors.base import Censor
+    from fairviz.censors.base import BaseCensor
 
 DEFAULT_THRESHOLD = 0.6
 
@@ -28,6 +28,16 @@ class RunSpec:
     use_target: bool = False  # let the censor learn from the target, if the method can
     sweep: bool = False  # trace the whole trade-off instead of fitting one censor
     result_only: bool = False  # measure just the kept stage, and just on the test rows
+    least_change: bool = False  # instead of a repair, drop proxies or nothing if that keeps more
+
+    @classmethod
+    def choosing(cls, data: DataSpec, choice: str, **options: Any) -> "RunSpec":
+        """`choice` is a method's key, or `LEAST_CHANGE`."""
+        return cls(data, method_for(choice).key, least_change=choice == LEAST_CHANGE, **options)
+
+    @property
+    def method_title(self) -> str:
+        return method_for(LEAST_CHANGE if self.least_change else self.method).title
 
     def check(self) -> None:
         """Refuse bad settings before anything is queued."""
@@ -43,7 +53,7 @@ class RunSpec:
             method.settings[name].check(name, value)
         check_threshold(self.threshold)
 
-    def build_censor(self) -> "Censor":
+    def build_censor(self) -> "BaseCensor":
         self.check()
         censor = find_method(self.method).load()()
         # The seeded noise is only for stored audits. Exports draw their own.
@@ -52,6 +62,12 @@ class RunSpec:
         taken = {name: value for name, value in offered.items() if name in censor.get_params()}
         censor.set_params(**taken | self.settings)
         return censor
+
+    @property
+    def limit(self) -> float | None:
+        """The threshold that the censor aims at, if any."""
+        is_needed = find_method(self.method).needs_threshold
+        return self.threshold or (DEFAULT_THRESHOLD if is_needed else None)
 
     @property
     def aim(self) -> Aim:

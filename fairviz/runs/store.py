@@ -199,13 +199,17 @@ class Run:
         content = save({key: np.ascontiguousarray(array) for key, array in arrays.items()})
         write_bytes(self.folder / f"{name}.safetensors", content)
 
-    def sample(self) -> pd.DataFrame:
-        """The first test rows in their own units. Images have none."""
-        return self._read("sample.parquet", pd.read_parquet)
+    def sample(self, name: str = "sample") -> pd.DataFrame:
+        """The first test rows in their own units, or `points/N`'s version. Images have none."""
+        return self._read(f"{name}.parquet", pd.read_parquet)
 
-    def write_sample(self, table: pd.DataFrame) -> None:
-        with replacing(self.folder / "sample.parquet") as draft:
+    def write_sample(self, table: pd.DataFrame, name: str = "sample") -> None:
+        with replacing(self.folder / f"{name}.parquet") as draft:
             table.to_parquet(draft, index=False)
+
+    @property
+    def key_path(self) -> Path:
+        return self.folder / "key"
 
     def document(self, name: str) -> Any:
         return self._read(f"{name}.json", read_json)

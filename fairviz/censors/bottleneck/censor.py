@@ -8,6 +8,7 @@ from torch import Tensor
 from fairviz import progress
 from fairviz.censors.base import Censor
 from fairviz.censors.bottleneck.families import Families, Result
+from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Rows
 from fairviz.censors.shared.search import Goal
 from fairviz.evaluation.verdicts import MET
@@ -116,8 +117,8 @@ class NoisyBottleneck(Censor, method="noisy-bottleneck"):
             f"nearest threshold that they support is {math.ceil(report.lowest_met * 200) / 200:g}."
         )
 
-    def _encode(self, features: Tensor) -> Tensor:
-        return self.code_.release(features, self._noise_source())
+    def _encode(self, features: Tensor, noise: Noise) -> Tensor:
+        return self.code_.release(features, noise)
 
     def _decode(self, codes: Tensor) -> Tensor:
         return self.decoder_.predict(codes)

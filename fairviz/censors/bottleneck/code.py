@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from fairviz.censors.shared.feature_map import FeatureMap
+from fairviz.censors.shared.noise import Noise
 from fairviz.moved import with_new_names
 from fairviz.nn.networks import Network
+
+_BLOCK_ROWS = 16_384
 
 
 @dataclass(frozen=True)
@@ -21,11 +23,12 @@ class Swap:
     means: Tensor  # (Gaussians, width)
     factors: Tensor  # (Gaussians, width, width), Cholesky
 
-    def apply(self, inputs: Tensor, codes: Tensor, rng: np.random.Generator) -> None:
+    def apply(self, inputs: Tensor, codes: Tensor, noise: Noise) -> None:
         chosen = self.gate.predict(inputs)[:, 0] > 0
         logits = self.affinity.predict(inputs[chosen])
-        gaussians = (logits + torch.from_numpy(rng.gumbel(size=logits.shape))).argmax(1)
-        draws = torch.from_numpy(rng.standard_normal((len(logits), codes.shape[1], 1), np.float32))
+        own, shape = noise.take(chosen.numpy()), (len(logits), codes.shape[1], 1)
+        gaussians = (logits + torch.from_numpy(own.gumbel(logits.shape, "stand-in"))).argmax(1)
+        draws = torch.from_numpy(own.normal(shape, "stand-in's code"))
         codes[chosen] = self.means[gaussians] + (self.factors[gaussians] @ draws)[..., 0]
 
 
@@ -41,15 +44,16 @@ class Code:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(with_new_names(state))
 
-    def signal(self, features: Tensor, rng: np.random.Generator) -> Tensor:
+    def signal(self, features: Tensor, noise: Noise) -> Tensor:
         parts = []
-        for block in features.split(16_384):
-            inputs = self.feature_map(block.cpu())
+        for start in range(0, len(features), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            inputs = self.feature_map(features[rows].cpu())
             parts.append(self.encoder.predict(inputs))
             if self.swap:
-                self.swap.apply(inputs, parts[-1], rng)
+                self.swap.apply(inputs, parts[-1], noise.take(rows))
         return torch.cat(parts)
 
-    def release(self, features: Tensor, rng: np.random.Generator) -> Tensor:
-        codes = self.signal(features, rng)
-        return codes + self.noise * torch.from_numpy(rng.standard_normal(codes.shape, np.float32))
+    def release(self, features: Tensor, noise: Noise) -> Tensor:
+        codes = self.signal(features, noise)
+        return codes + self.noise * torch.from_numpy(noise.normal(codes.shape, "code"))

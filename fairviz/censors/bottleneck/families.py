@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,6 +15,7 @@ from fairviz.censors.bottleneck.game import BottleneckGame
 from fairviz.censors.bottleneck.linear import LinearBottleneck
 from fairviz.censors.bottleneck.tightening import tighten
 from fairviz.censors.shared.feature_map import FeatureMap, principal_axes
+from fairviz.censors.shared.noise import FreshNoise
 from fairviz.censors.shared.rows import Rows, Validator
 from fairviz.censors.shared.search import Goal, bisect
 from fairviz.evaluation.attackers.panel import NEIGHBOURS, NETWORK, WHITENED_NEIGHBOURS
@@ -187,9 +187,9 @@ class Families:
         with progress.span(0.4, 1):
             return self._finish(replace(code, noise=noise), self.goal, audit)
 
-    def _draws(self, purpose: int) -> np.random.Generator:
+    def _draws(self, purpose: int) -> FreshNoise:
         # The same for every candidate, so that a search cannot pick a lucky draw.
-        return np.random.default_rng([self.generator.initial_seed(), purpose])
+        return FreshNoise([self.generator.initial_seed(), purpose])
 
     def _releases(self, code: Code) -> tuple[Tensor, Tensor]:
         return (

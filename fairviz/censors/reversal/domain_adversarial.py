@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from fairviz.censors.shared.gradient import GradientCensor
+from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Batch, Rows
 from fairviz.nn import backprop
 from fairviz.nn import training as loop
@@ -135,5 +136,5 @@ class DomainAdversarial(ReversalCensor, method="domain-adversarial"):
         self.encoder_ = self._train_representation(training, self.weight, generator)
         self.n_components_ = self.n_components
 
-    def _encode(self, features: Tensor) -> Tensor:
+    def _encode(self, features: Tensor, noise: Noise) -> Tensor:
         return self.encoder_.predict(features).tanh()

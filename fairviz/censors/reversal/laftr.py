@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn.functional import mse_loss
 
 from fairviz.censors.shared.gradient import GradientCensor
+from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Batch, Rows
 from fairviz.nn import training as loop
 from fairviz.nn.networks import Network, standardize
@@ -122,7 +123,7 @@ class Laftr(GradientCensor, method="laftr"):
             outcomes = torch.where(outcomes == n_outcomes - 1, outcomes, -1)
         return loop.one_hot(outcomes, n_outcomes)
 
-    def _encode(self, features: Tensor) -> Tensor:
+    def _encode(self, features: Tensor, noise: Noise) -> Tensor:
         return self.encoder_.predict(features)
 
     def _decode(self, codes: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from fairviz import progress
 from fairviz.censors.reversal.domain_adversarial import ReversalCensor
+from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Batch, Rows, Validator
 from fairviz.evaluation.attackers.examples import Examples
 from fairviz.evaluation.attackers.panel import TREES
@@ -148,11 +149,11 @@ class NoiseModule(ReversalCensor, method="noise-module"):
         encoder = self._train_representation(training, weight, generator, read, [module], stage)
         return _Trained(weight, w1.detach().cpu(), w2.detach().cpu(), encoder)
 
-    def _encode(self, features: Tensor) -> Tensor:
+    def _encode(self, features: Tensor, noise: Noise) -> Tensor:
         trained = _Trained(
             self.weight_, torch.tensor(self.w1_), torch.tensor(self.w2_), self.encoder_
         )
-        uniform = self._noise_source().random(features.shape, np.float32)
+        uniform = noise.uniform(features.shape, "module")
         return trained.encode(features, torch.from_numpy(uniform))
 
 

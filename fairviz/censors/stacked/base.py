@@ -14,6 +14,7 @@ from torch import Tensor
 from fairviz import progress
 from fairviz.censors.base import Censor
 from fairviz.censors.shared.feature_map import principal_axes
+from fairviz.censors.shared.noise import FreshNoise, Noise
 from fairviz.censors.shared.rows import Batch, Rows, Validator
 from fairviz.censors.stacked.distilling import distil
 from fairviz.evaluation.report import AuditReport
@@ -179,7 +180,9 @@ class StackedCensor(Censor):
         self.stage_ = len(self.encoders_)
 
     def _audit(self, training: Rows, validation: Rows, seed: int) -> AuditReport:
-        known, scored = (self._encode(rows.features.cpu()) for rows in (training, validation))
+        known, scored = (
+            self._encode(rows.features.cpu(), FreshNoise()) for rows in (training, validation)
+        )
         report = Validator(training, validation, seed).audit(known, scored).at(self.threshold)
         self._record_audit(report, self.stage_)
         return report
@@ -187,7 +190,7 @@ class StackedCensor(Censor):
     def _distil(
         self, space: _Space, training: Rows, validation: Rows | None, generator: torch.Generator
     ) -> None:
-        codes = self._encode(training.features.cpu()).to(generator.device)
+        codes = self._encode(training.features.cpu(), FreshNoise()).to(generator.device)
         steps = len(self.history_) * loop.steps_per_epoch(len(training), self.batch_size)
         with progress.span(0, 0.5):
             self.distilled_ = distil(space.rows, codes, steps, generator).wrapped(space.into)
@@ -226,7 +229,7 @@ class StackedCensor(Censor):
     def _needs_validation(self) -> bool:
         return self.threshold is not None or self.distill
 
-    def _encode(self, features: Tensor) -> Tensor:
+    def _encode(self, features: Tensor, noise: Noise) -> Tensor:
         if self.distilled_ is not None:
             return self.distilled_.predict(features)
         for encoder in self.encoders_[: self.stage_]:

@@ -15,3 +15,5 @@ class Roles:
     kinds: tuple[tuple[str, str], ...] = ()  # where they differ from the proposed ones
     decimal: str | None = None
     day_first: bool | None = None
+    id: str | None = None  # names each row's person, so that noise can be repeated
+    target_is_amount: bool = False  # and not a set of classes

@@ -1,6 +1,7 @@
 """A user's table, and the data set that it makes once its columns have roles."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from fairviz.data.user.profile import Profile, infer_notation, profile_column
 from fairviz.data.user.reading import Reader
 from fairviz.data.user.roles import Roles
 from fairviz.errors import InputError
-from fairviz.groups import MOST_OUTCOMES
+from fairviz.groups import MOST_CODED_OUTCOMES, MOST_OUTCOMES
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,42 @@ class Table:
         )
 
     def units(self, roles: Roles) -> pd.Series | None:
-        return self.parse(roles.split_by, roles, "category").values if roles.split_by else None
+        """An id that repeats keeps its rows together too."""
+        if roles.split_by:
+            return self.parse(roles.split_by, roles, "category").values
+        return ids if roles.id and (ids := self._ids(roles.id)).duplicated().any() else None
+
+    def values(self, name: str, roles: Roles) -> pd.Series:
+        """Numbers or dates if the column reads as such, and else its cells as typed."""
+        if self.kind(name, roles) in ("number", "date"):
+            with suppress(InputError):
+                return self.parse(name, roles).values
+        return self.cells(name)
+
+    def is_amount(self, name: str | None, roles: Roles) -> bool:
+        if not name or self.kind(name, roles) != "number":
+            return False
+        return self.profiles[name].distinct > MOST_CODED_OUTCOMES
+
+    def _ids(self, name: str) -> pd.Series:
+        ids = self.cells(name).str.strip()
+        if missing := int((ids.fillna("") == "").sum()):
+            raise InputError(
+                f"{missing:,} row(s) have no “{name}”. Each row needs its person's id."
+            )
+        return ids
 
     def dataset(self, roles: Roles) -> Dataset:
         protected = self.groups(roles)
         _check_roles(roles)
-        taken = {*protected, roles.target, roles.split_by, *roles.left_out, *roles.carried}
+        taken = {
+            *protected,
+            roles.target,
+            roles.split_by,
+            roles.id,
+            *roles.left_out,
+            *roles.carried,
+        }
         kinds = {name: self.kind(name, roles) for name in self.profiles if name not in taken}
         parsed = {n: self.parse(n, roles) for n, kind in kinds.items() if kind != "identifier"}
         parsed = {name: column for name, column in parsed.items() if column.values.notna().any()}
@@ -107,17 +138,28 @@ class Table:
             notes=notes,
             groupings=list(roles.protected),
             units=self.units(roles),
+            ids=self._ids(roles.id) if roles.id else None,
+            carried=pd.DataFrame({name: self.cells(name) for name in roles.carried}),
+            carried_values=pd.DataFrame({name: self.values(name, roles) for name in roles.carried}),
+            carried_texts=[name for name in roles.carried if self.kind(name, roles) == "text"],
+            column_order=list(self.profiles),
         )
         return self._with_target(dataset, roles) if roles.target else dataset
 
     def _with_target(self, dataset: Dataset, roles: Roles) -> Dataset:
         assert roles.target
-        target = self.parse(roles.target, roles, "category").values
+        amounts = self.parse(roles.target, roles).values if roles.target_is_amount else None
+        if amounts is None:
+            target = self.parse(roles.target, roles, "category").values
+        else:
+            halves = Grouping(roles.target, default_cuts(amounts) or (amounts.max(),))
+            target = halves.label(amounts, Notation())
+            dataset = replace(dataset, amounts=amounts, favourable=target[amounts.idxmax()])
         labelled = target[dataset.protected.notna().all(axis=1)].dropna()
         if not 2 <= labelled.nunique() <= MOST_OUTCOMES:
             raise InputError(
                 f"The target “{target.name}” has {labelled.nunique():,} different value(s); "
-                f"expected 2 to {MOST_OUTCOMES} classes. Cut a continuous target into bands first."
+                f"expected 2 to {MOST_OUTCOMES} classes, or numbers."
             )
         for name, groups in dataset.protected.items():
             pairs = pd.DataFrame({"target": labelled, "group": groups}).dropna().drop_duplicates()
@@ -137,5 +179,7 @@ def _check_roles(roles: Roles) -> None:
         raise InputError(f"“{roles.target}” cannot be both the target and a protected column.")
     if roles.split_by in protected:
         raise InputError(f"“{roles.split_by}” is protected, so rows cannot be split by it.")
+    if roles.id in protected:
+        raise InputError(f"“{roles.id}” is protected, so it cannot be the id.")
     if both := set(protected) & set(roles.carried):
         raise InputError(f"“{both.pop()}” is protected, so it cannot be carried into downloads.")

@@ -6,10 +6,15 @@ from typing import Any
 
 from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.task import TaskFigures
 from fairviz.evaluation.verdicts import MET
-from fairviz.runs.results import DataSummary, Figures, Point
+from fairviz.runs.results import Changes, DataSummary, Figures, Point
 from fairviz.runs.store import Run
 
+NOT_FACTS = (
+    "Nobody can tell which cells were repaired, so a cell is no longer a fact about that person. "
+    "Use the table for analysis, training and scoring, never as a record."
+)
 LITTLE_LEFT = "but little is left"  # where there is no room for `losses`
 
 _LITTLE_DETAIL = 0.25  # of the variance
@@ -41,12 +46,16 @@ class Account:
     def cost(self) -> str:
         sentences = [f"Before censoring, the attacker got {self.before.audit.leakage * 100:.0f}."]
         if self.before.task and self.after.task:
-            then, now = (round(f.accuracy * 100) for f in (self.before.task, self.after.task))
-            change = "as before" if now == then else f"{'down' if now < then else 'up'} from {then}"
-            sentences.append(f"{self._target} is predicted right {now} times in 100, {change}.")
-        if self.after.kept is not None:
+            sentences.append(self._task_cost(self.before.task, self.after.task))
+        if self.after.changes:
+            sentences.append(_what_changed(self.after.changes, self.data.text_columns))
+        elif self.after.kept is not None:
             sentences.append(f"{_share(self.after.kept)} of the data's detail is kept.")
         return " ".join(sentences)
+
+    @property
+    def caveat(self) -> str | None:
+        return NOT_FACTS if self.after.changes and self.after.changes.cells else None
 
     @property
     def room(self) -> str:
@@ -65,9 +74,11 @@ class Account:
     def losses(self) -> list[str]:
         """Warnings that the data, or the target, did not survive."""
         warnings = []
-        if self.after.kept is not None and self.after.kept < _LITTLE_DETAIL:
+        changes = self.after.changes
+        kept, what = (changes.cells_left, "cells") if changes else (self.after.kept, "detail")
+        if kept is not None and kept < _LITTLE_DETAIL:
             warnings.append(
-                f"Most of the data is lost: only {_share(self.after.kept)} of its detail is left, "
+                f"Most of the data is lost: only {_share(kept)} of its {what} can still be read, "
                 "so the censored rows say little about the original ones."
             )
         if loss := self._target_loss():
@@ -77,17 +88,41 @@ class Account:
         return warnings
 
     def to_dict(self) -> dict[str, Any]:
-        figures = {"leakage_uncensored": self.before.audit.leakage, "kept": self.after.kept}
+        figures: dict[str, Any] = {
+            "leakage_uncensored": self.before.audit.leakage,
+            "kept": self.after.kept,
+        }
+        if changes := self.after.changes:
+            figures["changes"] = asdict(changes) | {"cells": changes.cells}
         if not (self.before.task and self.after.task):
             return self.report.to_dict() | figures
+        if self.after.task.r2 is not None:
+            figures |= {"task_r2": self.after.task.r2, "task_r2_uncensored": self.before.task.r2}
         figures["task_accuracy"] = self.after.task.accuracy
         figures["task_accuracy_uncensored"] = self.before.task.accuracy
         return self.report.to_dict() | figures | {"task": asdict(self.after.task)}
+
+    def _task_cost(self, before: TaskFigures, after: TaskFigures) -> str:
+        if before.r2 is not None and after.r2 is not None:
+            then, now = (round(100 * max(0.0, r2)) for r2 in (before.r2, after.r2))
+            found = f"A model explains {now}% of the variation in {self.data.target} (R²)"
+        else:
+            then, now = round(before.accuracy * 100), round(after.accuracy * 100)
+            found = f"{self._target} is predicted right {now} times in 100"
+        change = "as before" if now == then else f"{'down' if now < then else 'up'} from {then}"
+        return f"{found}, {change}."
 
     def _target_loss(self) -> str | None:
         before, after = self.before.task, self.after.task
         if not (before and after):
             return None
+        if before.r2 is not None and after.r2 is not None:
+            is_lost = before.r2 > _REAL_RANKING and after.r2 < _LITTLE_ACCURACY * before.r2
+            return (
+                f"{self.data.target} is predicted hardly better than by its average"
+                if is_lost
+                else None
+            )
         gained, left = before.accuracy - before.majority, after.accuracy - after.majority
         if gained > _REAL_ACCURACY and left < _LITTLE_ACCURACY * gained:
             return (
@@ -106,6 +141,24 @@ class Account:
     def _target(self) -> str:
         name = self.data.target or ""
         return name[:1].upper() + name[1:]
+
+
+def _what_changed(changes: Changes, text_columns: list[str]) -> str:
+    texts = " Free text is released as censored numbers." if text_columns else ""
+    if changes.dropped:
+        count, names = len(changes.dropped), ", ".join(f"“{name}”" for name in changes.dropped)
+        total = count + len(changes.columns)
+        return f"No cell is changed, but {count} of {total} columns are dropped: {names}.{texts}"
+    if not changes.cells:
+        return (
+            f"No cell is changed.{texts}"
+            if texts
+            else "The table is left as it is: nothing is changed."
+        )
+    return (
+        f"{_share(changes.cells)} of the cells are changed, in {_share(changes.rows)} of the rows."
+        f"{texts}"
+    )
 
 
 def _share(kept: float) -> str:

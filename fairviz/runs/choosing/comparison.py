@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from fairviz.censors.registry import METHODS
 from fairviz.censors.settings import LITERAL_RULE
 from fairviz.evaluation.contests import DECISIONS
 from fairviz.evaluation.report import AuditReport
@@ -31,6 +30,7 @@ def figures_table(labelled: Iterable[tuple[str, Run]]) -> pd.DataFrame:
         if task := test.task:
             row |= {"task accuracy": task.accuracy, "task majority": task.majority, "AUC": task.auc}
             row |= {f"task accuracy, {n.lower()}": value for n, value in task.by_classifier.items()}
+            row |= {} if task.r2 is None else {"R²": task.r2}
             row["parity gap"] = task.parity_gap
         rows.append(row)
     table = pd.DataFrame(rows)
@@ -58,7 +58,7 @@ def variant_label(spec: RunSpec) -> str:
     details = ["literal"] if is_literal else []
     details += [f"{name.removeprefix('n_')} {value}" for name, value in sorted(settings.items())]
     details += [f"limit {spec.threshold * 100:.4g}"] if spec.threshold else []
-    method = METHODS[spec.method].title + (" for the task" if spec.use_target else "")
+    method = spec.method_title + (" for the task" if spec.use_target else "")
     return f"{method} ({', '.join(details)})" if details else method
 
 

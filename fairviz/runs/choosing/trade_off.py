@@ -11,7 +11,7 @@ from fairviz.censors.registry import METHODS
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.runs.choosing.account import LITTLE_LEFT, Account
-from fairviz.runs.results import Figures, Point
+from fairviz.runs.results import LEFT_ALONE, Figures, Point
 from fairviz.runs.spec import Aim
 from fairviz.runs.store import DamagedRunError, Run
 
@@ -24,6 +24,8 @@ class Candidate:
 
     @property
     def title(self) -> str:
+        if self.point.label == LEFT_ALONE:
+            return LEFT_ALONE
         label = "" if self.point.label == "Result" else f", {self.point.label.lower()}"
         return METHODS[self.point.method].title + label
 
@@ -56,9 +58,8 @@ def unvalidated_points(runs: Iterable[Run]) -> list[Point]:
 
 
 def usefulness(figures: Figures, aim: Aim) -> float | None:
-    """AUC, since accuracy hides the cost when one outcome is rare, or else the variance kept."""
     if aim == "task":
-        return (figures.task.auc or figures.task.accuracy) if figures.task else None
+        return figures.task.quality if figures.task else None
     return figures.kept
 
 
@@ -102,7 +103,9 @@ def _table_cells(report: AuditReport, figures: Figures) -> dict[str, str]:
         verdict = f", {VERDICT_WORDS[part.verdict]}" if part.verdict else ""
         cells[f"{column} alone"] = f"{part.leakage:.1%}{verdict}"
     cells["Detail kept"] = "n/a" if figures.kept is None else f"{figures.kept:.1%}"
-    if task := figures.task:
+    if (task := figures.task) and task.r2 is not None:
+        cells["R²"] = f"{task.r2:.3f}"
+    elif task:
         cells |= {"Task accuracy": f"{task.accuracy:.1%}", "AUC": f"{task.auc or 0.5:.3f}"}
     return cells
 

@@ -108,6 +108,8 @@ def _store_points(run: Run, data: Prepared, fits: list[RunSpec], fitter: Fitter)
                 number += 1
                 run.write_arrays(f"points/{number}", measured.arrays)
                 write_bytes(run.model_path(number), measured.model)
+                if measured.sample is not None:
+                    run.write_sample(measured.sample, f"points/{number}")
                 # Last, so that its presence means that the point is whole.
                 run.write_document(
                     f"points/{number}", asdict(replace(measured.point, number=number))

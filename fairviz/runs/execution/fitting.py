@@ -7,11 +7,17 @@ import numpy as np
 
 from fairviz import progress
 from fairviz.censors.base import Censor
+from fairviz.censors.registry import METHODS
+from fairviz.censors.reversal.noise_module import NoiseModule
+from fairviz.censors.storage import stored_parameters
 from fairviz.data.prepared import Prepared
 from fairviz.errors import InputError
 from fairviz.evaluation.bounds import lowest_provable
-from fairviz.runs.execution.measuring import Measured, measure_censor, quick_look
+from fairviz.runs.execution.measuring import Measured, Released, measure_released, quick_look
+from fairviz.runs.execution.table_fitting import fit_and_measure_table
 from fairviz.runs.release.model import Model
+from fairviz.runs.release.model_file import to_bytes
+from fairviz.runs.results import Point
 from fairviz.runs.spec import RunSpec
 
 # The middle first, so that the chart takes shape early.
@@ -36,7 +42,13 @@ def plan(spec: RunSpec, data: Prepared) -> list[RunSpec]:
 
 def fit_and_measure(spec: RunSpec, data: Prepared) -> Iterator[Measured]:
     """Fit one censor, and measure each of its stages."""
+    if spec.use_target and data.outcomes is None:
+        raise InputError(f"{data.dataset.title} has no outcome to predict (no target).")
+    if METHODS[spec.method].returns_table:
+        yield fit_and_measure_table(spec, data)
+        return
     censor = spec.build_censor()
+    assert isinstance(censor, Censor)
     with progress.span(0, 0.7):
         _fit(censor, spec, data)
     versions = censor._versions()
@@ -47,19 +59,34 @@ def fit_and_measure(spec: RunSpec, data: Prepared) -> Iterator[Measured]:
         which = f" of {label.lower()}" if len(versions) > 1 else ""
         label = f"Aimed at {(spec.threshold or 0) * 100:.3g}" if spec.sweep else label
         with progress.span(start, end, f"Final audit{which}, on the test rows"):
-            point, arrays = measure_censor(spec, data, version, label)
-        yield Measured(point, arrays, Model.of(version, data).to_bytes(), version is censor)
+            model = Model.of(version, data)
+            point, arrays = _measure(spec, data, model, label)
+        yield Measured(point, arrays, to_bytes(model), version is censor)
+
+
+def _measure(
+    spec: RunSpec, data: Prepared, model: Model, label: str
+) -> tuple[Point, dict[str, np.ndarray]]:
+    censor, codes, again = model._censor, model.codes(model.prepared_inputs(data)), None
+    if model.adds_noise:
+        again = model.reseeded(spec.seed + 1).codes(model.prepared_inputs(data, data.split.test))
+    released = Released(
+        codes,
+        again,
+        (lambda rows: censor.inverse_transform(codes[rows])) if model.can_restore else None,
+        censor.validation_report_,
+        is_certified=hasattr(censor, "certify"),
+    )
+    validation, test, arrays = measure_released(spec, data, released)
+    if isinstance(censor, NoiseModule):
+        arrays |= {"w1": censor.w1_, "w2": censor.w2_, "weight": np.array([censor.weight_])}
+    return Point(0, spec.method, label, validation, test, stored_parameters(censor)), arrays
 
 
 def _fit(censor: Censor, spec: RunSpec, data: Prepared) -> None:
-    if spec.use_target and data.outcomes is None:
-        raise InputError(f"{data.dataset.title} has no outcome to predict (no target).")
-
     def part(rows: np.ndarray) -> tuple[np.ndarray, object, np.ndarray | None, np.ndarray | None]:
-        groups, outcomes = data.groups.take(rows), None
-        if spec.use_target and data.outcomes is not None:
-            outcomes = np.where(data.outcomes[rows] < 0, np.nan, data.outcomes[rows])
-        return data.features[rows], groups.levels.iloc[groups.index], outcomes, groups.units
+        targets = data.targets(rows) if spec.use_target else None
+        return data.features[rows], data.labels(rows), targets, data.groups.take(rows).units
 
     features, labels, outcomes, units = part(data.split.training)
     wants_validation = censor._needs_validation() or not spec.result_only

@@ -12,7 +12,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from fairviz import progress
-from fairviz.censors.registry import find_method
 from fairviz.data.catalog import find_source
 from fairviz.data.user.uploads import Upload
 from fairviz.errors import FairvizError, explain
@@ -116,7 +115,7 @@ def default_name(spec: RunSpec) -> str:
     source = find_source(spec.data.source)
     names = [g.name for g in spec.data.roles.protected] if spec.data.roles else spec.data.protected
     hidden = f"{spec.data.digit}s" if source.kind == "images" else " and ".join(names)
-    method = "trade-off" if spec.sweep else find_method(spec.method).title
+    method = "trade-off" if spec.sweep else spec.method_title
     parts = [source.title.removesuffix(" (no download)"), hidden, method]
     limit = [] if spec.threshold is None else [f"limit {spec.threshold * 100:.4g}"]
     return ", ".join(part for part in parts + limit if part)

@@ -1,17 +1,14 @@
 """Measuring uncensored and censored rows."""
 
-import copy
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from fairviz import progress
-from fairviz.censors.base import Censor
-from fairviz.censors.reversal.noise_module import NoiseModule
-from fairviz.censors.storage import stored_parameters
+from fairviz.data.exposure import as_written
 from fairviz.data.prepared import Prepared
-from fairviz.evaluation.attackers.examples import Examples
 from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH, TREES
 from fairviz.evaluation.audit import (
     AuditRows,
@@ -26,20 +23,17 @@ from fairviz.evaluation.contests import decision_contests
 from fairviz.evaluation.explore.proxies import Proxy, rank_proxies
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import (
-    TaskFigures,
-    classical_accuracies,
-    fit_task_model,
-    task_figures,
     variance_kept,
 )
 from fairviz.groups import Groups, cap_groups
+from fairviz.runs.execution.task_model import fit_scorer, task_on, task_scores
 from fairviz.runs.results import Figures, Point
 from fairviz.runs.spec import RunSpec
 
 _BASELINE_CELLS = 3_000_000
 _QUICK_CELLS, _QUICK_ROWS, _QUICK_FOLDS = 1_000_000, 6_000, 3
 _FEWEST_PER_GROUP = 200  # however wide the rows
-_MOST_ROWS = 100_000  # for the task model to learn from, and for the variance kept
+_MOST_ROWS = 100_000  # for the variance kept
 
 
 @dataclass(frozen=True)
@@ -50,6 +44,20 @@ class Measured:
     arrays: dict[str, np.ndarray]
     model: bytes
     is_kept: bool
+    sample: pd.DataFrame | None = None  # the sample rows, if it returns the table itself
+
+
+@dataclass(frozen=True)
+class Released:
+    """Every row as one censor releases it."""
+
+    codes: np.ndarray
+    again: np.ndarray | None  # the test rows, with other noise
+    restore: Callable[[np.ndarray], np.ndarray] | None  # row numbers to their rebuilt features
+    validation_report: AuditReport | None
+    carried: Callable[[np.ndarray], list[np.ndarray]] = lambda rows: []  # attacked with the codes
+    is_certified: bool = False
+    is_untouched: bool = False
 
 
 def _few_of_each_group(data: Prepared, rows: np.ndarray, most: int) -> np.ndarray:
@@ -57,16 +65,24 @@ def _few_of_each_group(data: Prepared, rows: np.ndarray, most: int) -> np.ndarra
     return rows[cap_groups(data.groups.index[rows], per_group, 0)]
 
 
-def quick_look(data: Prepared, rows: np.ndarray) -> AuditReport:
-    """Roughly what these uncensored rows leak, cross-fitted."""
-    rows = _few_of_each_group(data, rows, min(_QUICK_ROWS, _QUICK_CELLS // data.encoding.width))
+def quick_rows(data: Prepared, rows: np.ndarray) -> np.ndarray:
+    return _few_of_each_group(data, rows, _QUICK_ROWS)
+
+
+def quick_audit(numbers: np.ndarray, data: Prepared, rows: np.ndarray) -> AuditReport:
+    """One cross-fitted round. `numbers` are those of `rows`."""
     groups = data.groups.take(rows)
-    folds = cross_fit(groups, len(rows), _QUICK_FOLDS, 0)
-    return measure_folds(data.features[rows], groups, folds, 0)
+    return measure_folds(numbers, groups, cross_fit(groups, len(rows), _QUICK_FOLDS, 0), 0)
+
+
+def quick_look(data: Prepared, rows: np.ndarray) -> AuditReport:
+    """Roughly what these uncensored rows leak."""
+    rows = _few_of_each_group(data, rows, min(_QUICK_ROWS, _QUICK_CELLS // data.encoding.width))
+    return quick_audit(data.features[rows], data, rows)
 
 
 def find_proxies(data: Prepared) -> list[Proxy]:
-    rows = _few_of_each_group(data, data.split.all, _QUICK_ROWS)
+    rows = quick_rows(data, data.split.all)
     places = {column.name: place for column, place in data.encoding.blocks()}
     return rank_proxies(data.features[rows], places, data.groups.take(rows))
 
@@ -81,8 +97,8 @@ def measure_baseline(data: Prepared, thorough: bool) -> tuple[Figures, dict[str,
         groups = data.groups.take(rows)
         report = measure_briefly(data.features[rows], groups, len(test), 0, adversaries)
     with progress.span(0.7, 1):
-        scores = _task_scores(data, data.features, [data.features[test]])
-        task = _task(data, data.features, scores, test, thorough)
+        scores = task_scores(data, data.features, [data.features[test]])
+        task = task_on(data, data.features, scores, test, thorough)
     figures = Figures(_with_decisions(report, data, scores, test), 1.0, task)
     return figures, dict(zip(["scores"], scores, strict=False))
 
@@ -111,11 +127,10 @@ def audit_release(
         )
     if data.outcomes is None:
         return report
-    examples = Examples(numbers, data.outcomes[rows.all], groups.units)
-    known = examples.take(rows.n_scored + np.flatnonzero(examples.labels[rows.n_scored :] >= 0))
+    scored, known = slice(rows.n_scored), slice(rows.n_scored, None)
     with progress.span(0.95, 1):
-        scores = fit_task_model(known, len(data.outcome_names), 0)(numbers[: rows.n_scored])
-    return _with_decisions(report, data, [scores], rows.all[: rows.n_scored])
+        scores = fit_scorer(data, numbers[known], rows.all[known])(numbers[scored])
+    return _with_decisions(report, data, [scores], rows.all[scored])
 
 
 def audit_alone(column: np.ndarray, groups: Groups, n_scored: int) -> AuditReport:
@@ -128,7 +143,7 @@ def _with_decisions(
 ) -> AuditReport:
     if not scores:
         return report
-    learned_from = min(len(data.split.training), _MOST_ROWS, report.adversary_rows)
+    learned_from = min(len(data.split.training), report.adversary_rows)
     return report.including(decision_contests(scores[0], data.groups.take(part), learned_from))
 
 
@@ -139,85 +154,74 @@ def with_certificate(
     return replace(report, cells=counts.tolist())
 
 
-def encode_rows(
-    censor: Censor, data: Prepared, rows: np.ndarray | slice = slice(None)
-) -> np.ndarray:
-    if not censor.needs_sensitive_features:
-        return censor.transform(data.features[rows])
-    index = data.groups.index[rows]
-    labels = data.groups.levels.iloc[np.where(index < 0, data.groups.counts.argmax(), index)]
-    return censor.transform(data.features[rows], sensitive_features=labels)  # type: ignore[call-arg]
+def audit_untouched(
+    numbers: np.ndarray, data: Prepared, rows: np.ndarray, spec: RunSpec
+) -> AuditReport:
+    """No censor has learned from any row, so all are scored. `numbers` are those of `rows`."""
+    adversaries = THOROUGH if spec.thorough else STANDARD
+    report = measure(numbers, data.groups.take(rows), len(rows), spec.seed, adversaries)
+    if data.outcomes is None:
+        return report
+    # The task model never sees the groups, so the rows that it learned from can be scored too.
+    return _with_decisions(report, data, [fit_scorer(data, numbers, rows)(numbers)], rows)
 
 
-def measure_censor(
-    spec: RunSpec, data: Prepared, censor: Censor, label: str
-) -> tuple[Point, dict[str, np.ndarray]]:
-    """The figures of a fitted censor, and the arrays that the pages draw from."""
-    split, codes = data.split, encode_rows(censor, data)
-    can_restore = hasattr(censor, "inverse_transform")
+def untouched_rows(data: Prepared) -> np.ndarray:
+    return AuditRows.of(data.groups.index, data.split.all, data.split.all[:0], 0).all
+
+
+def carried_numbers(data: Prepared, rows: np.ndarray) -> list[np.ndarray]:
+    """For each carried column, what it shows of these rows."""
+    dataset, groups = data.dataset, data.groups.take(rows)
+    return [
+        as_written(
+            cells.iloc[rows], dataset.carried_values[name].iloc[rows], dataset.carried_texts, groups
+        )
+        for name, cells in dataset.carried.items()
+    ]
+
+
+def measure_released(
+    spec: RunSpec, data: Prepared, released: Released
+) -> tuple[Figures | None, Figures, dict[str, np.ndarray]]:
+    """The validation and test figures, and the arrays that the pages draw from."""
+    split, codes = data.split, released.codes
     releases = [codes[split.test], codes[split.validation]]
-    if censor.adds_noise:
-        again = copy.copy(censor).set_params(noise_seed=spec.seed + 1)
-        releases.append(encode_rows(again, data, split.test))
+    if released.again is not None:
+        releases.append(released.again)
     with progress.span(0, 0.1):
-        scores = _task_scores(data, codes, releases)
+        scores = task_scores(data, codes, releases)
+
+    def audit(part: np.ndarray, thorough: bool) -> AuditReport:
+        sample = audited_rows(data, part)
+        rows = untouched_rows(data) if released.is_untouched else sample.all
+        numbers = np.hstack([codes[rows], *released.carried(rows)])
+        if released.is_untouched:
+            return audit_untouched(numbers, data, rows, spec)
+        return audit_sample(numbers, data, sample, spec.seed, thorough)
 
     def figures(part: np.ndarray, report: AuditReport | None, number: int) -> Figures:
-        thorough = spec.thorough and part is split.test
-        rows = audited_rows(data, part)
-        report = report or audit_sample(codes[rows.all], data, rows, spec.seed, thorough)
-        report = _with_decisions(report, data, scores[number : number + 1], part)
-        if hasattr(censor, "certify"):
+        thorough, own = spec.thorough and part is split.test, scores[number : number + 1]
+        report = report or audit(part, thorough)
+        if report.rows <= len(part):  # a cross-fitted audit of more rows needs no such help
+            report = _with_decisions(report, data, own, part)
+        if released.is_certified:
             report = with_certificate(report, data, codes, part)
-        some = part[:_MOST_ROWS]
-        restored = censor.inverse_transform(codes[some]) if can_restore else None
-        kept = None if restored is None else variance_kept(data.features[some], restored)
-        task = _task(data, codes, scores[number : number + 1], part, thorough)
-        return Figures(report.at(spec.threshold), kept, task)
+        some, kept = part[:_MOST_ROWS], None
+        if released.restore:
+            kept = variance_kept(data.features[some], released.restore(some))
+        return Figures(report.at(spec.threshold), kept, task_on(data, codes, own, part, thorough))
 
-    middle = 0.1 if spec.result_only or censor.validation_report_ else 0.5
+    middle = 0.1 if spec.result_only or released.validation_report else 0.5
     with progress.span(0.1, middle):
         validation = (
-            None if spec.result_only else figures(split.validation, censor.validation_report_, 1)
+            None if spec.result_only else figures(split.validation, released.validation_report, 1)
         )
     with progress.span(middle, 1):
         test = figures(split.test, None, 0)
 
-    sample = codes[data.sample_rows]
-    arrays = {"codes": sample} | dict(zip(["scores", "scores again"], scores[::2], strict=False))
-    if can_restore:
-        arrays["restored"] = censor.inverse_transform(sample)
-    if isinstance(censor, NoiseModule):
-        arrays |= {"w1": censor.w1_, "w2": censor.w2_, "weight": np.array([censor.weight_])}
-    return Point(0, spec.method, label, validation, test, stored_parameters(censor)), arrays
-
-
-def _labelled(data: Prepared, rows: np.ndarray) -> np.ndarray:
-    assert data.outcomes is not None
-    return rows[data.outcomes[rows] >= 0]
-
-
-def _task_scores(
-    data: Prepared, codes: np.ndarray, releases: Sequence[np.ndarray]
-) -> list[np.ndarray]:
-    """A fresh model's probabilities for each release. It learns from the training rows' codes."""
-    if data.outcomes is None:
-        return []
-    rows = _labelled(data, data.split.training)[:_MOST_ROWS]
-    examples = Examples(codes, data.outcomes, data.groups.units).take(rows)
-    predict = fit_task_model(examples, len(data.outcome_names), 0)
-    return [predict(release) for release in releases]
-
-
-def _task(
-    data: Prepared, codes: np.ndarray, scores: list[np.ndarray], part: np.ndarray, thorough: bool
-) -> TaskFigures | None:
-    if data.outcomes is None:
-        return None
-    known, scored = _labelled(data, data.split.training), _labelled(data, part)
-    answers = scores[0][data.outcomes[part] >= 0]
-    figures = task_figures(answers, data.outcomes[scored], data.groups.index[scored])
-    if not thorough:
-        return figures
-    parts = [(codes[rows], data.outcomes[rows]) for rows in (known, scored)]
-    return replace(figures, by_classifier=classical_accuracies(*parts))
+    arrays = {"codes": codes[data.sample_rows]}
+    arrays |= dict(zip(["scores", "scores again"], scores[::2], strict=False))
+    if released.restore:
+        arrays["restored"] = released.restore(data.sample_rows)
+    return validation, test, arrays

@@ -6,6 +6,7 @@ from typing import Any
 
 from fairviz.censors.registry import METHODS
 from fairviz.censors.settings import LITERAL_RULE
+from fairviz.data.catalog import SOURCES
 from fairviz.data.dataset import DataSpec
 from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
 
@@ -67,7 +68,10 @@ def _noise(data: DataSpec) -> Entries:
 
 def _methods(data: DataSpec) -> Entries:
     for key, method in METHODS.items():
-        if not (method.needs_target and data.source == "imdb"):
+        is_table = SOURCES[data.source].kind == "table"
+        if not (method.needs_target and data.source == "imdb") and (
+            is_table or not method.returns_table
+        ):
             use_target = data.source == "adult"
             yield (
                 method.title,

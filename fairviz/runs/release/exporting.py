@@ -1,9 +1,9 @@
 """The censored file that is handed over, and an audit of what that file holds."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,22 +12,25 @@ from fairviz import progress
 from fairviz.data.exposure import TRAINED_ON, exposed
 from fairviz.data.prepared import Prepared, prepare
 from fairviz.data.user.grid import unique_names
-from fairviz.data.user.uploads import Upload
 from fairviz.data.writing import blocks_of, write_table
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
+from fairviz.runs.release.keys import keep_key
+from fairviz.runs.results import LEFT_ALONE
 from fairviz.runs.store import DamagedRunError, Run
 
 if TYPE_CHECKING:
     from fairviz.runs.release.model import Model
 
 _TELLING = 0.55  # a lower bound on leakage that is worth a caution
+_IDENTIFYING = 0.9  # distinct values for each row
 
 
 @dataclass(frozen=True)
 class Findings:
     audit: AuditReport
     cautions: list[str]
+    judges_every_part: bool = False  # at first, only the test rows were judged
 
 
 @dataclass(frozen=True)
@@ -50,77 +53,74 @@ class Export:
         """The file's audit and cautions, once it has been judged by today's rules."""
         with suppress(DamagedRunError):
             stored = self.run.record(self._stem, Findings)
-            if any(contest.on_training_rows for contest in stored.audit.contests):
+            if stored.judges_every_part:
                 return stored
         return None
 
     def write(self, destination: Path, data: Prepared | None = None) -> None:
-        from fairviz.runs.release.model import code_table, load  # loads torch
-
         data = data or prepare(self.run.spec.data)
         if data.fingerprint != self.run.data().fingerprint:
             raise InputError("The data has changed since this run. Train again to export it.")
         with progress.span(0, 0.15, "Censoring every row"):
-            model = load(self.run.model_path(self.point))
-            codes = self._release(model, data)
-            censored = code_table(codes) if self.as_codes else model.table_of(codes)
-        extras, texts = self._extras(data)
+            model, censored, codes = self._release(data)
+        if self.with_target and data.dataset.target is not None:
+            data = _carrying_target(data)
         if not self.findings():
             with progress.span(0.15, 0.8, "Attacking the file"):
-                self._audit(data, censored, extras, texts, codes)
+                self._audit(data, censored, codes)
+        table = model.arranged(pd.concat([censored, data.dataset.carried], axis=1))
         if self.mark_training:
-            extras[TRAINED_ON] = np.isin(np.arange(len(censored)), data.split.seen)
-        table = pd.concat([censored, extras], axis=1)
+            is_seen = np.isin(np.arange(len(censored)), data.split.seen)
+            table = pd.concat([table, pd.Series(is_seen, name=TRAINED_ON)], axis=1)
         with progress.span(0.8, 1, "Writing the file"):
             write_table(
                 blocks_of(table.set_axis(unique_names(list(table), []), axis=1)), destination
             )
 
-    def _release(self, model: "Model", data: Prepared) -> np.ndarray:
-        """Noise is drawn once, from the operating system, so all downloads are one release."""
-        name = f"exports/{self.point}-codes"
-        if not self.run.has(f"{name}.safetensors"):
-            self.run.write_arrays(name, {"codes": model.encode_prepared(data)})
-        return self.run.arrays(name)["codes"]
+    def _release(self, data: Prepared) -> tuple["Model", pd.DataFrame, np.ndarray | None]:
+        """All downloads are one release: its noise follows from the run's secret key."""
+        from fairviz.runs.release.model import code_table  # loads torch
+        from fairviz.runs.release.model_file import load
 
-    def _extras(self, data: Prepared) -> tuple[pd.DataFrame, list[str]]:
-        """The uncensored columns, and which of them are free text."""
-        spec, columns, texts = self.run.spec.data, {}, []
-        if spec.roles:
-            table = Upload(spec.source).table()
-            columns = {name: table.cells(name) for name in spec.roles.carried}
-            for name in columns:
-                if (kind := table.kind(name, spec.roles)) in ("number", "date"):
-                    columns[name] = _whole_if_possible(table.parse(name, spec.roles).values)
-                elif kind == "text":
-                    texts.append(name)
-        if self.with_target and data.dataset.target is not None:
-            columns[str(data.dataset.target.name)] = data.dataset.target
-        return pd.DataFrame(columns, index=range(len(data.features))), texts
+        model, ids = load(self.run.model_path(self.point)), data.dataset.ids
+        keying: dict[str, Any] = {
+            "ids": np.arange(len(data.features)) if ids is None else ids.to_numpy()
+        }
+        keying["key"] = keep_key(self.run.key_path)
+        inputs, stored = model.prepared_inputs(data), f"exports/{self.point}-codes"
+        if inputs.table is not None and not self.as_codes:
+            return model, model.censored_table(inputs, **keying), None
+        if self.run.has(f"{stored}.safetensors"):  # released before runs had keys
+            codes = self.run.arrays(stored)["codes"]
+        else:
+            codes = model.codes(inputs, **keying)
+        return model, code_table(codes) if self.as_codes else model.table_of(codes), codes
 
-    def _audit(
-        self,
-        data: Prepared,
-        censored: pd.DataFrame,
-        extras: pd.DataFrame,
-        texts: list[str],
-        codes: np.ndarray,
-    ) -> None:
+    def _audit(self, data: Prepared, censored: pd.DataFrame, codes: np.ndarray | None) -> None:
         from fairviz.runs.execution import measuring
 
-        spec, test = self.run.spec, data.split.test
-        rows = measuring.audited_rows(data, test)
+        spec, test, point = self.run.spec, data.split.test, self.run.point(self.point)
+        rows, carried = measuring.audited_rows(data, test), data.dataset.carried
+
+        def shown(chosen: np.ndarray) -> np.ndarray:
+            parts = measuring.carried_numbers(data, chosen)
+            return np.hstack([exposed(censored.iloc[chosen], []), *parts])
 
         def gives_away(numbers: np.ndarray) -> AuditReport:
             return measuring.audit_alone(numbers, data.groups.take(rows.all), rows.n_scored)
 
-        parts = {name: exposed(extras[[name]].iloc[rows.all], texts) for name in extras}
-        numbers = np.hstack([exposed(censored.iloc[rows.all], []), *parts.values()])
         with progress.span(0, 0.9):
-            report = measuring.audit_release(numbers, data, rows, spec.seed, spec.thorough)
-        if self.run.point(self.point).test.audit.cells and extras.empty:
+            if point.label == LEFT_ALONE:
+                everyone = measuring.untouched_rows(data)
+                report = measuring.audit_untouched(shown(everyone), data, everyone, spec)
+            else:
+                report = measuring.audit_release(
+                    shown(rows.all), data, rows, spec.seed, spec.thorough
+                )
+        if point.test.audit.cells and codes is not None and carried.empty:
             report = measuring.with_certificate(report, data, codes, test)
-        suspects = {f"The uncensored column “{name}”": part for name, part in parts.items()}
+        parts = zip(carried, measuring.carried_numbers(data, rows.all), strict=True)
+        suspects = {f"The uncensored column “{name}”": part for name, part in parts}
         suspects["The order of the rows, which the verdict does not cover,"] = rows.all[:, None]
         with progress.span(0.9, 0.9):
             cautions = [
@@ -131,11 +131,18 @@ class Export:
             ]
         cautions += [
             f"“{name}” can identify a row. Whoever can look it up elsewhere needs no guessing."
-            for name, values in extras.items()
-            if values.nunique() > 0.9 * len(values)
+            for name, values in carried.items()
+            if values.nunique() > _IDENTIFYING * len(values)
         ]
-        self.run.write_document(self._stem, asdict(Findings(report, cautions)))
+        self.run.write_document(self._stem, asdict(Findings(report, cautions, True)))
 
 
-def _whole_if_possible(values: pd.Series) -> pd.Series:
-    return values.convert_dtypes(convert_floating=False) if values.dtype == float else values
+def _carrying_target(data: Prepared) -> Prepared:
+    dataset = data.dataset
+    target = dataset.target if dataset.amounts is None else dataset.amounts.convert_dtypes()
+    if target is None or target.name in dataset.carried:
+        return data
+    carried, values = (
+        pd.concat([t, target], axis=1) for t in (dataset.carried, dataset.carried_values)
+    )
+    return replace(data, dataset=replace(dataset, carried=carried, carried_values=values))

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2_contingency
 
 from fairviz.data.dataset import DataSpec
-from fairviz.data.exposure import TRAINED_ON, exposed, spelling
+from fairviz.data.exposure import PRECISE_CELLS, TRAINED_ON, as_written
 from fairviz.data.prepared import prepare
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
@@ -17,8 +16,6 @@ from fairviz.evaluation.audit import measure, measure_release
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups
 from fairviz.runs.execution.measuring import audit_sample, audited_rows
-
-_TELLING_P = 0.01
 
 
 def audit_table(
@@ -67,23 +64,12 @@ def _as_written(
     table: Table, roles: Roles, names: list[str], rows: np.ndarray, groups: Groups
 ) -> np.ndarray:
     """Labels exactly as typed, and of numbers and dates both the value and the spelling."""
-    kinds = {name: table.kind(name, roles) for name in names}
-    valued = [name for name in names if kinds[name] in ("number", "date")]
-    columns = {n: table.parse(n, roles).values if n in valued else table.cells(n) for n in names}
-    texts = [name for name in names if kinds[name] == "text"]
-    parts = [exposed(pd.DataFrame(columns, copy=False), texts)[rows]]
-    for name in valued:
-        patterns = spelling(table.cells(name))[rows]
-        # Most patterns merely follow the value, and so many idle columns would blunt the attackers.
-        parts += [pattern[:, None] for pattern in patterns.T if _is_telling(pattern, groups)]
-    return np.hstack(parts)
-
-
-def _is_telling(pattern: np.ndarray, groups: Groups) -> bool:
-    found = np.bincount(groups.index, pattern)
-    if not 0 < found.sum() < len(pattern):
-        return False
-    return bool(chi2_contingency([found, groups.counts - found]).pvalue < _TELLING_P)
+    values = pd.DataFrame({name: table.values(name, roles) for name in names}, copy=False)
+    texts = [name for name in names if table.kind(name, roles) == "text"]
+    parts = (
+        as_written(table.cells(n).iloc[rows], values[n].iloc[rows], texts, groups) for n in names
+    )
+    return np.hstack(list(parts), dtype=np.float64 if values.size <= PRECISE_CELLS else np.float32)
 
 
 def audit_built_in(spec: DataSpec, seed: int, thorough: bool) -> tuple[AuditReport, str]:

@@ -21,6 +21,8 @@ LIMIT = "#D55E00"
 GROUPS = ("#E69F00", "#009E73", "#CC79A7", "#5D3A9B", "#B8A800", "#8C510A", "#44AA99", "#882255")
 
 _METHOD_COLOURS = (
+    "#332288",
+    "#661100",
     AFTER,
     "#7B6FD0",
     TRAINING,
@@ -34,6 +36,8 @@ _METHOD_COLOURS = (
     "#6699CC",
 )
 _METHOD_SYMBOLS = (
+    "hexagram",
+    "triangle-left",
     "circle",
     "diamond",
     "triangle-up",
@@ -68,7 +72,7 @@ def group_colour(number: int) -> str:
 
 
 def method_marker(key: str, variant: int = 0) -> dict[str, object]:
-    """The shape alone tells methods apart, since eleven colours cannot."""
+    """The shape alone tells methods apart, since so many colours cannot."""
     number = list(METHODS).index(key) % len(_METHOD_COLOURS)
     symbol = _METHOD_SYMBOLS[(number + variant) % len(_METHOD_SYMBOLS)]
     return {"color": _METHOD_COLOURS[number], "symbol": symbol, "size": 12}

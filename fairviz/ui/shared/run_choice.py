@@ -144,6 +144,8 @@ def show_verdict(account: Account, remark: str = "") -> None:
     getattr(st, box)(with_list(text, account.attribute_lines), icon=f":material/{icon}:")
     for loss in account.losses:
         st.warning(literal(loss), icon=":material/warning:")
+    if account.caveat:
+        st.info(account.caveat, icon=":material/info:")
     if account.advice:
         st.caption(account.advice)
     if account.report.guarantee:
@@ -171,7 +173,9 @@ def outcome(run: Run) -> str:
         return store.DAMAGED.capitalize()
     report, before = account.report, account.before.audit.leakage
     parts = [f"Guessed right {percent(report.leakage, 0)}, from {percent(before, 0)}"]
-    if account.after.kept is not None:
+    if changes := account.after.changes:
+        parts.append(f"{percent(changes.cells_left, 0)} of cells kept")
+    elif account.after.kept is not None:
         parts.append(f"{percent(max(0.0, account.after.kept), 0)} kept")
     if report.verdict:
         parts.append(f"limit {VERDICT_WORDS[report.verdict]}")

@@ -82,7 +82,7 @@ def offer_applying(model_path: Path | None, as_codes: bool = False, suffix: str 
             return
         with st.spinner("Censoring…"), tempfile.TemporaryDirectory() as folder:
             from fairviz.runs.release.applying import apply_model  # loads torch
-            from fairviz.runs.release.model import load
+            from fairviz.runs.release.model_file import load
 
             if saved:
                 with on_disk(saved) as path:

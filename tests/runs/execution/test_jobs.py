@@ -15,7 +15,7 @@ from fairviz.errors import FairvizError
 from fairviz.evaluation.contests import DECISIONS
 from fairviz.runs.execution import experiment
 from fairviz.runs.execution.jobs import QUEUE, cancel_run, delete_upload, start_run
-from fairviz.runs.release.model import load
+from fairviz.runs.release.model_file import load
 from fairviz.runs.store import LIVE, DamagedRunError, Run, list_runs
 from tests.samples import finished_run, small_spec, wait_until
 

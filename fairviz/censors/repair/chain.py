@@ -1,0 +1,109 @@
+"""One network that gives each column's distribution, from the earlier columns and a condition."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, embedding, linear
+
+from fairviz.censors.repair.schema import Schema
+
+_NEVER = -30.0  # the logit of a token that no training row has
+_SHARPEST, _FLATTEST = -3.5, 1.0  # log σ; the first is about half a bin
+_RIDGE_ROWS = 2.0
+
+
+class Chain(nn.Module):
+    """The first `n_given` columns are only read.
+
+    An ordered column's logits are those of a Gaussian in normal scores, whose mean is linear in the
+    earlier scores, corrected by the network. So strongly related numbers need few rows to learn.
+    """
+
+    def __init__(
+        self, schema: Schema, n_given: int, n_conditions: int, width: int, rng: torch.Generator
+    ) -> None:
+        super().__init__()
+        self.n_given, columns = n_given, schema.columns
+        self.sizes = [len(column.counts) for column in columns]
+        self.is_ordered = [bool(column.scores.any()) for column in columns]
+        self.bases = [torch.tensor(column.basis, dtype=torch.float32) for column in columns]
+        self.offsets = torch.tensor(np.cumsum([0, *self.sizes[:-1]]))
+        self.scores = torch.tensor(np.concatenate([c.scores for c in columns]), dtype=torch.float32)
+        with np.errstate(divide="ignore"):
+            priors = [np.log(c.counts / c.counts.sum()).clip(_NEVER) for c in columns]
+        self.priors = [torch.tensor(prior, dtype=torch.float32) for prior in priors]
+
+        def drawn(*shape: int, size: float) -> nn.Parameter:
+            return nn.Parameter(size * torch.randn(shape, generator=rng))
+
+        n_columns, n_features = len(columns), sum(basis.shape[1] for basis in self.bases)
+        self.reading = drawn(n_features, width, size=0.1)
+        self.conditions = drawn(n_conditions, width, size=0.02)
+        self.places = drawn(n_columns, width, size=0.1)
+        self.body, self.body_bias = drawn(width, width, size=width**-0.5), drawn(width, size=0)
+        self.writing = drawn(n_features, width, size=0)
+        self.gaussians = drawn(n_columns, 2, width, size=0)  # to the mean and log σ
+        self.slopes = drawn(n_columns, n_columns, size=0)
+        self.shifts = drawn(n_conditions, n_columns, size=0)
+        self.log_spreads = drawn(n_columns, size=0)
+        self.spread_units = nn.Buffer(torch.ones(n_columns))
+        self.fitted_slopes = nn.Buffer(torch.zeros(n_columns, n_columns))
+
+    @torch.no_grad()
+    def start_from(self, tokens: Tensor) -> None:
+        """Begin as the Gaussian copula of these rows."""
+        scores = self.scores[tokens + self.offsets].double()
+        moments = scores.T @ scores / len(scores)
+        for j in range(max(1, self.n_given), len(self.sizes)):
+            if self.is_ordered[j]:
+                ridge = _RIDGE_ROWS / len(scores) * torch.eye(j)
+                slopes = torch.linalg.solve(moments[:j, :j] + ridge, moments[:j, j])
+                explained = float(slopes @ moments[:j, j] / moments[j, j].clamp(min=1e-9))
+                self.fitted_slopes[j, :j] = slopes
+                self.spread_units[j] = max(1 - explained, np.exp(2 * _SHARPEST)) ** 0.5
+
+    def tables(self, weights: Tensor) -> list[Tensor]:
+        """For each column, (tokens, width) from `reading` or `writing`."""
+        parts = weights.split([basis.shape[1] for basis in self.bases])
+        return [basis @ part for basis, part in zip(self.bases, parts, strict=True)]
+
+    def hidden(self, state: Tensor) -> Tensor:
+        """`state` is the sum of the condition's, the place's and the earlier cells' vectors."""
+        return linear(state.relu(), self.body, self.body_bias).relu_()
+
+    def logits(
+        self, j: int, hidden: Tensor, table: Tensor, scores: Tensor, conditions: Tensor
+    ) -> Tensor:
+        """(rows, tokens) for column j. `table` is its part of `writing`; `scores` the earlier."""
+        logits = linear(hidden, table, self.priors[j])
+        if not self.is_ordered[j]:
+            return logits
+        # What is learned is in units of the column's own spread, so one step size suits them all.
+        shift, widening = linear(hidden, self.gaussians[j]).unbind(1)
+        shift = shift + self.shifts[conditions, j] + scores @ self.slopes[j, :j]
+        mean = scores @ self.fitted_slopes[j, :j] + self.spread_units[j] * shift
+        log_spread = self.spread_units[j].log() + self.log_spreads[j] + widening / 4
+        log_spread = log_spread.clamp(_SHARPEST, _FLATTEST)
+        precision = (-2 * log_spread).exp()
+        natural = [
+            mean * precision,
+            (1 - precision) / 2,
+            -mean.square() * precision / 2 - log_spread,
+        ]
+        own = self.scores[self.offsets[j] : self.offsets[j] + self.sizes[j]]
+        is_present = (torch.arange(len(own)) < len(own) - 1).float()
+        return torch.addmm(logits, torch.stack(natural, 1), torch.stack([own, own**2, is_present]))
+
+    def loss(self, tokens: Tensor, conditions: Tensor) -> Tensor:
+        """The mean cross-entropy of the columns that it models."""
+        flat, first = tokens + self.offsets, self.n_given
+        vectors = embedding(flat.T, torch.cat(self.tables(self.reading)))
+        earlier = torch.ones(len(vectors), len(vectors)).tril(-1)[first:]
+        states = (earlier @ vectors.flatten(1)).view(-1, *vectors.shape[1:])
+        hidden = self.hidden(states + self.conditions[conditions] + self.places[first:, None])
+        scores, tables = self.scores[flat], self.tables(self.writing)
+        losses = [
+            cross_entropy(self.logits(j, part, tables[j], scores[:, :j], conditions), tokens[:, j])
+            for j, part in enumerate(hidden.unbind(), start=first)
+        ]
+        return torch.stack(losses).mean()

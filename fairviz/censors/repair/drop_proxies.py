@@ -1,0 +1,109 @@
+"""Hiding the groups by leaving out the columns that give them away."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from fairviz import progress
+from fairviz.censors.repair.base import TableCensor
+from fairviz.censors.repair.training_table import TrainingTable
+
+_ATTEMPTS = 3  # the audit's attackers may find more than the quick trees that choose the columns
+
+
+class DropProxies(TableCensor, method="drop-proxies"):
+    """Drops as few columns as it can, and changes no cell.
+
+    With a target, it prefers the columns that predict it best.
+
+    Parameters
+    ----------
+    threshold : float, default=0.6
+        The highest balanced accuracy allowed to an attacker, from 0.5 to 1.
+    keep : list of column names, optional
+        Columns that must stay.
+    random_state : int, optional
+        Fixes the choice.
+
+    Attributes
+    ----------
+    dropped_ : list of column names
+        Empty if the table met the threshold as it was.
+    validation_report_ : AuditReport
+        The cross-fitted audit that the columns were chosen by. It is optimistic, so audit other
+        rows too.
+
+    References
+    ----------
+    .. [1] F. Kamiran and T. Calders, "Data Preprocessing Techniques for Classification without
+       Discrimination", 2012. They call it suppression.
+
+    Examples
+    --------
+    >>> import fairviz, numpy as np, pandas as pd
+    >>> rng = np.random.default_rng(0)
+    >>> sex = rng.choice(["female", "male"], 600)
+    >>> height = rng.normal(np.where(sex == "male", 178, 165), 7)
+    >>> table = pd.DataFrame({"height": height, "age": rng.integers(18, 70, 600)})
+    >>> list(fairviz.DropProxies(0.7, random_state=0).fit_transform(table, sensitive_features=sex))
+    ['age']
+    """
+
+    def __init__(
+        self,
+        threshold: float = 0.6,
+        *,
+        keep: Sequence[Any] | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.threshold = threshold
+        self.keep = keep
+        self.random_state = random_state
+
+    @property
+    def changes_nothing(self) -> bool:
+        return not self.dropped_
+
+    def transform(self, X: Any) -> pd.DataFrame:
+        """The table less its proxies.
+
+        Parameters
+        ----------
+        X : data frame
+            With the training columns, in any order.
+
+        Returns
+        -------
+        data frame
+        """
+        check_is_fitted(self, "validation_report_")
+        return self._matched(X).drop(columns=self.dropped_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array([name for name in self.columns_ if name not in self.dropped_], dtype=object)
+
+    def _fit(self, data: TrainingTable) -> None:
+        columns, aim = data.all_columns, self.threshold - data.margin
+        with progress.span(0, 1, "Finding the columns to drop"):
+            attempts = 0 if data.meets(self.threshold) else _ATTEMPTS
+            for _ in range(attempts):
+                columns = choose_columns(data, aim)
+                found = data.audit(columns).leakage
+                if found <= max(self.threshold - data.margin / 2, data.floor + data.luck):
+                    break
+                aim = data.screen.leak(columns) - (found - self.threshold + data.margin)
+            report = data.audit(columns)
+        self.dropped_ = [name for n, name in enumerate(self.modelled_) if n not in columns]
+        self.validation_report_ = report.at(self.threshold)
+
+
+def choose_columns(data: TrainingTable, aim: float) -> list[int]:
+    """The most, or the most useful, whose leak by the quick trees is at most `aim`."""
+    orders = [data.free]
+    if data.target:
+        orders.append(data.most_useful_first)
+    options = [data.screen.widen(data.kept, order, max(aim, data.floor)) for order in orders]
+    return max(options, key=lambda columns: data.worth(data.tokens[data.audited], columns))

@@ -1,0 +1,191 @@
+"""A column of numbers, dates or durations as ordered tokens, and back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+_FEWEST_BINS, _MOST_BINS = 12, 44
+_TAIL_ROWS, _FURTHEST_SCORE = 12, 2.9  # the outermost bins' size, and their normal score
+_SPIKE_SHARE = 0.04  # a value this common, such as zero, is a token of its own
+_QUANTILES = 17  # for each bin
+_MOST_DECIMALS = 8
+_ROWS_PER_RAMP, _FEWEST_RAMPS, _MOST_RAMPS = 1_000, 3, 24
+_FEW_TOKENS = 17  # so few may be a code, whose every step matters
+_LAST_PLACE = 0.999  # within a bin, so that it stays short of the next
+
+
+def holds_numbers(values: pd.Series) -> bool:
+    return values.dtype.kind in "iufMm"
+
+
+def as_floats(values: pd.Series) -> np.ndarray:
+    """Dates and durations in seconds, the former by their own wall clock."""
+    if values.dtype.kind == "M":
+        values = values.dt.tz_localize(None) - pd.Timestamp(0, unit="s")
+    if values.dtype.kind == "m":
+        values = values.dt.total_seconds()
+    return values.to_numpy(np.float64, na_value=np.nan)
+
+
+def from_floats(numbers: np.ndarray, dtype: Any) -> pd.Series:
+    kind = pd.api.types.pandas_dtype(dtype).kind
+    if kind not in "Mm":
+        return pd.Series(numbers).astype(dtype)
+    # Whole microseconds, because a float of seconds would overflow nanoseconds in the year 2262.
+    ticks = pd.Series(np.round(numbers * 1e6)).astype("Int64").fillna(pd.NaT.value).to_numpy("i8")
+    times = pd.Series(ticks.view(f"{kind}8[us]"))
+    if zone := getattr(pd.api.types.pandas_dtype(dtype), "tz", None):
+        first_of_two = np.ones(len(times), bool)
+        times = times.dt.tz_localize(zone, ambiguous=first_of_two, nonexistent="shift_forward")
+    return times.astype(dtype)
+
+
+@dataclass(frozen=True)
+class NumberColumn:
+    """Bins by quantile, then a last token for a missing value. It holds quantiles, not rows."""
+
+    dtype: str
+    quantiles: np.ndarray  # (bins, _QUANTILES)
+    is_stepped: np.ndarray  # (bins,); it holds a few repeated values, and nothing between them
+    counts: np.ndarray  # (tokens,)
+    step: float  # every value is a multiple of this, or 0
+    decimals: int
+
+    @classmethod
+    def fit(cls, values: pd.Series) -> "NumberColumn":
+        numbers = as_floats(values)
+        finite = np.sort(numbers[np.isfinite(numbers)])
+        n_missing = int(np.isnan(numbers).sum())
+        parts = np.split(finite, np.searchsorted(finite, _upper_edges(finite)[:-1], "right"))
+        parts = parts if len(finite) else [np.zeros(1)]
+        places = np.linspace(0, 1, _QUANTILES)
+        is_stepped = np.array([_repeats_few_values(part) for part in parts])
+        quantiles = np.array(
+            [
+                np.quantile(part, places, method="nearest" if stepped else "linear")
+                for part, stepped in zip(parts, is_stepped, strict=True)
+            ]
+        )
+        counts = np.array([*map(len, parts), n_missing])
+        return cls(str(values.dtype), quantiles, is_stepped, counts, *_grid(finite))
+
+    @property
+    def missing(self) -> int:
+        return len(self.quantiles)
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """(tokens,): each bin's standardised normal score, and 0 for missing."""
+        shares = self.counts[:-1] / self.counts[:-1].sum()
+        scores = ndtri(shares.cumsum() - shares / 2)
+        scores -= shares @ scores
+        return np.r_[scores / (np.sqrt(shares @ scores**2) or 1), 0]
+
+    @cached_property
+    def basis(self) -> np.ndarray:
+        """(tokens, features): smooth ones, so that near bins share what is learned of them."""
+        n_ramps = int(np.clip(self.counts.sum() // _ROWS_PER_RAMP, _FEWEST_RAMPS, _MOST_RAMPS))
+        if self.missing <= _FEW_TOKENS:
+            n_ramps = self.missing - 1
+        places = np.linspace(0, n_ramps, self.missing)
+        ramps = (places[:, None] - np.arange(n_ramps)).clip(0, 1)
+        ramps -= np.average(ramps, axis=0, weights=self.counts[:-1])
+        is_missing = np.arange(self.missing + 1) == self.missing
+        return np.c_[self.scores, np.pad(ramps, ((0, 1), (0, 0))), is_missing]
+
+    def tokens(self, values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's token, and whether it is unlike any training cell and so must stay."""
+        numbers = as_floats(values)
+        is_missing = np.isnan(numbers)
+        bins = np.searchsorted(self.quantiles[:-1, -1], numbers)
+        is_new = (numbers < self.quantiles[0, 0]) | (numbers > self.quantiles[-1, -1])
+        if not self.counts[-1]:  # nothing is known about missing cells, so they count as typical
+            return np.where(is_missing, self.counts.argmax(), bins), is_new | is_missing
+        return np.where(is_missing, self.missing, bins), is_new
+
+    def rewrite(
+        self, values: pd.Series, old: np.ndarray, new: np.ndarray, draws: np.ndarray
+    ) -> pd.Series:
+        """Move the cells whose token changed, each to the same place within its new bin."""
+        rows = np.flatnonzero(old != new)
+        old, bins = old[rows], new[rows].clip(max=self.missing - 1)
+        ladder = np.arange(self.missing)[:, None] + np.linspace(0, _LAST_PLACE, _QUANTILES)
+        rungs, quantiles = ladder.ravel(), self.quantiles.ravel()
+        places = (np.interp(as_floats(values.iloc[rows]), quantiles, rungs) - old).clip(0)
+        places = np.where(np.r_[self.is_stepped, True][old], draws[rows] * _LAST_PLACE, places)
+        between = np.interp(bins + places, rungs, quantiles)
+        if self.step:
+            between = (np.round(between / self.step) * self.step).round(self.decimals)
+        nearest = self.quantiles[bins, np.round(places * (_QUANTILES - 1)).astype(int)]
+        numbers = np.where(self.is_stepped[bins], nearest, between)
+        numbers[new[rows] == self.missing] = np.nan
+        result = values.copy()
+        if values.dtype.kind in "iu" and not _fits_integers(numbers, values.dtype):
+            result = result.astype(float)  # these rows were all whole, but the training rows not
+        result.iloc[rows] = from_floats(numbers, result.dtype).array
+        return result
+
+    @property
+    def width(self) -> int:
+        return 2
+
+    def encode(self, values: pd.Series) -> np.ndarray:
+        """(rows, 2): the value, and whether it is missing."""
+        numbers = as_floats(values)
+        is_missing = ~np.isfinite(numbers)
+        return np.c_[np.where(is_missing, np.median(self.quantiles), numbers), is_missing]
+
+    def decode(self, block: np.ndarray) -> pd.Series:
+        numbers = np.where(block[:, 1] > 0.5, np.nan, block[:, 0])
+        dtype = pd.api.types.pandas_dtype(self.dtype)
+        is_lossy = dtype.kind in "iu" and not _fits_integers(numbers, dtype)
+        return from_floats(numbers, float if is_lossy else dtype)
+
+
+def _fits_integers(numbers: np.ndarray, dtype: Any) -> bool:
+    present = numbers[~np.isnan(numbers)]
+    if isinstance(dtype, np.dtype) and len(present) < len(numbers):
+        return False
+    limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))
+    return bool(((present % 1 == 0) & (limits.min <= present) & (present <= limits.max)).all())
+
+
+def _upper_edges(ordered: np.ndarray) -> np.ndarray:
+    """Evenly spaced in normal scores, so that strongly related columns stay so in the tails."""
+    distinct, counts = np.unique(ordered, return_counts=True)
+    if len(distinct) <= max(_FEW_TOKENS, _n_bins(len(ordered))):
+        return distinct
+    spikes = np.flatnonzero(counts >= _SPIKE_SHARE * len(ordered))
+    rest = ordered[~np.isin(ordered, distinct[spikes])]
+    cuts = np.empty(0)
+    if len(rest) > 2 * _TAIL_ROWS:
+        furthest = min(_FURTHEST_SCORE, -ndtri(_TAIL_ROWS / len(rest)))
+        places = ndtr(np.linspace(-furthest, furthest, _n_bins(len(rest)) - 1))
+        cuts = np.quantile(rest, places, method="lower")
+    return np.unique(np.r_[cuts, distinct[spikes], distinct[spikes - 1], distinct[-1]])
+
+
+def _n_bins(n_rows: int) -> int:
+    return int(np.clip(np.sqrt(n_rows), _FEWEST_BINS, _MOST_BINS))
+
+
+def _repeats_few_values(part: np.ndarray) -> bool:
+    n_distinct = len(np.unique(part))
+    return n_distinct < _QUANTILES and (n_distinct == 1 or 2 * n_distinct <= len(part))
+
+
+def _grid(numbers: np.ndarray) -> tuple[float, int]:
+    """The largest step that divides them all, such as 0.01, 100 or a day, and its decimals."""
+    distinct = np.unique(numbers)
+    for decimals in range(_MOST_DECIMALS + 1):
+        if not len(distinct) or np.abs(distinct).max() >= 2**53 / 10**decimals:
+            break
+        rounded = distinct.round(decimals)
+        if ((rounded == distinct) | (rounded.astype(np.float32) == distinct)).all():
+            ticks = np.round(distinct * 10**decimals).astype(np.int64)
+            return float(np.gcd.reduce(ticks)) / 10**decimals, decimals
+    return 0.0, 0

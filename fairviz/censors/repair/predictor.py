@@ -1,0 +1,97 @@
+"""Small networks that predict the groups or the target, cross-fitted so that every row counts."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy, mse_loss
+
+from fairviz import progress
+from fairviz.nn import training as loop
+from fairviz.nn.networks import Network
+from fairviz.nn.optimizer import Optimizer
+
+_HIDDEN = 64
+_LEARNING_RATE, _WEIGHT_DECAY = 6e-3, 0.1
+_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 12, 200, 600
+_CHECKS = 40  # of the held-out loss, for early stopping
+_MOST_CHECKED_ROWS = 5_000
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    networks: list[Network]  # one for each fold
+
+    def predict(self, features: Tensor) -> Tensor:
+        return torch.stack([network.predict(features) for network in self.networks]).mean(0)
+
+
+def fit_classifier(
+    features: Tensor, labels: np.ndarray, folds: list[np.ndarray], generator: torch.Generator
+) -> tuple[Ensemble, Tensor]:
+    """Also each row's logits, from the network that did not learn from it. -1 is unknown."""
+    shares = np.bincount(labels[labels >= 0]) + 1.0
+    start = torch.tensor(np.log(shares / shares.sum()), dtype=torch.float32)
+    targets = torch.tensor(labels)
+    return _cross_fit(features, targets, labels >= 0, cross_entropy, start, folds, generator)
+
+
+def fit_regressor(
+    features: Tensor, amounts: np.ndarray, folds: list[np.ndarray], generator: torch.Generator
+) -> tuple[Ensemble, Tensor]:
+    """Like `fit_classifier`, for standardised amounts. NaN is unknown."""
+    targets = torch.tensor(amounts, dtype=torch.float32)[:, None]
+    is_known = ~np.isnan(amounts)
+    return _cross_fit(features, targets, is_known, mse_loss, torch.zeros(1), folds, generator)
+
+
+def _cross_fit(
+    features: Tensor,
+    targets: Tensor,
+    is_known: np.ndarray,
+    loss: Callable[[Tensor, Tensor], Tensor],
+    start: Tensor,
+    folds: list[np.ndarray],
+    generator: torch.Generator,
+) -> tuple[Ensemble, Tensor]:
+    networks, outputs = [], torch.empty(len(features), len(start))
+    for number, fold in enumerate(folds):
+        others = np.concatenate([*folds[:number], *folds[number + 1 :]])
+        learning, checked = (torch.tensor(rows[is_known[rows]]) for rows in (others, fold))
+        network = Network([features.shape[1], _HIDDEN, len(start)], generator, shortcut=True)
+        network.start_from(torch.zeros(len(start), features.shape[1]))
+        network.biases[-1].data.copy_(start)
+        checked = checked[:_MOST_CHECKED_ROWS]
+        with progress.span(number / len(folds), (number + 1) / len(folds)):
+            held_out = features[checked], targets[checked]
+            networks.append(_train(network, features, targets, learning, held_out, loss, generator))
+        outputs[fold] = networks[-1].predict(features[fold])
+    return Ensemble(networks), outputs
+
+
+def _train(
+    network: Network,
+    features: Tensor,
+    targets: Tensor,
+    learning: Tensor,
+    held_out: tuple[Tensor, Tensor],
+    loss: Callable[[Tensor, Tensor], Tensor],
+    generator: torch.Generator,
+) -> Network:
+    batch_size = int(np.clip(len(learning) // 8, 32, 512))
+    steps = int(np.clip(_EPOCHS * len(learning) // batch_size, _FEWEST_STEPS, _MOST_STEPS))
+    optimizer = Optimizer(network.parameters(), _LEARNING_RATE, 0.9, _WEIGHT_DECAY)
+    batches = loop.shuffled_batches(len(learning), batch_size, generator)
+    best, best_loss = network.frozen(), math.inf
+    for step in range(steps):
+        progress.report(step / steps)
+        rows = learning[next(batches)]
+        optimizer.descend(loss(network(features[rows]), targets[rows]), 1 - step / steps)
+        if (steps - 1 - step) % (steps // _CHECKS) == 0:
+            found = float(loss(network.predict(held_out[0]), held_out[1]))
+            if found < best_loss:
+                best, best_loss = network.frozen(), found
+    return best

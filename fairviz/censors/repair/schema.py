@@ -1,0 +1,72 @@
+"""A whole table as tokens, and as numbers that lose nothing."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from fairviz.censors.repair.labels import LabelColumn
+from fairviz.censors.repair.numbers import NumberColumn, holds_numbers
+from fairviz.errors import InputError
+
+Column = NumberColumn | LabelColumn
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Tables given to it have these columns, in this order."""
+
+    columns: list[Column]
+
+    @classmethod
+    def fit(cls, table: pd.DataFrame) -> "Schema":
+        return cls([fit_column(values) for _, values in table.items()])
+
+    def take(self, numbers: list[int]) -> "Schema":
+        return Schema([self.columns[number] for number in numbers])
+
+    def cells(self, table: pd.DataFrame) -> list[tuple[Column, pd.Series]]:
+        pairs = []
+        for column, (name, values) in zip(self.columns, table.items(), strict=True):
+            if isinstance(column, NumberColumn) and not holds_numbers(values):
+                values = values.astype(float) if values.isna().all() else values.infer_objects()
+                if not holds_numbers(values):
+                    raise InputError(f"The column {name!r} is {values.dtype}; was {column.dtype}.")
+            pairs.append((column, values))
+        return pairs
+
+    def tokens(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """(rows, columns) of tokens, and of whether a cell is unlike any training cell."""
+        tokens, is_new = np.empty(table.shape, np.int64), np.empty(table.shape, bool)
+        for number, (column, values) in enumerate(self.cells(table)):
+            tokens[:, number], is_new[:, number] = column.tokens(values)
+        return tokens, is_new
+
+    @cached_property
+    def _bases(self) -> list[Tensor]:
+        return [torch.tensor(column.basis, dtype=torch.float32) for column in self.columns]
+
+    def features(self, tokens: np.ndarray) -> Tensor:
+        """(rows, features), for a network."""
+        parts = zip(self._bases, torch.from_numpy(tokens).T, strict=True)
+        return torch.cat([torch.zeros(len(tokens), 1), *(basis[t] for basis, t in parts)], dim=1)
+
+    def places(self) -> list[slice]:
+        """Each column's, among the numbers of `encode`."""
+        ends = np.cumsum([column.width for column in self.columns])
+        return [slice(end - c.width, end) for c, end in zip(self.columns, ends, strict=True)]
+
+    def encode(self, table: pd.DataFrame) -> np.ndarray:
+        parts = [column.encode(values) for column, values in self.cells(table)]
+        return np.hstack([np.empty((len(table), 0)), *parts], dtype=np.float64)
+
+    def decode(self, numbers: np.ndarray) -> list[pd.Series]:
+        return [c.decode(numbers[:, p]) for c, p in zip(self.columns, self.places(), strict=True)]
+
+
+def fit_column(values: pd.Series) -> Column:
+    values = values.infer_objects() if values.dtype == object else values
+    return NumberColumn.fit(values) if holds_numbers(values) else LabelColumn.fit(values)

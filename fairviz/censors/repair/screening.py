@@ -1,0 +1,123 @@
+"""Quick measures of sets of columns: what they give away, and how well they predict the target."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.metrics import roc_auc_score
+
+from fairviz import progress
+from fairviz.censors.repair.schema import Schema
+from fairviz.evaluation.bounds import standard_error
+from fairviz.evaluation.contests import guessing_contests
+from fairviz.groups import Groups, cap_groups
+
+_MOST_ROWS = 20_000
+_COARSE_BINS = 8
+# A few large steps: within a point of the audit's trees, in a tenth of their time.
+_TREES: dict[str, Any] = {
+    "max_iter": 15,
+    "learning_rate": 0.3,
+    "l2_regularization": 5.0,
+    "early_stopping": False,
+    "random_state": 0,
+}
+
+
+@dataclass(frozen=True)
+class Target:
+    classes: np.ndarray  # numbered from 0, with -1 where unknown; bands, if it is an amount
+    amounts: np.ndarray | None
+
+    @property
+    def is_known(self) -> np.ndarray:
+        return self.classes >= 0
+
+    def take(self, rows: np.ndarray) -> "Target":
+        return Target(self.classes[rows], None if self.amounts is None else self.amounts[rows])
+
+
+def dependence(schema: Schema, tokens: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """(columns,): each one's χ² with the labels, less what chance gives."""
+    found, n_labels = [], labels.max() + 1
+    for column, cells in zip(schema.columns, tokens.T, strict=True):
+        if column.scores.any():
+            places = column.counts.cumsum() - column.counts / 2
+            coarse = (_COARSE_BINS * places / column.counts.sum()).astype(int)
+            cells = np.r_[coarse[:-1], _COARSE_BINS + 1][cells]
+        counts = np.bincount(cells * n_labels + labels, minlength=(cells.max() + 1) * n_labels)
+        counts = counts.reshape(-1, n_labels)
+        counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(cells)
+        chance = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+        found.append(((counts - expected) ** 2 / expected).sum() - chance)
+    return np.array(found)
+
+
+class Screen:
+    """Boosted trees on tokens, cross-fitted in two halves of a sample."""
+
+    def __init__(self, schema: Schema, tokens: np.ndarray, groups: Groups, seed: int) -> None:
+        rows = cap_groups(groups.index, _MOST_ROWS // len(groups.levels), seed)
+        self._tokens, self._groups = tokens[rows], groups.take(rows)
+        self._halves = self._groups.split((1, 1), seed)
+        self._is_label = np.array([not column.scores.any() for column in schema.columns])
+        self._leaks: dict[frozenset[int], float] = {frozenset(): 0.5}
+        self.standard_error = standard_error(self._groups.independent_counts)
+        self.least_telling_first = np.argsort(dependence(schema, tokens, groups.index)).tolist()
+
+    def leak(self, columns: list[int]) -> float:
+        if frozenset(columns) not in self._leaks:
+            self._leaks[frozenset(columns)] = self._measure(sorted(columns))
+        return self._leaks[frozenset(columns)]
+
+    def widen(self, start: list[int], candidates: list[int], limit: float) -> list[int]:
+        """`start`, with each candidate in turn that leaves the leak within `limit`."""
+        if not candidates or self.leak(start + candidates) <= limit:
+            return start + candidates
+        if len(candidates) == 1:
+            return start
+        half = len(candidates) // 2
+        return self.widen(self.widen(start, candidates[:half], limit), candidates[half:], limit)
+
+    def _measure(self, columns: list[int]) -> float:
+        progress.report(0)
+        cells, index = self._tokens[:, columns], self._groups.index
+        likelihoods = np.zeros((len(cells), len(self._groups.levels)))
+        for known, scored in (self._halves, self._halves[::-1]):
+            model = HistGradientBoostingClassifier(**_trees(self._is_label[columns], len(known)))
+            found = model.fit(cells[known], index[known]).predict_proba(cells[scored])
+            shares = np.bincount(index[known])[model.classes_]
+            likelihoods[np.ix_(scored, model.classes_)] = found / shares
+        contests = guessing_contests("", 0, False, likelihoods, self._groups)
+        return max(contest.score for contest in contests)
+
+
+def task_score(
+    schema: Schema, tokens: np.ndarray, target: Target, halves: list[np.ndarray]
+) -> float:
+    """R², or twice the AUC's lead over chance: 0 is useless and 1 is perfect."""
+    halves = [rows[target.is_known[rows]] for rows in halves]
+    if not tokens.shape[1] or min(len(np.unique(target.classes[rows])) for rows in halves) < 2:
+        return 0.0
+    is_label = np.array([not column.scores.any() for column in schema.columns])
+    options = _trees(is_label, len(halves[0])) | {"max_iter": 2 * _TREES["max_iter"]}
+    scores = []
+    for known, scored in (halves, halves[::-1]):
+        if target.amounts is not None:
+            model = HistGradientBoostingRegressor(**options)
+            model.fit(tokens[known], target.amounts[known])
+            scores.append(model.score(tokens[scored], target.amounts[scored]))
+            continue
+        model = HistGradientBoostingClassifier(**options).fit(tokens[known], target.classes[known])
+        truth = target.classes[scored]
+        for label, found in zip(model.classes_, model.predict_proba(tokens[scored]).T, strict=True):
+            if label in truth:
+                scores.append(2 * roc_auc_score(truth == label, found) - 1)
+    return float(np.mean(scores or [0]))
+
+
+def _trees(is_label: np.ndarray, n_rows: int) -> dict[str, Any]:
+    leaves = int(np.clip(n_rows // 400, 4, 16))
+    return _TREES | {"categorical_features": is_label, "max_leaf_nodes": leaves}

@@ -1,0 +1,120 @@
+"""The rows that a table censor learns from, and what has been measured on them so far."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairviz.censors.repair.schema import Schema
+from fairviz.censors.repair.screening import Screen, Target, dependence, task_score
+from fairviz.evaluation.audit import measure
+from fairviz.evaluation.bounds import learning_allowance, standard_error
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.verdicts import MET
+from fairviz.groups import Groups, cap_groups
+
+_MOST_AUDITED_ROWS = 30_000
+_FEW_ROWS = 5_000  # below this, more folds are affordable, and worth it
+_MARGIN = 2.8  # standard errors
+_TEST_SHARE = 1 / 3  # a later audit is expected to score this many rows for each one here
+_LUCK = 2.5  # standard errors; a column that adds no more to the leak says nothing
+# What keeping every cell is worth, against a task score from 0 to 1: enough to settle a near tie.
+_CELLS_BESIDE_TARGET = 0.06
+
+
+@dataclass(frozen=True)
+class TrainingTable:
+    """Columns are known by their number in `table`."""
+
+    names: list[Any]  # all that `fit` was given
+    table: pd.DataFrame  # less the kept columns that only identify a row
+    groups: Groups
+    target: Target | None
+    kept: list[int]  # columns that must stay
+    seed: int
+    _audits: dict[frozenset[int], AuditReport] = field(default_factory=dict)
+
+    @cached_property
+    def schema(self) -> Schema:
+        return Schema.fit(self.table)
+
+    @cached_property
+    def tokens(self) -> np.ndarray:
+        return self.schema.tokens(self.table)[0]
+
+    @cached_property
+    def screen(self) -> Screen:
+        return Screen(self.schema, self.tokens, self.groups, self.seed)
+
+    @cached_property
+    def folds(self) -> list[np.ndarray]:
+        return self.groups.split([1] * (5 if len(self.table) < _FEW_ROWS else 3), self.seed)
+
+    @cached_property
+    def audited(self) -> np.ndarray:
+        """The rows on which choices are made. Small groups are thinned last."""
+        counts = np.sort(self.groups.counts)
+        left = _MOST_AUDITED_ROWS - np.r_[0, counts.cumsum()[:-1]]
+        most = int((left // np.arange(len(counts), 0, -1)).max())
+        return np.sort(cap_groups(self.groups.index, most, self.seed))
+
+    @property
+    def all_columns(self) -> list[int]:
+        return list(range(self.table.shape[1]))
+
+    @property
+    def free(self) -> list[int]:
+        """The columns that may change, the least telling first."""
+        return [number for number in self.screen.least_telling_first if number not in self.kept]
+
+    @property
+    def most_useful_first(self) -> list[int]:
+        assert self.target is not None
+        known = self.target.is_known
+        usefulness = dependence(self.schema, self.tokens[known], self.target.classes[known])
+        return sorted(self.free, key=lambda number: -usefulness[number])
+
+    @property
+    def luck(self) -> float:
+        return _LUCK * self.screen.standard_error
+
+    @property
+    def floor(self) -> float:
+        """The leak of the columns that must stay."""
+        return self.screen.leak(self.kept)
+
+    @cached_property
+    def margin(self) -> float:
+        """How far below a threshold to aim, so that an audit of other rows usually agrees."""
+        rows = self.groups.take(self.audited).independent_counts
+        return _MARGIN * standard_error(rows * _TEST_SHARE) + learning_allowance(rows)
+
+    def audit(self, columns: list[int]) -> AuditReport:
+        """Of these columns, as they are."""
+        key = frozenset(columns)
+        if key not in self._audits:
+            cells = self.table.iloc[self.audited, sorted(key)]
+            numbers = np.c_[np.zeros(len(cells)), self.schema.take(sorted(key)).encode(cells)]
+            groups = self.groups.take(self.audited)
+            self._audits[key] = measure(numbers, groups, len(numbers), self.seed)
+        return self._audits[key]
+
+    def meets(self, threshold: float) -> bool:
+        """Whether the table needs no change."""
+        if self.screen.leak(self.all_columns) > threshold:
+            return False
+        return self.audit(self.all_columns).at(threshold).verdict == MET
+
+    def worth(self, tokens: np.ndarray, columns: list[int]) -> float:
+        """How useful it is to release these columns of the audited rows, with these tokens."""
+        columns = [number for number in columns if number not in self.kept]
+        is_same = tokens[:, columns] == self.tokens[self.audited][:, columns]
+        cells_kept = float(is_same.sum() / len(tokens) / max(1, len(self.free)))
+        if not self.target:
+            return cells_kept
+        halves = self.groups.take(self.audited).split((1, 1), self.seed)
+        target = self.target.take(self.audited)
+        score = task_score(self.schema.take(columns), tokens[:, columns], target, halves)
+        return score + _CELLS_BESIDE_TARGET * cells_kept

@@ -1,0 +1,198 @@
+"""The commands that write a censored table. Each imports what it needs, so --help is quick."""
+
+import json
+import shutil
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from fairviz.censors.registry import LEAST_CHANGE, METHODS, RECOMMENDED, method_for, recommended
+from fairviz.censors.settings import GROUP_AWARE_CAUTION
+from fairviz.cli import options as o
+from fairviz.cli.terminal import exit_by_verdict, print_audit, tell, working
+from fairviz.errors import InputError
+from fairviz.evaluation.verdicts import check_threshold
+from fairviz.files import replacing
+
+if TYPE_CHECKING:
+    from fairviz.data.dataset import Dataset
+    from fairviz.data.prepared import Prepared
+    from fairviz.runs.spec import RunSpec
+
+_METHOD_HELP = (
+    f"By default {LEAST_CHANGE} for a table, and else {RECOMMENDED}. Or {', '.join(METHODS)}."
+)
+
+
+def censor(
+    source: o.Source,
+    protected: o.Protected = None,
+    target: o.Target = None,
+    method: Annotated[str | None, Option(metavar="NAME", help=_METHOD_HELP)] = None,
+    threshold: o.Threshold = None,
+    output: o.Output = None,
+    model: Annotated[Path | None, Option(metavar="FILE", help="Where to save the model.")] = None,
+    codes: o.Codes = False,
+    mark_training: Annotated[
+        bool, Option("--mark-training", help="Add a column that marks the rows trained on.")
+    ] = False,
+    setting: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="A parameter of the method, as in Python."),
+    ] = None,
+    thorough: o.Thorough = False,
+    seed: o.Seed = 0,
+    as_json: o.Json = False,
+    text: o.Text = None,
+    drop: o.Drop = None,
+    keep: o.Keep = None,
+    kind: o.Kind = None,
+    cut: o.Cut = None,
+    merge: o.Merge = None,
+    split_by: o.SplitBy = None,
+    id_column: o.Id = None,
+    key: o.Key = None,
+    sheet: o.Sheet = None,
+    decimal: o.Decimal = None,
+    dates: o.Dates = None,
+) -> None:
+    """Train a censor and audit it. With --output, the verdict is on what that file holds."""
+    with working():
+        from fairviz.cli.request import Request, assignments, notation
+        from fairviz.data.catalog import load
+        from fairviz.data.prepared import prepare
+        from fairviz.runs.choosing.account import Account
+        from fairviz.runs.execution.experiment import execute_or_raise
+        from fairviz.runs.execution.jobs import default_name
+        from fairviz.runs.release.exporting import Export
+        from fairviz.runs.release.keys import keep_key
+        from fairviz.runs.spec import RunSpec
+        from fairviz.runs.store import Run
+
+        _check_paths([Path(source)], output, model, key)
+        _check_keying(id_column, key)
+        check_threshold(threshold)
+        needs_target = bool(method) and method_for(method or "").needs_target
+        columns = (protected, target, text, drop, keep, kind, cut, merge, split_by, id_column)
+        data_spec = Request(notation(decimal, dates), *columns).data_spec(source, sheet)
+        settings = {name: _literal(value) for name, value in assignments(setting, "--set")}
+        dataset = load(data_spec)
+        spec = RunSpec.choosing(
+            data_spec,
+            method or _default_method(dataset, settings, codes),
+            threshold=threshold,
+            settings=settings,
+            seed=seed,
+            thorough=thorough,
+            use_target=bool(target) or (needs_target and not data_spec.roles),
+        )
+        spec.check()
+        data = prepare(data_spec, dataset)
+        doubts = _doubts(spec, data)
+        tell([*dataset.notes, *doubts])
+        if key and not key.exists():
+            tell([f"Making the key {key}. Keep it secret, and give it to `fairviz apply`."])
+        secret = keep_key(key) if key else None
+
+        run = Run.create(spec, default_name(spec))
+        keep_key(run.key_path, secret)
+        execute_or_raise(run, data)
+        point = run.result()
+        findings = None
+        with ExitStack() as drafts:
+            if model:
+                shutil.copyfile(
+                    run.model_path(point.number), drafts.enter_context(replacing(model))
+                )
+            if output:
+                export = Export(run, point.number, codes, mark_training=mark_training)
+                export.write(output, data)
+                findings = export.findings()
+    report, cautions = (findings.audit, findings.cautions) if findings else (point.test.audit, [])
+    account = Account.of(run, point, report.at(threshold))
+    tell(cautions)
+    remarks = [*account.losses, *filter(None, [account.caveat])]
+    if as_json:
+        extras = {"run": run.id, "method": point.method, "cautions": cautions + remarks + doubts}
+        print(json.dumps(account.to_dict() | extras))
+        tell(remarks)
+    else:
+        print_audit(account.report, data.dataset.attribute)
+        print(*filter(None, [account.cost, *remarks, account.advice]), sep="\n")
+    exit_by_verdict(account.report)
+
+
+def apply(
+    model: Annotated[Path, Argument(metavar="MODEL", help="From the app or `censor --model`.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="Its columns are matched by name.")],
+    output: Annotated[Path, Option(metavar="FILE", help="A .csv or .parquet file to write.")],
+    codes: o.Codes = False,
+    id_column: o.Id = None,
+    key: o.Key = None,
+    sheet: o.Sheet = None,
+    decimal: o.Decimal = None,
+    dates: o.Dates = None,
+) -> None:
+    """Censor new rows with a saved model."""
+    with working():
+        from fairviz.cli.request import notation
+        from fairviz.data.user.reading import Reader
+        from fairviz.runs.release.applying import apply_model
+        from fairviz.runs.release.keys import read_key
+        from fairviz.runs.release.model_file import load
+
+        _check_paths([model, file], output, None, key)
+        _check_keying(id_column, key)
+        reader, given = Reader(file, sheet), notation(decimal, dates)
+        keying: dict[str, Any] = {"id_column": id_column, "key": read_key(key) if key else None}
+        cautions = apply_model(load(model), reader, output, given, as_codes=codes, **keying)
+    tell([*cautions, f"Wrote {output}."])
+
+
+def _default_method(dataset: "Dataset", settings: dict[str, Any], wants_codes: bool) -> str:
+    """Codes and the bottleneck's settings still mean the bottleneck, as they always did."""
+    if wants_codes or settings.keys() & METHODS[RECOMMENDED].settings.keys():
+        return RECOMMENDED
+    return recommended(dataset.kind, dataset.features.shape[1])
+
+
+def _doubts(spec: "RunSpec", data: "Prepared") -> list[str]:
+    """What the user should hear before training."""
+    from fairviz.runs.execution import outlook
+
+    limit, carried = spec.limit, list(data.dataset.carried)
+    doubts = [
+        outlook.unprovable(limit, outlook.lowest_limit(data.groups, data.split, spec.method)),
+        outlook.out_of_reach(limit, outlook.carried_leak(data), carried) if limit else None,
+        GROUP_AWARE_CAUTION if spec.settings.get("group_aware") else None,
+    ]
+    return [doubt for doubt in doubts if doubt]
+
+
+def _check_keying(id_column: str | None, key: Path | None) -> None:
+    if bool(id_column) != bool(key):
+        raise InputError("--id and --key go together: the noise follows from both.")
+
+
+def _check_paths(
+    inputs: list[Path], output: Path | None, model: Path | None, key: Path | None
+) -> None:
+    from fairviz.data.writing import FORMATS, check_destination
+
+    taken = [path.resolve() for path in inputs if path.exists()]
+    if key:
+        taken.append(key.resolve())
+    for path, suffixes in ((output, FORMATS), (model, ())):
+        if path:
+            check_destination(path, suffixes)
+            if path.resolve() in taken:
+                raise InputError(f"Writing {path} would overwrite another file of this command.")
+            taken.append(path.resolve())
+
+
+def _literal(text: str) -> Any:
+    with suppress(ValueError):
+        return json.loads(text.lower().replace("none", "null"))
+    return text

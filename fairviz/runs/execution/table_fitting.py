@@ -1,0 +1,143 @@
+"""Fitting and measuring the censors that return the table itself."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fairviz import progress
+from fairviz.censors.base import Censor
+from fairviz.censors.bottleneck.censor import NoisyBottleneck
+from fairviz.censors.repair.base import TableCensor
+from fairviz.censors.repair.labels import is_unique_text
+from fairviz.censors.repair.least_change import fit_least_change
+from fairviz.censors.repair.numbers import holds_numbers
+from fairviz.censors.repair.table_repair import TableRepair
+from fairviz.censors.storage import stored_parameters
+from fairviz.data.exposure import exposed
+from fairviz.data.features import Encoding, Text
+from fairviz.data.prepared import Prepared
+from fairviz.errors import InputError
+from fairviz.runs.execution.measuring import Measured, Released, carried_numbers, measure_released
+from fairviz.runs.release.model_file import to_bytes
+from fairviz.runs.release.table_model import TableModel
+from fairviz.runs.results import LEFT_ALONE, Changes, Point, cells_differ
+from fairviz.runs.spec import RunSpec
+
+# Two independent leaks add roughly in squares, so cells and texts each get this share of the room.
+_SHARE_BESIDE_TEXT = 0.7
+_MOST_COMPARED_ROWS = 100_000
+
+
+def fit_and_measure_table(spec: RunSpec, data: Prepared) -> Measured:
+    if data.dataset.kind != "table":
+        raise InputError(f"This method is for tables, and {data.dataset.title} is not one.")
+    with progress.span(0, 0.7):
+        model = _fit(spec, data)
+    censor, test = model._censor, data.split.test
+    with progress.span(0.7, 0.74, "Censoring every row"):
+        table = model.censored_table(model.prepared_inputs(data))
+    if not table.shape[1]:
+        raise InputError(
+            f"Every column gives {data.dataset.attribute} away, so none would be left. Repair the "
+            "table instead, or choose a looser limit."
+        )
+
+    both = table
+    if model.adds_noise:  # a second release of the test rows, to count decisions that flip
+        again = model.reseeded(spec.seed + 1).censored_table(model.prepared_inputs(data, test))
+        both = pd.concat([table, again], ignore_index=True)
+    numbers = exposed(both, [])
+    released = Released(
+        codes=numbers[: len(table)],
+        again=numbers[len(table) :] if model.adds_noise else None,
+        restore=lambda rows: _as_features(table.iloc[rows], data),
+        validation_report=None if model._text_censor else censor.validation_report_,
+        carried=lambda rows: carried_numbers(data, rows),
+        is_untouched=censor.changes_nothing and not model._text_censor,
+    )
+    with progress.span(0.74, 1, "Final audit, on the test rows"):
+        validation, figures, arrays = measure_released(spec, data, released)
+    some = test[:_MOST_COMPARED_ROWS]
+    changes = changes_between(data.dataset.features.iloc[some], table.iloc[some], data)
+    label = LEFT_ALONE if released.is_untouched else "Result"
+    figures = replace(figures, changes=changes)
+    point = Point(0, censor.method.key, label, validation, figures, stored_parameters(censor))
+    sample = table.iloc[data.sample_rows].filter(data.dataset.features.columns)
+    return Measured(point, arrays, to_bytes(model), True, sample)
+
+
+def _fit(spec: RunSpec, data: Prepared) -> TableModel:
+    dataset, texts = data.dataset, Encoding(list(data.encoding.texts))
+    censor = spec.build_censor()
+    assert isinstance(censor, TableCensor)
+    text_censor = None
+    if texts.columns:
+        censor.threshold = 0.5 + _SHARE_BESIDE_TEXT * (censor.threshold - 0.5)
+        with progress.span(0, 0.4):
+            text_censor = _fit_text_censor(spec, data, censor.threshold)
+
+    planned = {
+        name: values
+        for name, values in dataset.carried_values.items()
+        if holds_numbers(values) or not is_unique_text(values)
+    }
+    table = dataset.features.drop(columns=dataset.text_columns).assign(**planned)
+    for name, values in table.items():
+        if not holds_numbers(values) and is_unique_text(values):
+            raise InputError(
+                f"Nearly every cell of “{name}” is different. Leave it out, or treat it as text."
+            )
+    rows = data.split.seen
+    labels, outcomes, units = data.labels(rows), data.targets(rows), data.groups.take(rows).units
+    censor.keep = list(planned)
+    with progress.span(0.4 if text_censor else 0, 1):
+        known = censor.read(
+            table.iloc[rows].reset_index(drop=True),
+            outcomes if spec.use_target else None,
+            labels,
+            None,
+            units,
+        )
+        if spec.least_change and isinstance(censor, TableRepair):
+            censor = fit_least_change(censor, known)
+        else:
+            censor.fit_on(known)
+    order = dataset.column_order or [*dataset.features, *dataset.carried]
+    carried = list(dataset.carried)
+    return TableModel(censor, texts, dataset.groupings, False, order, carried, text_censor)
+
+
+def _fit_text_censor(spec: RunSpec, data: Prepared, threshold: float) -> Censor:
+    vectors, groups = data.text_features, data.groups
+    training, validation = data.split.training, data.split.validation
+    censor = NoisyBottleneck(threshold, noise_seed=spec.seed, random_state=spec.seed)
+    return censor.fit(
+        vectors[training],
+        sensitive_features=data.labels(training),
+        split_by=groups.take(training).units,
+        validation=(
+            vectors[validation],
+            data.labels(validation),
+            None,
+            groups.take(validation).units,
+        ),
+    )
+
+
+def _as_features(table: pd.DataFrame, data: Prepared) -> np.ndarray:
+    """In the run's own encoding, to compare with other methods. A dropped column is its mean."""
+    features = np.tile(data.features[data.sample_rows].mean(axis=0), (len(table), 1))
+    for column, place in data.encoding.blocks():
+        if isinstance(column, Text):
+            features[:, place] = table[column.decoded_names].to_numpy() * column.scale
+        elif column.name in table:
+            features[:, place] = column.encode(table[column.name])
+    return features
+
+
+def changes_between(before: pd.DataFrame, after: pd.DataFrame, data: Prepared) -> Changes:
+    names = [name for name in before if name not in data.dataset.text_columns]
+    differs = pd.DataFrame({n: cells_differ(before[n], after[n]) for n in names if n in after})
+    dropped = [name for name in names if name not in after]
+    return Changes(differs.mean().to_dict(), float(differs.any(axis=1).mean()), dropped)
