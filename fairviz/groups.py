@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,11 +57,11 @@ class Groups:
         units = [_unit_labels([None] * n if u is None else u, n) for _, n, u in parts]
         return cls.of(labels, split_by=np.concatenate(units))
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [JOINER.join(level) for level in self.levels.to_numpy()]
 
-    @property
+    @cached_property
     def counts(self) -> np.ndarray:
         return np.bincount(self.index[self.index >= 0], minlength=len(self.levels))
 
@@ -97,6 +98,7 @@ class Groups:
                 f"{purpose}; expected at least {minimum}. Merge it with another group or add rows."
             )
 
+    @cached_property
     def attributes(self) -> dict[str, "Groups"]:
         """The intersection and each column alone, as groupings of this one's groups."""
         columns = list(self.levels.columns)

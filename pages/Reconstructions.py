@@ -1,9 +1,10 @@
 from fairviz.runs.choosing.account import Account
 from fairviz.ui.shared.layout import next_step, page
 from fairviz.ui.shared.run_choice import choose_result, judged, require_decoder, show_verdict
-from fairviz.ui.views.reconstructions import show_digits, show_table
+from fairviz.ui.views.digits import show_digits
+from fairviz.ui.views.table import show_table
 
-with page("Reconstructions", lead="What the data looks like when rebuilt from its censored code."):
+with page("Reconstructions", lead="What the data looks like after censoring."):
     run, point = choose_result()
     data = run.data()
     if data.kind == "text":

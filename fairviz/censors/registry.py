@@ -172,3 +172,8 @@ def method_for(choice: str) -> Method:
         "single cells."
     )
     return replace(METHODS["table-repair"], title="Least change", description=description)
+
+
+def check_kind(key: str, kind: str, title: str) -> None:
+    if METHODS[key].returns_table and kind != "table":
+        raise InputError(f"{METHODS[key].title} is for tables, and {title} holds {kind}.")

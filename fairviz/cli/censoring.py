@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from fairviz.censors.registry import LEAST_CHANGE, METHODS, RECOMMENDED, method_for, recommended
+from fairviz.censors.registry import (
+    LEAST_CHANGE,
+    METHODS,
+    RECOMMENDED,
+    check_kind,
+    method_for,
+    recommended,
+)
 from fairviz.censors.settings import GROUP_AWARE_CAUTION
 from fairviz.cli import options as o
 from fairviz.cli.terminal import exit_by_verdict, print_audit, tell, working
@@ -89,6 +96,7 @@ def censor(
             use_target=bool(target) or (needs_target and not data_spec.roles),
         )
         spec.check()
+        check_kind(spec.method, dataset.kind, dataset.title)
         data = prepare(data_spec, dataset)
         doubts = _doubts(spec, data)
         tell([*dataset.notes, *doubts])

@@ -51,7 +51,7 @@ def guessing_contests(
     """`likelihoods` is (rows, groups). Of two groups, the likelier is the guess."""
     joint = likelihoods * scored.counts
     accuracy = float(np.mean(joint.argmax(axis=1) == scored.index))
-    for attribute, coarse in scored.attributes().items():
+    for attribute, coarse in scored.attributes.items():
         truth = Groups(coarse.index[scored.index], coarse.levels, scored.units)
         likelihood = joint @ np.eye(len(coarse.levels))[coarse.index] / truth.counts
         for a, b in itertools.combinations(range(len(coarse.levels)), 2):
@@ -65,7 +65,7 @@ def decision_contests(scores: np.ndarray, scored: Groups, learned_from: int) -> 
     `scores` is (rows, outcomes). The outcome and the cut are those with the widest gap between
     the two groups, so no approval rate can show a wider one.
     """
-    for attribute, coarse in scored.attributes().items():
+    for attribute, coarse in scored.attributes.items():
         truth = Groups(coarse.index[scored.index], coarse.levels, scored.units)
         for a, b in itertools.combinations(range(len(coarse.levels)), 2):
             weights = (truth.index == a) / truth.counts[a] - (truth.index == b) / truth.counts[b]

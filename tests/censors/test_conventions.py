@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import fairviz
-from fairviz.censors.registry import METHODS
+from fairviz.censors import registry
 from fairviz.censors.shared import rows
 from fairviz.censors.storage import dump_censor, load_censor
 from fairviz.evaluation.attackers.panel import LOGISTIC
@@ -23,6 +23,8 @@ from tests.samples import planted
 
 pytestmark = pytest.mark.filterwarnings("ignore::fairviz.ThresholdWarning")
 
+# The methods that return a table have tests of their own.
+METHODS = {key: method for key, method in registry.METHODS.items() if not method.returns_table}
 X, GROUPS, Y = planted(300, n_groups=3)
 _QUICK = {"epochs": 2, "noise_seed": 0, "random_state": 0, "weight": 1.0}
 
@@ -65,6 +67,18 @@ def test_the_seed_alone_decides_the_result(key):
     first = fitted(0, 1)
     np.testing.assert_array_equal(first, fitted(0, 2))
     assert np.array_equal(first, fitted(1, 1)) == (key == "leace")
+
+
+@pytest.mark.parametrize("key", [key for key, method in METHODS.items() if method.adds_noise])
+def test_with_a_key_a_rows_noise_follows_from_its_id(key):
+    censor, ids = quick(key).fit(X, Y, sensitive_features=GROUPS), np.arange(len(X))
+
+    def release(rows, secret):
+        groups = {"sensitive_features": GROUPS[rows]} if censor.needs_sensitive_features else {}
+        return censor.transform(X[rows], ids=ids[rows], key=secret, **groups)
+
+    np.testing.assert_allclose(release(ids[::-3], "a"), release(ids, "a")[::-3], atol=1e-4)
+    assert not np.allclose(release(ids, "a"), release(ids, "b"), atol=1e-4)
 
 
 class Waits(TorchDispatchMode):
@@ -181,9 +195,9 @@ def test_passes_scikit_learns_checks(estimator, check, monkeypatch):
     check(estimator.set_params(threshold=1.0) if estimator.method.needs_threshold else estimator)
 
 
-@pytest.mark.parametrize("key", METHODS)
+@pytest.mark.parametrize("key", registry.METHODS)
 def test_the_registry_gives_the_classes_own_defaults(key):
-    method = METHODS[key]
+    method = registry.METHODS[key]
     defaults = method.load()().get_params()
     assert {
         name: each.default for name, each in method.settings.items()

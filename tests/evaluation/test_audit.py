@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import fairviz
+from fairviz.evaluation.attackers.neighbours import _largest
 from fairviz.evaluation.attackers.panel import NEIGHBOURS, STANDARD, WHITENED_NEIGHBOURS
 from fairviz.evaluation.audit import measure
 from fairviz.evaluation.bounds import bounds, lowest_provable
@@ -121,6 +123,12 @@ def test_neighbours_are_found_under_a_few_loud_directions(rng):
     assert whitened > 0.9
     assert whitened > plain + 0.03
     assert WHITENED_NEIGHBOURS in STANDARD
+
+
+def test_the_quick_search_finds_the_very_nearest_neighbours():
+    values = torch.rand(20, 9001, generator=torch.Generator().manual_seed(0))
+    values[:, -1] = 2
+    torch.testing.assert_close(_largest(values, 48), tuple(values.topk(48)))
 
 
 def test_each_protected_column_gets_a_line_of_its_own(rng):

@@ -118,8 +118,8 @@ def test_every_method_trains_from_the_train_page_and_opens_on_the_others(method,
     settled(app)
     wait_until(lambda: not QUEUE.live())
     (run,) = list_runs()
-    assert (run.spec.method, run.state.status) == (method, "done")
-    assert bool(run.history()["epochs"]) == (method != "leace")
+    assert (run.spec.method, run.state.status, run.state.error) == (method, "done", None)
+    assert bool(run.history()["epochs"]) == (method not in ("leace", "drop-proxies"))
     for name in [*RESULT_PAGES, "Compare"]:
         text = said(visit(name, run=run.id, data=source))
         if name in ("Train", "Threshold", "Audit"):

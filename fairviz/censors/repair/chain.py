@@ -7,7 +7,7 @@ from torch.nn.functional import cross_entropy, embedding, linear
 
 from fairviz.censors.repair.schema import Schema
 
-_NEVER = -30.0  # the logit of a token that no training row has
+_NEVER = -1e6  # the logit of a token that no training row has; far below any Gaussian's tail
 _SHARPEST, _FLATTEST = -3.5, 1.0  # log σ; the first is about half a bin
 _RIDGE_ROWS = 2.0
 

@@ -15,7 +15,7 @@ from fairviz.nn.optimizer import Optimizer
 _LEARNING_RATE, _WEIGHT_DECAY = 1e-2, 0.1
 _WARM_UP = 0.05  # of the training
 _ROUNDS = 20  # each is a point on the training curve, and a chance to stop
-_USUAL_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 20, 200, 900
+_USUAL_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 20, 200, 700
 _PATIENCE = 4  # rounds
 _MOST_CHECKED_ROWS = 3_000
 
@@ -51,7 +51,7 @@ def train_chain(
         return chain.loss(cells[examples % len(cells)], conditions[examples])
 
     learning, stopping = split
-    batch_size = int(np.clip(len(learning) // 8, 128, 512))
+    batch_size = int(np.clip(len(learning) // 8, 128, 448))
     steps = (epochs or _USUAL_EPOCHS) * 2 * len(learning) // batch_size
     steps = steps if epochs else int(np.clip(steps, _FEWEST_STEPS, _MOST_STEPS))
     per_round = math.ceil(steps / _ROUNDS)

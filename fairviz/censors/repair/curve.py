@@ -23,7 +23,7 @@ STRENGTHS = np.linspace(0, 1, 101)
 # whole panel is needed only near the end, for what the repair itself missed.
 _ANCHORS: dict[float, tuple[Adversary, ...]] = {
     0.0: (LOGISTIC, TREES),
-    0.55: (TREES,),
+    0.6: (TREES,),
     0.88: STANDARD,
 }
 _MANY_ROWS = 8_000  # from here on, two folds will do

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn.cluster import KMeans
 
-# Where each band ends, as a share of the exposure. Fewer rows can teach fewer bands.
-BANDS, FEW_BANDS = (0.9, 1.0), (0.9, 1.0)
-_ROWS_FOR_BANDS = 8_000
+# Where each band ends, as a share of the exposure. More bands would spare more cells under a loose
+# limit, but rows keep their rank in the target only within a band, so each costs accuracy.
+_ENDS = (0.9, 1.0)
 _BLUR = 0.15  # of log exposure; the chain could not learn a sharp border between two bands
 _ROWS_PER_DIRECTION, _MOST_DIRECTIONS = 250, 16
 
@@ -38,7 +38,7 @@ class Bands:
     @classmethod
     def fit(cls, exposure: np.ndarray, seed: int) -> "Bands":
         """`exposure` is (rows, groups)."""
-        ends = np.array(BANDS if len(exposure) >= _ROWS_FOR_BANDS else FEW_BANDS)
+        ends = np.array(_ENDS)
         directions = _directions(exposure, seed)
         direction, size = _lean(exposure, directions)
         blurred = _blurred(size, np.random.default_rng(seed).random(len(size)))

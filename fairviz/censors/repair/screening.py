@@ -15,6 +15,7 @@ from fairviz.groups import Groups, cap_groups
 
 _MOST_ROWS = 20_000
 _COARSE_BINS = 8
+_SURELY = 1.5  # standard errors by which a column alone must pass a limit to be given up untried
 # A few large steps: within a point of the audit's trees, in a tenth of their time.
 _TREES: dict[str, Any] = {
     "max_iter": 15,
@@ -74,12 +75,26 @@ class Screen:
 
     def widen(self, start: list[int], candidates: list[int], limit: float) -> list[int]:
         """`start`, with each candidate in turn that leaves the leak within `limit`."""
+        hopeless = limit + _SURELY * self.standard_error
+        return self._widen(start, [c for c in candidates if self._leak_alone(c) < hopeless], limit)
+
+    def _widen(self, start: list[int], candidates: list[int], limit: float) -> list[int]:
         if not candidates or self.leak(start + candidates) <= limit:
             return start + candidates
         if len(candidates) == 1:
             return start
         half = len(candidates) // 2
-        return self.widen(self.widen(start, candidates[:half], limit), candidates[half:], limit)
+        return self._widen(self._widen(start, candidates[:half], limit), candidates[half:], limit)
+
+    def _leak_alone(self, column: int) -> float:
+        """From a table of counts, which takes no time."""
+        cells, index = self._tokens[:, column], self._groups.index
+        likelihoods = np.zeros((len(cells), len(self._groups.levels)))
+        for known, scored in (self._halves, self._halves[::-1]):
+            counts = np.full((cells.max() + 1, likelihoods.shape[1]), 1e-3)
+            np.add.at(counts, (cells[known], index[known]), 1)
+            likelihoods[scored] = (counts / counts.sum(axis=0))[cells[scored]]
+        return self._best_score(likelihoods)
 
     def _measure(self, columns: list[int]) -> float:
         progress.report(0)
@@ -90,6 +105,9 @@ class Screen:
             found = model.fit(cells[known], index[known]).predict_proba(cells[scored])
             shares = np.bincount(index[known])[model.classes_]
             likelihoods[np.ix_(scored, model.classes_)] = found / shares
+        return self._best_score(likelihoods)
+
+    def _best_score(self, likelihoods: np.ndarray) -> float:
         contests = guessing_contests("", 0, False, likelihoods, self._groups)
         return max(contest.score for contest in contests)
 

@@ -15,7 +15,7 @@ from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdicts import MET
 from fairviz.groups import Groups, cap_groups
 
-_MOST_AUDITED_ROWS = 30_000
+_MOST_AUDITED_ROWS = 24_000
 _FEW_ROWS = 5_000  # below this, more folds are affordable, and worth it
 _MARGIN = 2.8  # standard errors
 _TEST_SHARE = 1 / 3  # a later audit is expected to score this many rows for each one here
@@ -88,7 +88,7 @@ class TrainingTable:
     @cached_property
     def margin(self) -> float:
         """How far below a threshold to aim, so that an audit of other rows usually agrees."""
-        rows = self.groups.take(self.audited).independent_counts
+        rows = self.groups.independent_counts.clip(max=_MOST_AUDITED_ROWS)
         return _MARGIN * standard_error(rows * _TEST_SHARE) + learning_allowance(rows)
 
     def audit(self, columns: list[int]) -> AuditReport:

@@ -13,7 +13,8 @@ from fairviz.evaluation.attackers.examples import Examples, Predictor
 
 _NEIGHBOURS = 48
 _SHARPNESS = 5.0
-_CHUNK = 256
+_CHUNK = 128
+_BUNDLE = 24
 
 
 def fit_neighbours(examples: Examples, seed: int) -> Predictor:
@@ -25,10 +26,24 @@ def fit_neighbours(examples: Examples, seed: int) -> Predictor:
         found: list[tuple[torch.Tensor, torch.Tensor]] = []
         for chunk in normalize(torch.tensor(new, dtype=torch.float32)).split(_CHUNK):
             progress.report(len(found) * _CHUNK / len(new))
-            found.append((chunk @ known.T).topk(min(_NEIGHBOURS, len(known))))
+            found.append(_largest(chunk @ known.T, min(_NEIGHBOURS, len(known))))
         similarity, nearest = (torch.cat(parts) for parts in zip(*found, strict=True))
         spread = (similarity[:, 0] - similarity[:, -1]).mean().clamp(min=1e-6)
         votes = (similarity * (_SHARPNESS / spread)).softmax(1)
         return (votes[:, None] @ members[nearest])[:, 0].numpy()
 
     return predict
+
+
+def _largest(values: torch.Tensor, count: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """`values.topk(count)`, several times faster: it searches only the most promising bundles."""
+    n_rows, n_bundles = len(values), values.shape[1] // _BUNDLE
+    if n_bundles < 4 * count:
+        return values.topk(count)
+    whole = n_bundles * _BUNDLE
+    bundles = values[:, :whole].unflatten(1, (_BUNDLE, n_bundles)).amax(1).topk(count, sorted=False)
+    members = bundles.indices[:, None] + n_bundles * torch.arange(_BUNDLE)[:, None]
+    leftover = torch.arange(whole, values.shape[1]).expand(n_rows, -1)
+    candidates = torch.cat([members.flatten(1), leftover], dim=1)
+    largest, places = values.gather(1, candidates).topk(count)
+    return largest, candidates.gather(1, places)

@@ -80,6 +80,20 @@ class Decision:
             table[side] = [*(f"{rate:.1%}" for rate in rates), ratio, f"{wrong:.1%}", auc]
         return pd.DataFrame(table)
 
+    @property
+    def stability(self) -> str | None:
+        flips = self.flips()
+        if flips is None:
+            return None
+        if column := self.chosen.run.data().id_column:
+            return (
+                f"The random changes follow from “{column}”, so a row always gets the same answer."
+            )
+        return (
+            f"The changes are random: {flips:.1%} of people would get the opposite decision from a "
+            "second release of their row. A column that names each person prevents that."
+        )
+
     def flips(self) -> float | None:
         """The share of people whose decision differs between two releases of a noisy code."""
         if "scores again" not in self._scores:

@@ -8,6 +8,7 @@ import pandas as pd
 from fairviz import progress
 from fairviz.censors.base import Censor
 from fairviz.censors.bottleneck.censor import NoisyBottleneck
+from fairviz.censors.registry import check_kind
 from fairviz.censors.repair.base import TableCensor
 from fairviz.censors.repair.labels import is_unique_text
 from fairviz.censors.repair.least_change import fit_least_change
@@ -30,8 +31,7 @@ _MOST_COMPARED_ROWS = 100_000
 
 
 def fit_and_measure_table(spec: RunSpec, data: Prepared) -> Measured:
-    if data.dataset.kind != "table":
-        raise InputError(f"This method is for tables, and {data.dataset.title} is not one.")
+    check_kind(spec.method, data.dataset.kind, data.dataset.title)
     with progress.span(0, 0.7):
         model = _fit(spec, data)
     censor, test = model._censor, data.split.test

@@ -11,8 +11,9 @@ from fairviz.runs.spec import Aim
 from fairviz.ui.charts import common as charts
 
 
-def usefulness_axis(target: str | None, aim: Aim) -> str:
-    return f"Quality of predicting {target} (AUC)" if aim == "task" else "Detail kept"
+def usefulness_axis(target: str | None, baseline: Figures, aim: Aim) -> str:
+    measure = "R²" if baseline.task and baseline.task.r2 is not None else "AUC"
+    return f"Quality of predicting {target} ({measure})" if aim == "task" else "Detail kept"
 
 
 def trade_off(

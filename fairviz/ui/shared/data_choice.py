@@ -67,6 +67,14 @@ def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
     return DataSpec(name, (protected,), reviews=reviews, text_model=model)
 
 
+def shape_of(spec: DataSpec) -> tuple[str, int]:
+    """The kind of data and, for a user's file, its number of columns."""
+    if not spec.roles:
+        return SOURCES[spec.source].kind, 0
+    dataset = cached_dataset(spec)
+    return dataset.kind, dataset.features.shape[1]
+
+
 def has_target(spec: DataSpec) -> bool:
     return bool(spec.roles.target) if spec.roles else SOURCES[spec.source].kind != "text"
 

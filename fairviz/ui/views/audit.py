@@ -25,26 +25,36 @@ def show_headline(run: Run, point: Point) -> None:
         "groups that it separates best.",
     )
     guesses.caption(f"{percent(before.audit.leakage)} before. A coin gets 50%.")
-    kept.metric(
-        "Detail kept",
-        percent(after.kept),
-        help="The share of the test rows' variance that the reconstruction restores (R²).",
-    )
-    kept.caption(
-        "This method cannot rebuild rows."
-        if after.kept is None
-        else "100% before. An average row keeps 0%."
-    )
-    if before.task and after.task:
-        task.metric(
-            literal(f"Predicting {run.data().target}"),
-            percent(after.task.accuracy),
-            help="Accuracy of a fresh model trained on the censored codes.",
+    if after.changes:
+        kept.metric(
+            "Cells kept", percent(after.changes.cells_left), help="Neither changed nor dropped."
         )
+        kept.caption(f"{percent(1 - after.changes.rows)} of the rows have no changed cell.")
+    else:
+        kept.metric(
+            "Detail kept",
+            percent(after.kept),
+            help="The share of the test rows' variance that the reconstruction restores (R²).",
+        )
+        kept.caption(
+            "This method cannot rebuild rows."
+            if after.kept is None
+            else "100% before. An average row keeps 0%."
+        )
+    if not (before.task and after.task):
+        return
+    label = literal(f"Predicting {run.data().target}")
+    if after.task.r2 is None:
+        task.metric(label, percent(after.task.accuracy), help="Accuracy of a fresh model.")
         task.caption(
             f"{percent(before.task.accuracy)} before. "
             f"Always giving the commonest answer gets {percent(after.task.majority)}."
         )
+    else:
+        task.metric(
+            label, percent(after.task.r2), help="Variation that a fresh model explains (R²)."
+        )
+        task.caption(f"{percent(before.task.r2)} before. Always giving the average gets 0%.")
 
 
 def show_adversaries(before: AuditReport, after: AuditReport) -> None:
@@ -54,8 +64,8 @@ def show_adversaries(before: AuditReport, after: AuditReport) -> None:
     st.caption(
         literal(
             f"The attackers learned from up to {after.adversary_rows:,} censored rows, and were "
-            f"tested on {after.rows:,} that the censor never saw. The groups easiest to tell apart "
-            f"are “{first}” and “{second}”. The result speaks only for the attackers tried. "
+            f"tested on {after.rows:,} that no censor learned from. The groups easiest to tell "
+            f"apart are “{first}” and “{second}”. The result speaks only for the attackers tried. "
             "“Before” is the data with the protected column merely dropped."
         )
     )
@@ -72,6 +82,9 @@ def show_task(run: Run, point: Point) -> None:
     if not (before and after):
         return
     st.subheader(literal(f"Predicting {data.target}, group by group"), anchor=False)
+    if after.r2 is not None:
+        low, high = data.outcome_names
+        st.caption(literal(f"Here the amount is only told apart as “{low}” or “{high}”."))
     test = run.arrays("test")
     known = test["outcomes"] >= 0
     outcomes, groups = test["outcomes"][known], np.array(data.group_names)[test["groups"][known]]

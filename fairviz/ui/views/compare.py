@@ -19,22 +19,25 @@ from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.data_choice import has_target
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.text import chart_text
-from fairviz.ui.views.train import LIMIT_HELP, choose_use_of_target, show_lowest
+from fairviz.ui.views.train import LIMIT_HELP, choose_use_of_target, methods_for, show_lowest
 
+_USUAL_METHODS = ("table-repair", RECOMMENDED, "alfr-ds", "leace", "autoencoder")
 _COLUMNS = {
     "leakage": "Attacker's right guesses",
     "kept": "Detail kept",
     "task accuracy": "Task accuracy",
     "AUC": "AUC",
+    "R²": "R²",
     "parity gap": "Parity gap",
 }
 
 
 def offer_comparison(data: DataSpec) -> None:
+    offered = [key for key in methods_for(data) if key in METHODS]
     methods = st.multiselect(
         "Methods",
-        METHODS,
-        [RECOMMENDED, "alfr-ds", "leace", "autoencoder"],
+        offered,
+        [key for key in _USUAL_METHODS if key in offered],
         format_func=lambda key: METHODS[key].title,
     )
     left, right = st.columns(2, gap="large")

@@ -23,6 +23,11 @@ _CURVES = {
         "ALFR-DS pushes harder when this is high.",
     ),
     "task": ("Mistakes on the outcome", "Loss", "Cross-entropy on the target, on training rows."),
+    "surprise": (
+        "How well values are predicted",
+        "Loss",
+        "The repair learns which values fit a row. This is its cross-entropy per cell.",
+    ),
     "distance": (
         "Difference between the groups",
         "Distance",
@@ -54,7 +59,7 @@ def show_curves(run: Run) -> None:
         title, axis, explanation = _CURVES[name]
         with columns[number % 2]:
             st.subheader(title, anchor=False, help=explanation)
-            colour = charts.AFTER if name in ("error", "task") else charts.TRAINING
+            colour = charts.AFTER if name in ("error", "task", "surprise") else charts.TRAINING
             show_chart(_curve(epochs, name, axis, colour), key=name)
 
 

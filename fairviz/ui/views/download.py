@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -10,6 +11,7 @@ from fairviz.data.user.reading import Reader
 from fairviz.evaluation.wording import range_in_100
 from fairviz.runs.choosing.account import Account
 from fairviz.runs.release.exporting import Export
+from fairviz.runs.release.keys import keep_key
 from fairviz.runs.results import Point
 from fairviz.runs.store import Run
 from fairviz.ui.shared.layout import showing_errors
@@ -28,7 +30,12 @@ def offer_data(run: Run, point: Point) -> tuple[bool, str]:
     st.subheader("The censored data", anchor=False)
     form, kind, extras = st.columns([2, 1, 2])
     forms = _FORMS if point.test.kept is not None else _FORMS[1:]
-    as_codes = form.radio("What to download", forms, help="The codes keep the most.") == _FORMS[1]
+    advice = (
+        "The codes are the same table as numbers."
+        if point.test.changes
+        else "The codes keep the most."
+    )
+    as_codes = form.radio("What to download", forms, help=advice) == _FORMS[1]
     suffix = _SUFFIXES[kind.radio("Format", _SUFFIXES)]
     with_target = bool(data.target) and extras.checkbox(literal(f"Add {data.target}, uncensored"))
     marked = extras.checkbox("Mark the training rows")
@@ -65,16 +72,27 @@ def offer_model(run: Run, point: Point) -> None:
     )
     path = run.model_path(point.number)
     st.download_button("Download the model", path.read_bytes, "model.fairviz", on_click="ignore")
+    if column := run.data().id_column:
+        st.markdown(
+            literal(
+                f"With the secret key and “{column}”, the command line gives each person the "
+                "answer that they got here. The key is not in the model. Never share it."
+            )
+        )
+        key = keep_key(run.key_path)
+        st.download_button("Download the key", key, "fairviz.key", on_click="ignore")
 
 
-def offer_applying(model_path: Path | None, as_codes: bool = False, suffix: str = ".csv") -> None:
+def offer_applying(
+    result: tuple[Run, Point] | None, as_codes: bool = False, suffix: str = ".csv"
+) -> None:
     st.subheader("Censor new rows", anchor=False)
     left, right = st.columns(2)
     with left:
         rows = table_uploader("A file with the same columns, in any order", "new-rows")
-    label = "A saved model, instead of this run's" if model_path else "A saved model"
+    label = "A saved model, instead of this run's" if result else "A saved model"
     saved = right.file_uploader(label)
-    if not rows or not (saved or model_path):
+    if not rows or not (saved or result):
         return
     with showing_errors(), on_disk(rows) as source:
         sheet, notation = choose_sheet(source), choose_notation(Notation(None), "apply")
@@ -84,14 +102,17 @@ def offer_applying(model_path: Path | None, as_codes: bool = False, suffix: str 
             from fairviz.runs.release.applying import apply_model  # loads torch
             from fairviz.runs.release.model_file import load
 
-            if saved:
+            keying: dict[str, Any] = {}
+            if result and not saved:
+                run, point = result
+                model = load(run.model_path(point.number))
+                keying = {"id_column": run.data().id_column, "key": keep_key(run.key_path)}
+            else:
                 with on_disk(saved) as path:
                     model = load(path)
-            else:
-                model = load(model_path or "")
             output = Path(folder) / f"censored{suffix}"
             cautions = apply_model(
-                model, Reader(source, sheet), output, notation, as_codes=as_codes
+                model, Reader(source, sheet), output, notation, as_codes=as_codes, **keying
             )
             content = output.read_bytes()
         for caution in cautions:

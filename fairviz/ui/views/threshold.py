@@ -17,7 +17,7 @@ from fairviz.ui.charts.digits import mixed_rows, strip
 from fairviz.ui.shared.drawing import show_chart, show_strip
 from fairviz.ui.shared.layout import from_address, go_to, in_address, link
 from fairviz.ui.shared.run_choice import limit_in_address, narrowing, show_verdict
-from fairviz.ui.shared.text import chart_text, literal, percent
+from fairviz.ui.shared.text import chart_text, literal
 from fairviz.ui.views.topics import show_largest_topics
 from fairviz.ui.views.train import LIMIT_HELP
 
@@ -81,7 +81,9 @@ def offer_narrowing(run: Run, pool: list[Candidate]) -> None:
 
 def show_outcome(decision: Decision, pool: list[Candidate], others: list[Point]) -> None:
     show_verdict(decision.account, decision.account.room if decision.data.kind == "table" else "")
-    axis = trade_off_charts.usefulness_axis(decision.data.target, aim=decision.aim)
+    axis = trade_off_charts.usefulness_axis(
+        decision.data.target, decision.account.before, decision.aim
+    )
     chart = trade_off_charts.trade_off(
         pool,
         others,
@@ -133,11 +135,8 @@ def show_approvals(decision: Decision, *, presenting: bool) -> Decision:
     decision = replace(decision, outcome=outcome, rate=rate / 100)
     st.markdown(literal(decision.policy))
     st.dataframe(decision.approvals(), hide_index=True)
-    if (flips := decision.flips()) is not None:
-        st.markdown(
-            f"This code is noisy: **{percent(flips)} of people** would get the opposite decision "
-            "from a second release of their row. Certified cells never change."
-        )
+    if decision.stability:
+        st.markdown(literal(decision.stability))
     return decision
 
 

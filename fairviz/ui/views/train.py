@@ -1,19 +1,22 @@
 """The choices that make up a run."""
 
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
-from fairviz.censors.registry import METHODS, RECOMMENDED
-from fairviz.censors.settings import Setting
+from fairviz.censors.registry import METHODS, RECOMMENDED, method_for, recommended
+from fairviz.censors.settings import GROUP_AWARE_CAUTION, Setting
 from fairviz.data.catalog import find_source
 from fairviz.data.dataset import DataSpec
-from fairviz.data.prepared import split_rows
+from fairviz.data.prepared import is_embedded, prepare, split_rows
+from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.wording import limit_in_100
-from fairviz.runs.execution.outlook import lowest_limit, unprovable
+from fairviz.runs.execution.outlook import carried_leak, lowest_limit, out_of_reach, unprovable
 from fairviz.runs.spec import RunSpec
-from fairviz.ui.shared.data_choice import cached_dataset, choose_data, has_target
+from fairviz.ui.shared.data_choice import cached_dataset, choose_data, has_target, shape_of
 from fairviz.ui.shared.layout import in_address
+from fairviz.ui.shared.text import literal
 
 _GOALS = {"one": "Meet one limit", "sweep": "See what every limit costs"}
 LIMIT_HELP = (
@@ -33,12 +36,12 @@ def choose_spec() -> tuple[RunSpec, str]:
         horizontal=True,
         **in_address("goal", "sweep" if is_sweep else "one"),
     )
-    method, threshold = RECOMMENDED, None
+    choice, threshold = RECOMMENDED, None
     left, right = st.columns(2, gap="large")
     with left:
         if goal == "one":
-            method = _choose_method()
-        kind = METHODS[method]
+            choice = _choose_method(data)
+        kind = method_for(choice)
         use_target = kind.uses_target and (kind.needs_target or choose_use_of_target(data))
         use_target = use_target and has_target(data)
         if kind.needs_target:
@@ -48,16 +51,22 @@ def choose_spec() -> tuple[RunSpec, str]:
     with right:
         if goal == "one":
             threshold = _choose_threshold(required=kind.needs_threshold)
-        show_lowest(data, method, threshold)
+        show_lowest(data, kind.key, threshold)
+        _show_carried_leak(data, threshold)
     with st.expander("Advanced settings"):
-        settings = _choose_settings(method)
+        settings = _choose_settings(kind.key)
+        if settings.get("group_aware"):
+            st.warning(GROUP_AWARE_CAUTION, icon=":material/warning:")
         first, second, third = st.columns(3, vertical_alignment="bottom")
         name = first.text_input("Name of this run", placeholder="Optional", max_chars=120)
         seed = second.number_input("Seed", 0, 2**31 - 1, help="The same seed gives the same run.")
         thorough = third.checkbox(
             "Thorough audit", help="Adds a random forest, an RBF SVM and a decision tree. Slower."
         )
-    return RunSpec(data, method, threshold, settings, seed, thorough, use_target, is_sweep), name
+    spec = RunSpec.choosing(
+        data, choice, threshold=threshold, settings=settings, seed=seed, thorough=thorough
+    )
+    return replace(spec, use_target=use_target, sweep=is_sweep), name
 
 
 def choose_use_of_target(data: DataSpec) -> bool:
@@ -69,17 +78,19 @@ def choose_use_of_target(data: DataSpec) -> bool:
     )
 
 
-def _choose_method() -> str:
-    method: str = st.selectbox(
-        "Method",
-        METHODS,
-        index=list(METHODS).index(RECOMMENDED),
-        format_func=lambda key: (
-            METHODS[key].title + (" (recommended)" if key == RECOMMENDED else "")
-        ),
-    )
-    st.caption(METHODS[method].description)
-    return method
+def methods_for(data: DataSpec) -> list[str]:
+    """Those that suit this kind of data, the recommended one first."""
+    kind, n_columns = shape_of(data)
+    keys = [key for key, method in METHODS.items() if kind == "table" or not method.returns_table]
+    return list(dict.fromkeys([recommended(kind, n_columns), *keys]))
+
+
+def _choose_method(data: DataSpec) -> str:
+    titles = {key: method_for(key).title for key in methods_for(data)}
+    titles[next(iter(titles))] += " (recommended)"
+    choice: str = st.selectbox("Method", titles, format_func=titles.__getitem__)
+    st.caption(method_for(choice).description)
+    return choice
 
 
 def _choose_threshold(*, required: bool) -> float | None:
@@ -103,6 +114,18 @@ def show_lowest(data: DataSpec, method: str, threshold: float | None) -> None:
 @st.cache_resource(max_entries=32, show_spinner=False)
 def _lowest_limit(data: DataSpec, method: str) -> float:
     return lowest_limit(*split_rows(cached_dataset(data), data), method)
+
+
+def _show_carried_leak(data: DataSpec, threshold: float | None) -> None:
+    if data.roles and data.roles.carried and is_embedded(cached_dataset(data), data):
+        doubt = out_of_reach(threshold, _carried_leak(data), list(data.roles.carried))
+        if doubt:
+            st.warning(literal(doubt), icon=":material/warning:")
+
+
+@st.cache_resource(max_entries=32, show_spinner="Checking the columns that are carried through…")
+def _carried_leak(data: DataSpec) -> AuditReport | None:
+    return carried_leak(prepare(data, cached_dataset(data)))
 
 
 def _choose_settings(method: str) -> dict[str, Any]:

@@ -155,17 +155,26 @@ def _choose_roles(table: Table, roles: Roles, key: str) -> Roles:
     with left:
         hidden = several("Columns to hide", tuple(earlier), "Several form their intersections.")
         groupings = tuple(_choose_grouping(table, roles, n, earlier.get(n), key) for n in hidden)
-        target = one("Outcome to predict", roles.target, "The target. Optional.")
+        target = one("Outcome to predict", roles.target, "The target: labels or amounts. Optional.")
     with right:
         left_out = several("Columns to leave out", roles.left_out, "Neither used nor downloaded.")
         carried = several(
-            "Columns to carry through", roles.carried, "Copied into downloads, uncensored."
+            "Columns to carry through",
+            roles.carried,
+            "Copied into downloads, uncensored. A table's other columns are repaired around them.",
         )
         split_by = one(
             "Keep rows together by",
             roles.split_by,
             "Such as a customer number, so that nobody is both trained and tested on.",
         )
+        person = one(
+            "Give the same answer to the same",
+            roles.id,
+            "A column that names each row's person. Random changes then follow from it and from "
+            "a secret key kept with the run, so a second release of a row equals the first.",
+        )
+    roles = replace(roles, id=person, target_is_amount=table.is_amount(target, roles))
     changes: dict[str, Any] = {"target": target, "left_out": left_out, "carried": carried}
     return replace(roles, protected=groupings, split_by=split_by, **changes)
 

@@ -55,6 +55,9 @@ def test_swaps_a_small_group_that_stands_apart(tmp_path):
     )
     restored = censor.inverse_transform(censor.transform(X))
     assert np.mean((restored.argmax(axis=1) == cluster)[~groups]) > 0.95
+    ids = np.arange(6000)
+    keyed = censor.transform(X, ids=ids, key="k")[::-7]
+    np.testing.assert_allclose(censor.transform(X[::-7], ids=ids[::-7], key="k"), keyed, atol=1e-4)
     (tmp_path / "model").write_bytes(dump_censor(censor))
     reopened = load_censor(tmp_path / "model")[0].set_params(noise_seed=0)
     np.testing.assert_array_equal(reopened.transform(X), censor.transform(X))

@@ -1,0 +1,81 @@
+"""A table before and after censoring."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from fairviz.data.features import Encoding
+from fairviz.runs.results import Point, cells_differ
+from fairviz.runs.store import Run
+from fairviz.ui.charts import common as charts
+from fairviz.ui.charts.digits import mixed_rows
+from fairviz.ui.charts.distributions import distribution
+from fairviz.ui.shared.drawing import show_chart
+from fairviz.ui.shared.text import literal
+
+_ROWS_SHOWN = 12
+_COLUMNS_RANKED = 30
+_DISTRIBUTIONS_SHOWN = 4
+_MARKED = "background-color: rgba(0, 114, 178, 0.2); font-weight: 600"
+
+
+def show_table(run: Run, point: Point) -> None:
+    before = run.sample().drop(columns=run.data().text_columns)
+    changes = point.test.changes
+    if changes:
+        after = run.sample(f"points/{point.number}")
+    else:
+        restored = run.arrays(f"points/{point.number}")["restored"]
+        after = Encoding.from_list(run.document("encoding")).decode(restored)[list(before)]
+    differs = pd.DataFrame({name: cells_differ(before[name], after[name]) for name in after})
+    shares = changes.columns if changes else differs.mean().to_dict()
+    ranked = dict(sorted(shares.items(), key=lambda item: -item[1]))
+
+    _show_rows(run, before, after, differs)
+    if any(ranked.values()):
+        st.subheader("How much of each column changed", anchor=False)
+        most = dict(list(ranked.items())[:_COLUMNS_RANKED])
+        show_chart(charts.ranked_shares(most, "Share of the cells that changed", charts.AFTER))
+        _show_distributions(before, after, list(ranked))
+
+
+def _show_rows(run: Run, before: pd.DataFrame, after: pd.DataFrame, differs: pd.DataFrame) -> None:
+    st.subheader("Rows before and after", anchor=False)
+    page = st.number_input("Page", 1, width=160) - 1
+    names, groups = run.data().group_names, run.arrays("test")["groups"][: len(before)]
+    rows = mixed_rows(groups, max(_ROWS_SHOWN, len(names)), page)
+    old, new = (table.iloc[rows][list(after)].map(_cell).to_numpy() for table in (before, after))
+    is_changed = differs.iloc[rows].to_numpy()
+    shown = pd.DataFrame(np.where(is_changed, old + " → " + new, old), columns=after.columns)
+    shown.insert(0, _unused_name("Hidden group", after), np.array(names)[groups[rows]])
+    marks = np.pad(np.where(is_changed, _MARKED, ""), ((0, 0), (1, 0)), constant_values="")
+    st.dataframe(shown.style.apply(lambda _: marks, axis=None), hide_index=True, height="content")
+    dropped = ", ".join(f"“{name}”" for name in before if name not in after)
+    st.caption(
+        literal(
+            f"Dropped, and not shown: {dropped}."
+            if dropped
+            else "A marked cell was changed: the arrow leads from the original value to the new."
+        )
+    )
+
+
+def _show_distributions(before: pd.DataFrame, after: pd.DataFrame, names: list[str]) -> None:
+    st.subheader("Does each column still look the same?", anchor=False)
+    chosen = st.multiselect("Columns", names, names[:_DISTRIBUTIONS_SHOWN])
+    st.caption(f"On {len(before):,} test rows. The columns that changed most are shown first.")
+    for number, name in enumerate(chosen):
+        if number % 2 == 0:
+            sides = st.columns(2, gap="large")
+        with sides[number % 2]:
+            show_chart(distribution(before[name], after[name]), key=f"distribution-{number}")
+
+
+def _unused_name(name: str, table: pd.DataFrame) -> str:
+    return _unused_name(f"{name} ", table) if name in table else name
+
+
+def _cell(value: object) -> str:
+    if pd.isna(value):
+        return "(missing)"
+    return f"{value:.10g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")

@@ -1,0 +1,218 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from sklearn.base import clone
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+
+import fairviz
+from fairviz.censors.repair.schema import Schema
+from fairviz.censors.storage import dump_censor, load_censor
+
+pytestmark = pytest.mark.filterwarnings("ignore::fairviz.ThresholdWarning")
+
+TRAIN, NEW = slice(2400), slice(2400, None)
+YEARS = {"school": 10, "college": 14, "degree": 16}
+
+
+def people(n_rows=3600, seed=0):
+    """Every type of column. All but `region` and `luck` follow the group."""
+    rng = np.random.default_rng(seed)
+    is_f = rng.random(n_rows) < 0.4
+
+    def leaning(size=0.5):
+        return rng.normal(size * is_f)
+
+    education = np.array(list(YEARS))[np.digitize(leaning(), [-0.3, 0.8])]
+    bill = np.exp(7 + leaning(0.7))
+    table = pd.DataFrame(
+        {
+            "education": education,
+            "years": pd.Series(education).map(YEARS).astype("int8"),
+            "hours": (40 - 6 * leaning(1)).round().astype(int),
+            "bill": bill.round(2),
+            "next bill": (bill * rng.lognormal(0, 0.05, n_rows)).round(2),
+            "bonus": np.where(leaning() > 1.2, rng.integers(1, 90, n_rows) * 100, 0),
+            "children": pd.array(rng.poisson(1 + is_f), "Int64"),
+            "size": pd.Categorical.from_codes(
+                np.digitize(leaning(), [0, 1]), ["s", "m", "l"], True
+            ),
+            "joined": pd.Timestamp("2020-01-01", tz="Europe/Paris")
+            + pd.to_timedelta((100 * leaning()).round(), "D"),
+            "member": leaning() > 0,
+            7: leaning().astype("float32"),
+            "region": rng.choice(["north", "south", None], n_rows),
+            "luck": np.where(rng.random(n_rows) < 0.1, np.nan, rng.normal(size=n_rows)),
+        }
+    )
+    table["children"] = table["children"].mask(leaning() > 1.3)
+    return table.set_axis(rng.permutation(n_rows) * 3), np.where(is_f, "f", "m")
+
+
+TABLE, SEX = people()
+
+
+def fit(table=TABLE, groups=SEX, y=None, **parameters):
+    repair = fairviz.TableRepair(**{"threshold": 0.6, "random_state": 0} | parameters)
+    return repair.fit(table[TRAIN], y, sensitive_features=groups[TRAIN])
+
+
+def audit(table, groups=SEX):
+    numbers = Schema.fit(table).encode(table)
+    return fairviz.audit(numbers[NEW], groups[NEW], known=(numbers[TRAIN], groups[TRAIN]))
+
+
+def changed(before, after):
+    return ~(before.astype(object).eq(after.astype(object)) | (before.isna() & after.isna()))
+
+
+@pytest.fixture(scope="module")
+def repair():
+    return fit(noise_seed=0)
+
+
+@pytest.fixture(scope="module")
+def repaired(repair):
+    return repair.transform(TABLE)
+
+
+def test_hides_the_group_and_keeps_most_cells(repair, repaired):
+    assert audit(TABLE).leakage > 0.75
+    assert audit(repaired).leakage < 0.6
+    assert repair.validation_report_.verdict == "met"
+    assert 0.05 < changed(TABLE, repaired).to_numpy().mean() < 0.25
+
+
+def test_the_table_keeps_its_shape_and_its_values_fit(repaired):
+    pd.testing.assert_series_equal(repaired.dtypes, TABLE.dtypes)
+    pd.testing.assert_index_equal(repaired.index, TABLE.index)
+    assert changed(TABLE, repaired)[["education", "bill", "bonus", "joined", "size"]].any().all()
+    assert (repaired["education"].map(YEARS) == repaired["years"]).all()
+    assert (repaired["bill"].round(2) == repaired["bill"]).all()
+    assert (repaired["bonus"] % 100 == 0).all()
+    assert np.log(repaired["next bill"] / repaired["bill"]).std() < 0.15
+    for holds in (lambda t: t["bonus"] == 0, lambda t: t["children"].isna()):
+        assert holds(repaired).mean() == pytest.approx(holds(TABLE).mean(), abs=0.03)
+    assert repaired.isna().any().equals(TABLE.isna().any())
+
+
+def test_a_column_that_says_nothing_comes_back_whole(repaired):
+    pd.testing.assert_frame_equal(repaired[["region", "luck"]], TABLE[["region", "luck"]])
+
+
+def test_one_fit_serves_looser_limits_with_honest_figures(repair, repaired):
+    looser = repair.at(0.75)
+    table = looser.transform(TABLE)
+    assert repair.threshold == 0.6
+    assert audit(table).leakage == pytest.approx(looser.validation_report_.leakage, abs=0.04)
+    assert 0.62 < looser.validation_report_.leakage < 0.75
+    fewer, more = changed(TABLE, table), changed(TABLE, repaired)
+    assert fewer.sum().sum() < 0.7 * more.sum().sum()
+    assert not (fewer & ~more).any(axis=None)
+    pd.testing.assert_frame_equal(repair.at(0.95).transform(TABLE), TABLE)
+
+
+def test_values_unlike_any_training_value_stay(repair):
+    later = TABLE.assign(joined=TABLE["joined"] + pd.Timedelta(days=2000), education="doctorate")
+    result = repair.transform(later.iloc[:, ::-1])
+    assert list(result) == list(later)[::-1]
+    assert result[["joined", "education"]].equals(later[["joined", "education"]])
+
+
+def test_the_same_person_gets_the_same_answer(repair):
+    def release(rows, key):
+        return repair.transform(rows, ids=rows.index, key=key)
+
+    whole, some = release(TABLE, "secret"), TABLE.sample(300, random_state=0)
+    pd.testing.assert_frame_equal(release(some, b"secret"), whole.loc[some.index])
+    assert not release(TABLE, "other").equals(whole)
+    fresh = clone(repair).set_params(noise_seed=None)
+    vars(fresh).update({k: v for k, v in vars(repair).items() if k.endswith("_")})
+    assert not fresh.transform(TABLE).equals(fresh.transform(TABLE))
+
+
+def test_it_is_stored_and_pickled_and_holds_no_rows(repair, repaired, tmp_path):
+    (tmp_path / "model").write_bytes(dump_censor(repair))
+    reopened = load_censor(tmp_path / "model")[0].set_params(noise_seed=0)
+    for copy in (reopened, pickle.loads(pickle.dumps(repair))):
+        pd.testing.assert_frame_equal(copy.transform(TABLE), repaired)
+    assert reopened.at(0.7).validation_report_ == repair.at(0.7).validation_report_
+    held = reopened.schema_.columns[TABLE.columns.get_loc("bill")].quantiles
+    assert TABLE["bill"][TRAIN].isin(held.ravel()).mean() < 0.15
+
+
+def test_kept_columns_are_planned_around():
+    table = TABLE[["hours", "bill", "education", "member"]].assign(id=TABLE.index.astype(str))
+    result = fit(table, threshold=0.68, keep=["member", "id"]).transform(table)
+    assert result[["member", "id"]].equals(table[["member", "id"]])
+    assert audit(result.drop(columns="id")).leakage < 0.68 < audit(table.drop(columns="id")).leakage
+
+
+def test_kept_columns_that_break_the_limit_are_named_and_the_rest_is_not_ruined():
+    table = TABLE[["hours", "bill"]].assign(title=np.where(SEX == "f", "Ms", "Mr"))
+    with pytest.warns(UserWarning) as caught:
+        result = fit(table, keep=["title"]).transform(table)
+    assert any("('title') alone leak 1.000" in str(each.message) for each in caught)
+    pd.testing.assert_frame_equal(result, table)
+
+
+def test_hides_intersections_and_keeps_a_numeric_target():
+    rng = np.random.default_rng(0)
+    groups = pd.DataFrame({"sex": SEX, "old": rng.random(len(SEX)) < 0.5})
+    table = TABLE[["hours"]].reset_index(drop=True).assign(a=rng.normal(1.5 * groups["old"]))
+    table["b"] = rng.normal(0.4 * groups["old"])
+    grade = table["b"] - 0.4 * groups["old"] + rng.normal(0, 0.3, len(table))
+    result = fit(table, groups, grade[TRAIN], threshold=0.65).transform(table)
+    assert audit(result, groups).leakage < 0.65 < 0.8 < audit(table, groups).leakage
+    assert LinearRegression().fit(result, grade).score(result, grade) > 0.6
+
+
+def test_repair_by_the_true_group_is_opt_in(repair):
+    table = TABLE[["hours", "bill"]]
+    aware = fit(table, group_aware=True)
+    assert (aware.needs_sensitive_features, repair.needs_sensitive_features) == (True, False)
+    assert audit(aware.transform(table, sensitive_features=SEX)).leakage < 0.6
+    with pytest.raises(fairviz.InputError, match="no sensitive_features"):
+        aware.transform(table)
+
+
+def test_many_rare_labels_do_not_give_the_group_away():
+    rng = np.random.default_rng(0)
+    names = pd.DataFrame({"name": np.char.add(SEX, rng.integers(250, size=len(SEX)).astype(str))})
+    result = fit(names).transform(names)
+    assert set(result["name"]) <= set(names["name"])
+    assert np.mean((result["name"].str[0] == SEX)[NEW]) < 0.66
+
+
+def test_works_in_a_pipeline():
+    table, hours = TABLE[["bill", 7]].rename(columns=str)[:600], TABLE["hours"][:600]
+    with sklearn.config_context(enable_metadata_routing=True):
+        steps = make_pipeline(fairviz.TableRepair(0.7, epochs=1), LinearRegression())
+        steps.fit(table, hours, sensitive_features=SEX[:600])
+    assert list(steps[-1].feature_names_in_) == ["bill", "7"]
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (
+            lambda r: fit(TABLE.assign(id=TABLE.index.astype(str))),
+            "every cell of 'id' is different",
+        ),
+        (lambda r: fit(keep=["absent"]), "'absent' in keep"),
+        (lambda r: fit(TABLE[:20], SEX[:20]), "too few to learn from"),
+        (lambda r: fit(TABLE.iloc[:, [0, 0]]), "two columns named"),
+        (lambda r: r.transform(TABLE.drop(columns=["bill", "luck"])), "lacks .* 'bill', 'luck'"),
+        (lambda r: r.transform(TABLE.assign(sex=SEX)), "'sex', which fit never saw"),
+        (lambda r: r.transform(TABLE.assign(hours="many")), "'hours' is str"),
+        (lambda r: r.transform(TABLE, key="secret"), "both the rows' ids and a secret key"),
+        (lambda r: r.transform(TABLE[:2], ids=[1, None], key="secret"), "1 row.* no id"),
+        (lambda r: r.at(60), "from 0.5"),
+    ],
+)
+def test_bad_input_names_the_cause(repair, call, cause):
+    with pytest.raises(fairviz.InputError, match=cause):
+        call(repair)
