@@ -38,11 +38,17 @@ def timed(line: str, folder: Path) -> str:
     return f"{time.perf_counter() - start:.0f} s, {peak:.2f} GB, exit status {code}"
 
 
+def adult(folder: Path) -> None:
+    line = "censor adult --protected sex --threshold 0.57 --output out.csv"
+    print(f"Adult, from start to audited file: {timed(line, folder)}", flush=True)
+
+
 def large_tables(folder: Path) -> None:
     for n_rows in (100_000, 1_000_000):
         write_table(map(fifty_columns, range(n_rows // BLOCK)), folder / "in.csv")
         for line in (
-            "censor in.csv --protected sex --target repayment --threshold 0.6 --model m",
+            "censor in.csv --protected sex --target repayment --threshold 0.6 --model m "
+            "--method table-repair",
             "apply m in.csv",
         ):
             figures = timed(f"{line} --output out.parquet", folder)
@@ -65,6 +71,6 @@ def fifty_runs(folder: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["FAIRVIZ_HOME"] = scratch
-        for part in (large_tables, fifty_runs):
+        for part in (adult, large_tables, fifty_runs):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part(Path(scratch))

@@ -10,6 +10,9 @@ from fairviz.censors.repair.schema import Schema
 _NEVER = -1e6  # the logit of a token that no training row has; far below any Gaussian's tail
 _SHARPEST, _FLATTEST = -3.5, 1.0  # log σ; the first is about half a bin
 _RIDGE_ROWS = 2.0
+# What tells the conditions apart is all that the repair removes, so it must be learned well before
+# the rest begins to overfit.
+_CONDITION_GAIN = 4.0
 
 
 class Chain(nn.Module):
@@ -42,6 +45,7 @@ class Chain(nn.Module):
         self.places = drawn(n_columns, width, size=0.1)
         self.body, self.body_bias = drawn(width, width, size=width**-0.5), drawn(width, size=0)
         self.writing = drawn(n_features, width, size=0)
+        self.leanings = drawn(n_conditions, sum(self.sizes), size=0)  # straight to the logits
         self.gaussians = drawn(n_columns, 2, width, size=0)  # to the mean and log σ
         self.slopes = drawn(n_columns, n_columns, size=0)
         self.shifts = drawn(n_conditions, n_columns, size=0)
@@ -67,6 +71,10 @@ class Chain(nn.Module):
         parts = weights.split([basis.shape[1] for basis in self.bases])
         return [basis @ part for basis, part in zip(self.bases, parts, strict=True)]
 
+    def start(self, conditions: Tensor) -> Tensor:
+        """The state before any cell is read."""
+        return _CONDITION_GAIN * embedding(conditions, self.conditions)
+
     def hidden(self, state: Tensor) -> Tensor:
         """`state` is the sum of the condition's, the place's and the earlier cells' vectors."""
         return linear(state.relu(), self.body, self.body_bias).relu_()
@@ -76,11 +84,12 @@ class Chain(nn.Module):
     ) -> Tensor:
         """(rows, tokens) for column j. `table` is its part of `writing`; `scores` the earlier."""
         logits = linear(hidden, table, self.priors[j])
+        tokens = slice(int(self.offsets[j]), int(self.offsets[j]) + self.sizes[j])
         if not self.is_ordered[j]:
-            return logits
+            return logits + _CONDITION_GAIN * embedding(conditions, self.leanings[:, tokens])
         # What is learned is in units of the column's own spread, so one step size suits them all.
         shift, widening = linear(hidden, self.gaussians[j]).unbind(1)
-        shift = shift + self.shifts[conditions, j] + scores @ self.slopes[j, :j]
+        shift = shift + _CONDITION_GAIN * self.shifts[conditions, j] + scores @ self.slopes[j, :j]
         mean = scores @ self.fitted_slopes[j, :j] + self.spread_units[j] * shift
         log_spread = self.spread_units[j].log() + self.log_spreads[j] + widening / 4
         log_spread = log_spread.clamp(_SHARPEST, _FLATTEST)
@@ -90,7 +99,7 @@ class Chain(nn.Module):
             (1 - precision) / 2,
             -mean.square() * precision / 2 - log_spread,
         ]
-        own = self.scores[self.offsets[j] : self.offsets[j] + self.sizes[j]]
+        own = self.scores[tokens]
         is_present = (torch.arange(len(own)) < len(own) - 1).float()
         return torch.addmm(logits, torch.stack(natural, 1), torch.stack([own, own**2, is_present]))
 
@@ -100,7 +109,7 @@ class Chain(nn.Module):
         vectors = embedding(flat.T, torch.cat(self.tables(self.reading)))
         earlier = torch.ones(len(vectors), len(vectors)).tril(-1)[first:]
         states = (earlier @ vectors.flatten(1)).view(-1, *vectors.shape[1:])
-        hidden = self.hidden(states + self.conditions[conditions] + self.places[first:, None])
+        hidden = self.hidden(states + self.start(conditions) + self.places[first:, None])
         scores, tables = self.scores[flat], self.tables(self.writing)
         losses = [
             cross_entropy(self.logits(j, part, tables[j], scores[:, :j], conditions), tokens[:, j])

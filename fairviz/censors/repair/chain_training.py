@@ -12,7 +12,8 @@ from fairviz.censors.repair.exposure import Assignment
 from fairviz.nn import training as loop
 from fairviz.nn.optimizer import Optimizer
 
-_LEARNING_RATE, _WEIGHT_DECAY = 1e-2, 0.1
+_LEARNING_RATE = 1e-2
+_DECAY_ROWS, _WEIGHT_DECAYS = 3_000, (0.1, 1.0)  # fewer rows need more decay, within this range
 _WARM_UP = 0.05  # of the training
 _ROUNDS = 20  # each is a point on the training curve, and a chance to stop
 _USUAL_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 20, 200, 700
@@ -56,7 +57,8 @@ def train_chain(
     steps = steps if epochs else int(np.clip(steps, _FEWEST_STEPS, _MOST_STEPS))
     per_round = math.ceil(steps / _ROUNDS)
     checked = sample(stopping, min(_MOST_CHECKED_ROWS, 8 * len(stopping)))
-    optimizer = Optimizer(chain.parameters(), _LEARNING_RATE, 0.9, _WEIGHT_DECAY)
+    weight_decay = float(np.clip(_DECAY_ROWS / len(tokens), *_WEIGHT_DECAYS))
+    optimizer = Optimizer(chain.parameters(), _LEARNING_RATE, 0.9, weight_decay)
     best, best_loss, best_round = chain, math.inf, 0
     batches: list[Tensor] = []
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.stats import chi2
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.metrics import roc_auc_score
 
@@ -15,6 +16,8 @@ from fairviz.groups import Groups, cap_groups
 
 _MOST_ROWS = 20_000
 _COARSE_BINS = 8
+_SILENT_P = 0.01
+_FAINT = 0.001  # χ² for each row; it is worth about a point of leakage
 _SURELY = 1.5  # standard errors by which a column alone must pass a limit to be given up untried
 # A few large steps: within a point of the audit's trees, in a tenth of their time.
 _TREES: dict[str, Any] = {
@@ -40,7 +43,7 @@ class Target:
 
 
 def dependence(schema: Schema, tokens: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """(columns,): each one's χ² with the labels, less what chance gives."""
+    """(2, columns): each one's χ² with the labels, and its degrees of freedom."""
     found, n_labels = [], labels.max() + 1
     for column, cells in zip(schema.columns, tokens.T, strict=True):
         if column.scores.any():
@@ -52,8 +55,8 @@ def dependence(schema: Schema, tokens: np.ndarray, labels: np.ndarray) -> np.nda
         counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
         expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(cells)
         chance = (counts.shape[0] - 1) * (counts.shape[1] - 1)
-        found.append(((counts - expected) ** 2 / expected).sum() - chance)
-    return np.array(found)
+        found.append((((counts - expected) ** 2 / expected).sum(), max(1, chance)))
+    return np.array(found).reshape(-1, 2).T
 
 
 class Screen:
@@ -66,7 +69,13 @@ class Screen:
         self._is_label = np.array([not column.scores.any() for column in schema.columns])
         self._leaks: dict[frozenset[int], float] = {frozenset(): 0.5}
         self.standard_error = standard_error(self._groups.independent_counts)
-        self.least_telling_first = np.argsort(dependence(schema, tokens, groups.index)).tolist()
+        distinct = np.arange(len(tokens))
+        if groups.units is not None:
+            distinct = np.unique(groups.units, return_index=True)[1]
+        statistic, freedom = dependence(schema, tokens[distinct], groups.index[distinct])
+        self.least_telling_first = np.argsort(statistic - freedom).tolist()
+        is_faint = (statistic - freedom) / len(distinct) < _FAINT
+        self.seems_silent = is_faint | (chi2.sf(statistic, freedom) > _SILENT_P)  # by itself
 
     def leak(self, columns: list[int]) -> float:
         if frozenset(columns) not in self._leaks:

@@ -13,7 +13,7 @@ from fairviz import progress
 from fairviz.alignment import check_row_order
 from fairviz.censors.repair.base import TableCensor
 from fairviz.censors.repair.curve import LeakCurve
-from fairviz.censors.repair.repairer import Plan, fit_repairer
+from fairviz.censors.repair.fitting import Plan, fit_repairer
 from fairviz.censors.repair.training_table import TrainingTable
 from fairviz.censors.shared.noise import FreshNoise
 from fairviz.evaluation.verdicts import MET, check_threshold
@@ -172,7 +172,8 @@ class TableRepair(TableCensor, method="table-repair"):
         self.protected_columns_ = list(data.groups.levels.columns)
         self.group_names_, self.margin_ = data.groups.names, data.margin
         with progress.span(0, 0.1, "Finding the columns that say nothing"):
-            given = data.screen.widen(data.kept, data.free, data.floor + data.luck)
+            silent = [number for number in data.free if data.screen.seems_silent[number]]
+            given = data.screen.widen(data.kept, silent, data.floor + data.luck)
             repaired = [number for number in data.free if number not in given]
             self.untouched_ = data.audit(data.all_columns) if data.meets(self.threshold) else None
 

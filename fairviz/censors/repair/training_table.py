@@ -73,8 +73,8 @@ class TrainingTable:
     def most_useful_first(self) -> list[int]:
         assert self.target is not None
         known = self.target.is_known
-        usefulness = dependence(self.schema, self.tokens[known], self.target.classes[known])
-        return sorted(self.free, key=lambda number: -usefulness[number])
+        statistic, freedom = dependence(self.schema, self.tokens[known], self.target.classes[known])
+        return sorted(self.free, key=lambda number: freedom[number] - statistic[number])
 
     @property
     def luck(self) -> float:

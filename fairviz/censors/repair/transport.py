@@ -45,7 +45,7 @@ def transport(
     cells = torch.cat([old, old])
     conditions = torch.tensor(np.r_[assignment.source, assignment.target])
     reading, writing = chain.tables(chain.reading), chain.tables(chain.writing)
-    state, uniform = chain.conditions[conditions], torch.from_numpy(draws)
+    state, uniform = chain.start(conditions), torch.from_numpy(draws)
     for j in range(old.shape[1]):
         if j >= chain.n_given:
             earlier = cells[:, :j] + chain.offsets[:j]

@@ -1,0 +1,143 @@
+"""Training a repair: the gate, the lead, the chain, and how many passes it needs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.special import expit
+from torch import Tensor
+
+from fairviz import progress
+from fairviz.censors.repair.chain import Chain
+from fairviz.censors.repair.chain_training import chain_width, train_chain
+from fairviz.censors.repair.exposure import Bands
+from fairviz.censors.repair.labels import LabelColumn
+from fairviz.censors.repair.numbers import NumberColumn
+from fairviz.censors.repair.predictor import fit_classifier, fit_regressor
+from fairviz.censors.repair.repairer import (
+    Guesses,
+    Lead,
+    Repairer,
+    binned,
+    exposure_of,
+    given_features,
+    lead_score,
+)
+from fairviz.censors.repair.schema import Schema
+from fairviz.censors.repair.screening import Target
+from fairviz.censors.repair.transport import impossible_pairs
+from fairviz.groups import Groups
+
+_LEAD_BINS = 16
+_LEAST_DOUBT = 0.05
+_STOPPING_SHARE = 0.08
+_MOST_PASSES, _MOST_PROBED_ROWS = 3, 4_000
+_WORTH_A_PASS = 0.05  # of the exposure
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to repair, and how."""
+
+    given: list[int]
+    repaired: list[int]
+    given_leak: bool  # whether the given columns say anything about the groups
+    group_aware: bool
+    epochs: int | None
+
+
+def fit_repairer(
+    schema: Schema,
+    tokens: np.ndarray,
+    groups: Groups,
+    target: Target | None,
+    plan: Plan,
+    folds: list[np.ndarray],
+    generator: torch.Generator,
+) -> tuple[Repairer, Guesses, list[dict[str, float]]]:
+    """Also the cross-fitted guesses, which are like those for new rows, and the history."""
+    seed, features = generator.initial_seed(), schema.features(tokens)
+    shares, gate, given_gate, bands, exposures = groups.counts / len(tokens), None, None, None, None
+    if not plan.group_aware:
+        with progress.span(0, 0.12, "Finding the rows that give the attribute away"):
+            gate, logits = fit_classifier(features, groups.index, folds, generator)
+        usual = None
+        if plan.given_leak:
+            with progress.span(0.12, 0.18):
+                inputs = given_features(schema, plan.given, tokens)
+                given_gate, usual = fit_classifier(inputs, groups.index, folds, generator)
+        exposures = exposure_of(logits, usual, shares)
+        bands = Bands.fit(exposures, seed)
+    with progress.span(0.18, 0.3):
+        lead, lead_tokens = (
+            _fit_lead(features, target, folds, generator) if target else (None, None)
+        )
+    del features
+
+    repairer = Repairer(
+        schema, plan.given, plan.repaired, shares, gate, given_gate, bands, lead, {}, []
+    )
+    guesses = Guesses(exposures, lead_tokens)
+    draws = np.random.default_rng(seed).random((len(tokens), 2))
+    cells = repairer.in_chain_order(tokens, lead_tokens)
+    n_conditions = bands.n_conditions if bands else 1 + len(shares)
+    chain = Chain(
+        repairer.chain_schema, len(plan.given), n_conditions, chain_width(len(cells)), generator
+    )
+    with progress.span(0.3, 1, "Training: learning which values fit a row"):
+        chain, history = train_chain(
+            chain,
+            cells,
+            repairer.assign(guesses, groups.index, draws),
+            groups.split((1 - _STOPPING_SHARE, _STOPPING_SHARE), seed),
+            plan.epochs,
+            generator,
+        )
+    impossible = impossible_pairs(cells, chain.sizes)
+    trained = replace(repairer, weights=dict(chain.state_dict()), impossible=impossible)
+    return _with_enough_passes(trained, tokens[:_MOST_PROBED_ROWS], seed), guesses, history
+
+
+def _with_enough_passes(repairer: Repairer, tokens: np.ndarray, seed: int) -> Repairer:
+    """Another pass, for as long as it takes away much of the rows' original exposure."""
+    tokens = np.resize(tokens, (_MOST_PROBED_ROWS, tokens.shape[1]))  # so that luck averages out
+    before = repairer.guess(tokens).exposure
+    if before is None:  # a repaired row is no longer like its true group
+        return repairer
+
+    def remaining(candidate: Repairer) -> float:
+        draws = np.random.default_rng(seed).random((len(tokens), candidate.n_draws), np.float32)
+        repaired, _ = candidate.repair_tokens(tokens, np.zeros(tokens.shape, bool), None, draws, 1)
+        after = candidate.guess(repaired).exposure
+        assert after is not None
+        return float(np.sum((before - before.mean(0)) * after) / (np.square(before).sum() + 1e-12))
+
+    left = remaining(repairer)
+    while repairer.passes < _MOST_PASSES and left > _WORTH_A_PASS:
+        longer = replace(repairer, passes=repairer.passes + 1)
+        gain = left - remaining(longer)
+        if gain < _WORTH_A_PASS:
+            break
+        repairer, left = longer, left - gain
+    return repairer
+
+
+def _fit_lead(
+    features: Tensor, target: Target, folds: list[np.ndarray], generator: torch.Generator
+) -> tuple[Lead, np.ndarray]:
+    if target.amounts is not None:
+        ranks = pd.Series(target.amounts).rank(pct=True).to_numpy()  # so that outliers cannot rule
+        model, outputs = fit_regressor(features, (ranks - 0.5) * 12**0.5, folds, generator)
+    else:
+        model, outputs = fit_classifier(features, target.classes, folds, generator)
+    cuts = None
+    if outputs.shape[1] <= 2:
+        scores = np.sort(lead_score(outputs))
+        # Finest where the outcome is most in doubt, since decisions are made there.
+        doubt = _LEAST_DOUBT + expit(-np.abs(scores)) if outputs.shape[1] == 2 else None
+        places = np.arange(1, _LEAD_BINS) / _LEAD_BINS
+        cuts = np.quantile(scores, places, weights=doubt, method="inverted_cdf")
+    cells = pd.Series(binned(outputs, cuts))
+    lead = Lead(model, cuts, (LabelColumn if cuts is None else NumberColumn).fit(cells))
+    return lead, lead.tokens(outputs)
