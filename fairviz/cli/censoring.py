@@ -3,6 +3,7 @@
 import json
 import shutil
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -105,7 +106,9 @@ def censor(
         secret = keep_key(key) if key else None
 
         run = Run.create(spec, default_name(spec))
-        keep_key(run.key_path, secret)
+        secret = keep_key(run.key_path, secret)
+        if output:  # the run then measures the very rows that are written, which saves an audit
+            data = replace(data, key=secret)
         execute_or_raise(run, data)
         point = run.result()
         findings = None

@@ -1,7 +1,8 @@
 """A data set split three ways and turned into numbers."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,7 @@ class Prepared:
     outcomes: np.ndarray | None  # positions in `outcome_names`, with -1 where unknown
     outcome_names: list[str]
     fingerprint: str  # equal for equal rows, groups, outcomes and split
+    key: bytes | None = field(default=None, repr=False)  # of the release that is to be handed over
 
     @property
     def sample_rows(self) -> np.ndarray:
@@ -60,6 +62,16 @@ class Prepared:
     def text_features(self) -> np.ndarray:
         places = [place for column, place in self.encoding.blocks() if isinstance(column, Text)]
         return np.hstack([self.features[:, :0], *(self.features[:, place] for place in places)])
+
+    @property
+    def keying(self) -> dict[str, Any]:
+        """What ties a noisy censor's draws to `key`. With no id column, row numbers serve."""
+        ids = (
+            np.arange(len(self.features))
+            if self.dataset.ids is None
+            else self.dataset.ids.to_numpy()
+        )
+        return {"ids": ids, "key": self.key} if self.key else {}
 
     def labels(self, rows: np.ndarray | slice) -> pd.DataFrame:
         """The rows' groups, as a censor takes them. A row with none counts as the largest."""

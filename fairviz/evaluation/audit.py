@@ -166,24 +166,18 @@ def measure(
     return replace(_report(contests, scored), gain=gain)
 
 
-def measure_release(
+def with_training_rows(
+    report: AuditReport,
     codes: np.ndarray,
     groups: Groups,
-    n_held_out: int,
     seed: int,
     adversaries: Sequence[Adversary] = STANDARD,
-    *,
-    is_sampled: bool = False,
 ) -> AuditReport:
-    """Audit held-out rows and the censor's own, which follow them. The worse counts.
+    """Add an audit of the censor's own rows to that of held-out ones. The worse counts.
 
     A censor can overfit: its own rows may then leak what new rows do not.
     """
-    with progress.span(0, 0.4):
-        report = measure(codes, groups, n_held_out, seed, adversaries, is_sampled=is_sampled)
-    own = slice(n_held_out, None)
-    with progress.span(0.4, 1):
-        trained = measure(codes[own], groups.take(own), len(codes[own]), seed, adversaries)
+    trained = measure(codes, groups, len(codes), seed, adversaries)
     contests = (
         replace(contest, on_training_rows=True, scored_rows=trained.rows)
         for contest in trained.contests

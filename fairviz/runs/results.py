@@ -100,3 +100,4 @@ class Point:
     validation: Figures | None
     test: Figures
     parameters: dict[str, Any] = field(default_factory=dict)  # of the censor
+    is_the_release: bool = False  # `test` was measured on the very table that is downloaded

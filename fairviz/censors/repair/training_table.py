@@ -15,7 +15,7 @@ from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdicts import MET
 from fairviz.groups import Groups, cap_groups
 
-_MOST_AUDITED_ROWS = 24_000
+_MOST_AUDITED_ROWS = 20_000
 _FEW_ROWS = 5_000  # below this, more folds are affordable, and worth it
 _MARGIN = 2.8  # standard errors
 _TEST_SHARE = 1 / 3  # a later audit is expected to score this many rows for each one here

@@ -16,7 +16,7 @@ from fairviz.evaluation.audit import (
     measure,
     measure_briefly,
     measure_folds,
-    measure_release,
+    with_training_rows,
 )
 from fairviz.evaluation.certificate import cell_counts
 from fairviz.evaluation.contests import decision_contests
@@ -30,7 +30,7 @@ from fairviz.runs.execution.task_model import fit_scorer, task_on, task_scores
 from fairviz.runs.results import Figures, Point
 from fairviz.runs.spec import RunSpec
 
-_BASELINE_CELLS = 3_000_000
+_BASELINE_CELLS = 1_500_000
 _QUICK_CELLS, _QUICK_ROWS, _QUICK_FOLDS = 1_000_000, 6_000, 3
 _FEWEST_PER_GROUP = 200  # however wide the rows
 _MOST_ROWS = 100_000  # for the variance kept
@@ -116,21 +116,26 @@ def audit_sample(
     return measure(codes, groups, rows.n_scored, seed, adversaries, is_sampled=rows.is_sampled)
 
 
-def audit_release(
-    numbers: np.ndarray, data: Prepared, rows: AuditRows, seed: int, thorough: bool
+def audit_test_rows(
+    numbers: np.ndarray, data: Prepared, rows: AuditRows, spec: RunSpec
 ) -> AuditReport:
-    """The test rows and the training rows of a file. `numbers` has one row for each of `rows`."""
-    groups, adversaries = data.groups.take(rows.all), THOROUGH if thorough else STANDARD
-    with progress.span(0, 0.95):
-        report = measure_release(
-            numbers, groups, rows.n_scored, seed, adversaries, is_sampled=rows.is_sampled
-        )
+    """Of a file. `numbers` has one row for each of `rows`."""
+    with progress.span(0, 0.9):
+        report = audit_sample(numbers, data, rows, spec.seed, spec.thorough)
     if data.outcomes is None:
         return report
     scored, known = slice(rows.n_scored), slice(rows.n_scored, None)
-    with progress.span(0.95, 1):
+    with progress.span(0.9, 1):
         scores = fit_scorer(data, numbers[known], rows.all[known])(numbers[scored])
     return _with_decisions(report, data, [scores], rows.all[scored])
+
+
+def add_training_rows(
+    report: AuditReport, numbers: np.ndarray, data: Prepared, rows: AuditRows, spec: RunSpec
+) -> AuditReport:
+    own, adversaries = slice(rows.n_scored, None), THOROUGH if spec.thorough else STANDARD
+    groups = data.groups.take(rows.all[own])
+    return with_training_rows(report, numbers[own], groups, spec.seed, adversaries)
 
 
 def audit_alone(column: np.ndarray, groups: Groups, n_scored: int) -> AuditReport:

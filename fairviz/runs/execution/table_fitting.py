@@ -36,7 +36,7 @@ def fit_and_measure_table(spec: RunSpec, data: Prepared) -> Measured:
         model = _fit(spec, data)
     censor, test = model._censor, data.split.test
     with progress.span(0.7, 0.74, "Censoring every row"):
-        table = model.censored_table(model.prepared_inputs(data))
+        table = model.censored_table(model.prepared_inputs(data), **data.keying)
     if not table.shape[1]:
         raise InputError(
             f"Every column gives {data.dataset.attribute} away, so none would be left. Repair the "
@@ -63,6 +63,7 @@ def fit_and_measure_table(spec: RunSpec, data: Prepared) -> Measured:
     label = LEFT_ALONE if released.is_untouched else "Result"
     figures = replace(figures, changes=changes)
     point = Point(0, censor.method.key, label, validation, figures, stored_parameters(censor))
+    point = replace(point, is_the_release=bool(data.key))
     sample = table.iloc[data.sample_rows].filter(data.dataset.features.columns)
     return Measured(point, arrays, to_bytes(model), True, sample)
 

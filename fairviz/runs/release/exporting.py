@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -61,6 +61,7 @@ class Export:
         data = data or prepare(self.run.spec.data)
         if data.fingerprint != self.run.data().fingerprint:
             raise InputError("The data has changed since this run. Train again to export it.")
+        data = replace(data, key=keep_key(self.run.key_path))
         with progress.span(0, 0.15, "Censoring every row"):
             model, censored, codes = self._release(data)
         if self.with_target and data.dataset.target is not None:
@@ -82,11 +83,7 @@ class Export:
         from fairviz.runs.release.model import code_table  # loads torch
         from fairviz.runs.release.model_file import load
 
-        model, ids = load(self.run.model_path(self.point)), data.dataset.ids
-        keying: dict[str, Any] = {
-            "ids": np.arange(len(data.features)) if ids is None else ids.to_numpy()
-        }
-        keying["key"] = keep_key(self.run.key_path)
+        model, keying = load(self.run.model_path(self.point)), data.keying
         inputs, stored = model.prepared_inputs(data), f"exports/{self.point}-codes"
         if inputs.table is not None and not self.as_codes:
             return model, model.censored_table(inputs, **keying), None
@@ -109,14 +106,19 @@ class Export:
         def gives_away(numbers: np.ndarray) -> AuditReport:
             return measuring.audit_alone(numbers, data.groups.take(rows.all), rows.n_scored)
 
-        with progress.span(0, 0.9):
-            if point.label == LEFT_ALONE:
-                everyone = measuring.untouched_rows(data)
+        report = point.test.audit.at(None)
+        is_measured = point.is_the_release and not (self.as_codes or self.with_target)
+        if point.label != LEFT_ALONE:
+            numbers = shown(rows.all)
+            if not is_measured:
+                with progress.span(0, 0.45):
+                    report = measuring.audit_test_rows(numbers, data, rows, spec)
+            with progress.span(0.45, 0.9):
+                report = measuring.add_training_rows(report, numbers, data, rows, spec)
+        elif not is_measured:
+            everyone = measuring.untouched_rows(data)
+            with progress.span(0, 0.9):
                 report = measuring.audit_untouched(shown(everyone), data, everyone, spec)
-            else:
-                report = measuring.audit_release(
-                    shown(rows.all), data, rows, spec.seed, spec.thorough
-                )
         if point.test.audit.cells and codes is not None and carried.empty:
             report = measuring.with_certificate(report, data, codes, test)
         parts = zip(carried, measuring.carried_numbers(data, rows.all), strict=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from fairviz import progress
 from fairviz.data.dataset import DataSpec
 from fairviz.data.exposure import PRECISE_CELLS, TRAINED_ON, as_written
 from fairviz.data.prepared import prepare
@@ -12,7 +13,7 @@ from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
 from fairviz.errors import InputError
 from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH
-from fairviz.evaluation.audit import measure, measure_release
+from fairviz.evaluation.audit import measure, with_training_rows
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups
 from fairviz.runs.execution.measuring import audit_sample, audited_rows
@@ -49,14 +50,13 @@ def audit_table(
         raise InputError("No row is left to audit: each lacks a group or is marked as trained on.")
     rows = np.r_[held_out, trained]
     found = Groups.of(groups.iloc[rows], split_by=None if split_by is None else split_by.iloc[rows])
-    can_judge_trained = found.take(slice(len(held_out), None)).counts.min() >= FEWEST_SCORED_ROWS
-    report = (measure_release if can_judge_trained else measure)(
-        _as_written(table, roles, names, rows, found),
-        found,
-        len(held_out),
-        seed,
-        THOROUGH if thorough else STANDARD,
-    )
+    numbers, own = _as_written(table, roles, names, rows, found), slice(len(held_out), None)
+    adversaries = THOROUGH if thorough else STANDARD
+    with progress.span(0, 0.5 if len(trained) else 1):
+        report = measure(numbers, found, len(held_out), seed, adversaries)
+    if found.take(own).counts.min() >= FEWEST_SCORED_ROWS:
+        with progress.span(0.5, 1):
+            report = with_training_rows(report, numbers[own], found.take(own), seed, adversaries)
     return report, notes
 
 

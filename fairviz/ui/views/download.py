@@ -12,7 +12,7 @@ from fairviz.evaluation.wording import range_in_100
 from fairviz.runs.choosing.account import Account
 from fairviz.runs.release.exporting import Export
 from fairviz.runs.release.keys import keep_key
-from fairviz.runs.results import Point
+from fairviz.runs.results import LEFT_ALONE, Point
 from fairviz.runs.store import Run
 from fairviz.ui.shared.layout import showing_errors
 from fairviz.ui.shared.live import offer_job
@@ -51,10 +51,11 @@ def offer_data(run: Run, point: Point) -> tuple[bool, str]:
     standard = judged(run, point)
     report = findings.audit.at(standard.threshold, standard.choices)
     show_verdict(Account.of(run, point, report))
+    parts = "the worse of its test rows and the rows that the censor was trained on"
     st.caption(
-        f"Measured on this file: {range_in_100(report)} right guesses in 100, the worse of its "
-        "test rows and the rows that the censor was trained on. The rows are in their original "
-        "order, without the protected columns."
+        f"Measured on this file: {range_in_100(report)} right guesses in 100, "
+        f"{'on all of its rows' if point.label == LEFT_ALONE else parts}. The rows are in their "
+        "original order, without the protected columns."
     )
     for caution in findings.cautions:
         st.warning(literal(caution), icon=":material/warning:")
