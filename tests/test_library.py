@@ -65,15 +65,17 @@ def test_what_cannot_be_saved_is_refused(thing, cause, tmp_path):
 
 
 def test_a_search_can_score_leakage_beside_the_task():
-    steps = Pipeline([("censor", None), ("task", LogisticRegression())])
-    grid = {"censor": ["passthrough", fairviz.Prototypes(weight=8.0, random_state=0)]}
+    steps = Pipeline(
+        [("censor", fairviz.Prototypes(random_state=0)), ("task", LogisticRegression())]
+    )
+    grid = {"censor__weight": [0.0, 8.0]}
     scoring = {"leakage": fairviz.leakage_scorer, "auc": "roc_auc"}
     search = GridSearchCV(steps, grid, scoring=scoring, refit=False, cv=2, error_score="raise")
     with pytest.raises(fairviz.InputError, match="enable_metadata_routing"):
         fairviz.leakage_scorer(steps, X, Y)
     with sklearn.config_context(enable_metadata_routing=True):
         raw, censored = search.fit(X, Y, sensitive_features=GROUPS).cv_results_["mean_test_leakage"]
-    assert raw < -0.85 < censored <= -0.5
+    assert raw + 0.05 < censored <= -0.5
 
 
 def test_groups_may_be_a_dict_of_columns():

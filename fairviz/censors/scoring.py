@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from fairviz.censors.base import BaseCensor
@@ -90,9 +89,9 @@ def _steps_to_censor(estimator: Any) -> list[Any]:
     )
     steps = [step for step in steps if step not in (None, "passthrough")]
     ends = [number + 1 for number, step in enumerate(steps) if isinstance(step, BaseCensor)]
-    # With the censor switched off, as a baseline in a grid, the score is that of the raw rows.
-    found = steps[: ends[-1]] if ends else [step for step in steps if hasattr(step, "transform")]
-    return found or [FunctionTransformer()]
+    if not ends:
+        raise InputError(f"leakage_scorer found no fairviz censor in {type(estimator).__name__}.")
+    return steps[: ends[-1]]
 
 
 leakage_scorer = LeakageScorer()

@@ -144,21 +144,18 @@ class Account:
 
 
 def _what_changed(changes: Changes, text_columns: list[str]) -> str:
-    texts = " Free text is released as censored numbers." if text_columns else ""
+    sentences = ["No cell is changed."]
+    if changes.cells:
+        cells, rows = _share(changes.cells), _share(changes.rows)
+        sentences = [f"{cells} of the cells are changed, in {rows} of the rows."]
+    elif not (changes.dropped or text_columns):
+        return "The table is left as it is: nothing is changed."
     if changes.dropped:
         count, names = len(changes.dropped), ", ".join(f"“{name}”" for name in changes.dropped)
-        total = count + len(changes.columns)
-        return f"No cell is changed, but {count} of {total} columns are dropped: {names}.{texts}"
-    if not changes.cells:
-        return (
-            f"No cell is changed.{texts}"
-            if texts
-            else "The table is left as it is: nothing is changed."
-        )
-    return (
-        f"{_share(changes.cells)} of the cells are changed, in {_share(changes.rows)} of the rows."
-        f"{texts}"
-    )
+        sentences.append(f"Dropped, of {count + len(changes.columns)} columns: {names}.")
+    if text_columns:
+        sentences.append("Free text is released as censored numbers.")
+    return " ".join(sentences)
 
 
 def _share(kept: float) -> str:

@@ -54,7 +54,7 @@ def fit_and_measure_table(spec: RunSpec, data: Prepared) -> Measured:
         restore=lambda rows: _as_features(table.iloc[rows], data),
         validation_report=None if model._text_censor else censor.validation_report_,
         carried=lambda rows: carried_numbers(data, rows),
-        is_untouched=censor.changes_nothing and not model._text_censor,
+        is_untouched=censor.changes_nothing and list(table) == list(data.dataset.features),
     )
     with progress.span(0.74, 1, "Final audit, on the test rows"):
         validation, figures, arrays = measure_released(spec, data, released)
@@ -78,17 +78,13 @@ def _fit(spec: RunSpec, data: Prepared) -> TableModel:
         with progress.span(0, 0.4):
             text_censor = _fit_text_censor(spec, data, censor.threshold)
 
-    planned = {
-        name: values
-        for name, values in dataset.carried_values.items()
-        if holds_numbers(values) or not is_unique_text(values)
-    }
-    table = dataset.features.drop(columns=dataset.text_columns).assign(**planned)
-    for name, values in table.items():
-        if not holds_numbers(values) and is_unique_text(values):
-            raise InputError(
-                f"Nearly every cell of “{name}” is different. Leave it out, or treat it as text."
-            )
+    planned = _repairable(dataset.carried_values)
+    cells = _repairable(dataset.features.drop(columns=dataset.text_columns))
+    if not cells.shape[1]:
+        raise InputError(
+            "Nearly every cell is different, as in identifiers, so none can be repaired."
+        )
+    table = pd.concat([cells, planned], axis=1) if planned.shape[1] else cells
     rows = data.split.seen
     labels, outcomes, units = data.labels(rows), data.targets(rows), data.groups.take(rows).units
     censor.keep = list(planned)
@@ -107,6 +103,13 @@ def _fit(spec: RunSpec, data: Prepared) -> TableModel:
     order = dataset.column_order or [*dataset.features, *dataset.carried]
     carried = list(dataset.carried)
     return TableModel(censor, texts, dataset.groupings, False, order, carried, text_censor)
+
+
+def _repairable(table: pd.DataFrame) -> pd.DataFrame:
+    """Less any column, such as of names, whose cells are too unlike each other to learn from."""
+    return table[
+        [n for n, cells in table.items() if holds_numbers(cells) or not is_unique_text(cells)]
+    ]
 
 
 def _fit_text_censor(spec: RunSpec, data: Prepared, threshold: float) -> Censor:

@@ -11,7 +11,6 @@ from fairviz.ui.charts import common as charts
 from fairviz.ui.charts.digits import mixed_rows
 from fairviz.ui.charts.distributions import distribution
 from fairviz.ui.shared.drawing import show_chart
-from fairviz.ui.shared.text import literal
 
 _ROWS_SHOWN = 12
 _COLUMNS_RANKED = 30
@@ -50,14 +49,8 @@ def _show_rows(run: Run, before: pd.DataFrame, after: pd.DataFrame, differs: pd.
     shown.insert(0, _unused_name("Hidden group", after), np.array(names)[groups[rows]])
     marks = np.pad(np.where(is_changed, _MARKED, ""), ((0, 0), (1, 0)), constant_values="")
     st.dataframe(shown.style.apply(lambda _: marks, axis=None), hide_index=True, height="content")
-    dropped = ", ".join(f"“{name}”" for name in before if name not in after)
-    st.caption(
-        literal(
-            f"Dropped, and not shown: {dropped}."
-            if dropped
-            else "A marked cell was changed: the arrow leads from the original value to the new."
-        )
-    )
+    if differs.any(axis=None):
+        st.caption("A marked cell was changed: the arrow leads from the original value to the new.")
 
 
 def _show_distributions(before: pd.DataFrame, after: pd.DataFrame, names: list[str]) -> None:

@@ -83,7 +83,7 @@ def test_repeated_rows_of_one_person_do_not_narrow_the_interval():
         (lambda t: t.head(30), {}, "30 rows .* too few"),
         (lambda t: t, {"target": "sex"}, "both the target"),
         (lambda t: t.assign(y=t.sex == "male"), {"target": "y"}, "same as the protected"),
-        (lambda t: t, {"target": "income"}, "continuous target"),
+        (lambda t: t.assign(y=t.income.map("a{}".format)), {"target": "y"}, "classes, or numbers"),
         (lambda t: t, {"carried": ("sex",)}, "cannot be carried"),
         (lambda t: t, {"split_by": "repayment"}, "too few different values"),
         (lambda t: t[["sex"]], {}, "No columns are left"),
