@@ -182,7 +182,7 @@ def with_training_rows(
         replace(contest, on_training_rows=True, scored_rows=trained.rows)
         for contest in trained.contests
     )
-    return replace(report.including(contests), gain=max(report.gain, trained.gain))
+    return replace(report.including(contests), training_gain=trained.gain)
 
 
 def measure_briefly(

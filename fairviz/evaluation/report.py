@@ -44,6 +44,8 @@ class AuditReport:
         How many codes this one could have been picked from. More widen the bounds.
     cells : list of list of float, or None
         Rows in each group and cell, for a certificate.
+    training_gain : float
+        `gain`, for any contests on the censor's own rows.
 
     Attributes
     ----------
@@ -87,6 +89,7 @@ class AuditReport:
     threshold: float | None = None
     choices: int = 1
     cells: list[list[float]] | None = None
+    training_gain: float = 0.0
 
     def at(self, threshold: float | None, choices: int = 1) -> "AuditReport":
         """The same evidence, judged against another threshold."""
@@ -127,17 +130,29 @@ class AuditReport:
     @property
     def is_improving(self) -> bool:
         """Whether the adversaries were still gaining from more rows."""
-        return self.gain > standard_error(self.best.rows)
+        return any(part._trend for part in self._by_rows())
+
+    def _by_rows(self) -> Iterable["AuditReport"]:
+        return self._divided(lambda contest: contest.on_training_rows).values()
+
+    @property
+    def _trend(self) -> float:
+        """The gain on the best contest's rows, unless it could be luck."""
+        gain = self.training_gain if self.best.on_training_rows else self.gain
+        return gain if gain > standard_error(self.best.rows) else 0.0
 
     @cached_property
     def lowest_met(self) -> float:
         """The lowest threshold whose verdict is "met"."""
         if self.certificate is not None:  # it covers what the adversaries failed to learn
             return max(self.upper, (1 + self.certificate) / 2)
-        pairs = self._divided(lambda c: (c.attribute, *c.groups, c.on_training_rows)).values()
         # Adversaries that were still improving are credited with two more doublings of rows.
-        credit = 2 * self.gain if self.is_improving else 0.0
-        return min(1.0, max(pair.upper + max(credit, pair._allowance) for pair in pairs))
+        ceilings = (
+            pair.upper + max(2 * part._trend, pair._allowance)
+            for part in self._by_rows()
+            for pair in part._divided(lambda c: (c.attribute, *c.groups)).values()
+        )
+        return min(1.0, max(ceilings))
 
     @property
     def _allowance(self) -> float:
@@ -164,7 +179,7 @@ class AuditReport:
 
     @property
     def _expected(self) -> float:
-        return self.leakage + (self.gain if self.is_improving else 0.0)
+        return self.leakage + self._trend
 
     @property
     def rows_needed(self) -> int | None:

@@ -23,7 +23,7 @@ def command(*arguments):
 
 
 def test_upload_trace_pick_and_download(tab, tmp_path):
-    table, original = make_loans(1600), tmp_path / "Anträge.csv"
+    table, original = make_loans(1000), tmp_path / "Anträge.csv"
     table = table.rename(columns={"income": "Einkünfte"}).assign(rate=table["income"] / 7000)
     table.round(2).to_csv(original, sep=";", decimal=",", index=False, encoding="cp1252")
 

@@ -131,6 +131,18 @@ def test_every_method_trains_from_the_train_page_and_opens_on_the_others(method,
         assert shows_module == (method == "noise-module" and name == "Audit")
 
 
+def test_a_table_gets_the_least_change_and_its_changed_cells_are_marked(tmp_path):
+    app = visit("Train", data=small_spec(tmp_path).data.source)
+    assert labelled(app.selectbox, "Method").value == "least-change"
+    assert "too few to prove a limit of 60" in said(app)
+    run = finished_run(replace(small_spec(tmp_path), method="table-repair", settings={}))
+    app = visit("Reconstructions", run=run.id)
+    shown, changes = app.dataframe[0].value, run.result().test.changes
+    marked = {name for name, cells in shown.items() if cells.str.contains("→").any()}
+    assert set() < marked <= {name for name, share in changes.columns.items() if share}
+    assert "no longer a fact about that person" in said(app)
+
+
 def test_compare_queues_each_seed_once(tmp_path):
     app = visit("Compare", data=small_spec(tmp_path).data.source)
     for _ in range(2):

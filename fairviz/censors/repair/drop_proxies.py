@@ -102,8 +102,10 @@ class DropProxies(TableCensor, method="drop-proxies"):
 
 def choose_columns(data: TrainingTable, aim: float) -> list[int]:
     """The most, or the most useful, whose leak by the quick trees is at most `aim`."""
+    if aim <= data.floor + data.luck:  # too close to tell apart, so dropping more gains nothing
+        return data.harmless
     orders = [data.free]
     if data.target:
         orders.append(data.most_useful_first)
-    options = [data.screen.widen(data.kept, order, max(aim, data.floor)) for order in orders]
+    options = [data.screen.widen(data.kept, order, aim) for order in orders]
     return max(options, key=lambda columns: data.worth(data.tokens[data.audited], columns))

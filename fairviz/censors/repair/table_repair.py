@@ -172,8 +172,7 @@ class TableRepair(TableCensor, method="table-repair"):
         self.protected_columns_ = list(data.groups.levels.columns)
         self.group_names_, self.margin_ = data.groups.names, data.margin
         with progress.span(0, 0.1, "Finding the columns that say nothing"):
-            silent = [number for number in data.free if data.screen.seems_silent[number]]
-            given = data.screen.widen(data.kept, silent, data.floor + data.luck)
+            given = data.harmless
             repaired = [number for number in data.free if number not in given]
             self.untouched_ = data.audit(data.all_columns) if data.meets(self.threshold) else None
 

@@ -1,5 +1,6 @@
 """The rows that a table censor learns from, and what has been measured on them so far."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -17,7 +18,8 @@ from fairviz.groups import Groups, cap_groups
 
 _MOST_AUDITED_ROWS = 20_000
 _FEW_ROWS = 5_000  # below this, more folds are affordable, and worth it
-_MARGIN = 2.8  # standard errors
+_MARGIN = 3.2  # standard errors
+_MARGIN_FOR_PAIRS = 0.3  # more for each e-fold of pairs of groups, since the worst pair counts
 _TEST_SHARE = 1 / 3  # a later audit is expected to score this many rows for each one here
 _LUCK = 2.5  # standard errors; a column that adds no more to the leak says nothing
 # What keeping every cell is worth, against a task score from 0 to 1: enough to settle a near tie.
@@ -86,10 +88,17 @@ class TrainingTable:
         return self.screen.leak(self.kept)
 
     @cached_property
+    def harmless(self) -> list[int]:
+        """The columns that must stay, and those that add nothing to their leak."""
+        silent = [number for number in self.free if self.screen.seems_silent[number]]
+        return self.screen.widen(self.kept, silent, self.floor + self.luck)
+
+    @cached_property
     def margin(self) -> float:
         """How far below a threshold to aim, so that an audit of other rows usually agrees."""
         rows = self.groups.independent_counts.clip(max=_MOST_AUDITED_ROWS)
-        return _MARGIN * standard_error(rows * _TEST_SHARE) + learning_allowance(rows)
+        errors = _MARGIN + _MARGIN_FOR_PAIRS * math.log(math.comb(len(rows), 2))
+        return errors * standard_error(rows * _TEST_SHARE) + learning_allowance(rows)
 
     def audit(self, columns: list[int]) -> AuditReport:
         """Of these columns, as they are."""

@@ -144,10 +144,10 @@ def show_verdict(account: Account, remark: str = "") -> None:
     getattr(st, box)(with_list(text, account.attribute_lines), icon=f":material/{icon}:")
     for loss in account.losses:
         st.warning(literal(loss), icon=":material/warning:")
-    if account.caveat:
-        st.info(account.caveat, icon=":material/info:")
     if account.advice:
         st.caption(account.advice)
+    if account.caveat:
+        st.info(account.caveat, icon=":material/info:")
     if account.report.guarantee:
         st.info(account.report.guarantee, icon=":material/verified:")
 

@@ -100,5 +100,5 @@ def _guesses(epochs: pd.DataFrame, audits: pd.DataFrame, threshold: float | None
             name="Fresh attackers",
         )
     charts.mark_chance_and_limit(chart, threshold, across=True)
-    chart.update_layout(showlegend=True, legend_y=1.1)
+    chart.update_layout(showlegend=True, legend_y=1.1).update_xaxes(rangemode="tozero")
     return chart.update_yaxes(range=[0.43, 1.01], tickformat=".0%")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from fairviz.censors.registry import METHODS
 from fairviz.data.features import Encoding
 from fairviz.runs.results import Point, cells_differ
 from fairviz.runs.store import Run
@@ -15,7 +16,7 @@ from fairviz.ui.shared.drawing import show_chart
 _ROWS_SHOWN = 12
 _COLUMNS_RANKED = 30
 _DISTRIBUTIONS_SHOWN = 4
-_MARKED = "background-color: rgba(0, 114, 178, 0.2); font-weight: 600"
+_MARKED = "background-color: rgba(0, 114, 178, 0.2)"
 
 
 def show_table(run: Run, point: Point) -> None:
@@ -31,6 +32,8 @@ def show_table(run: Run, point: Point) -> None:
     ranked = dict(sorted(shares.items(), key=lambda item: -item[1]))
 
     _show_rows(run, before, after, differs)
+    if METHODS[point.method].adds_noise and any(ranked.values()) and not point.is_the_release:
+        st.caption("The changes are drawn at random, so a download has others, just as many.")
     if any(ranked.values()):
         st.subheader("How much of each column changed", anchor=False)
         most = dict(list(ranked.items())[:_COLUMNS_RANKED])

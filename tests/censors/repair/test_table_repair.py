@@ -182,7 +182,7 @@ def test_repair_by_the_true_group_is_opt_in(repair):
 def test_many_rare_labels_do_not_give_the_group_away():
     rng = np.random.default_rng(0)
     names = pd.DataFrame({"name": np.char.add(SEX, rng.integers(250, size=len(SEX)).astype(str))})
-    result = fit(names).transform(names)
+    result = fit(names, epochs=6).transform(names)
     assert set(result["name"]) <= set(names["name"])
     assert np.mean((result["name"].str[0] == SEX)[NEW]) < 0.66
 
