@@ -16,9 +16,10 @@ from fairviz.censors.registry import find_method
 from fairviz.censors.repair.curve import LeakCurve
 from fairviz.censors.repair.exposure import Bands
 from fairviz.censors.repair.labels import LabelColumn
+from fairviz.censors.repair.lead import Lead
 from fairviz.censors.repair.numbers import NumberColumn
 from fairviz.censors.repair.predictor import Ensemble
-from fairviz.censors.repair.repairer import Lead, Repairer
+from fairviz.censors.repair.repairer import Repairer
 from fairviz.censors.repair.schema import Schema
 from fairviz.censors.shared.feature_map import FeatureMap
 from fairviz.errors import InputError

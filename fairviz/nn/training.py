@@ -64,7 +64,6 @@ def train(
     *,
     stage: int = 1,
     first_epoch: int = 0,
-    is_finished: Callable[[int], bool] = lambda epoch: False,
 ) -> list[dict[str, float]]:
     """Call `step(fraction done)` `steps` times an epoch. Returns each epoch's mean figures."""
     history = []
@@ -83,8 +82,6 @@ def train(
             )
         history.append({"epoch": first_epoch + epoch + 1, "stage": stage, **means})
         progress.record("epochs", history[-1])
-        if is_finished(epoch):
-            break
     return history
 
 

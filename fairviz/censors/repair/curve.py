@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from fairviz import progress
 from fairviz.evaluation.attackers import views
@@ -60,10 +61,11 @@ class LeakCurve:
         recalls = self.hits / [contest.rows for contest in self.start.contests]
         return 0.5 + np.abs(recalls.mean(axis=2) - 0.5).max(axis=1)
 
-    def weakest(self, aim: float, slack: float) -> float:
-        """The least strength that reaches `aim`, or else comes within `slack` of the best."""
-        leaks = self.leaks
-        return float(STRENGTHS[np.argmax(leaks <= max(aim, leaks.min() + slack))])
+    def weakest(self, aim: float) -> float:
+        """The least strength that reaches `aim`, or else the greatest."""
+        # Made to fall throughout, so that a lucky dip cannot pass.
+        leaks = isotonic_regression(self.leaks, increasing=False).x
+        return float(STRENGTHS[leaks <= aim].min(initial=1.0))
 
     def report(self, strength: float) -> AuditReport:
         step = int(np.abs(STRENGTHS - strength).argmin())

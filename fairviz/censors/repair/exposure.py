@@ -12,9 +12,9 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn.cluster import KMeans
 
-# Where each band ends, as a share of the exposure. More bands would spare more cells under a loose
-# limit, but rows keep their rank in the target only within a band, so each costs accuracy.
-_ENDS = (0.9, 1.0)
+# Where each band ends, as a share of the exposure. A band's mix shifts the table less if its rows
+# are alike in exposure, but each band must be learned from its own rows.
+_ENDS = (0.85, 0.95, 1.0)
 _BLUR = 0.15  # of log exposure; the chain could not learn a sharp border between two bands
 _ROWS_PER_DIRECTION, _MOST_DIRECTIONS = 250, 16
 
@@ -27,6 +27,9 @@ class Assignment:
     target: np.ndarray  # the condition that it is carried onto
     weight: np.ndarray  # its say in its source
     level: np.ndarray  # from 0 to 1: it is released repaired at any strength above this
+
+    def take(self, rows: np.ndarray) -> "Assignment":
+        return Assignment(*(each[rows] for each in vars(self).values()))
 
 
 @dataclass(frozen=True)

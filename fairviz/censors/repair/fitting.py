@@ -3,37 +3,27 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 import torch
-from scipy.special import expit
-from torch import Tensor
 
 from fairviz import progress
 from fairviz.censors.repair.chain import Chain
 from fairviz.censors.repair.chain_training import chain_width, train_chain
 from fairviz.censors.repair.exposure import Bands
-from fairviz.censors.repair.labels import LabelColumn
-from fairviz.censors.repair.numbers import NumberColumn
-from fairviz.censors.repair.predictor import fit_classifier, fit_regressor
+from fairviz.censors.repair.lead import fit_lead
+from fairviz.censors.repair.predictor import fit_classifier
 from fairviz.censors.repair.repairer import (
     Guesses,
-    Lead,
     Repairer,
-    binned,
     exposure_of,
     given_features,
-    lead_score,
 )
 from fairviz.censors.repair.schema import Schema
 from fairviz.censors.repair.screening import Target
 from fairviz.censors.repair.transport import impossible_pairs
 from fairviz.groups import Groups
 
-_LEAD_BINS = 16
-_LEAST_DOUBT = 0.05
-_STOPPING_SHARE = 0.08
 _MOST_PASSES, _MOST_PROBED_ROWS = 3, 4_000
-_WORTH_A_PASS = 0.05  # of the exposure
+_WORTH_A_PASS = 0.025  # of the exposure
 
 
 @dataclass(frozen=True)
@@ -71,7 +61,7 @@ def fit_repairer(
         bands = Bands.fit(exposures, seed)
     with progress.span(0.18, 0.3):
         lead, lead_tokens = (
-            _fit_lead(features, target, folds, generator) if target else (None, None)
+            fit_lead(features, target, exposures, folds, generator) if target else (None, None)
         )
     del features
 
@@ -86,11 +76,10 @@ def fit_repairer(
         repairer.chain_schema, len(plan.given), n_conditions, chain_width(len(cells)), generator
     )
     with progress.span(0.3, 1, "Training: learning which values fit a row"):
-        chain, history = train_chain(
+        history = train_chain(
             chain,
             cells,
             repairer.assign(guesses, groups.index, draws),
-            groups.split((1 - _STOPPING_SHARE, _STOPPING_SHARE), seed),
             plan.epochs,
             generator,
         )
@@ -121,23 +110,3 @@ def _with_enough_passes(repairer: Repairer, tokens: np.ndarray, seed: int) -> Re
             break
         repairer, left = longer, left - gain
     return repairer
-
-
-def _fit_lead(
-    features: Tensor, target: Target, folds: list[np.ndarray], generator: torch.Generator
-) -> tuple[Lead, np.ndarray]:
-    if target.amounts is not None:
-        ranks = pd.Series(target.amounts).rank(pct=True).to_numpy()  # so that outliers cannot rule
-        model, outputs = fit_regressor(features, (ranks - 0.5) * 12**0.5, folds, generator)
-    else:
-        model, outputs = fit_classifier(features, target.classes, folds, generator)
-    cuts = None
-    if outputs.shape[1] <= 2:
-        scores = np.sort(lead_score(outputs))
-        # Finest where the outcome is most in doubt, since decisions are made there.
-        doubt = _LEAST_DOUBT + expit(-np.abs(scores)) if outputs.shape[1] == 2 else None
-        places = np.arange(1, _LEAD_BINS) / _LEAD_BINS
-        cuts = np.quantile(scores, places, weights=doubt, method="inverted_cdf")
-    cells = pd.Series(binned(outputs, cuts))
-    lead = Lead(model, cuts, (LabelColumn if cuts is None else NumberColumn).fit(cells))
-    return lead, lead.tokens(outputs)

@@ -13,7 +13,7 @@ _TAIL_ROWS, _FURTHEST_SCORE = 12, 2.9  # the outermost bins' size, and their nor
 _SPIKE_SHARE = 0.04  # a value this common, such as zero, is a token of its own
 _QUANTILES = 17  # for each bin
 _MOST_DECIMALS = 8
-_ROWS_PER_RAMP, _FEWEST_RAMPS, _MOST_RAMPS = 1_000, 3, 24
+_ROWS_PER_RAMP, _FEWEST_RAMPS, _MOST_RAMPS = 300, 3, 24
 _FEW_TOKENS = 17  # so few may be a code, whose every step matters
 _LAST_PLACE = 0.999  # within a bin, so that it stays short of the next
 

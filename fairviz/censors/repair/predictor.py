@@ -16,7 +16,7 @@ from fairviz.nn.optimizer import Optimizer
 
 _HIDDEN = 64
 _LEARNING_RATE, _WEIGHT_DECAY = 6e-3, 0.1
-_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 10, 200, 400
+_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 14, 200, 600
 _CHECKS = 40  # of the held-out loss, for early stopping
 _MOST_CHECKED_ROWS = 5_000
 

@@ -13,31 +13,14 @@ from fairviz.censors.repair import exposure
 from fairviz.censors.repair.chain import Chain
 from fairviz.censors.repair.exposure import Assignment, Bands
 from fairviz.censors.repair.labels import LabelColumn
+from fairviz.censors.repair.lead import Lead
 from fairviz.censors.repair.predictor import Ensemble
-from fairviz.censors.repair.schema import Column, Schema
+from fairviz.censors.repair.schema import Schema
 from fairviz.censors.repair.transport import transport
 
+_ATTEMPTS, _NEAR_ENOUGH = 3, 2  # the second in bins of the lead
+_DRAWS_PER_CELL = 2 * _ATTEMPTS + 1  # and one for its place in a new bin
 _BLOCK_ROWS = 4_096  # few enough to stay in the cache
-
-
-@dataclass(frozen=True)
-class Lead:
-    """A prediction of the target. As a hidden first column, it lets rows keep their rank in it."""
-
-    model: Ensemble
-    cuts: np.ndarray | None  # none if the target has several classes: the likeliest is the token
-    column: Column
-
-    def tokens(self, outputs: Tensor) -> np.ndarray:
-        return self.column.tokens(pd.Series(binned(outputs, self.cuts)))[0]
-
-
-def binned(outputs: Tensor, cuts: np.ndarray | None) -> np.ndarray:
-    return outputs.argmax(1).numpy() if cuts is None else np.searchsorted(cuts, lead_score(outputs))
-
-
-def lead_score(outputs: Tensor) -> np.ndarray:
-    return (outputs[:, 0] if outputs.shape[1] == 1 else outputs[:, 1] - outputs[:, 0]).numpy()
 
 
 @dataclass(frozen=True)
@@ -67,7 +50,7 @@ class Repairer:
 
     @property
     def n_draws(self) -> int:
-        return self.passes * (2 + 3 * (len(self.schema.columns) + 1))
+        return self.passes * (2 + _DRAWS_PER_CELL * (len(self.schema.columns) + 1))
 
     @cached_property
     def _chain(self) -> Chain:
@@ -87,13 +70,14 @@ class Repairer:
 
     def guess(self, tokens: np.ndarray) -> Guesses:
         features = self.schema.features(tokens)
-        lead = self.lead.tokens(self.lead.model.predict(features)) if self.lead else None
-        if not self.gate:
-            return Guesses(None, lead)
-        usual = None
+        exposures = lead = usual = None
         if self.given_gate:
             usual = self.given_gate.predict(given_features(self.schema, self.given, tokens))
-        return Guesses(exposure_of(self.gate.predict(features), usual, self.shares), lead)
+        if self.gate:
+            exposures = exposure_of(self.gate.predict(features), usual, self.shares)
+        if self.lead:
+            lead = self.lead.tokens(self.lead.model.predict(features), exposures)
+        return Guesses(exposures, lead)
 
     def assign(self, guesses: Guesses, groups: np.ndarray | None, draws: np.ndarray) -> Assignment:
         if self.bands and guesses.exposure is not None:
@@ -121,7 +105,7 @@ class Repairer:
                 is_rare = (before == column.rare) & ~is_new[:, number]
                 before[moved[is_rare[moved]]] = -1
             if (before != new[:, number]).any():
-                draw = cell_draws[:, number, 2]
+                draw = cell_draws[:, number, -1]
                 repaired.isetitem(
                     number, column.rewrite(values, before, new[:, number], draw).array
                 )
@@ -163,22 +147,40 @@ class Repairer:
         guesses: Guesses,
     ) -> np.ndarray:
         """One pass. Returns the tokens of the repaired columns."""
-        lead = guesses.lead
-        result = transport(
-            self._chain,
-            self.impossible,
-            self.in_chain_order(tokens, lead),
-            self.in_chain_order(must_stay, None if lead is None else np.zeros(len(lead), bool)),
-            self.assign(guesses, groups, draws),
-            _cell_draws(draws),
-            by_rank=len(self.given) if self.lead and self.lead.cuts is not None else None,
-        )
-        return result[:, -len(self.repaired) :]
+        lead, assignment = guesses.lead, self.assign(guesses, groups, draws)
+        cells = self.in_chain_order(tokens, lead)
+        stays = self.in_chain_order(must_stay, None if lead is None else np.zeros(len(lead), bool))
+        place = len(self.given) if self.lead and self.lead.cuts is not None else None
+        cell_draws = _cell_draws(draws)
+
+        def attempt(rows: np.ndarray, number: int) -> tuple[np.ndarray, np.ndarray]:
+            """The rows' new tokens, and how far their prediction lies from the one aimed at."""
+            own = cell_draws[rows, :, 2 * number : 2 * number + 2]
+            if place is not None:
+                own[:, place] = cell_draws[rows, place, :2]  # the same aim each time
+            arguments = cells[rows], stays[rows], assignment.take(rows), own, place
+            carried, found = transport(self._chain, self.impossible, *arguments), tokens[rows]
+            found[:, self.repaired] = carried[:, -len(self.repaired) :]
+            if place is None:
+                return found, np.zeros(len(rows))
+            return found, np.abs(self.guess(found).lead - carried[:, place])
+
+        result, misses = attempt(np.arange(len(tokens)), 0)
+        # The chain only roughly knows which cells give a prediction, so a far miss is drawn again.
+        for number in range(1, _ATTEMPTS):
+            rows = np.flatnonzero(misses > _NEAR_ENOUGH)
+            if len(rows):
+                found, miss = attempt(rows, number)
+                is_better = miss < misses[rows]
+                result[rows[is_better]], misses[rows[is_better]] = found[is_better], miss[is_better]
+        return result[:, self.repaired]
 
 
 def _cell_draws(draws: np.ndarray) -> np.ndarray:
-    """(rows, columns and lead, 3), after the two that place the row."""
-    return draws[:, 2:].reshape(len(draws), (draws.shape[1] - 2) // 3, 3)
+    """(rows, columns and lead, draws), after the two that place the row."""
+    return draws[:, 2:].reshape(
+        len(draws), (draws.shape[1] - 2) // _DRAWS_PER_CELL, _DRAWS_PER_CELL
+    )
 
 
 def given_features(schema: Schema, given: list[int], tokens: np.ndarray) -> Tensor:

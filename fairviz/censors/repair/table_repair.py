@@ -19,7 +19,7 @@ from fairviz.censors.shared.noise import FreshNoise
 from fairviz.evaluation.verdicts import MET, check_threshold
 from fairviz.groups import known_groups
 
-_SLACK = 0.1  # of the margin; a smaller gain is not worth changing more rows for
+_SLACK = 0.2  # of the margin; a smaller gain is not worth changing more rows for
 _BLOCK_ROWS = 50_000
 
 
@@ -40,7 +40,7 @@ class TableRepair(TableCensor, method="table-repair"):
         Repair each row by its true group, which `transform` then needs. That treats people
         differently by their group, which some laws forbid even when it is meant to help.
     epochs : int, optional
-        Passes over the rows, at most. By default it depends on their number.
+        Passes over the rows. By default it depends on their number.
     noise_seed : int, optional
         Fixes the draws, for tests. Never release a table made with it.
     random_state : int, optional
@@ -176,13 +176,11 @@ class TableRepair(TableCensor, method="table-repair"):
             repaired = [number for number in data.free if number not in given]
             self.untouched_ = data.audit(data.all_columns) if data.meets(self.threshold) else None
 
-        rows = data.audited
+        rows, kept_leak = data.audited, data.floor > 0.5 + data.luck
         before = after = data.table.iloc[rows]
         self.repairer_, levels = None, np.ones(len(rows))
         if repaired:
-            plan = Plan(
-                given, repaired, data.floor > 0.5 + data.luck, self.group_aware, self.epochs
-            )
+            plan = Plan(given, repaired, kept_leak, self.group_aware, self.epochs)
             generator = torch.Generator().manual_seed(data.seed)
             with progress.span(0.1, 0.65):
                 self.repairer_, guesses, self.history_ = fit_repairer(
@@ -194,6 +192,8 @@ class TableRepair(TableCensor, method="table-repair"):
         with progress.span(0.65, 1, "Attacking the repair at every strength"):
             old, new = data.schema.encode(before), data.schema.encode(after)
             self.curve_ = LeakCurve.measure(old, new, levels, data.groups.take(rows), data.seed)
+        # Nothing can beat the kept columns' own leak, so the others are not spent on trying.
+        self.floor_ = float(self.curve_.leaks.min()) + _SLACK * data.margin if kept_leak else 0.5
         self._aim()
 
         is_repaired = (levels < self.strength_)[:, None]
@@ -205,5 +205,5 @@ class TableRepair(TableCensor, method="table-repair"):
         if untouched.verdict == MET:
             self.strength_, self.validation_report_ = 0.0, untouched
             return
-        self.strength_ = self.curve_.weakest(self.threshold - self.margin_, _SLACK * self.margin_)
+        self.strength_ = self.curve_.weakest(max(self.threshold - self.margin_, self.floor_))
         self.validation_report_ = self.curve_.report(self.strength_).at(self.threshold)
