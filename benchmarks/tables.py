@@ -90,8 +90,7 @@ def figures(data: Prepared, released: pd.DataFrame) -> dict[str, float]:
     table, test, training = data.dataset.features, data.split.test, data.split.training
     numbers, groups = exposed(released, []), data.groups.index
     report = fairviz.audit(numbers[test], groups[test], known=(numbers[training], groups[training]))
-    task = task_on(data, numbers, task_scores(data, numbers, [numbers[test]]), test, False)
-    assert task is not None
+    task = task_on(data, task_scores(data, numbers, [numbers[test]])[0], test)
     found = {"leakage": report.leakage, "task accuracy": task.accuracy, "AUC": task.quality}
     return found | fidelity(table.iloc[training], table.iloc[test], released.iloc[test])
 

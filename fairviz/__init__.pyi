@@ -16,6 +16,7 @@ from .errors import InputError as InputError
 from .errors import ThresholdWarning as ThresholdWarning
 from .errors import TrainingError as TrainingError
 from .evaluation.audit import audit as audit
+from .evaluation.decisions import audit_decisions as audit_decisions
 from .evaluation.report import AuditReport as AuditReport
 from .runs.release.model_file import load as load
 from .runs.release.model_file import save as save

@@ -106,6 +106,14 @@ class Groups:
         chosen = [columns, *alone] if len(alone) > 1 else [columns]
         return {JOINER.join(names): Groups.of(self.levels[names]) for names in chosen}
 
+    @cached_property
+    def by_attribute(self) -> dict[str, "Groups"]:
+        """The same rows, grouped in each of the ways in `attributes`."""
+        return {
+            name: Groups(coarse.index[self.index], coarse.levels, self.units)
+            for name, coarse in self.attributes.items()
+        }
+
 
 def label_frame(labels: Any, n_rows: int | None = None) -> pd.DataFrame:
     """Labels as text, one column per protected attribute."""

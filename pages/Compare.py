@@ -1,8 +1,7 @@
 import streamlit as st
 
 from fairviz.data.catalog import resolved
-from fairviz.data.writing import csv_text
-from fairviz.runs.choosing.comparison import figures_table
+from fairviz.runs.choosing.comparison import beside_uncensored, figures_table
 from fairviz.runs.store import FAILED, LIVE, runs_of
 from fairviz.ui.shared.data_choice import choose_data
 from fairviz.ui.shared.layout import page
@@ -22,11 +21,13 @@ with page("Compare", lead="Several methods on the very same rows."):
         if state.status == FAILED:
             st.error(literal(f"{run.name} failed. {state.error}"), icon=":material/error:")
     if labelled := compare_view.comparable(runs):
-        table = figures_table(labelled)
-        compare_view.show_table(table)
-        st.download_button("Download as CSV", csv_text(table), "comparison.csv", on_click="ignore")
-        compare_view.show_trade_offs(table, labelled)
-        compare_view.show_accuracies(table, labelled[0][1])
+        table, first = figures_table(labelled), labelled[0][1]
+        uncensored = compare_view.uncensored_figures([run for _, run in labelled])
+        whole = beside_uncensored(table, first, uncensored) if uncensored else table
+        compare_view.show_table(whole)
+        if uncensored:
+            compare_view.show_trade_offs(whole, labelled, uncensored)
+            compare_view.show_accuracies(table, first.data(), uncensored)
         compare_view.show_errors(labelled)
     elif not live:
         st.caption("No finished runs on this data yet. Queue some, and the results appear here.")

@@ -8,7 +8,7 @@ from fairviz.ui.views import data as data_view
 from fairviz.ui.views import upload as upload_form
 
 with page("Data", lead="Choose the data, and what to hide in it."):
-    upload_form.offer_upload()
+    upload_form.offer_upload("Data")
     spec = choose_data(editor=upload_form.edit_roles)
     if find_source(spec.source).missing_files():
         data_view.offer_preparation(spec, "This data set is not on this computer yet.", "Download")

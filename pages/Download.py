@@ -1,8 +1,9 @@
 import streamlit as st
 
 from fairviz.runs.store import list_runs
+from fairviz.ui.shared.decision_choice import choose_decision
 from fairviz.ui.shared.layout import link, page
-from fairviz.ui.shared.run_choice import choose_result
+from fairviz.ui.shared.verdict import show_verdict
 from fairviz.ui.views import download as download_view
 
 with page("Download", lead="Hand over the censored data, or censor more of it."):
@@ -11,7 +12,9 @@ with page("Download", lead="Hand over the censored data, or censor more of it.")
         link("Train", "Train a censor", run=None)
         download_view.offer_applying(None)
         st.stop()
-    run, point = choose_result()
-    as_codes, suffix = download_view.offer_data(run, point)
+    decision = choose_decision()
+    show_verdict(decision)
+    run, point = decision.chosen.run, decision.chosen.point
+    as_codes, suffix = download_view.offer_data(decision)
     download_view.offer_model(run, point)
     download_view.offer_applying((run, point), as_codes, suffix)

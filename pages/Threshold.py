@@ -1,46 +1,52 @@
 import streamlit as st
 
-from fairviz.runs.choosing.trade_off import candidates, unvalidated_points
-from fairviz.runs.store import DONE, LIVE, list_runs, runs_on
-from fairviz.ui.shared.layout import in_address, next_step, page
+from fairviz.runs.store import DONE, LIVE, list_runs
+from fairviz.ui.shared.decision_choice import has_result
+from fairviz.ui.shared.layout import in_address, next_step, page, when_opened
 from fairviz.ui.shared.live import follow_run
 from fairviz.ui.shared.run_choice import choose_run, show_unfinished
-from fairviz.ui.views import threshold as threshold_view
+from fairviz.ui.shared.text import literal
+from fairviz.ui.views.threshold import controls, figures
 
 presenting = st.query_params.get("present") == "True"
-lead = None if presenting else "Choose how well the attribute may be guessed, and see the cost."
 
-with page("Threshold", "What does hiding cost?", lead, menu=not presenting):
+with page("Threshold", "", menu=not presenting):
+    top = st.container(horizontal=True, vertical_alignment="bottom")
+    heading = top.empty()
+    if not presenting:
+        heading.title("What does hiding cost?", anchor=False)
     if not list_runs():
         next_step("Nothing has been trained yet.", "Train", "Trace a trade-off", goal="sweep")
-    top = st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="bottom")
     run = choose_run(None if presenting else top)
-    top.toggle(
-        "Present", help="Hides everything but the slider.", **in_address("present", presenting)
-    )
+    top.toggle("Present", help="Hides the menu and settings.", **in_address("present", presenting))
     status, n_points = run.state.status, len(run.point_numbers())
+    if not has_result(run):
+        if status in LIVE:
+            follow_run(run, shown=n_points)
+            st.caption("The slider appears here as soon as the first censor is measured.")
+        else:
+            show_unfinished(run)
+        st.stop()
+
+    decision = controls.settled_decision(run)
+    if presenting:
+        title = f"What does it cost to hide {decision.data.attribute} in {decision.data.title}?"
+        heading.title(literal(title), anchor=False)
+    controls.offer_slider(decision)
+    figures.show_outcome(decision)
+    when_opened("Ask it backwards: which limit?", controls.offer_questions, decision)
+    if presenting:
+        st.stop()
+
+    if policy := decision.policy:
+        when_opened("Approvals in detail", figures.show_policy, policy)
+    when_opened("Other ways to hide it", figures.show_alternatives, decision)
+    when_opened("The whole trade-off as a chart", figures.show_trade_off, decision)
+    figures.offer_downloads(decision)
     if status in LIVE:
+        st.caption("Other ways to hide it are still being tried.")
         follow_run(run, shown=n_points)
     elif status != DONE:
         show_unfinished(run)
-
-    runs = (
-        runs_on(run.data().fingerprint)
-        if run.has("baseline.json") and (n_points or status in LIVE)
-        else []
-    )
-    pool = candidates(runs)
-    if status == DONE and not presenting and not any(each.spec.sweep for each in runs):
-        threshold_view.offer_sweep(run)
-    if not pool:
-        st.caption("The chart appears here once a censor has been traced on these rows.")
-        st.stop()
-
-    decision = threshold_view.choose(run, pool)
-    threshold_view.show_outcome(decision, pool, unvalidated_points(runs))
-    threshold_view.show_examples(decision)
-    if not presenting:
-        threshold_view.offer_narrowing(run, pool)
-    decision = threshold_view.show_approvals(decision, presenting=presenting)
-    if not presenting:
-        threshold_view.offer_downloads(decision)
+    elif not run.spec.sweep:
+        controls.offer_sweep(run)

@@ -10,6 +10,7 @@ from fairviz.errors import InputError
 
 if TYPE_CHECKING:
     from fairviz.censors.base import BaseCensor
+    from fairviz.data.dataset import Shape
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Method:
     adds_noise: bool = False
     needs_sensitive_features: bool = False  # in `transform` too
     returns_table: bool = False  # and takes one, where the others take numbers and return codes
+    serves_every_limit: bool = False  # from one fit, with `at`
 
     @property
     def uses_target(self) -> bool:
@@ -51,6 +53,7 @@ METHODS = {
             needs_threshold=True,
             adds_noise=True,
             returns_table=True,
+            serves_every_limit=True,
         ),
         Method(
             "drop-proxies",
@@ -153,8 +156,14 @@ LEAST_CHANGE = "least-change"  # for a table; not a method, but a choice among t
 _WIDEST_TABLE = 200  # columns; more are an embedding, whose cells nobody reads
 
 
-def recommended(kind: str, n_columns: int) -> str:
-    return LEAST_CHANGE if kind == "table" and n_columns <= _WIDEST_TABLE else RECOMMENDED
+def recommended(shape: "Shape") -> str:
+    is_table = shape.kind == "table" and shape.n_columns <= _WIDEST_TABLE
+    return LEAST_CHANGE if is_table else RECOMMENDED
+
+
+def for_sweep(shape: "Shape") -> str:
+    """A table's free text is censored apart from its cells, for one limit only."""
+    return RECOMMENDED if shape.has_text else method_for(recommended(shape)).key
 
 
 def find_method(key: str) -> Method:

@@ -33,7 +33,7 @@ class Setting:
             valid = is_number and self.minimum <= value < math.inf
             expected = f"a {noun} of at least {self.minimum:g}"
         if not valid:
-            raise InputError(f"Got {name}={value!r}; expected {expected}.")
+            raise InputError(f"Got {name}={value!r} (“{self.label}”); expected {expected}.")
 
 
 def _amount(label: str, help: str, default: float | None = None) -> Setting:

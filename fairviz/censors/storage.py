@@ -13,7 +13,6 @@ from safetensors.numpy import save
 from fairviz.censors.base import BaseCensor
 from fairviz.censors.bottleneck.code import Code, Swap
 from fairviz.censors.registry import find_method
-from fairviz.censors.repair.curve import LeakCurve
 from fairviz.censors.repair.exposure import Bands
 from fairviz.censors.repair.labels import LabelColumn
 from fairviz.censors.repair.lead import Lead
@@ -23,6 +22,7 @@ from fairviz.censors.repair.repairer import Repairer
 from fairviz.censors.repair.schema import Schema
 from fairviz.censors.shared.feature_map import FeatureMap
 from fairviz.errors import InputError
+from fairviz.evaluation.curve import LeakCurve
 from fairviz.evaluation.report import AuditReport
 from fairviz.moved import with_new_names
 from fairviz.nn.networks import Network

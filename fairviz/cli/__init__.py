@@ -6,12 +6,10 @@ import sys
 import typer
 
 from fairviz import __version__
-from fairviz.cli import censoring, experiments, tables
+from fairviz.cli import censoring, deciding, experiments, stored, tables
 from fairviz.cli.serving import app
 
-_EXIT_STATUS = (
-    "Exit status: 0 done, 2 bad input, 3 a threshold was given and the verdict is not “met”."
-)
+_EXIT_STATUS = "Exit status: 0 done, 2 bad input, 3 a limit was given and the verdict is not “met”."
 
 commands = typer.Typer(
     help="Remove a protected attribute from data, and measure what is left of it.",
@@ -26,6 +24,9 @@ for command in (
     tables.audit,
     censoring.censor,
     censoring.apply,
+    deciding.decisions,
+    stored.runs,
+    stored.report,
     experiments.sweep,
     experiments.benchmark,
 ):

@@ -19,10 +19,11 @@ from fairviz.censors.registry import (
 )
 from fairviz.censors.settings import GROUP_AWARE_CAUTION
 from fairviz.cli import options as o
+from fairviz.cli.paths import check_paths
 from fairviz.cli.terminal import exit_by_verdict, print_audit, tell, working
 from fairviz.errors import InputError
 from fairviz.evaluation.verdicts import check_threshold
-from fairviz.files import replacing
+from fairviz.files import replacing, write_bytes
 
 if TYPE_CHECKING:
     from fairviz.data.dataset import Dataset
@@ -42,6 +43,7 @@ def censor(
     threshold: o.Threshold = None,
     output: o.Output = None,
     model: Annotated[Path | None, Option(metavar="FILE", help="Where to save the model.")] = None,
+    report: o.Report = None,
     codes: o.Codes = False,
     mark_training: Annotated[
         bool, Option("--mark-training", help="Add a column that marks the rows trained on.")
@@ -71,15 +73,16 @@ def censor(
         from fairviz.cli.request import Request, assignments, notation
         from fairviz.data.catalog import load
         from fairviz.data.prepared import prepare
-        from fairviz.runs.choosing.account import Account
+        from fairviz.runs.choosing.decision import decide
         from fairviz.runs.execution.experiment import execute_or_raise
         from fairviz.runs.execution.jobs import default_name
         from fairviz.runs.release.exporting import Export
         from fairviz.runs.release.keys import keep_key
+        from fairviz.runs.reporting.decision_report import decision_report
         from fairviz.runs.spec import RunSpec
         from fairviz.runs.store import Run
 
-        _check_paths([Path(source)], output, model, key)
+        check_paths([Path(source), key], output, model, report)
         _check_keying(id_column, key)
         check_threshold(threshold)
         needs_target = bool(method) and method_for(method or "").needs_target
@@ -110,21 +113,23 @@ def censor(
         if output:  # the run then measures the very rows that are written, which saves an audit
             data = replace(data, key=secret)
         execute_or_raise(run, data)
-        point = run.result()
-        findings = None
+        decision, cautions = decide(run), []
+        point = decision.chosen.point
         with ExitStack() as drafts:
             if model:
                 shutil.copyfile(
                     run.model_path(point.number), drafts.enter_context(replacing(model))
                 )
             if output:
-                export = Export(run, point.number, codes, mark_training=mark_training)
-                export.write(output, data)
-                findings = export.findings()
-    report, cautions = (findings.audit, findings.cautions) if findings else (point.test.audit, [])
-    account = Account.of(run, point, report.at(threshold))
+                findings = Export(run, point, codes, mark_training=mark_training).write(
+                    output, data
+                )
+                decision, cautions = replace(decision, file_audit=findings.audit), findings.cautions
+            if report:
+                write_bytes(report, decision_report(decision).encode())
+    account = decision.account
     tell(cautions)
-    remarks = [*account.losses, *filter(None, [account.caveat])]
+    remarks = [*account.warnings, *filter(None, [account.caveat])]
     if as_json:
         extras = {"run": run.id, "method": point.method, "cautions": cautions + remarks + doubts}
         print(json.dumps(account.to_dict() | extras))
@@ -132,7 +137,7 @@ def censor(
     else:
         print_audit(account.report, data.dataset.attribute)
         print(*filter(None, [account.cost, *remarks, account.advice]), sep="\n")
-    exit_by_verdict(account.report)
+    exit_by_verdict(account.report.verdict)
 
 
 def apply(
@@ -154,7 +159,7 @@ def apply(
         from fairviz.runs.release.keys import read_key
         from fairviz.runs.release.model_file import load
 
-        _check_paths([model, file], output, None, key)
+        check_paths([model, file, key], output)
         _check_keying(id_column, key)
         reader, given = Reader(file, sheet), notation(decimal, dates)
         keying: dict[str, Any] = {"id_column": id_column, "key": read_key(key) if key else None}
@@ -166,7 +171,7 @@ def _default_method(dataset: "Dataset", settings: dict[str, Any], wants_codes: b
     """Codes and the bottleneck's settings still mean the bottleneck, as they always did."""
     if wants_codes or settings.keys() & METHODS[RECOMMENDED].settings.keys():
         return RECOMMENDED
-    return recommended(dataset.kind, dataset.features.shape[1])
+    return recommended(dataset.shape)
 
 
 def _doubts(spec: "RunSpec", data: "Prepared") -> list[str]:
@@ -185,22 +190,6 @@ def _doubts(spec: "RunSpec", data: "Prepared") -> list[str]:
 def _check_keying(id_column: str | None, key: Path | None) -> None:
     if bool(id_column) != bool(key):
         raise InputError("--id and --key go together: the noise follows from both.")
-
-
-def _check_paths(
-    inputs: list[Path], output: Path | None, model: Path | None, key: Path | None
-) -> None:
-    from fairviz.data.writing import FORMATS, check_destination
-
-    taken = [path.resolve() for path in inputs if path.exists()]
-    if key:
-        taken.append(key.resolve())
-    for path, suffixes in ((output, FORMATS), (model, ())):
-        if path:
-            check_destination(path, suffixes)
-            if path.resolve() in taken:
-                raise InputError(f"Writing {path} would overwrite another file of this command.")
-            taken.append(path.resolve())
 
 
 def _literal(text: str) -> Any:

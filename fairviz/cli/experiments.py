@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from fairviz.censors.registry import for_sweep
 from fairviz.cli import options as o
 from fairviz.cli.terminal import tell, working
 from fairviz.errors import FairvizError, InputError
@@ -40,18 +41,23 @@ def sweep(
     """Trace the trade-off between hiding and usefulness, for the app's Threshold page."""
     with working():
         from fairviz.cli.request import Request, notation
-        from fairviz.runs.choosing.trade_off import candidates, threshold_table
+        from fairviz.data.catalog import load
+        from fairviz.runs.choosing.decision import decide
+        from fairviz.runs.choosing.limits import limits_table
         from fairviz.runs.execution.batch import run_all
         from fairviz.runs.execution.jobs import default_name
         from fairviz.runs.spec import RunSpec
 
         columns = (protected, target, text, drop, keep, kind, cut, merge, split_by)
         data = Request(notation(decimal, dates), *columns).data_spec(source, sheet)
-        spec = RunSpec(data, seed=seed, use_target=bool(target), sweep=True)
+        spec = RunSpec(
+            data, for_sweep(load(data).shape), seed=seed, use_target=bool(target), sweep=True
+        )
         (run,) = run_all([(default_name(spec), spec)], scheduler)
         if run.state.error:
             raise FairvizError(run.state.error)
-    print(threshold_table(candidates([run]), aim=spec.aim).to_string(index=False))
+    print(limits_table(decide(run)).to_string(index=False))
+    tell([f"For a report on one limit: fairviz report {run.id} --threshold T --output FILE"])
 
 
 def benchmark(

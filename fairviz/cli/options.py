@@ -72,6 +72,7 @@ Thorough = Annotated[bool, Option("--thorough", help="Add three slower attackers
 Codes = Annotated[bool, Option("--codes", help="Write the codes, not the censored table.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Output = Annotated[Path | None, Option(metavar="FILE", help="A .csv or .parquet file to write.")]
+Report = Annotated[Path | None, Option(metavar="FILE", help="Write a report, as one HTML file.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Fit the censors on this Dask cluster.")
 ]

@@ -10,6 +10,12 @@ from fairviz.cli import options as o
 from fairviz.cli.terminal import exit_by_verdict, print_audit, tell, working
 from fairviz.evaluation.verdicts import check_threshold
 
+_NOT_FOR_DECISIONS = (
+    "“{}” may hold decisions or scores. This audit only asks whether the groups can be guessed, "
+    "and can be met although their approval rates are far apart. To compare those rates, run "
+    "`fairviz decisions`."
+)
+
 
 def describe(
     file: Annotated[Path, Argument(metavar="FILE", help="CSV, TSV, Excel, Parquet or JSON Lines.")],
@@ -73,6 +79,7 @@ def audit(
         from fairviz.cli.request import Request, notation
         from fairviz.data.catalog import SOURCES
         from fairviz.data.user.table import Table
+        from fairviz.runs.release.decision_file import likely_decision
         from fairviz.runs.release.file_audit import audit_built_in, audit_table
 
         check_threshold(threshold)
@@ -91,9 +98,11 @@ def audit(
             )
             attribute = " and ".join(labels)
             tell(notes)
+            if column := likely_decision(table, [n for n in table.profiles if n not in skipped]):
+                tell([_NOT_FOR_DECISIONS.format(column)])
     report = report.at(threshold)
     if as_json:
         print(json.dumps(report.to_dict()))
     else:
         print_audit(report, attribute)
-    exit_by_verdict(report)
+    exit_by_verdict(report.verdict)

@@ -69,5 +69,5 @@ def print_audit(report: AuditReport, attribute: str) -> None:
         print(report.guarantee)
 
 
-def exit_by_verdict(report: AuditReport) -> NoReturn:
-    raise typer.Exit(NOT_MET if report.verdict not in (None, MET) else 0)
+def exit_by_verdict(verdict: str | None) -> NoReturn:
+    raise typer.Exit(NOT_MET if verdict not in (None, MET) else 0)

@@ -29,6 +29,15 @@ class DataSpec:
 
 
 @dataclass(frozen=True)
+class Shape:
+    """What decides which methods suit a data set."""
+
+    kind: Kind
+    n_columns: int = 0
+    has_text: bool = False
+
+
+@dataclass(frozen=True)
 class Dataset:
     title: str
     kind: Kind
@@ -49,3 +58,7 @@ class Dataset:
     )  # the same, read if it can be
     carried_texts: list[str] = field(default_factory=list)  # those that are free text
     column_order: list[str] = field(default_factory=list)  # in the user's file
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.kind, self.features.shape[1], bool(self.text_columns))

@@ -150,10 +150,9 @@ def measure(
         plans = [cross_fit(groups, n_scored, 3, seed), cross_fit(groups, n_scored, 2, seed, known)]
     else:
         plans = [cross_fit(groups, n_scored, 5 if n_scored < _MANY_ROWS else 3, seed)]
-    smallest = groups.take(plans[-1][0].learn).independent_counts.min()
-    few_rows = smallest < _FEW_ROWS or is_sampled
+    few_rows = is_sampled or has_few_rows(plans[-1][0], groups)
     if few_rows:
-        plans.append([_halve(fold, groups, seed) for fold in plans[-1]])
+        plans.append([halved(fold, groups, seed) for fold in plans[-1]])
 
     view = views.view(codes)
     costs = [sum(len(fold.learn) for fold in plan) for plan in plans]
@@ -256,7 +255,11 @@ def _best(contests: list[Contest]) -> float:
     return max(contest.score for contest in contests)
 
 
-def _halve(fold: Fold, groups: Groups, seed: int) -> Fold:
+def has_few_rows(fold: Fold, groups: Groups) -> bool:
+    return bool(groups.take(fold.learn).independent_counts.min() < _FEW_ROWS)
+
+
+def halved(fold: Fold, groups: Groups, seed: int) -> Fold:
     half, _ = groups.take(fold.learn).split((1, 1), seed)
     return Fold(fold.learn[half], fold.score)
 
@@ -269,7 +272,19 @@ def _attack(
     adversaries: Sequence[Adversary],
     seed: int,
 ) -> Iterator[Contest]:
-    likelihoods = np.empty((len(adversaries), len(scored.index), len(scored.levels)))
+    likelihoods, learned = guess(view, groups, plan, adversaries, seed), plan[0].learn
+    used_known = bool(learned.max() >= len(scored.index))
+    for adversary, likelihood in zip(adversaries, likelihoods, strict=True):
+        n_learned = adversary.rows_used(len(learned))
+        yield from guessing_contests(adversary.name, n_learned, used_known, likelihood, scored)
+
+
+def guess(
+    view: views.View, groups: Groups, plan: list[Fold], adversaries: Sequence[Adversary], seed: int
+) -> np.ndarray:
+    """(adversaries, rows up to the last that is scored, groups) of likelihoods."""
+    n_rows = 1 + max(fold.score.max() for fold in plan)
+    likelihoods = np.empty((len(adversaries), n_rows, len(groups.levels)))
     costs = [adversary.cost for adversary in adversaries] * len(plan)
     for position, fold in enumerate(plan):
         known = groups.take(fold.learn)
@@ -284,8 +299,4 @@ def _attack(
                 likelihoods[number, fold.score] = adversary.likelihoods(
                     examples, columns[fold.score], seed + position
                 )
-    learned = plan[0].learn
-    used_known = bool(learned.max() >= len(scored.index))
-    for adversary, likelihood in zip(adversaries, likelihoods, strict=True):
-        n_learned = min(len(learned), adversary.most_rows or len(learned))
-        yield from guessing_contests(adversary.name, n_learned, used_known, likelihood, scored)
+    return likelihoods

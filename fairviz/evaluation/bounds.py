@@ -18,19 +18,24 @@ def balanced_accuracy(hits: Sequence[float], rows: Sequence[float]) -> float:
     return (hits[0] / rows[0] + hits[1] / rows[1]) / 2
 
 
+def wilson(hits: float, rows: float, error_rate: float) -> tuple[float, float]:
+    """One-sided lower and upper bounds on a share."""
+    z = NormalDist().inv_cdf(1 - error_rate)
+    centre = (hits + z**2 / 2) / (rows + z**2)
+    margin = z * math.sqrt(hits * (1 - hits / rows) + z**2 / 4) / (rows + z**2)
+    return centre - margin, centre + margin
+
+
 def bounds(hits: Sequence[float], rows: Sequence[float], error_rate: float) -> tuple[float, float]:
     """One-sided lower and upper bounds, from Wilson's interval on each group's recall.
 
     The two recalls' margins add in squares (Newcombe's method).
     """
-    z = NormalDist().inv_cdf(1 - error_rate)
     below, above = [], []
     for hit, total in zip(hits, rows, strict=True):
-        recall = hit / total
-        centre = (hit + z**2 / 2) / (total + z**2)
-        margin = z * math.sqrt(hit * (1 - recall) + z**2 / 4) / (total + z**2)
-        below.append(recall - (centre - margin))
-        above.append(centre + margin - recall)
+        lower, upper = wilson(hit, total, error_rate)
+        below.append(hit / total - lower)
+        above.append(upper - hit / total)
     score = balanced_accuracy(hits, rows)
     return max(0.5, score - math.hypot(*below) / 2), min(1.0, score + math.hypot(*above) / 2)
 

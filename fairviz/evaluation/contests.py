@@ -51,10 +51,10 @@ def guessing_contests(
     """`likelihoods` is (rows, groups). Of two groups, the likelier is the guess."""
     joint = likelihoods * scored.counts
     accuracy = float(np.mean(joint.argmax(axis=1) == scored.index))
-    for attribute, coarse in scored.attributes.items():
-        truth = Groups(coarse.index[scored.index], coarse.levels, scored.units)
-        likelihood = joint @ np.eye(len(coarse.levels))[coarse.index] / truth.counts
-        for a, b in itertools.combinations(range(len(coarse.levels)), 2):
+    for attribute, truth in scored.by_attribute.items():
+        members = np.eye(len(truth.counts))[scored.attributes[attribute].index]
+        likelihood = joint @ members / truth.counts
+        for a, b in itertools.combinations(range(len(truth.counts)), 2):
             tally = _tally(likelihood[:, a] > likelihood[:, b], truth, a, b)
             yield Contest(adversary, learned_from, used_known, accuracy, attribute, *tally)
 
@@ -65,9 +65,8 @@ def decision_contests(scores: np.ndarray, scored: Groups, learned_from: int) -> 
     `scores` is (rows, outcomes). The outcome and the cut are those with the widest gap between
     the two groups, so no approval rate can show a wider one.
     """
-    for attribute, coarse in scored.attributes.items():
-        truth = Groups(coarse.index[scored.index], coarse.levels, scored.units)
-        for a, b in itertools.combinations(range(len(coarse.levels)), 2):
+    for attribute, truth in scored.by_attribute.items():
+        for a, b in itertools.combinations(range(len(truth.counts)), 2):
             weights = (truth.index == a) / truth.counts[a] - (truth.index == b) / truth.counts[b]
             splits = (_widest_split(column, weights) for column in scores.T)
             tally = _tally(max(splits, key=weights.dot), truth, a, b)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from fairviz.evaluation.attackers.examples import Examples, Predictor
 
@@ -84,33 +83,34 @@ def classical_accuracies(
 
 def task_figures(scores: np.ndarray, outcomes: np.ndarray, groups: np.ndarray) -> TaskFigures:
     """Judge (rows, outcomes) probabilities. With many outcomes, a gap is the worst of any."""
-    from sklearn.metrics import roc_auc_score
-
-    predicted = scores.argmax(axis=1)
-    present = np.unique(outcomes)
-    rates = [group_rates(predicted == outcome, outcomes == outcome, groups) for outcome in present]
-    gaps = pd.concat([table.max() - table.min() for table in rates], axis=1).max(axis=1)
-    aucs = [roc_auc_score(outcomes == o, scores[:, o]) for o in present if len(present) > 1]
+    predicted, present = scores.argmax(axis=1), np.unique(outcomes)
+    parity, odds = [], []
+    for outcome in present:
+        chosen, deserving = predicted == outcome, outcomes == outcome
+        parity.append(_gap(chosen, groups))
+        odds += [_gap(chosen[rows], groups[rows]) for rows in (deserving, ~deserving)]
+    aucs = [_auc(scores[:, o], outcomes == o) for o in present if len(present) > 1]
     return TaskFigures(
         accuracy=float(np.mean(predicted == outcomes)),
         auc=float(np.mean(aucs)) if aucs else None,
         majority=float(np.bincount(outcomes).max() / len(outcomes)),
-        parity_gap=float(gaps["chosen"]),
-        odds_gap=float(gaps[["true_positive", "false_positive"]].max()),
+        parity_gap=max(parity),
+        odds_gap=max(odds),
     )
 
 
-def group_rates(chosen: np.ndarray, deserving: np.ndarray, groups: np.ndarray) -> pd.DataFrame:
-    """Per group, the rates of a yes-or-no decision. A rate with no rows behind it is NaN."""
-    rows = pd.DataFrame(
-        {
-            "chosen": chosen,
-            "true_positive": np.where(deserving, chosen, np.nan),
-            "false_positive": np.where(deserving, np.nan, chosen),
-            "wrongly_chosen": np.where(chosen, ~deserving, np.nan),
-        }
-    )
-    return rows.groupby(groups).mean()
+def _gap(chosen: np.ndarray, groups: np.ndarray) -> float:
+    """Between the rates of the groups that have rows."""
+    rows = np.bincount(groups)
+    rates = np.bincount(groups, chosen)[rows > 0] / rows[rows > 0]
+    return float(np.ptp(rates)) if len(rates) else 0.0
+
+
+def _auc(scores: np.ndarray, is_positive: np.ndarray) -> float:
+    """scikit-learn's is ten times slower, and a slider needs hundreds."""
+    negatives, positives = np.sort(scores[~is_positive]), np.sort(scores[is_positive])
+    beaten = sum(np.searchsorted(negatives, positives, side).mean() for side in ("left", "right"))
+    return float(beaten / 2 / len(negatives))
 
 
 def approval_chances(scores: np.ndarray, rate: float) -> np.ndarray:

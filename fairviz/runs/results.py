@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from fairviz.data.prepared import Prepared
 
 
-LEFT_ALONE = "Left alone"  # the label of a result that changes nothing
+RESULT, LEFT_ALONE = "Result", "Left alone"  # labels; the second of one that changes nothing
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class DataSummary:
     text_columns: list[str]
     notes: list[str]
     id_column: str | None = None
+    carried: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, data: "Prepared") -> "DataSummary":
@@ -50,6 +51,7 @@ class DataSummary:
             text_columns=dataset.text_columns,
             notes=dataset.notes,
             id_column=None if dataset.ids is None else str(dataset.ids.name),
+            carried=list(dataset.carried),
         )
 
     def rows(self, part: str) -> int:
@@ -63,6 +65,10 @@ class Changes:
     columns: dict[str, float]  # the share that changed, of each column that is still there
     rows: float  # the share with any changed cell
     dropped: list[str]
+
+    @classmethod
+    def of(cls, differs: pd.DataFrame, dropped: list[str]) -> "Changes":
+        return cls(differs.mean().to_dict(), float(differs.any(axis=1).mean()), dropped)
 
     @property
     def cells(self) -> float:
@@ -101,3 +107,9 @@ class Point:
     test: Figures
     parameters: dict[str, Any] = field(default_factory=dict)  # of the censor
     is_the_release: bool = False  # `test` was measured on the very table that is downloaded
+    step: int | None = None  # of its strength, if it is a position of a slider
+
+    @property
+    def name(self) -> str:
+        """For files that are made from it."""
+        return str(self.number) if self.step is None else f"{self.number}@{self.step}"

@@ -8,11 +8,13 @@ from fairviz.censors.registry import LEAST_CHANGE, RECOMMENDED, find_method, met
 from fairviz.data.dataset import DataSpec
 from fairviz.errors import InputError
 from fairviz.evaluation.verdicts import check_threshold
+from fairviz.runs.results import RESULT
 
 if TYPE_CHECKING:
     from fairviz.censors.base import BaseCensor
 
 DEFAULT_THRESHOLD = 0.6
+_LARGEST_SEED = 2**31 - 1
 
 Aim = Literal["task", "detail"]  # what makes a censored result useful
 
@@ -52,6 +54,8 @@ class RunSpec:
         for name, value in self.settings.items():
             method.settings[name].check(name, value)
         check_threshold(self.threshold)
+        if not 0 <= self.seed <= _LARGEST_SEED:
+            raise InputError(f"Got the seed {self.seed}; expected 0 to {_LARGEST_SEED:,}.")
 
     def build_censor(self) -> "BaseCensor":
         self.check()
@@ -70,6 +74,15 @@ class RunSpec:
         return self.threshold or (DEFAULT_THRESHOLD if is_needed else None)
 
     @property
+    def has_slider(self) -> bool:
+        """Whether one fit traces the trade-off, where other sweeps make a fit for each limit."""
+        return self.sweep and find_method(self.method).serves_every_limit
+
+    @property
+    def result_label(self) -> str:
+        return f"Aimed at {(self.threshold or 0) * 100:.3g}" if self.sweep else RESULT
+
+    @property
     def aim(self) -> Aim:
         return "task" if self.use_target else "detail"
 
@@ -79,4 +92,7 @@ class RunSpec:
         return json.dumps(asdict(self), sort_keys=True)
 
 
-DEMONSTRATION = RunSpec(DataSpec("digits"), threshold=0.7)
+DIGITS_DEMONSTRATION = RunSpec(DataSpec("digits"), threshold=0.7)
+LOANS_DEMONSTRATION = RunSpec(
+    DataSpec("loans", ("sex",)), "table-repair", use_target=True, sweep=True
+)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -17,13 +17,16 @@ from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from fairviz.errors import FairvizError, explain
+from fairviz.errors import FairvizError, InputError, explain
+from fairviz.evaluation.curve import STRENGTHS
 from fairviz.files import home_folder, read_json, replacing, write_bytes, write_json
+from fairviz.groups import Groups
 from fairviz.progress import Meter
 from fairviz.records import parse
 from fairviz.runs import migrations
 from fairviz.runs.provenance import versions
 from fairviz.runs.results import DataSummary, Figures, Point
+from fairviz.runs.slider import Slider, arrays_at
 from fairviz.runs.spec import RunSpec
 
 FORMAT = 2
@@ -78,7 +81,7 @@ class Run:
         run.folder.mkdir(parents=True)
         try:
             run._lock.acquire()
-            run.rename(name)
+            run.rename(name.strip() or run.id)
             run.write_document("state", asdict(State(QUEUED)))
             run.write_document("run", asdict(_Header(FORMAT, versions(), now.isoformat(), spec)))
         except OSError:
@@ -112,7 +115,9 @@ class Run:
         return self.id
 
     def rename(self, name: str) -> None:
-        write_json(self.folder / "name.json", " ".join(name.split()) or self.id)
+        if not name.strip():
+            raise InputError("A run's name cannot be blank.")
+        write_json(self.folder / "name.json", " ".join(name.split()))
 
     @property
     def state(self) -> State:
@@ -175,7 +180,8 @@ class Run:
         return self._up_to_date(self.record("baseline", Figures), "baseline")
 
     def point_numbers(self) -> list[int]:
-        return sorted(int(path.stem) for path in self.folder.glob("points/[0-9]*.json"))
+        stems = (path.stem for path in self.folder.glob("points/*.json"))
+        return sorted(int(stem) for stem in stems if stem.isdigit())
 
     def points(self) -> list[Point]:
         return [self.point(number) for number in self.point_numbers()]
@@ -183,6 +189,10 @@ class Run:
     def point(self, number: int) -> Point:
         point = self.record(f"points/{number}", Point)
         return replace(point, test=self._up_to_date(point.test, f"points/{number}"))
+
+    def slider(self, number: int) -> Slider:
+        """Of a point that has a `step`."""
+        return self._read_once(f"points/{number}-slider.json", _read_slider)
 
     def result(self) -> Point:
         """The point that a finished run kept."""
@@ -193,15 +203,33 @@ class Run:
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:
         """`test`, `baseline`, or `points/N`."""
-        return self._read(f"{name}.safetensors", load_file)
+        return dict(self._read_once(f"{name}.safetensors", load_file))
+
+    def test_groups(self) -> Groups:
+        test, data = self.arrays("test"), self.data()
+        levels = pd.DataFrame({data.attribute: data.group_names})
+        return Groups(test["groups"], levels, test.get("units"))
+
+    def arrays_of(self, point: Point) -> dict[str, np.ndarray]:
+        stored = self.arrays(f"points/{point.number}")
+        return stored if point.step is None else arrays_at(stored, point.step)
 
     def write_arrays(self, name: str, arrays: dict[str, np.ndarray]) -> None:
         content = save({key: np.ascontiguousarray(array) for key, array in arrays.items()})
         write_bytes(self.folder / f"{name}.safetensors", content)
 
     def sample(self, name: str = "sample") -> pd.DataFrame:
-        """The first test rows in their own units, or `points/N`'s version. Images have none."""
-        return self._read(f"{name}.parquet", pd.read_parquet)
+        """The first test rows in their own units. Images have none."""
+        return self._read_once(f"{name}.parquet", pd.read_parquet).copy(deep=False)
+
+    def sample_of(self, point: Point) -> pd.DataFrame:
+        """The same rows, as a censor that returns the table releases them."""
+        after = self.sample(f"points/{point.number}")
+        if point.step is None:
+            return after
+        levels = self.arrays(f"points/{point.number}")["levels"][: len(after)]
+        is_changed = levels < STRENGTHS[point.step]
+        return pd.concat([after[is_changed], self.sample()[list(after)][~is_changed]]).sort_index()
 
     def write_sample(self, table: pd.DataFrame, name: str = "sample") -> None:
         with replacing(self.folder / f"{name}.parquet") as draft:
@@ -251,12 +279,26 @@ class Run:
         except OSError:
             return False
 
+    def _read_once(self, file: str, read: Callable[[Path], Content]) -> Content:
+        """For the large files that a slider needs at every move. Never change the result."""
+        found: Content = self._read(file, lambda path: _cached(read, path, path.stat().st_mtime_ns))
+        return found
+
     def _read(self, file: str, read: Callable[[Path], Content]) -> Content:
         try:
             return read(self.folder / file)
         except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
             cause = explain(error) if isinstance(error, OSError) else str(error)
             raise DamagedRunError(f"The run's file {file} cannot be read ({cause}).") from error
+
+
+@lru_cache(maxsize=16)
+def _cached(read: Callable[[Path], Any], path: Path, written: int) -> Any:
+    return read(path)
+
+
+def _read_slider(path: Path) -> Slider:
+    return parse(read_json(path), Slider)
 
 
 def _runs_folder() -> Path:
@@ -267,6 +309,17 @@ def list_runs() -> list[Run]:
     """Newest first."""
     runs = [Run(path.parent) for path in _runs_folder().glob("*/run.json")]
     return sorted(runs, key=lambda run: run.created, reverse=True)
+
+
+def find_run(wanted: str) -> Run:
+    """By its id, an end of its id, or its name."""
+    runs = list_runs()
+    found = [run for run in runs if wanted in (run.id, run.name)]
+    found = found or [r for r in runs if r.id.startswith(wanted) or r.id.endswith(wanted)]
+    if len(found) != 1:
+        count = f"{len(found)} runs match" if found else "No run matches"
+        raise InputError(f"{count} “{wanted}”. `fairviz runs` lists their ids.")
+    return found[0]
 
 
 def runs_on(fingerprint: str) -> list[Run]:

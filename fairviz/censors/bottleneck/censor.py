@@ -1,7 +1,5 @@
 """A code with noise added, tuned until fresh adversaries fail on validation rows."""
 
-import math
-
 import torch
 from torch import Tensor
 
@@ -10,7 +8,7 @@ from fairviz.censors.base import Censor
 from fairviz.censors.bottleneck.families import Families, Result
 from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Rows
-from fairviz.censors.shared.search import Goal
+from fairviz.censors.shared.search import Goal, nearest_threshold
 from fairviz.evaluation.verdicts import MET
 
 
@@ -114,7 +112,7 @@ class NoisyBottleneck(Censor, method="noisy-bottleneck"):
             cause = f"the best attacker reaches {report.leakage:.3f}"
         return (
             f"The threshold of {self.threshold:g} was not met on the validation rows: {cause}. The "
-            f"nearest threshold that they support is {math.ceil(report.lowest_met * 200) / 200:g}."
+            f"nearest threshold that they support is {nearest_threshold(report)}."
         )
 
     def _encode(self, features: Tensor, noise: Noise) -> Tensor:

@@ -15,11 +15,10 @@ from fairviz.censors.repair.numbers import holds_numbers
 from fairviz.censors.repair.screening import Target
 from fairviz.censors.repair.training_table import TrainingTable
 from fairviz.censors.shared.leftovers import warn_of_protected_columns
+from fairviz.censors.shared.search import nearest_threshold, warn_of_miss
 from fairviz.censors.shared.targets import number_classes, reads_as_amount, target_series
 from fairviz.errors import InputError
-from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.verdicts import MET, NOT_MET
-from fairviz.evaluation.wording import VERDICT_WORDS, limit_in_100
+from fairviz.evaluation.verdicts import NOT_MET
 from fairviz.groups import Groups
 
 _FEWEST_ROWS = 15  # of each group, so that every fold has some
@@ -110,7 +109,7 @@ class TableCensor(BaseCensor):
         self._fit(data)
         assert self.validation_report_ is not None
         self._record_audit(self.validation_report_)
-        self._warn_of_miss()
+        warn_of_miss(self.validation_report_)
         return self
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -168,26 +167,13 @@ class TableCensor(BaseCensor):
                 names = ", ".join(map(repr, data.table.columns[data.kept]))
                 progress.warn(
                     f"The kept columns ({names}) alone leak {report.leakage:.3f}, so no threshold "
-                    f"below about {_nearest(report)} can be met."
+                    f"below about {nearest_threshold(report)} can be met."
                 )
-
-    def _warn_of_miss(self) -> None:
-        report = self.validation_report_
-        if report and report.verdict and report.verdict != MET:
-            progress.warn(
-                f"The threshold of {self.threshold:g} is {VERDICT_WORDS[report.verdict]} on the "
-                f"{report.rows:,} rows given to fit, where the best attacker reaches "
-                f"{report.leakage:.3f}. The nearest that they support is {_nearest(report)}."
-            )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         return tags
-
-
-def _nearest(report: AuditReport) -> str:
-    return f"{float(limit_in_100(report.lowest_met)) / 100:g}"
 
 
 def _as_table(X: Any) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from fairviz import progress
 from fairviz.censors.repair.schema import Schema
+from fairviz.evaluation.attackers.counting import counted_likelihoods
 from fairviz.evaluation.bounds import standard_error
 from fairviz.evaluation.contests import guessing_contests
 from fairviz.groups import Groups, cap_groups
@@ -96,14 +97,8 @@ class Screen:
         return self._widen(self._widen(start, candidates[:half], limit), candidates[half:], limit)
 
     def _leak_alone(self, column: int) -> float:
-        """From a table of counts, which takes no time."""
-        cells, index = self._tokens[:, column], self._groups.index
-        likelihoods = np.zeros((len(cells), len(self._groups.levels)))
-        for known, scored in (self._halves, self._halves[::-1]):
-            counts = np.full((cells.max() + 1, likelihoods.shape[1]), 1e-3)
-            np.add.at(counts, (cells[known], index[known]), 1)
-            likelihoods[scored] = (counts / counts.sum(axis=0))[cells[scored]]
-        return self._best_score(likelihoods)
+        cells = self._tokens[:, column]
+        return self._best_score(counted_likelihoods(cells, self._groups, self._halves))
 
     def _measure(self, columns: list[int]) -> float:
         progress.report(0)

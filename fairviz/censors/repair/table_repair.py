@@ -1,8 +1,7 @@
 """Hiding the groups by changing as few cells as possible, to values that fit their row."""
 
-import copy
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -12,18 +11,19 @@ from sklearn.utils.validation import check_is_fitted
 from fairviz import progress
 from fairviz.alignment import check_row_order
 from fairviz.censors.repair.base import TableCensor
-from fairviz.censors.repair.curve import LeakCurve
 from fairviz.censors.repair.fitting import Plan, fit_repairer
 from fairviz.censors.repair.training_table import TrainingTable
 from fairviz.censors.shared.noise import FreshNoise
-from fairviz.evaluation.verdicts import MET, check_threshold
+from fairviz.censors.shared.strength import AnyStrength
+from fairviz.evaluation.curve import Versions
+from fairviz.evaluation.curve_audit import cross_fitted_curve
 from fairviz.groups import known_groups
 
 _SLACK = 0.2  # of the margin; a smaller gain is not worth changing more rows for
 _BLOCK_ROWS = 50_000
 
 
-class TableRepair(TableCensor, method="table-repair"):
+class TableRepair(AnyStrength, TableCensor, method="table-repair"):
     """Changes as few cells as it can, each to a value that fits the rest of its row.
 
     The result has the same columns, types and index. Nobody can tell which cells were changed, so
@@ -124,13 +124,22 @@ class TableRepair(TableCensor, method="table-repair"):
         """
         check_is_fitted(self, "validation_report_")
         check_row_order(X=X, sensitive_features=sensitive_features, ids=ids)
-        table, groups = self._matched(X), None
-        noise = self._noise(len(table), ids, key)
+        return self._repair(self._matched(X), sensitive_features, ids, key)[0]
+
+    def _levels(self, table: pd.DataFrame, sensitive_features: Any = None) -> np.ndarray:
+        """Under the seeded noise."""
+        return self._at_strength(0, self.threshold)._repair(table, sensitive_features)[1]
+
+    def _repair(
+        self, table: pd.DataFrame, labels: Any, ids: Any = None, key: Any = None
+    ) -> tuple[pd.DataFrame, np.ndarray]:
+        """Also each row's level."""
+        noise, groups = self._noise(len(table), ids, key), None
         if self.group_aware:
-            names = self.protected_columns_, self.group_names_
-            groups = known_groups(sensitive_features, len(table), *names)
-        if self.repairer_ is None or self.changes_nothing or table.empty:
-            return table.copy()
+            groups = known_groups(labels, len(table), self.protected_columns_, self.group_names_)
+        result, levels = table.copy(), np.ones(len(table))
+        if self.repairer_ is None or table.empty:
+            return result, levels
 
         blocks = []
         for start in range(0, len(table), _BLOCK_ROWS):
@@ -138,31 +147,11 @@ class TableRepair(TableCensor, method="table-repair"):
             rows = slice(start, start + _BLOCK_ROWS)
             block, own = table[self.modelled_].iloc[rows], None if groups is None else groups[rows]
             draws = noise.take(rows).uniform((len(block), self.repairer_.n_draws), "repair")
-            blocks.append(self.repairer_.repair(block, own, draws, self.strength_)[0])
-        result = table.copy()
+            repaired, levels[rows] = self.repairer_.repair(block, own, draws, self.strength_)
+            blocks.append(repaired)
         for name, values in pd.concat(blocks).items():
             result.isetitem(table.columns.get_loc(name), values.array)
-        return result
-
-    def at(self, threshold: float) -> Self:
-        """The same fit for another threshold, with no new training.
-
-        Parameters
-        ----------
-        threshold : float
-            From 0.5 to 1.
-
-        Returns
-        -------
-        A copy, with its own `validation_report_`.
-        """
-        check_is_fitted(self, "validation_report_")
-        check_threshold(threshold)
-        other = copy.copy(self)
-        other.threshold = threshold
-        other._aim()
-        other._warn_of_miss()
-        return other
+        return result, levels
 
     def fit_transform(self, X: Any, y: Any = None, **parameters: Any) -> pd.DataFrame:
         groups = parameters.get("sensitive_features")
@@ -190,20 +179,12 @@ class TableRepair(TableCensor, method="table-repair"):
             groups = data.groups.index[rows]
             after, levels = self.repairer_.repair(before, groups, draws, 1, guesses.take(rows))
         with progress.span(0.65, 1, "Attacking the repair at every strength"):
-            old, new = data.schema.encode(before), data.schema.encode(after)
-            self.curve_ = LeakCurve.measure(old, new, levels, data.groups.take(rows), data.seed)
+            versions = Versions(data.schema.encode(before), data.schema.encode(after), levels)
+            self.curve_ = cross_fitted_curve(versions, data.groups.take(rows), data.seed)
         # Nothing can beat the kept columns' own leak, so the others are not spent on trying.
         self.floor_ = float(self.curve_.leaks.min()) + _SLACK * data.margin if kept_leak else 0.5
-        self._aim()
+        self._set_strength(self._strength_for(self.threshold))
 
         is_repaired = (levels < self.strength_)[:, None]
         released = np.where(is_repaired, data.schema.tokens(after)[0], data.tokens[rows])
         self.worth_ = data.worth(released, data.all_columns)
-
-    def _aim(self) -> None:
-        untouched = (self.untouched_ or self.curve_.report(0)).at(self.threshold)
-        if untouched.verdict == MET:
-            self.strength_, self.validation_report_ = 0.0, untouched
-            return
-        self.strength_ = self.curve_.weakest(max(self.threshold - self.margin_, self.floor_))
-        self.validation_report_ = self.curve_.report(self.strength_).at(self.threshold)

@@ -8,6 +8,8 @@ from fairviz import progress
 from fairviz.evaluation.attackers.panel import NEIGHBOURS
 from fairviz.evaluation.bounds import learning_allowance, lowest_provable, standard_error
 from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.verdicts import MET
+from fairviz.evaluation.wording import VERDICT_WORDS, limit_in_100
 from fairviz.groups import Groups
 
 _BISECTIONS = 5
@@ -52,3 +54,16 @@ def bisect(leak_at: Callable[[float], float], low: float, high: float, aim: floa
         with progress.span(step / _BISECTIONS, (step + 1) / _BISECTIONS):
             low, high = (middle, high) if leak_at(middle) > aim else (low, middle)
     return high
+
+
+def nearest_threshold(report: AuditReport) -> str:
+    return f"{float(limit_in_100(report.lowest_met)) / 100:g}"
+
+
+def warn_of_miss(report: AuditReport | None) -> None:
+    if report and report.verdict and report.verdict != MET:
+        progress.warn(
+            f"The threshold of {report.threshold:g} is {VERDICT_WORDS[report.verdict]} on the "
+            f"{report.rows:,} rows that were used to choose, where the best attacker reaches "
+            f"{report.leakage:.3f}. The nearest that they support is {nearest_threshold(report)}."
+        )

@@ -16,11 +16,13 @@ IMDB_FILE = RemoteFile(
 )
 
 
+def check_reviews(count: int) -> None:
+    if not FEWEST_REVIEWS <= count <= ALL_REVIEWS:
+        raise InputError(f"Got {count} reviews; expected {FEWEST_REVIEWS} to {ALL_REVIEWS:,}.")
+
+
 def load_imdb(spec: DataSpec) -> Dataset:
-    if not FEWEST_REVIEWS <= spec.reviews <= ALL_REVIEWS:
-        raise InputError(
-            f"Got {spec.reviews} reviews; expected {FEWEST_REVIEWS} to {ALL_REVIEWS:,}."
-        )
+    check_reviews(spec.reviews)
     table = pd.read_parquet(IMDB_FILE.path, columns=["text", "label"])
     # The file is sorted by label. One fixed order lets a larger sample reuse cached embeddings.
     order = np.random.default_rng(0).permutation(len(table))[: spec.reviews]

@@ -24,6 +24,9 @@ class Adversary:
     whitened: bool = False  # sees the columns uncorrelated, not merely standardised
     most_rows: int | None = None
 
+    def rows_used(self, n_known: int) -> int:
+        return min(n_known, self.most_rows or n_known)
+
     def likelihoods(self, known: Examples, unknown: np.ndarray, seed: int) -> np.ndarray:
         """(unknown rows, groups): how well each group explains a row, whatever its size."""
         if self.most_rows:

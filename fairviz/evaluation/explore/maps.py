@@ -2,11 +2,14 @@
 
 import subprocess
 import sys
+import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load, save
 
+from fairviz import progress
 from fairviz.errors import FairvizError
 from fairviz.files import write_bytes
 
@@ -20,16 +23,26 @@ def pca_map(rows: np.ndarray) -> np.ndarray:
 
 def write_umaps(tables: dict[str, np.ndarray], destination: Path) -> None:
     """Map each table in a child process: UMAP compiles for a minute, and is unsafe in threads."""
-    child = subprocess.run(
-        [sys.executable, "-m", __name__, str(destination.absolute())],
-        input=save({name: np.ascontiguousarray(rows, "f4") for name, rows in tables.items()}),
-        capture_output=True,
-        cwd=Path(__file__).parents[3],
-        check=False,
-    )
+    with tempfile.TemporaryFile() as rows, tempfile.TemporaryFile() as errors:
+        rows.write(save({name: np.ascontiguousarray(each, "f4") for name, each in tables.items()}))
+        rows.seek(0)
+        command = [sys.executable, "-m", __name__, str(destination.absolute())]
+        child = subprocess.Popen(command, stdin=rows, stderr=errors, cwd=Path(__file__).parents[3])
+        _wait_for(child)
+        errors.seek(0)
+        cause = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
     if child.returncode:
-        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise FairvizError(f"UMAP failed: {cause or f'exit status {child.returncode}'}")
+
+
+def _wait_for(child: "subprocess.Popen[bytes]") -> None:
+    try:
+        while child.poll() is None:
+            progress.report(0, "Drawing the UMAP maps. This takes a minute or two")
+            time.sleep(0.2)
+    finally:  # if cancelled
+        child.kill()
+        child.wait()
 
 
 if __name__ == "__main__":

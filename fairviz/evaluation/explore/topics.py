@@ -12,6 +12,7 @@ from fairviz.errors import InputError
 
 _MOST_WORDS = 10
 _EXAMPLES = 3
+_TEXTS_PER_TOPIC, _MOST_USUAL_TOPICS = 25, 20
 _TELLING_CORRELATION = 0.1
 
 
@@ -21,6 +22,7 @@ class Topic:
     size: int
     shares: dict[str, float]  # of each group
     examples: list[int]  # the rows nearest its centre
+    centre: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ def find_topics(
                 for row in np.argsort(distances[:, label])[:_EXAMPLES]
                 if labels[row] == label
             ],
+            centre=model.cluster_centers_[label],
         )
         for label in np.unique(labels)
     ]
@@ -89,6 +92,18 @@ def find_topics(
         skew(labels, groups),
         float(np.mean([skew(labels, rng.permutation(groups)) for _ in range(5)])),
     )
+
+
+def mixes(topics: list[Topic], embeddings: np.ndarray, groups: np.ndarray) -> pd.DataFrame:
+    """(topics, groups): each group's share of the rows that lie nearest each topic."""
+    centres = np.stack([topic.centre for topic in topics])
+    nearest = (np.square(centres).sum(axis=1) - 2 * embeddings @ centres.T).argmin(axis=1)
+    return pd.crosstab(nearest, groups, normalize="index").reindex(range(len(topics)), fill_value=0)
+
+
+def usual_count(n_texts: int) -> int:
+    """As many topics as leave each enough texts for its mix of groups to mean something."""
+    return int(np.clip(n_texts // _TEXTS_PER_TOPIC, 2, _MOST_USUAL_TOPICS))
 
 
 def skew(topics: np.ndarray, groups: np.ndarray) -> float:

@@ -8,8 +8,7 @@ from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import TaskFigures
 from fairviz.evaluation.verdicts import MET
-from fairviz.runs.results import Changes, DataSummary, Figures, Point
-from fairviz.runs.store import Run
+from fairviz.runs.results import Changes, DataSummary, Figures
 
 NOT_FACTS = (
     "Nobody can tell which cells were repaired, so a cell is no longer a fact about that person. "
@@ -29,10 +28,7 @@ class Account:
     data: DataSummary
     before: Figures
     after: Figures
-
-    @classmethod
-    def of(cls, run: Run, point: Point, report: AuditReport | None = None) -> "Account":
-        return cls(report or point.test.audit, run.data(), run.baseline(), point.test)
+    is_futile: bool = False  # doing nothing beats it
 
     @property
     def headline(self) -> str:
@@ -52,6 +48,29 @@ class Account:
         elif self.after.kept is not None:
             sentences.append(f"{_share(self.after.kept)} of the data's detail is kept.")
         return " ".join(sentences)
+
+    @property
+    def has_outcome(self) -> bool:
+        """The digit decides the group, so hiding one is meant to cost accuracy."""
+        return self.after.task is not None and self.data.kind != "images"
+
+    @property
+    def usefulness(self) -> tuple[float, float | None]:
+        """Before and after: accuracy, R² for an amount, or with no outcome the detail kept."""
+        before, after = self.before.task, self.after.task
+        if not (self.has_outcome and before and after):
+            changes = self.after.changes
+            return 1.0, changes.cells_left if changes else self.after.kept
+        if before.r2 is not None:
+            return before.r2, after.r2
+        return before.accuracy, after.accuracy
+
+    @property
+    def warnings(self) -> list[str]:
+        if not self.is_futile:
+            return self.losses
+        futility = "Doing nothing is better: this hides no more than leaving the data alone does."
+        return [futility, *self.losses]
 
     @property
     def caveat(self) -> str | None:

@@ -6,18 +6,22 @@ from contextlib import nullcontext, suppress
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
+
 from fairviz import progress
+from fairviz.censors.registry import METHODS
 from fairviz.data.prepared import Prepared, prepare
 from fairviz.errors import FairvizError, explain
 from fairviz.files import write_bytes
 from fairviz.nn.device import describe_device, pick_device
 from fairviz.runs import store
-from fairviz.runs.choosing.trade_off import candidates, pick
-from fairviz.runs.execution.fitting import plan
-from fairviz.runs.execution.measuring import measure_baseline
+from fairviz.runs.choosing.decision import decide
+from fairviz.runs.execution.fitting import fit_and_measure, plan
+from fairviz.runs.execution.measuring import Measured, measure_baseline
 from fairviz.runs.execution.workers import Fitter, local_fitter
-from fairviz.runs.results import DataSummary
-from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
+from fairviz.runs.results import DataSummary, Figures
+from fairviz.runs.slider import arrays_at
+from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import DamagedRunError, Run, runs_on
 
 _WRITE_EVERY = 0.4  # seconds
@@ -57,13 +61,20 @@ def execute_or_raise(
             data = data or prepare(run.spec.data)
             _store_data(run, data)
             first = 0.03 if run.spec.sweep else 0.12
-            with progress.span(0, first, "Attacking the uncensored data"):
-                _store_baseline(run, data)
+            if not _starts_untouched(run.spec):
+                with progress.span(0, first, "Attacking the uncensored data"):
+                    _store_baseline(run, *_baseline(run, data))
             with progress.span(first, first):
                 fits = fits or plan(run.spec, data)
+            if run.spec.has_slider:  # first and alone, so that the meeting can begin
+                with progress.span(first, 1):
+                    _store_points(run, data, fits[:1], fitter or fit_and_measure)
+                first, fits = 0, fits[1:]
             source = nullcontext(fitter) if fitter else local_fitter(fits, data)
             with progress.span(first, 1), source as fitter:
                 _store_points(run, data, fits, fitter)
+            if run.spec.sweep:
+                run.update(chosen=decide(run).chosen.point.number)
         recorder.write_history()
         status = store.DONE
     except progress.Cancelled:
@@ -79,6 +90,8 @@ def _store_data(run: Run, data: Prepared) -> None:
     """Keep enough of the test rows that the run opens without its data set."""
     test, sample = data.split.test, data.sample_rows
     arrays = {"groups": data.groups.index[test], "original": data.features[sample]}
+    if data.groups.units is not None:
+        arrays["units"] = data.groups.units[test]
     if data.outcomes is not None:
         arrays["outcomes"] = data.outcomes[test]
     run.write_arrays("test", arrays)
@@ -88,37 +101,48 @@ def _store_data(run: Run, data: Prepared) -> None:
     run.write_document("data", asdict(DataSummary.of(data)))
 
 
-def _store_baseline(run: Run, data: Prepared) -> None:
+def _starts_untouched(spec: RunSpec) -> bool:
+    """Whether the far end of the run's slider will serve as its baseline."""
+    return spec.has_slider and METHODS[spec.method].returns_table
+
+
+def _baseline(run: Run, data: Prepared) -> tuple[Figures, dict[str, np.ndarray]]:
     """Measure the uncensored rows, unless another run on the same rows already has."""
-    thorough, found = run.spec.thorough, None
     for other in runs_on(data.fingerprint):
         with suppress(DamagedRunError):
-            if not found and other.spec.thorough == thorough and other.is_current:
-                found = other.baseline(), other.arrays("baseline")
-    figures, arrays = found or measure_baseline(data, thorough)
-    run.write_arrays("baseline", arrays)
+            is_alike = other.spec.thorough == run.spec.thorough and other.is_current
+            if is_alike and not _starts_untouched(other.spec):
+                return other.baseline(), other.arrays("baseline")
+    return measure_baseline(data, run.spec.thorough)
+
+
+def _store_baseline(run: Run, figures: Figures, arrays: dict[str, np.ndarray]) -> None:
+    run.write_arrays("baseline", {name: arrays[name] for name in arrays.keys() & {"scores"}})
     run.write_document("baseline", asdict(figures))
 
 
 def _store_points(run: Run, data: Prepared, fits: list[RunSpec], fitter: Fitter) -> None:
-    number = 0
     for position, fit in enumerate(fits):
         with progress.span(position / len(fits), (position + 1) / len(fits)):
             for measured in fitter(fit, data):
-                number += 1
-                run.write_arrays(f"points/{number}", measured.arrays)
-                write_bytes(run.model_path(number), measured.model)
-                if measured.sample is not None:
-                    run.write_sample(measured.sample, f"points/{number}")
-                # Last, so that its presence means that the point is whole.
-                run.write_document(
-                    f"points/{number}", asdict(replace(measured.point, number=number))
-                )
-                if measured.is_kept:
-                    run.update(chosen=number)
-    if run.spec.sweep:
-        best = pick(candidates([run]), DEFAULT_THRESHOLD, aim=run.spec.aim)
-        run.update(chosen=best.point.number)
+                _store_point(run, measured)
+
+
+def _store_point(run: Run, measured: Measured) -> None:
+    number = len(run.point_numbers()) + 1
+    run.write_arrays(f"points/{number}", measured.arrays)
+    write_bytes(run.model_path(number), measured.model)
+    if measured.sample is not None:
+        run.write_sample(measured.sample, f"points/{number}")
+    if slider := measured.slider:
+        run.write_document(f"points/{number}-slider", asdict(slider))
+        if slider.starts_untouched:
+            untouched = replace(slider.test.at(0), changes=None, kept=1.0)
+            _store_baseline(run, untouched, arrays_at(measured.arrays, 0))
+    # Last, so that its presence means that the point is whole.
+    run.write_document(f"points/{number}", asdict(replace(measured.point, number=number)))
+    if measured.is_kept:
+        run.update(chosen=number)
 
 
 class _Recorder(progress.Observer):

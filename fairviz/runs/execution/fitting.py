@@ -1,6 +1,7 @@
 """Fitting and measuring censors. Nothing here touches the disk, so a cluster can run it."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from fairviz.data.prepared import Prepared
 from fairviz.errors import InputError
 from fairviz.evaluation.bounds import lowest_provable
 from fairviz.runs.execution.measuring import Measured, Released, measure_released, quick_look
-from fairviz.runs.execution.table_fitting import fit_and_measure_table
+from fairviz.runs.execution.table_fitting import NothingLeftError, fit_and_measure_table
 from fairviz.runs.release.model import Model
 from fairviz.runs.release.model_file import to_bytes
 from fairviz.runs.results import Point
@@ -24,6 +25,12 @@ from fairviz.runs.spec import RunSpec
 _SWEEP_ORDER = (2, 4, 0, 5, 1, 3)
 _SWEEP_HEADROOM = 1.5  # right at the lowest provable limit, only pure noise passes
 _SWEEP_CELLS = 0  # the rung whose threshold the certified cells aim at
+# Beside a slider. The bottleneck takes longest, so it gets the fewest limits.
+_ALTERNATIVES = {
+    "drop-proxies": (0.55, 0.6, 0.7),
+    "certified-cells": (0.55,),
+    "noisy-bottleneck": (0.6,),
+}
 
 
 def plan(spec: RunSpec, data: Prepared) -> list[RunSpec]:
@@ -33,6 +40,8 @@ def plan(spec: RunSpec, data: Prepared) -> list[RunSpec]:
     parts = (data.split.validation, data.split.training)
     provable = lowest_provable(*(data.groups.take(rows).independent_counts for rows in parts))
     lowest = min(0.5 + _SWEEP_HEADROOM * (provable - 0.5), 0.75)
+    if spec.has_slider:
+        return [spec, *_alternatives(spec, data, round(lowest, 3))]
     highest = min(0.99, max(quick_look(data, data.split.seen).leakage - 0.02, lowest + 0.06))
     rungs = 0.5 + np.geomspace(lowest - 0.5, highest - 0.5, len(_SWEEP_ORDER))
     fits = [replace(spec, threshold=round(float(rungs[n]), 3)) for n in _SWEEP_ORDER]
@@ -40,12 +49,22 @@ def plan(spec: RunSpec, data: Prepared) -> list[RunSpec]:
     return [*fits, cells]
 
 
+def _alternatives(spec: RunSpec, data: Prepared, lowest: float) -> Iterator[RunSpec]:
+    for method, limits in _ALTERNATIVES.items():
+        if data.dataset.kind == "table" or not METHODS[method].returns_table:
+            settings = {k: v for k, v in spec.settings.items() if k == "epochs"}
+            settings = settings if "epochs" in METHODS[method].settings else {}
+            for limit in sorted({max(lowest, limit) for limit in limits}):
+                yield replace(spec, method=method, threshold=limit, settings=settings)
+
+
 def fit_and_measure(spec: RunSpec, data: Prepared) -> Iterator[Measured]:
     """Fit one censor, and measure each of its stages."""
     if spec.use_target and data.outcomes is None:
         raise InputError(f"{data.dataset.title} has no outcome to predict (no target).")
     if METHODS[spec.method].returns_table:
-        yield fit_and_measure_table(spec, data)
+        with suppress(NothingLeftError) if spec.sweep else nullcontext():
+            yield fit_and_measure_table(spec, data)
         return
     censor = spec.build_censor()
     assert isinstance(censor, Censor)
@@ -57,7 +76,7 @@ def fit_and_measure(spec: RunSpec, data: Prepared) -> Iterator[Measured]:
     for number, (label, version) in enumerate(versions.items()):
         start, end = (0.7 + 0.3 * n / len(versions) for n in (number, number + 1))
         which = f" of {label.lower()}" if len(versions) > 1 else ""
-        label = f"Aimed at {(spec.threshold or 0) * 100:.3g}" if spec.sweep else label
+        label = spec.result_label if spec.sweep else label
         with progress.span(start, end, f"Final audit{which}, on the test rows"):
             model = Model.of(version, data)
             point, arrays = _measure(spec, data, model, label)

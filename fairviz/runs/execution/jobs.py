@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from fairviz import progress
 from fairviz.data.catalog import find_source
@@ -27,6 +28,7 @@ class Job(progress.Observer):
     on_cancel: Callable[[], object] = lambda: None  # called if the work never starts
     status: str = QUEUED
     error: str | None = None
+    result: Any = None
     meter: progress.Meter = field(default_factory=progress.Meter)
     stop: threading.Event = field(default_factory=threading.Event)
     ended: threading.Event = field(default_factory=threading.Event)
@@ -39,7 +41,7 @@ class Job(progress.Observer):
     def carry_out(self) -> None:
         try:
             with progress.watch(self):
-                self.work()
+                self.result = self.work()
             self.status = DONE
         except progress.Cancelled:
             self.status = CANCELLED
@@ -85,6 +87,13 @@ class Queue:
                     job.on_cancel()
                     job.ended.set()
 
+    def forget(self, part_of_key: str) -> None:
+        """Drop ended jobs, and their results with them."""
+        with self._lock:
+            for job in list(self._jobs.values()):
+                if part_of_key in job.key and job.status not in LIVE:
+                    del self._jobs[job.key]
+
     def close(self) -> None:
         """Stop the worker. Python aborts if it exits while a thread is inside torch."""
         with self._lock:
@@ -108,6 +117,7 @@ class Queue:
 
 
 QUEUE = Queue()
+_STARTING = threading.Lock()
 atexit.register(QUEUE.close)
 
 
@@ -122,14 +132,20 @@ def default_name(spec: RunSpec) -> str:
 
 
 def start_run(spec: RunSpec, name: str = "") -> Run:
-    """Create a run and queue it."""
-    run = Run.create(spec, name.strip() or default_name(spec))
+    """Create a run and queue it, unless a double click has just done so."""
+    name = " ".join(name.split()) or default_name(spec)
+    with _STARTING:
+        for run in runs_of(spec.data.source):
+            is_going = (job := QUEUE.find(run.id)) and job.status in LIVE and not job.stop.is_set()
+            if is_going and (run.spec.key, run.name) == (spec.key, name):
+                return run
+        return _queued(Run.create(spec, name))
 
+
+def _queued(run: Run) -> Run:
     def work() -> None:
         try:
-            from fairviz.runs.execution.experiment import (
-                execute,  # loads torch, off the page's thread
-            )
+            from fairviz.runs.execution.experiment import execute  # loads torch, off the page
         except ImportError as error:
             run.end(FAILED, error=explain(error))
             raise
@@ -137,6 +153,12 @@ def start_run(spec: RunSpec, name: str = "") -> Run:
 
     QUEUE.submit(Job(run.id, run.name, work, on_cancel=lambda: run.end(CANCELLED)))
     return run
+
+
+def rename_run(run: Run, name: str) -> None:
+    run.rename(name)
+    if job := QUEUE.find(run.id):
+        job.title = run.name
 
 
 def cancel_run(run: Run) -> None:
@@ -153,3 +175,4 @@ def delete_upload(source: str) -> None:
     for run in runs:
         run.delete()
     Upload(source).delete()
+    QUEUE.forget(source)

@@ -22,12 +22,11 @@ from fairviz.evaluation.certificate import cell_counts
 from fairviz.evaluation.contests import decision_contests
 from fairviz.evaluation.explore.proxies import Proxy, rank_proxies
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.task import (
-    variance_kept,
-)
+from fairviz.evaluation.task import TaskFigures, variance_kept
 from fairviz.groups import Groups, cap_groups
-from fairviz.runs.execution.task_model import fit_scorer, task_on, task_scores
+from fairviz.runs.execution.task_model import fit_scorer, task_on, task_scores, with_classifiers
 from fairviz.runs.results import Figures, Point
+from fairviz.runs.slider import Slider
 from fairviz.runs.spec import RunSpec
 
 _BASELINE_CELLS = 1_500_000
@@ -45,6 +44,7 @@ class Measured:
     model: bytes
     is_kept: bool
     sample: pd.DataFrame | None = None  # the sample rows, if it returns the table itself
+    slider: Slider | None = None
 
 
 @dataclass(frozen=True)
@@ -98,9 +98,24 @@ def measure_baseline(data: Prepared, thorough: bool) -> tuple[Figures, dict[str,
         report = measure_briefly(data.features[rows], groups, len(test), 0, adversaries)
     with progress.span(0.7, 1):
         scores = task_scores(data, data.features, [data.features[test]])
-        task = task_on(data, data.features, scores, test, thorough)
-    figures = Figures(_with_decisions(report, data, scores, test), 1.0, task)
+        task = _task(data, data.features, scores, test, thorough)
+    figures = Figures(with_decisions(report, data, scores, test), 1.0, task)
     return figures, dict(zip(["scores"], scores, strict=False))
+
+
+def _task(
+    data: Prepared, codes: np.ndarray, scores: list[np.ndarray], part: np.ndarray, thorough: bool
+) -> TaskFigures | None:
+    if not scores:
+        return None
+    figures = task_on(data, scores[0], part)
+    return with_classifiers(figures, data, codes, part) if thorough else figures
+
+
+def measure_uncensored(spec: RunSpec, data: Prepared) -> Figures:
+    """Like the baseline, but by the very audit that a censor gets."""
+    released = Released(data.features, None, data.features.__getitem__, None)
+    return measure_released(replace(spec, threshold=None, result_only=True), data, released)[1]
 
 
 def audited_rows(data: Prepared, part: np.ndarray) -> AuditRows:
@@ -127,7 +142,7 @@ def audit_test_rows(
     scored, known = slice(rows.n_scored), slice(rows.n_scored, None)
     with progress.span(0.9, 1):
         scores = fit_scorer(data, numbers[known], rows.all[known])(numbers[scored])
-    return _with_decisions(report, data, [scores], rows.all[scored])
+    return with_decisions(report, data, [scores], rows.all[scored])
 
 
 def add_training_rows(
@@ -143,7 +158,7 @@ def audit_alone(column: np.ndarray, groups: Groups, n_scored: int) -> AuditRepor
     return measure_briefly(column, groups, n_scored, 0, [TREES])
 
 
-def _with_decisions(
+def with_decisions(
     report: AuditReport, data: Prepared, scores: list[np.ndarray], part: np.ndarray
 ) -> AuditReport:
     if not scores:
@@ -168,7 +183,7 @@ def audit_untouched(
     if data.outcomes is None:
         return report
     # The task model never sees the groups, so the rows that it learned from can be scored too.
-    return _with_decisions(report, data, [fit_scorer(data, numbers, rows)(numbers)], rows)
+    return with_decisions(report, data, [fit_scorer(data, numbers, rows)(numbers)], rows)
 
 
 def untouched_rows(data: Prepared) -> np.ndarray:
@@ -209,13 +224,13 @@ def measure_released(
         thorough, own = spec.thorough and part is split.test, scores[number : number + 1]
         report = report or audit(part, thorough)
         if report.rows <= len(part):  # a cross-fitted audit of more rows needs no such help
-            report = _with_decisions(report, data, own, part)
+            report = with_decisions(report, data, own, part)
         if released.is_certified:
             report = with_certificate(report, data, codes, part)
         some, kept = part[:_MOST_ROWS], None
         if released.restore:
             kept = variance_kept(data.features[some], released.restore(some))
-        return Figures(report.at(spec.threshold), kept, task_on(data, codes, own, part, thorough))
+        return Figures(report.at(spec.threshold), kept, _task(data, codes, own, part, thorough))
 
     middle = 0.1 if spec.result_only or released.validation_report else 0.5
     with progress.span(0.1, middle):

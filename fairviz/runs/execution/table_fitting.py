@@ -19,7 +19,10 @@ from fairviz.data.exposure import exposed
 from fairviz.data.features import Encoding, Text
 from fairviz.data.prepared import Prepared
 from fairviz.errors import InputError
+from fairviz.evaluation.curve import STRENGTHS, Versions
 from fairviz.runs.execution.measuring import Measured, Released, carried_numbers, measure_released
+from fairviz.runs.execution.slider_measuring import ReleasedAtAnyStrength, measure_slider
+from fairviz.runs.release.model import Inputs
 from fairviz.runs.release.model_file import to_bytes
 from fairviz.runs.release.table_model import TableModel
 from fairviz.runs.results import LEFT_ALONE, Changes, Point, cells_differ
@@ -30,15 +33,58 @@ _SHARE_BESIDE_TEXT = 0.7
 _MOST_COMPARED_ROWS = 100_000
 
 
+class NothingLeftError(InputError):
+    """Every column had to be dropped."""
+
+
 def fit_and_measure_table(spec: RunSpec, data: Prepared) -> Measured:
     check_kind(spec.method, data.dataset.kind, data.dataset.title)
-    with progress.span(0, 0.7):
+    with progress.span(0, 0.55 if spec.has_slider else 0.7):
         model = _fit(spec, data)
+    return _measure_slider(spec, data, model) if spec.has_slider else _measure(spec, data, model)
+
+
+def _measure_slider(spec: RunSpec, data: Prepared, model: TableModel) -> Measured:
+    test, other = data.split.test, model.reseeded(spec.seed + 1)
+    with progress.span(0.55, 0.6, "Censoring every row"):
+        before, after, levels = _versions(model, model.prepared_inputs(data))
+        _, again, levels_again = _versions(other, model.prepared_inputs(data, test))
+    numbers = exposed(pd.concat([before, after, again], ignore_index=True), [])
+    old, new, newer = np.split(numbers, [len(before), 2 * len(before)])
+
+    def restore(rows: np.ndarray) -> Versions:
+        features = (_as_features(table.iloc[rows], data) for table in (before, after))
+        return Versions(next(features), next(features), levels[rows])
+
+    def changes(rows: np.ndarray) -> list[Changes | None]:
+        differs, dropped = _differences(data, after, rows)
+        moved = (levels[rows, None] < strength for strength in STRENGTHS)
+        return [Changes.of(differs & is_moved, dropped) for is_moved in moved]
+
+    released = ReleasedAtAnyStrength(
+        Versions(old, new, levels),
+        Versions(old[test], newer, levels_again),
+        restore,
+        lambda rows: carried_numbers(data, rows),
+        changes,
+    )
+    with progress.span(0.6, 1, "Auditing every limit, on the test rows"):
+        return replace(measure_slider(spec, data, model, released), sample=_sample(after, data))
+
+
+def _versions(model: TableModel, inputs: Inputs) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
+    """The rows as they were and repaired, and their levels."""
+    before, after = (model.at_strength(strength).censored_table(inputs) for strength in (0, 1))
+    assert isinstance(model._censor, TableRepair)
+    return before, after, model._censor._levels(model.cells(inputs), inputs.labels)
+
+
+def _measure(spec: RunSpec, data: Prepared, model: TableModel) -> Measured:
     censor, test = model._censor, data.split.test
     with progress.span(0.7, 0.74, "Censoring every row"):
         table = model.censored_table(model.prepared_inputs(data), **data.keying)
     if not table.shape[1]:
-        raise InputError(
+        raise NothingLeftError(
             f"Every column gives {data.dataset.attribute} away, so none would be left. Repair the "
             "table instead, or choose a looser limit."
         )
@@ -58,14 +104,16 @@ def fit_and_measure_table(spec: RunSpec, data: Prepared) -> Measured:
     )
     with progress.span(0.74, 1, "Final audit, on the test rows"):
         validation, figures, arrays = measure_released(spec, data, released)
-    some = test[:_MOST_COMPARED_ROWS]
-    changes = changes_between(data.dataset.features.iloc[some], table.iloc[some], data)
-    label = LEFT_ALONE if released.is_untouched else "Result"
+    changes = Changes.of(*_differences(data, table, test[:_MOST_COMPARED_ROWS]))
+    label = LEFT_ALONE if released.is_untouched else spec.result_label
     figures = replace(figures, changes=changes)
     point = Point(0, censor.method.key, label, validation, figures, stored_parameters(censor))
     point = replace(point, is_the_release=bool(data.key))
-    sample = table.iloc[data.sample_rows].filter(data.dataset.features.columns)
-    return Measured(point, arrays, to_bytes(model), True, sample)
+    return Measured(point, arrays, to_bytes(model), True, _sample(table, data))
+
+
+def _sample(table: pd.DataFrame, data: Prepared) -> pd.DataFrame:
+    return table.iloc[data.sample_rows].filter(data.dataset.features.columns)
 
 
 def _fit(spec: RunSpec, data: Prepared) -> TableModel:
@@ -140,8 +188,12 @@ def _as_features(table: pd.DataFrame, data: Prepared) -> np.ndarray:
     return features
 
 
-def changes_between(before: pd.DataFrame, after: pd.DataFrame, data: Prepared) -> Changes:
-    names = [name for name in before if name not in data.dataset.text_columns]
-    differs = pd.DataFrame({n: cells_differ(before[n], after[n]) for n in names if n in after})
-    dropped = [name for name in names if name not in after]
-    return Changes(differs.mean().to_dict(), float(differs.any(axis=1).mean()), dropped)
+def _differences(
+    data: Prepared, after: pd.DataFrame, rows: np.ndarray
+) -> tuple[pd.DataFrame, list[str]]:
+    """Which cells of these rows are changed, and which columns are dropped."""
+    before = data.dataset.features.drop(columns=data.dataset.text_columns)
+    differs = {
+        n: cells_differ(before[n].iloc[rows], after[n].iloc[rows]) for n in before if n in after
+    }
+    return pd.DataFrame(differs), [name for name in before if name not in after]

@@ -40,24 +40,32 @@ def task_scores(
     """The scores of each release, by a model that learns from the training rows' codes."""
     if data.outcomes is None:
         return []
-    rows = _labelled(data, data.split.training)[:_MOST_ROWS]
+    rows = learning_rows(data)
     score = fit_scorer(data, codes[rows], rows)
     return [score(release) for release in releases]
 
 
-def task_on(
-    data: Prepared, codes: np.ndarray, scores: list[np.ndarray], part: np.ndarray, thorough: bool
-) -> TaskFigures | None:
-    if data.outcomes is None:
-        return None
-    known, scored = _labelled(data, data.split.training), _labelled(data, part)
-    answers = scores[0][data.outcomes[part] >= 0]
+def learning_rows(data: Prepared) -> np.ndarray:
+    return _labelled(data, data.split.training)[:_MOST_ROWS]
+
+
+def task_on(data: Prepared, scores: np.ndarray, part: np.ndarray) -> TaskFigures:
+    """`scores` are those of `part`."""
+    assert data.outcomes is not None
+    scored, answers = _labelled(data, part), scores[data.outcomes[part] >= 0]
     figures = task_figures(answers, data.outcomes[scored], data.groups.index[scored])
-    if data.amounts is not None:
-        r2 = variance_kept(data.amounts[scored, None], answers[:, 1:] + _line(data))
-        figures = replace(figures, r2=r2)
-    if not thorough:
+    if data.amounts is None:
         return figures
+    predicted = answers[:, 1:].astype(float) + _line(data)
+    return replace(figures, r2=variance_kept(data.amounts[scored, None], predicted))
+
+
+def with_classifiers(
+    figures: TaskFigures, data: Prepared, codes: np.ndarray, part: np.ndarray
+) -> TaskFigures:
+    """For a thorough audit."""
+    assert data.outcomes is not None
+    known, scored = _labelled(data, data.split.training), _labelled(data, part)
     parts = [(codes[rows], data.outcomes[rows]) for rows in (known, scored)]
     return replace(figures, by_classifier=classical_accuracies(*parts))
 

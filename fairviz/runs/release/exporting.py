@@ -16,12 +16,16 @@ from fairviz.data.writing import blocks_of, write_table
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
 from fairviz.runs.release.keys import keep_key
-from fairviz.runs.results import LEFT_ALONE
+from fairviz.runs.results import LEFT_ALONE, Point
 from fairviz.runs.store import DamagedRunError, Run
 
 if TYPE_CHECKING:
     from fairviz.runs.release.model import Model
 
+_SEVERAL_FILES = (
+    "A file was also made from this run at another limit, or by another method. Give each "
+    "recipient only one: comparing two shows which rows were changed."
+)
 _TELLING = 0.55  # a lower bound on leakage that is worth a caution
 _IDENTIFYING = 0.9  # distinct values for each row
 
@@ -36,7 +40,7 @@ class Findings:
 @dataclass(frozen=True)
 class Export:
     run: Run
-    point: int
+    point: Point
     as_codes: bool = False
     with_target: bool = False
     mark_training: bool = False
@@ -44,7 +48,7 @@ class Export:
     @property
     def _stem(self) -> str:
         options = (self.as_codes, self.with_target, self.mark_training)
-        return f"exports/{self.point}-{''.join(str(int(option)) for option in options)}"
+        return f"exports/{self.point.name}-{''.join(str(int(option)) for option in options)}"
 
     def path(self, suffix: str) -> Path:
         return self.run.folder / f"{self._stem}{suffix}"
@@ -57,7 +61,12 @@ class Export:
                 return stored
         return None
 
-    def write(self, destination: Path, data: Prepared | None = None) -> None:
+    def cautions_on_others(self) -> list[str]:
+        """On the files made from this run's other results."""
+        names = {path.stem.partition("-")[0] for path in self.run.folder.glob("exports/*.json")}
+        return [_SEVERAL_FILES] if names - {self.point.name} else []
+
+    def write(self, destination: Path, data: Prepared | None = None) -> Findings:
         data = data or prepare(self.run.spec.data)
         if data.fingerprint != self.run.data().fingerprint:
             raise InputError("The data has changed since this run. Train again to export it.")
@@ -66,9 +75,10 @@ class Export:
             model, censored, codes = self._release(data)
         if self.with_target and data.dataset.target is not None:
             data = _carrying_target(data)
-        if not self.findings():
+        if not (findings := self.findings()):
             with progress.span(0.15, 0.8, "Attacking the file"):
-                self._audit(data, censored, codes)
+                findings = self._audit(data, censored, codes)
+            self.run.write_document(self._stem, asdict(findings))
         table = model.arranged(pd.concat([censored, data.dataset.carried], axis=1))
         if self.mark_training:
             is_seen = np.isin(np.arange(len(censored)), data.split.seen)
@@ -77,14 +87,15 @@ class Export:
             write_table(
                 blocks_of(table.set_axis(unique_names(list(table), []), axis=1)), destination
             )
+        return findings
 
     def _release(self, data: Prepared) -> tuple["Model", pd.DataFrame, np.ndarray | None]:
         """All downloads are one release: its noise follows from the run's secret key."""
         from fairviz.runs.release.model import code_table  # loads torch
-        from fairviz.runs.release.model_file import load
+        from fairviz.runs.release.run_model import model_of
 
-        model, keying = load(self.run.model_path(self.point)), data.keying
-        inputs, stored = model.prepared_inputs(data), f"exports/{self.point}-codes"
+        model, keying = model_of(self.run, self.point), data.keying
+        inputs, stored = model.prepared_inputs(data), f"exports/{self.point.name}-codes"
         if inputs.table is not None and not self.as_codes:
             return model, model.censored_table(inputs, **keying), None
         if self.run.has(f"{stored}.safetensors"):  # released before runs had keys
@@ -93,10 +104,10 @@ class Export:
             codes = model.codes(inputs, **keying)
         return model, code_table(codes) if self.as_codes else model.table_of(codes), codes
 
-    def _audit(self, data: Prepared, censored: pd.DataFrame, codes: np.ndarray | None) -> None:
+    def _audit(self, data: Prepared, censored: pd.DataFrame, codes: np.ndarray | None) -> Findings:
         from fairviz.runs.execution import measuring
 
-        spec, test, point = self.run.spec, data.split.test, self.run.point(self.point)
+        spec, test, point = self.run.spec, data.split.test, self.point
         rows, carried = measuring.audited_rows(data, test), data.dataset.carried
 
         def shown(chosen: np.ndarray) -> np.ndarray:
@@ -136,7 +147,7 @@ class Export:
             for name, values in carried.items()
             if values.nunique() > _IDENTIFYING * len(values)
         ]
-        self.run.write_document(self._stem, asdict(Findings(report, cautions, True)))
+        return Findings(report, cautions, True)
 
 
 def _carrying_target(data: Prepared) -> Prepared:

@@ -149,6 +149,11 @@ class Model:
         """With other seeded noise."""
         return replace(self, _censor=copy.copy(self._censor).set_params(noise_seed=seed))
 
+    def at_strength(self, strength: float, threshold: float | None = None) -> Self:
+        """Of a censor that serves every limit."""
+        censor = self._censor._at_strength(strength, threshold or self._censor.threshold)
+        return replace(self, _censor=censor)
+
     def codes(self, inputs: Inputs, **keying: Any) -> np.ndarray:
         """`keying` is nothing, or `ids` and `key`."""
         codes: np.ndarray = self._censor.transform(

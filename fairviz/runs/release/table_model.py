@@ -89,13 +89,14 @@ class TableModel(Model):
                 cells |= match_columns(table, [name])
         return pd.DataFrame(cells, table.index)
 
-    def censored_table(self, inputs: Inputs, **keying: Any) -> pd.DataFrame:
+    def cells(self, inputs: Inputs) -> pd.DataFrame:
+        """Kept columns that only identify a row were not learned from, and are not needed."""
         assert inputs.table is not None
-        censor = self._censor
-        # Kept columns that only identify a row were not learned from, and are not needed.
-        table = inputs.table.reindex(columns=list(map(str, censor.columns_)))
-        arguments = self._arguments(inputs, keying)
-        censored = censor.transform(table.set_axis(censor.columns_, axis=1), **arguments)
+        names = self._censor.columns_
+        return inputs.table.reindex(columns=list(map(str, names))).set_axis(names, axis=1)
+
+    def censored_table(self, inputs: Inputs, **keying: Any) -> pd.DataFrame:
+        censored = self._censor.transform(self.cells(inputs), **self._arguments(inputs, keying))
         censored = censored.rename(columns=str).reset_index(drop=True)
         columns = {name: _whole(censored[name], each) for name, each in self._released.items()}
         parts = [pd.DataFrame(columns, censored.index, copy=False)]

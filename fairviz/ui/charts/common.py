@@ -50,8 +50,10 @@ _METHOD_SYMBOLS = (
     "bowtie",
     "hourglass",
 )
+RING = {"color": LIMIT, "symbol": "circle-open", "size": 26, "line_width": 3}
 UNCENSORED = {"color": BEFORE, "symbol": "square", "size": 13}
 
+_JITTER = 0.012  # of a map's width
 GUESS_AXIS = "Attacker's right guesses"
 
 
@@ -154,21 +156,28 @@ def adversaries(before: AuditReport, after: AuditReport) -> go.Figure:
 
 def row_map(places: np.ndarray, groups: np.ndarray, names: list[str], method: str) -> go.Figure:
     chart = figure(f"{method} direction 1", f"{method} direction 2", 400)
-    # Larger groups first, so that they do not bury the smaller.
-    for number in np.argsort(-np.bincount(groups, minlength=len(names))):
-        chart.add_scatter(
-            x=places[groups == number, 0],
-            y=places[groups == number, 1],
-            name=chart_text(names[number]),
-            mode="markers",
-            marker={
-                "color": group_colour(number),
-                "size": 5,
-                "opacity": 0.6,
-                "symbol": int(number),
-            },
-            hoverinfo="name",
-        )
+    # One trace in a random order, so that no group is drawn over another. The jitter spreads
+    # rows that share a place.
+    rng = np.random.default_rng(0)
+    order = rng.permutation(len(places))
+    spread = places + _JITTER * np.ptp(places, axis=0).clip(1e-6) * rng.normal(size=places.shape)
+    colours = np.array([group_colour(number) for number in range(len(names))])
+    chart.add_scatter(
+        x=spread[order, 0],
+        y=spread[order, 1],
+        mode="markers",
+        marker={
+            "color": colours[groups[order]],
+            "symbol": groups[order],
+            "size": 5,
+            "opacity": 0.6,
+        },
+        hoverinfo="skip",
+        showlegend=False,
+    )
+    for number, name in enumerate(names):
+        marker = {"color": colours[number], "symbol": number}
+        chart.add_scatter(x=[None], y=[None], name=chart_text(name), mode="markers", marker=marker)
     chart.update_layout(legend_itemsizing="constant")
     return chart.update_xaxes(showticklabels=False).update_yaxes(showticklabels=False)
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from fairviz.data.builtin.reviews import FEWEST_REVIEWS
+from fairviz.data.builtin.reviews import check_reviews
 from fairviz.data.catalog import SOURCES, find_source, load
-from fairviz.data.dataset import ALL_REVIEWS, DEFAULT_TEXT_MODEL, Dataset, DataSpec
+from fairviz.data.dataset import DEFAULT_TEXT_MODEL, Dataset, DataSpec, Shape
 from fairviz.data.user.uploads import Upload, list_uploads
 from fairviz.ui.shared.layout import from_address, in_address, next_step
 
@@ -49,12 +49,10 @@ def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
     if source.kind == "table":
         return DataSpec(name, (protected,))
 
-    reviews = min(max(from_address("reviews", int, DataSpec.reviews), FEWEST_REVIEWS), ALL_REVIEWS)
+    reviews = from_address("reviews", int, DataSpec.reviews)
     model = st.query_params.get("model", "").strip() or DEFAULT_TEXT_MODEL
     left.number_input(
         "Number of reviews",
-        FEWEST_REVIEWS,
-        ALL_REVIEWS,
         step=1000,
         help="More reviews take longer to prepare, and give firmer figures.",
         **in_address("reviews", reviews),
@@ -64,15 +62,12 @@ def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
         help="Turns each review into numbers. A sentence-transformers name, or a folder.",
         **in_address("model", model),
     )
+    check_reviews(reviews)
     return DataSpec(name, (protected,), reviews=reviews, text_model=model)
 
 
-def shape_of(spec: DataSpec) -> tuple[str, int]:
-    """The kind of data and, for a user's file, its number of columns."""
-    if not spec.roles:
-        return SOURCES[spec.source].kind, 0
-    dataset = cached_dataset(spec)
-    return dataset.kind, dataset.features.shape[1]
+def shape_of(spec: DataSpec) -> Shape:
+    return cached_dataset(spec).shape if spec.roles else Shape(SOURCES[spec.source].kind)
 
 
 def has_target(spec: DataSpec) -> bool:

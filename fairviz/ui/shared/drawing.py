@@ -4,11 +4,17 @@ import plotly.graph_objects as go
 import streamlit as st
 from PIL import Image
 
+from fairviz.runs.reporting.templates import part
 from fairviz.ui.shared.text import literal
 
 
 def show_chart(chart: go.Figure, key: str | None = None) -> None:
     st.plotly_chart(chart, key=key, config={"displayModeBar": False})
+
+
+def show_part(name: str, *arguments: object) -> None:
+    """Something that the reports draw too."""
+    st.html(part("styles") + part(name, *arguments))
 
 
 def show_strip(label: str, picture: Image.Image) -> None:

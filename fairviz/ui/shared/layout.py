@@ -11,9 +11,11 @@ from fairviz.ui.shared.text import literal
 
 Value = TypeVar("Value")
 
-RUN_OPTIONS = ("point", "threshold", "method", "aim", "outcome", "rate")  # lapse with the run
+# With the run, these make up a decision. They lapse when it is changed.
+RUN_OPTIONS = ("also", "upto", "threshold", "method", "aim", "point", "outcome", "rate")
 
 _MENU_PIXELS = 220  # leaves room on a projector
+_STYLE = ".stMainBlockContainer{padding-top:3rem;max-width:84rem}.stHeading h1{font-size:2.1rem}"
 _ICONS = {
     "Home": "home",
     "Data": "database",
@@ -24,6 +26,7 @@ _ICONS = {
     "Topics": "topic",
     "Download": "download",
     "Compare": "leaderboard",
+    "Decisions": "how_to_reg",
     "Runs": "folder_open",
 }
 
@@ -36,20 +39,28 @@ def script(name: str) -> str:
 def page(
     name: str, title: str | None = None, lead: str | None = None, *, menu: bool = True
 ) -> Iterator[None]:
-    """Draw the menu and heading, and show any expected failure as a message."""
+    """Draw the menu and heading, and show any expected failure as a message.
+
+    An empty `title` leaves the heading to the page.
+    """
     st.set_page_config(
         f"{name} · fairviz",
         layout="wide",
         page_icon=_icon_file(),
         initial_sidebar_state=_MENU_PIXELS,
     )
-    st.html("<style>.stMainBlockContainer{padding-top:3rem;max-width:84rem}</style>")
-    if menu:
+    st.html(
+        "<style>.stMainBlockContainer{padding-top:3rem;max-width:84rem}.stHeading h1{font-size:2.1rem}</style>"
+    )
+    if not menu:
+        st.html("<style>.stSidebar,[data-testid=stExpandSidebarButton]{display:none}</style>")
+    else:
         with st.sidebar:
             st.markdown("## fairviz")
             for entry in _ICONS:
                 _page_link(entry, entry, {})
-    st.title(title or name, anchor=False)
+    if title != "":
+        st.title(title or name, anchor=False)
     if lead:
         st.markdown(lead)
     with showing_errors():
@@ -62,6 +73,14 @@ def showing_errors() -> Iterator[None]:
         yield
     except (FairvizError, OSError, MemoryError) as error:
         st.error(literal(explain(error)), icon=":material/error:")
+
+
+def when_opened(label: str, draw: Callable[[Value], object], subject: Value) -> None:
+    """A fold whose content costs nothing while it is closed."""
+    fold = st.expander(label, key=f"fold-{label}", on_change="rerun")
+    if fold.open:
+        with fold:
+            draw(subject)
 
 
 def _icon_file() -> str:
@@ -117,7 +136,7 @@ def in_address(name: str, value: object, resets: tuple[str, ...] = ()) -> dict[s
         chosen = st.session_state[key]
         for dependent in (name, *resets):
             st.query_params.pop(dependent, None)
-        if chosen is not None and chosen is not False:
+        if chosen is not None and chosen is not False and chosen != []:
             st.query_params[name] = chosen
 
     return {"key": key, "on_change": write}

@@ -1,15 +1,19 @@
 """Progress of background work. These parts poll only while something is going on."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import streamlit as st
 
 from fairviz.progress import Meter
+from fairviz.runs.choosing.outcome import outcome
 from fairviz.runs.execution.jobs import QUEUE, Job, cancel_run
-from fairviz.runs.store import CANCELLED, FAILED, LIVE, QUEUED, Run
+from fairviz.runs.store import CANCELLED, DONE, FAILED, LIVE, QUEUED, Run
 from fairviz.ui.shared.text import duration, literal
 
-_POLL_SECONDS = 1.5
+Result = TypeVar("Result")
+
+_POLL_SECONDS = 1.0
 
 
 @st.fragment(run_every=_POLL_SECONDS)
@@ -32,6 +36,13 @@ def follow_job(job: Job) -> None:
     _bar(job.key, job.meter, job.status, lambda: QUEUE.cancel(job.key))
 
 
+@st.fragment(run_every=_POLL_SECONDS)
+def follow_statuses(shown: dict[Run, str]) -> None:
+    """Reruns the page when what it says of these runs is out of date."""
+    if any(outcome(run) != text for run, text in shown.items()):
+        st.rerun()
+
+
 def offer_job(key: str, title: str, work: Callable[[], object], need: str, action: str) -> None:
     """A button that starts background work, then that work's progress or failure."""
     job = QUEUE.find(key)
@@ -40,13 +51,22 @@ def offer_job(key: str, title: str, work: Callable[[], object], need: str, actio
         return
     if job and job.status == FAILED:
         st.error(literal(job.error), icon=":material/error:")
-    elif job and job.status == CANCELLED:
-        st.info("Cancelled. Starting again carries on from what was finished.")
     else:
-        st.info(need, icon=":material/info:")
-    if st.button(action, type="primary"):
+        was_cancelled = job and job.status == CANCELLED
+        st.info(f"Cancelled. {need}" if was_cancelled else need, icon=":material/info:")
+    if st.button(action, f"start-{key}", type="primary"):
         QUEUE.submit(Job(key, title, work))
         st.rerun()
+
+
+def in_background(key: str, title: str, work: Callable[[], Result]) -> Result | None:
+    """The work's result once the queue has done it. Until then, its progress is shown."""
+    job = QUEUE.find(key) or QUEUE.submit(Job(key, title, work, meter=Meter(message=title)))
+    if job.status == DONE:
+        result: Result = job.result
+        return result
+    offer_job(key, title, work, "Nothing was worked out.", "Try again")
+    return None
 
 
 def _bar(
@@ -55,9 +75,9 @@ def _bar(
     message = "Waiting for its turn" if status == QUEUED else meter.message
     if meter.seconds_left is not None:
         message += f" · about {duration(meter.seconds_left)} left"
-    bar, button = st.columns([6, 1], vertical_alignment="bottom")
-    bar.progress(min(1.0, max(0.0, meter.fraction)), literal(message))
-    button.button("Cancel", key=f"cancel-{key}", on_click=cancel, width="stretch")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.progress(min(1.0, max(0.0, meter.fraction)), literal(message))
+        st.button("Cancel", key=f"cancel-{key}", on_click=cancel)
     where = f"Running on the {device}. " if device else ""
     st.caption(literal(f"{where}You can leave this page or close the tab: the work goes on."))
     if len(jobs := QUEUE.live()) > 1:

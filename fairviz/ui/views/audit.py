@@ -6,55 +6,18 @@ import streamlit as st
 
 from fairviz.data.features import Encoding
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.task import group_rates
 from fairviz.runs.choosing.comparison import adversary_table
+from fairviz.runs.choosing.decision import Decision
+from fairviz.runs.reporting.headlines import headlines
 from fairviz.runs.results import Point
 from fairviz.runs.store import Run
 from fairviz.ui.charts import common as charts
-from fairviz.ui.shared.drawing import show_chart
+from fairviz.ui.shared.drawing import show_chart, show_part
 from fairviz.ui.shared.text import literal, percent, points
 
 
-def show_headline(run: Run, point: Point) -> None:
-    before, after = run.baseline(), point.test
-    guesses, kept, task = st.columns(3)
-    guesses.metric(
-        "Attacker's right guesses",
-        percent(after.audit.leakage),
-        help="Leakage: the balanced accuracy of the best freshly trained adversary on the two "
-        "groups that it separates best.",
-    )
-    guesses.caption(f"{percent(before.audit.leakage)} before. A coin gets 50%.")
-    if after.changes:
-        kept.metric(
-            "Cells kept", percent(after.changes.cells_left), help="Neither changed nor dropped."
-        )
-        kept.caption(f"{percent(1 - after.changes.rows)} of the rows have no changed cell.")
-    else:
-        kept.metric(
-            "Detail kept",
-            percent(after.kept),
-            help="The share of the test rows' variance that the reconstruction restores (R²).",
-        )
-        kept.caption(
-            "This method cannot rebuild rows."
-            if after.kept is None
-            else "100% before. An average row keeps 0%."
-        )
-    if not (before.task and after.task):
-        return
-    label = literal(f"Predicting {run.data().target}")
-    if after.task.r2 is None:
-        task.metric(label, percent(after.task.accuracy), help="Accuracy of a fresh model.")
-        task.caption(
-            f"{percent(before.task.accuracy)} before. "
-            f"Always giving the commonest answer gets {percent(after.task.majority)}."
-        )
-    else:
-        task.metric(
-            label, percent(after.task.r2), help="Variation that a fresh model explains (R²)."
-        )
-        task.caption(f"{percent(before.task.r2)} before. Always giving the average gets 0%.")
+def show_headlines(decision: Decision) -> None:
+    show_part("cards", headlines(decision))
 
 
 def show_adversaries(before: AuditReport, after: AuditReport) -> None:
@@ -77,8 +40,9 @@ def show_adversaries(before: AuditReport, after: AuditReport) -> None:
         )
 
 
-def show_task(run: Run, point: Point) -> None:
-    data, before, after = run.data(), run.baseline().task, point.test.task
+def show_task(decision: Decision) -> None:
+    run, chosen, account = decision.question.run, decision.chosen, decision.account
+    data, before, after = decision.data, account.before.task, account.after.task
     if not (before and after):
         return
     st.subheader(literal(f"Predicting {data.target}, group by group"), anchor=False)
@@ -91,15 +55,15 @@ def show_task(run: Run, point: Point) -> None:
     table = pd.DataFrame(
         {"Test rows": pd.Series(groups).value_counts().sort_index().map("{:,}".format)}
     )
-    sides = {"before": "baseline", "after": f"points/{point.number}"}
-    predicted = {side: run.arrays(name)["scores"][known].argmax(1) for side, name in sides.items()}
+    sides = {"before": run.arrays("baseline"), "after": chosen.run.arrays_of(chosen.point)}
+    predicted = {side: arrays["scores"][known].argmax(1) for side, arrays in sides.items()}
     for side, answers in predicted.items():
         table[f"Right {side}"] = pd.Series(answers == outcomes).groupby(groups).mean().map(percent)
     if data.favourable:
         wanted = data.outcome_names.index(data.favourable)
         for side, answers in predicted.items():
-            rates = group_rates(answers == wanted, outcomes == wanted, groups)
-            table[f"Predicted “{data.favourable}” {side}"] = rates["chosen"].map(percent)
+            rates = pd.Series(answers == wanted).groupby(groups).mean()
+            table[f"Predicted “{data.favourable}” {side}"] = rates.map(percent)
     st.dataframe(table.rename_axis("Group").reset_index(), hide_index=True)
     if data.kind == "images":
         return  # the digit decides the group, so gaps between groups mean nothing

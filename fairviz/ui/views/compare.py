@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -10,26 +10,29 @@ import streamlit as st
 
 from fairviz.censors.registry import METHODS, RECOMMENDED
 from fairviz.data.dataset import DataSpec
-from fairviz.runs.choosing.comparison import summarise, variant_label
-from fairviz.runs.choosing.trade_off import frontier
+from fairviz.data.prepared import prepare
+from fairviz.data.writing import csv_text
+from fairviz.runs.choosing.comparison import (
+    best_trade_offs,
+    in_plain_words,
+    plain_name,
+    summarise,
+    variant_label,
+)
 from fairviz.runs.execution.jobs import default_name, start_run
 from fairviz.runs.execution.suites import compared
+from fairviz.runs.results import DataSummary, Figures
 from fairviz.runs.store import DONE, DamagedRunError, Run, finished_runs
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.data_choice import has_target
-from fairviz.ui.shared.drawing import show_chart
+from fairviz.ui.shared.drawing import show_chart, show_part
+from fairviz.ui.shared.live import in_background
 from fairviz.ui.shared.text import chart_text
 from fairviz.ui.views.train import LIMIT_HELP, choose_use_of_target, methods_for, show_lowest
 
 _USUAL_METHODS = ("table-repair", RECOMMENDED, "alfr-ds", "leace", "autoencoder")
-_COLUMNS = {
-    "leakage": "Attacker's right guesses",
-    "kept": "Detail kept",
-    "task accuracy": "Task accuracy",
-    "AUC": "AUC",
-    "R²": "R²",
-    "parity gap": "Parity gap",
-}
+_SHOWN = ("leakage", "kept", "task accuracy", "AUC", "R²", "parity gap")
+_MEASURES = {"task accuracy": "Outcome predicted right", "kept": "Detail kept"}
 
 
 def offer_comparison(data: DataSpec) -> None:
@@ -41,7 +44,7 @@ def offer_comparison(data: DataSpec) -> None:
         format_func=lambda key: METHODS[key].title,
     )
     left, right = st.columns(2, gap="large")
-    seeds = left.number_input("Seeds", 1, 20, 3, help="How many times each method is trained.")
+    seeds = left.slider("Seeds", 1, 20, 3, help="How many times each method is trained.")
     limit = right.slider("Limit, for the methods that aim at one", 51, 95, 60, help=LIMIT_HELP)
     with right:
         show_lowest(data, RECOMMENDED, limit / 100)
@@ -71,34 +74,49 @@ def comparable(runs: list[Run]) -> list[tuple[str, Run]]:
     return [(label, run) for (label, _), run in sorted(newest.items())]
 
 
+def uncensored_figures(runs: list[Run]) -> Figures | None:
+    """Measured once, in the background, by the audit that the runs had."""
+    for run in runs:
+        with suppress(DamagedRunError):
+            return run.record("uncensored", Figures)
+    newest = max(runs, key=lambda run: run.created)
+
+    def measure() -> Figures:
+        from fairviz.runs.execution.measuring import measure_uncensored  # loads torch
+
+        figures = measure_uncensored(newest.spec, prepare(newest.spec.data))
+        newest.write_document("uncensored", asdict(figures))
+        return figures
+
+    return in_background(f"uncensored {newest.id}", "Attacking the uncensored data", measure)
+
+
 def show_table(table: pd.DataFrame) -> None:
     st.subheader("Mean ± deviation over the seeds", anchor=False)
-    alone = {n: n.replace("leakage,", "Guessing") for n in table if n.startswith("leakage, ")}
-    titles = _COLUMNS | alone
-    summary = summarise(table, titles).drop(columns="data")
-    st.dataframe(
-        summary.rename(columns=titles | {"method": "Method", "seeds": "Seeds"}), hide_index=True
-    )
+    shown = [*_SHOWN, *(name for name in table if name.startswith("leakage, "))]
+    plain = in_plain_words(table)
+    summary = summarise(plain, map(plain_name, shown), decimals=1)
+    show_part("table", summary.drop(columns="Data").rename(columns={"seeds": "Seeds"}))
+    st.download_button("Download as CSV", csv_text(plain), "comparison.csv", on_click="ignore")
 
 
-def show_trade_offs(table: pd.DataFrame, labelled: list[tuple[str, Run]]) -> None:
+def show_trade_offs(
+    table: pd.DataFrame, labelled: list[tuple[str, Run]], uncensored: Figures
+) -> None:
     st.subheader("Hiding against usefulness", anchor=False)
-    measures = [
-        name for name in ("task accuracy", "kept") if name in table and table[name].notna().any()
-    ]
+    measures = [name for name in _MEASURES if name in table and table[name].notna().any()]
     if not measures:
         return
     measure = measures[0]
     if len(measures) > 1:
         measure = st.radio(
-            "Useful for", measures, format_func=_COLUMNS.__getitem__, horizontal=True
+            "Useful for", measures, format_func=_MEASURES.__getitem__, horizontal=True
         )
     grouped = table.dropna(subset=measure).groupby("method", sort=False)[["leakage", measure]]
     means, spreads = grouped.mean(), grouped.std().fillna(0)
-    keys, baseline = {label: run.spec.method for label, run in labelled}, labelled[0][1].baseline()
-    chart = charts.figure(charts.GUESS_AXIS, _COLUMNS[measure], 440)
+    keys = {label: run.spec.method for label, run in labelled}
+    chart = charts.figure(charts.GUESS_AXIS, _MEASURES[measure], 440)
     for label, (leakage, worth) in means.iterrows():
-        variants = [other for other in keys if keys[other] == keys[label]]
         chart.add_scatter(
             x=[leakage],
             y=[worth],
@@ -106,24 +124,28 @@ def show_trade_offs(table: pd.DataFrame, labelled: list[tuple[str, Run]]) -> Non
             error_y={"array": [spreads.loc[label, measure]]},
             name=chart_text(label),
             mode="markers",
-            marker=charts.method_marker(keys[label], variants.index(label)),
+            marker=_marker(str(label), keys),
         )
-    best = means[frontier(list(means.itertuples(index=False, name=None)))]
-    ring = {"symbol": "circle-open", "size": 26, "color": charts.LIMIT, "line_width": 2}
+    best = best_trade_offs(means, uncensored.audit)
     chart.add_scatter(
-        x=best["leakage"], y=best[measure], name="Best trade-offs", mode="markers", marker=ring
-    )
-    raw = baseline.task.accuracy if baseline.task and measure != "kept" else 1.0
-    chart.add_scatter(
-        x=[baseline.audit.leakage],
-        y=[raw],
-        name="Uncensored",
+        x=best["leakage"],
+        y=best[measure],
+        name="Best trade-offs",
         mode="markers",
-        marker=charts.UNCENSORED,
+        marker=charts.RING,
     )
     charts.mark_chance_and_limit(chart, None, across=False)
     show_chart(_side_legend(chart).update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%"))
-    st.caption("Up and to the left is better. No other method beats a ringed one on both counts.")
+    st.caption(
+        "Up and to the left is better. A ringed method hides something, and none beats it on both."
+    )
+
+
+def _marker(label: str, methods: dict[str, str]) -> dict[str, object]:
+    if label not in methods:
+        return charts.UNCENSORED
+    variants = [other for other in methods if methods[other] == methods[label]]
+    return charts.method_marker(methods[label], variants.index(label))
 
 
 def show_errors(labelled: list[tuple[str, Run]]) -> None:
@@ -143,8 +165,7 @@ def show_errors(labelled: list[tuple[str, Run]]) -> None:
     show_chart(_side_legend(chart).update_yaxes(rangemode="tozero"))
 
 
-def show_accuracies(table: pd.DataFrame, run: Run) -> None:
-    data, baseline = run.data(), run.baseline()
+def show_accuracies(table: pd.DataFrame, data: DataSummary, baseline: Figures) -> None:
     st.subheader("Plain accuracy, as the papers report it", anchor=False)
     st.caption("An attacker can sit on the majority line and still tell the groups apart well.")
     sides = [("protected", f"Guessing {data.attribute}", baseline.audit.accuracy)]

@@ -13,9 +13,8 @@ from fairviz.evaluation.report import AuditReport
 from fairviz.groups import Groups
 from fairviz.ui.charts import common as charts
 from fairviz.ui.charts.digits import strip
-from fairviz.ui.shared.data_choice import cached_dataset
 from fairviz.ui.shared.drawing import show_chart
-from fairviz.ui.shared.live import offer_job
+from fairviz.ui.shared.live import in_background, offer_job
 from fairviz.ui.shared.text import literal, percent, with_list
 
 if TYPE_CHECKING:
@@ -59,7 +58,10 @@ def show_group_sizes(groups: Groups) -> None:
 
 def show_raw_leak(spec: DataSpec, dataset: Dataset) -> None:
     st.subheader("How much gives it away?", anchor=False)
-    report = _quick_audit(spec)
+    title = "Trying to guess the attribute"
+    report = in_background(f"audit {spec}", title, lambda: _quick_audit(spec, dataset))
+    if report is None:
+        return
     st.metric(
         "Right guesses before censoring",
         percent(report.leakage, 0),
@@ -78,17 +80,20 @@ def _range(report: AuditReport) -> str:
     return f"{report.lower * 100:.0f} to {report.upper * 100:.0f}"
 
 
-@st.cache_resource(max_entries=32, show_spinner="Trying to guess the attribute…")
-def _quick_audit(spec: DataSpec) -> AuditReport:
+def _quick_audit(spec: DataSpec, dataset: Dataset) -> AuditReport:
     from fairviz.runs.execution.measuring import quick_look  # loads torch
 
-    data = prepare(spec, cached_dataset(spec))
+    data = prepare(spec, dataset)
     return quick_look(data, data.split.all)
 
 
 def show_proxies(spec: DataSpec, dataset: Dataset) -> None:
     st.subheader("Which columns give it away?", anchor=False)
-    proxies = _proxies(spec)
+    proxies = in_background(
+        f"proxies {spec}", "Trying each column", lambda: _proxies(spec, dataset)
+    )
+    if proxies is None:
+        return
     first, team = proxies[0], [proxy.together for proxy in proxies if proxy.together]
     st.markdown(
         literal(
@@ -100,8 +105,7 @@ def show_proxies(spec: DataSpec, dataset: Dataset) -> None:
     show_chart(charts.proxies(proxies[:_PROXIES_SHOWN]))
 
 
-@st.cache_resource(max_entries=32, show_spinner="Trying each column…")
-def _proxies(spec: DataSpec) -> "list[Proxy]":
+def _proxies(spec: DataSpec, dataset: Dataset) -> "list[Proxy]":
     from fairviz.runs.execution.measuring import find_proxies
 
-    return find_proxies(prepare(spec, cached_dataset(spec)))
+    return find_proxies(prepare(spec, dataset))

@@ -13,8 +13,8 @@ from fairviz.ui.shared.text import percent
 _DIGITS_SHOWN = 14
 
 
-def restored(run: Run, number: int) -> np.ndarray:
-    return run.arrays(f"points/{number}")["restored"]
+def restored(run: Run, point: Point) -> np.ndarray:
+    return run.arrays_of(point)["restored"]
 
 
 def show_digits(run: Run, point: Point) -> None:
@@ -46,11 +46,11 @@ def show_digits(run: Run, point: Point) -> None:
     else:
         rows = mixed_rows(test["groups"][: len(originals)], _DIGITS_SHOWN, page)
 
-    censored = restored(run, point.number)[rows]
+    censored = restored(run, point)[rows]
     show_strip("Original", strip(originals[rows]))
     show_strip("Censored", strip(censored))
     if other:
-        theirs = restored(others[other], others[other].state.chosen or 0)
+        theirs = restored(others[other], others[other].result())
         show_strip(others[other].name, strip(theirs[rows]))
     show_strip("Difference", difference_strip(originals[rows], censored))
     st.caption("Orange ink was removed, and blue ink added. The censor never saw these digits.")
@@ -61,4 +61,4 @@ def show_digits(run: Run, point: Point) -> None:
             sorted(points, key=lambda p: -p.test.audit.leakage) if run.spec.sweep else points
         ):
             label = f"{each.label} ({percent(each.test.audit.leakage, 0)})"
-            show_strip(label, strip(restored(run, each.number)[rows]))
+            show_strip(label, strip(restored(run, each)[rows]))

@@ -1,6 +1,7 @@
 """Handing over the censored data and the model, and applying a model to new rows."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,24 +10,24 @@ import streamlit as st
 from fairviz.data.user.columns import Notation
 from fairviz.data.user.reading import Reader
 from fairviz.evaluation.wording import range_in_100
-from fairviz.runs.choosing.account import Account
+from fairviz.runs.choosing.decision import Decision
 from fairviz.runs.release.exporting import Export
 from fairviz.runs.release.keys import keep_key
 from fairviz.runs.results import LEFT_ALONE, Point
 from fairviz.runs.store import Run
 from fairviz.ui.shared.layout import showing_errors
 from fairviz.ui.shared.live import offer_job
-from fairviz.ui.shared.run_choice import judged, show_verdict
 from fairviz.ui.shared.text import literal
+from fairviz.ui.shared.verdict import verdict_box
 from fairviz.ui.views.upload import choose_notation, choose_sheet, on_disk, table_uploader
 
 _SUFFIXES = {"CSV": ".csv", "Parquet": ".parquet"}
 _FORMS = ("The table, in its own columns and units", "The codes")
 
 
-def offer_data(run: Run, point: Point) -> tuple[bool, str]:
+def offer_data(decision: Decision) -> tuple[bool, str]:
     """Returns whether the codes were chosen, and the file's suffix."""
-    data = run.data()
+    run, point, data = decision.chosen.run, decision.chosen.point, decision.data
     st.subheader("The censored data", anchor=False)
     form, kind, extras = st.columns([2, 1, 2])
     forms = _FORMS if point.test.kept is not None else _FORMS[1:]
@@ -39,7 +40,7 @@ def offer_data(run: Run, point: Point) -> tuple[bool, str]:
     suffix = _SUFFIXES[kind.radio("Format", _SUFFIXES)]
     with_target = bool(data.target) and extras.checkbox(literal(f"Add {data.target}, uncensored"))
     marked = extras.checkbox("Mark the training rows")
-    export = Export(run, point.number, as_codes, with_target, marked)
+    export = Export(run, point, as_codes, with_target, marked)
 
     findings, path = export.findings(), export.path(suffix)
     if not (findings and path.exists()):
@@ -48,16 +49,16 @@ def offer_data(run: Run, point: Point) -> tuple[bool, str]:
             str(path), f"Exporting {run.name}", lambda: export.write(path), need, "Prepare the file"
         )
         return as_codes, suffix
-    standard = judged(run, point)
-    report = findings.audit.at(standard.threshold, standard.choices)
-    show_verdict(Account.of(run, point, report))
+    written = replace(decision, file_audit=findings.audit)
+    report, account = written.report, written.account
+    verdict_box(report.verdict, f"This file: {account.headline}", "", account.attribute_lines)
     parts = "the worse of its test rows and the rows that the censor was trained on"
     st.caption(
         f"Measured on this file: {range_in_100(report)} right guesses in 100, "
         f"{'on all of its rows' if point.label == LEFT_ALONE else parts}. The rows are in their "
         "original order, without the protected columns."
     )
-    for caution in findings.cautions:
+    for caution in [*findings.cautions, *export.cautions_on_others()]:
         st.warning(literal(caution), icon=":material/warning:")
     st.download_button(
         "Download the data", path.read_bytes, f"censored{suffix}", on_click="ignore", type="primary"
@@ -71,8 +72,13 @@ def offer_model(run: Run, point: Point) -> None:
         "One file that censors new rows in the same way. Keep it to yourself: it tells its holder "
         "how the rows were changed."
     )
-    path = run.model_path(point.number)
-    st.download_button("Download the model", path.read_bytes, "model.fairviz", on_click="ignore")
+
+    def content() -> bytes:
+        from fairviz.runs.release.run_model import model_file_of  # loads torch
+
+        return model_file_of(run, point)
+
+    st.download_button("Download the model", content, "model.fairviz", on_click="ignore")
     if column := run.data().id_column:
         st.markdown(
             literal(
@@ -102,11 +108,12 @@ def offer_applying(
         with st.spinner("Censoring…"), tempfile.TemporaryDirectory() as folder:
             from fairviz.runs.release.applying import apply_model  # loads torch
             from fairviz.runs.release.model_file import load
+            from fairviz.runs.release.run_model import model_of
 
             keying: dict[str, Any] = {}
             if result and not saved:
                 run, point = result
-                model = load(run.model_path(point.number))
+                model = model_of(run, point)
                 keying = {"id_column": run.data().id_column, "key": keep_key(run.key_path)}
             else:
                 with on_disk(saved) as path:

@@ -1,42 +1,88 @@
 """The parts of the Home page that read the run store."""
 
+from contextlib import suppress
+from dataclasses import dataclass
+
 import streamlit as st
 
 from fairviz.runs.execution.jobs import start_run
-from fairviz.runs.spec import DEMONSTRATION
-from fairviz.runs.store import DONE, LIVE, Run, list_runs
+from fairviz.runs.spec import DIGITS_DEMONSTRATION, LOANS_DEMONSTRATION, RunSpec
+from fairviz.runs.store import DONE, LIVE, DamagedRunError, Run, list_runs
 from fairviz.ui.shared.layout import go_to, link
 from fairviz.ui.shared.live import follow_run
-from fairviz.ui.shared.run_choice import home_page, outcome, run_label, show_unfinished
-from fairviz.ui.shared.text import literal
+from fairviz.ui.shared.run_choice import show_run, show_unfinished
 
 _RECENT = 6
 
 
+@dataclass(frozen=True)
+class _Demonstration:
+    title: str
+    text: str
+    action: str
+    spec: RunSpec
+    page: str  # that shows the result
+
+    def is_made_by(self, run: Run) -> bool:
+        with suppress(DamagedRunError):
+            return run.spec == self.spec
+        return False
+
+
+_DEMONSTRATIONS = (
+    _Demonstration(
+        "See it work",
+        "Hide which of 5,000 handwritten digits are 8s. It takes about half a minute.",
+        "Censor the 8s",
+        DIGITS_DEMONSTRATION,
+        "Reconstructions",
+    ),
+    _Demonstration(
+        "See what it costs",
+        "Hide sex in a made-up table of loans, and see what each limit costs.",
+        "Try the slider",
+        LOANS_DEMONSTRATION,
+        "Threshold",
+    ),
+)
+
+
 def show_home() -> None:
     runs = list_runs()
-    with st.container(border=True):
-        _offer_demonstration(next((r for r in runs if r.id == st.query_params.get("demo")), None))
+    columns = st.columns(len(_DEMONSTRATIONS), border=True)
+    for column, demonstration in zip(columns, _DEMONSTRATIONS, strict=True):
+        with column:
+            _offer(demonstration, next(filter(demonstration.is_made_by, runs), None))
     link("Data", "Or choose other data, or your own file")
+    link("Decisions", "Or check decisions that were already made")
     st.subheader("Recent runs", anchor=False)
     if not runs:
         st.caption("None yet. Your runs will be listed here.")
     for run in runs[:_RECENT]:
-        name, result = st.columns([2, 1], vertical_alignment="center")
-        with name:
-            link(home_page(run), literal(run_label(run)), run=run.id)
-        result.text(outcome(run))
+        show_run(run, st.container())
 
 
-def _offer_demonstration(run: Run | None) -> None:
-    st.subheader("See it work", anchor=False)
-    st.markdown("Hide which of 5,000 handwritten digits are 8s. It takes about half a minute.")
-    if run and run.state.status in LIVE:
-        follow_run(run)
-    elif run and run.state.status == DONE:
-        go_to("Reconstructions", run=run.id)
-    elif run:
-        show_unfinished(run)
-    elif st.button("Censor the 8s", type="primary"):
-        st.query_params["demo"] = start_run(DEMONSTRATION).id
+def _offer(demonstration: _Demonstration, newest: Run | None) -> None:
+    st.subheader(demonstration.title, anchor=False)
+    st.markdown(demonstration.text)
+    if newest and _follow(demonstration, newest):
+        return
+    if st.button(demonstration.action, type="primary"):
+        st.query_params["demo"] = start_run(demonstration.spec).id
         st.rerun()
+
+
+def _follow(demonstration: _Demonstration, run: Run) -> bool:
+    """Returns whether the run takes the button's place."""
+    status, is_awaited = run.state.status, st.query_params.get("demo") == run.id
+    if status == DONE or (run.spec.has_slider and run.point_numbers()):
+        if is_awaited:
+            go_to(demonstration.page, run=run.id)
+        link(demonstration.page, "It is ready: see the result", run=run.id)
+        return run.is_current
+    if status in LIVE:
+        st.query_params["demo"] = run.id
+        follow_run(run, shown=0 if run.spec.has_slider else None)
+    elif is_awaited:
+        show_unfinished(run)
+    return status in LIVE or is_awaited

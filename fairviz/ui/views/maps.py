@@ -10,6 +10,7 @@ from fairviz.runs.results import Point
 from fairviz.runs.store import Run
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.drawing import show_chart
+from fairviz.ui.shared.live import in_background
 
 _MAP_ROWS = 1_500
 _SIDES = ("Before", "After censoring")
@@ -25,7 +26,9 @@ def show_maps(run: Run, point: Point) -> None:
         required=True,
         help="PCA is instant. UMAP shows clusters better, and takes a minute or two.",
     )
-    maps = _umaps(run, point.number) if method == "UMAP" else _pca_maps(run.folder, point.number)
+    maps = _umaps(run, point) if method == "UMAP" else _pca_maps(run.folder, point.name, point)
+    if maps is None:
+        return
     groups, names = run.arrays("test")["groups"], run.data().group_names
     for column, side in zip(st.columns(2), _SIDES, strict=True):
         with column:
@@ -34,19 +37,19 @@ def show_maps(run: Run, point: Point) -> None:
             show_chart(charts.row_map(places, groups[: len(places)], names, method), key=side)
 
 
-def _tables(run: Run, number: int) -> dict[str, np.ndarray]:
-    rows = run.arrays("test")["original"], run.arrays(f"points/{number}")["codes"]
+def _tables(run: Run, point: Point) -> dict[str, np.ndarray]:
+    rows = run.arrays("test")["original"], run.arrays_of(point)["codes"]
     return {side: table[:_MAP_ROWS] for side, table in zip(_SIDES, rows, strict=True)}
 
 
 @st.cache_resource(max_entries=32, show_spinner=False)
-def _pca_maps(folder: Path, number: int) -> dict[str, np.ndarray]:
-    return {side: pca_map(rows) for side, rows in _tables(Run(folder), number).items()}
+def _pca_maps(folder: Path, name: str, _point: Point) -> dict[str, np.ndarray]:
+    return {side: pca_map(rows) for side, rows in _tables(Run(folder), _point).items()}
 
 
-def _umaps(run: Run, number: int) -> dict[str, np.ndarray]:
-    name = f"points/{number}-umap"
-    if not run.has(f"{name}.safetensors"):
-        with st.spinner("Drawing the UMAP maps. This takes a minute or two…", show_time=True):
-            write_umaps(_tables(run, number), run.folder / f"{name}.safetensors")
-    return run.arrays(name)
+def _umaps(run: Run, point: Point) -> dict[str, np.ndarray] | None:
+    name = f"points/{point.name}-umap"
+    if (path := run.folder / f"{name}.safetensors").exists():
+        return run.arrays(name)
+    in_background(str(path), f"UMAP of {run.name}", lambda: write_umaps(_tables(run, point), path))
+    return None

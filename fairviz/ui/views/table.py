@@ -19,14 +19,17 @@ _DISTRIBUTIONS_SHOWN = 4
 _MARKED = "background-color: rgba(0, 114, 178, 0.2)"
 
 
-def show_table(run: Run, point: Point) -> None:
+def before_and_after(run: Run, point: Point) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The first test rows, less any free text."""
     before = run.sample().drop(columns=run.data().text_columns)
-    changes = point.test.changes
-    if changes:
-        after = run.sample(f"points/{point.number}")
-    else:
-        restored = run.arrays(f"points/{point.number}")["restored"]
-        after = Encoding.from_list(run.document("encoding")).decode(restored)[list(before)]
+    if point.test.changes:
+        return before, run.sample_of(point)
+    encoding = Encoding.from_list(run.document("encoding"))
+    return before, encoding.decode(run.arrays_of(point)["restored"])[list(before)]
+
+
+def show_table(run: Run, point: Point) -> None:
+    (before, after), changes = before_and_after(run, point), point.test.changes
     differs = pd.DataFrame({name: cells_differ(before[name], after[name]) for name in after})
     shares = changes.columns if changes else differs.mean().to_dict()
     ranked = dict(sorted(shares.items(), key=lambda item: -item[1]))
@@ -46,7 +49,9 @@ def _show_rows(run: Run, before: pd.DataFrame, after: pd.DataFrame, differs: pd.
     page = st.number_input("Page", 1, width=160) - 1
     names, groups = run.data().group_names, run.arrays("test")["groups"][: len(before)]
     rows = mixed_rows(groups, max(_ROWS_SHOWN, len(names)), page)
-    old, new = (table.iloc[rows][list(after)].map(_cell).to_numpy() for table in (before, after))
+    old, new = (
+        table.iloc[rows][list(after)].map(cell_text).to_numpy() for table in (before, after)
+    )
     is_changed = differs.iloc[rows].to_numpy()
     shown = pd.DataFrame(np.where(is_changed, old + " → " + new, old), columns=after.columns)
     shown.insert(0, _unused_name("Hidden group", after), np.array(names)[groups[rows]])
@@ -71,7 +76,7 @@ def _unused_name(name: str, table: pd.DataFrame) -> str:
     return _unused_name(f"{name} ", table) if name in table else name
 
 
-def _cell(value: object) -> str:
+def cell_text(value: object) -> str:
     if pd.isna(value):
         return "(missing)"
     return f"{value:.10g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")

@@ -1,6 +1,5 @@
 """Topic tables, uncensored beside censored."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -8,51 +7,80 @@ import pandas as pd
 import streamlit as st
 
 from fairviz.data.features import Encoding, texts_of
-from fairviz.evaluation.explore.topics import Topic, Topics, Vocabulary, find_topics
+from fairviz.evaluation.explore.topics import (
+    Topic,
+    Topics,
+    Vocabulary,
+    find_topics,
+    mixes,
+    usual_count,
+)
+from fairviz.runs.choosing.trade_off import Candidate
 from fairviz.runs.results import Point
 from fairviz.runs.store import Run
+from fairviz.ui.charts.common import group_colour
+from fairviz.ui.shared.drawing import show_part
 from fairviz.ui.shared.text import literal, percent
 
-USUAL_TOPICS, USUAL_WORDS = 20, 3
-_LARGEST_SHOWN = 8
+_USUAL_WORDS, _MOST_WORDS, _MOST_TOPICS = 3, 10, 40
+_MIXES_SHOWN = 7
 _EXAMPLE_LENGTH = 600
 
 
-def show_topics(run: Run, point: Point, column: str, n_topics: int, n_words: int) -> None:
-    texts = _vocabulary(run.folder, column)[0]
-    for title, found in _sides(run, point, column, n_topics):
-        _show_table(run, column, found.topics, n_words)
-        _show_examples(title, found.topics, texts, _groups(run, len(texts)), n_words)
-
-
-def show_largest_topics(run: Run, point: Point, column: str) -> None:
-    for _, found in _sides(run, point, column, USUAL_TOPICS):
-        _show_table(run, column, found.topics[:_LARGEST_SHOWN], USUAL_WORDS)
-
-
-def _sides(run: Run, point: Point, column: str, n_topics: int) -> Iterator[tuple[str, Topics]]:
-    """Each side's title and topics. What the caller then draws goes under its heading."""
-    attribute, n_texts = run.data().attribute, len(_vocabulary(run.folder, column)[0])
-    numbers = {"Uncensored": None, "Censored": point.number}
-    for side, (title, number) in zip(st.columns(2, gap="large"), numbers.items(), strict=True):
-        found = _topics(run.folder, column, number, n_topics)
+def show_topics(chosen: Candidate, column: str) -> None:
+    run, data = chosen.run, chosen.run.data()
+    texts, _, telling = _vocabulary(run.folder, column)
+    topics_box, words_box, group_box = st.columns(3, gap="large")
+    most = int(np.clip(len(texts) // 2, 3, _MOST_TOPICS))
+    n_topics = topics_box.slider(
+        "Number of topics", 2, most, usual_count(len(texts)), help="K, in K-Means."
+    )
+    n_words = words_box.slider(
+        "Words per topic",
+        1,
+        _MOST_WORDS,
+        _USUAL_WORDS,
+        help="The words most correlated with being in the topic.",
+    )
+    group = group_box.selectbox("Show the share of", data.group_names, len(data.group_names) - 1)
+    sides = {"Uncensored": None, "Censored": chosen.point}
+    for side, (title, point) in zip(st.columns(2, gap="large"), sides.items(), strict=True):
+        found = _topics_of(run, point, column, n_topics)
         with side:
             st.subheader(title, anchor=False)
-            st.metric(
-                literal(f"How far topics follow {attribute}"),
-                percent(found.skew),
-                help="Skew: the distance of a topic's mix of groups from the overall mix, "
-                "averaged over the texts.",
-            )
-            st.caption(
-                f"Chance alone gives about {percent(found.chance_skew)} on {n_texts:,} texts."
-            )
-            yield title, found
-    st.caption(literal(f"Highlighted words go with {attribute} in the original texts."))
+            _show_skew(found, data.attribute, len(texts))
+            _show_table(found.topics, telling, group, n_words)
+            topic = _choose_topic(title, found.topics, n_words)
+            _show_examples(topic, texts, _groups(run, len(texts)))
+    st.caption(literal(f"Highlighted words go with {data.attribute} in the original texts."))
 
 
-def _show_table(run: Run, column: str, topics: list[Topic], n_words: int) -> None:
-    telling, group = _vocabulary(run.folder, column)[2], run.data().group_names[-1]
+def show_mixes(chosen: Candidate, column: str) -> None:
+    """The original topics stay in place, so that only their mix of groups moves."""
+    run, names = chosen.run, chosen.run.data().group_names
+    rows = [_embeddings(run, point, column) for point in (None, chosen.point)]
+    groups = _groups(run, len(rows[0]))
+    topics = _topics_of(run, None, column, usual_count(len(groups))).topics
+    before, after = (mixes(topics, each, groups).reindex(columns=names) for each in rows)
+    unevenness = (before - before.mean()).abs().sum(axis=1)
+    lines = [
+        (", ".join(topics[n].words[:_USUAL_WORDS]), before.loc[n].tolist(), after.loc[n].tolist())
+        for n in unevenness.nlargest(_MIXES_SHOWN).index
+    ]
+    show_part("mixes", {name: group_colour(n) for n, name in enumerate(names)}, lines)
+
+
+def _show_skew(found: Topics, attribute: str, n_texts: int) -> None:
+    st.metric(
+        literal(f"How far topics follow {attribute}"),
+        percent(found.skew),
+        help="Skew: the distance of a topic's mix of groups from the overall mix, "
+        "averaged over the texts.",
+    )
+    st.caption(f"Chance alone gives about {percent(found.chance_skew)} on {n_texts:,} texts.")
+
+
+def _show_table(topics: list[Topic], telling: set[str], group: str, n_words: int) -> None:
     table = pd.DataFrame(
         {
             "Topic": ", ".join(
@@ -67,12 +95,24 @@ def _show_table(run: Run, column: str, topics: list[Topic], n_words: int) -> Non
     st.table(table, hide_index=True)
 
 
-def _show_examples(
-    side: str, topics: list[Topic], texts: list[str], groups: np.ndarray, n_words: int
-) -> None:
+def _choose_topic(side: str, topics: list[Topic], n_words: int) -> Topic:
+    """When a setting changes, the topic nearest the one last chosen stays chosen."""
     names = [f"{n}. {', '.join(topic.words[:n_words])}" for n, topic in enumerate(topics, start=1)]
-    name = st.selectbox("Typical texts of a topic", names, key=f"examples-{side}")
-    for row in topics[names.index(name)].examples:
+    key, memory = f"examples-{side}", f"centre-{side}"
+    centre = st.session_state.get(memory)
+    if centre is not None and centre.shape == topics[0].centre.shape:
+        distances = [np.linalg.norm(topic.centre - centre) for topic in topics]
+        st.session_state[key] = names[int(np.argmin(distances))]
+
+    def remember() -> None:
+        st.session_state[memory] = topics[names.index(st.session_state[key])].centre
+
+    name = st.selectbox("Typical texts of a topic", names, key=key, on_change=remember)
+    return topics[names.index(name)]
+
+
+def _show_examples(topic: Topic, texts: list[str], groups: np.ndarray) -> None:
+    for row in topic.examples:
         with st.container(border=True):
             st.caption(literal(groups[row]))
             text = texts[row]
@@ -83,6 +123,13 @@ def _groups(run: Run, n_rows: int) -> np.ndarray:
     return np.array(run.data().group_names)[run.arrays("test")["groups"][:n_rows]]
 
 
+def _embeddings(run: Run, point: Point | None, column: str) -> np.ndarray:
+    """With no point, the uncensored ones."""
+    blocks = Encoding.from_list(run.document("encoding")).blocks()
+    rows = run.arrays_of(point)["restored"] if point else run.arrays("test")["original"]
+    return rows[:, next(place for each, place in blocks if each.name == column)]
+
+
 @st.cache_resource(max_entries=4, show_spinner="Counting words…")
 def _vocabulary(folder: Path, column: str) -> tuple[list[str], Vocabulary, set[str]]:
     run = Run(folder)
@@ -91,16 +138,11 @@ def _vocabulary(folder: Path, column: str) -> tuple[list[str], Vocabulary, set[s
     return texts, vocabulary, vocabulary.telling_words(_groups(run, len(texts)))
 
 
+def _topics_of(run: Run, point: Point | None, column: str, n_topics: int) -> Topics:
+    return _topics(run.folder, point.name if point else "", column, n_topics, point)
+
+
 @st.cache_resource(max_entries=64, show_spinner="Finding topics…")
-def _topics(folder: Path, column: str, number: int | None, n_topics: int) -> Topics:
-    run = Run(folder)
-    blocks = Encoding.from_list(run.document("encoding")).blocks()
-    place = next(place for each, place in blocks if each.name == column)
-    rows = (
-        run.arrays("test")["original"]
-        if number is None
-        else run.arrays(f"points/{number}")["restored"]
-    )
-    return find_topics(
-        rows[:, place], _vocabulary(folder, column)[1], _groups(run, len(rows)), n_topics
-    )
+def _topics(folder: Path, name: str, column: str, n_topics: int, _point: Point | None) -> Topics:
+    rows, vocabulary = _embeddings(Run(folder), _point, column), _vocabulary(folder, column)[1]
+    return find_topics(rows, vocabulary, _groups(Run(folder), len(rows)), n_topics)

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from fairviz.censors.registry import METHODS, RECOMMENDED, method_for, recommended
+from fairviz.censors.registry import METHODS, for_sweep, method_for, recommended
 from fairviz.censors.settings import GROUP_AWARE_CAUTION, Setting
 from fairviz.data.catalog import find_source
 from fairviz.data.dataset import DataSpec
@@ -36,7 +36,7 @@ def choose_spec() -> tuple[RunSpec, str]:
         horizontal=True,
         **in_address("goal", "sweep" if is_sweep else "one"),
     )
-    choice, threshold = RECOMMENDED, None
+    choice, threshold = for_sweep(shape_of(data)), None
     left, right = st.columns(2, gap="large")
     with left:
         if goal == "one":
@@ -59,7 +59,7 @@ def choose_spec() -> tuple[RunSpec, str]:
             st.warning(GROUP_AWARE_CAUTION, icon=":material/warning:")
         first, second, third = st.columns(3, vertical_alignment="bottom")
         name = first.text_input("Name of this run", placeholder="Optional", max_chars=120)
-        seed = second.number_input("Seed", 0, 2**31 - 1, help="The same seed gives the same run.")
+        seed = second.number_input("Seed", value=0, help="The same seed gives the same run.")
         thorough = third.checkbox(
             "Thorough audit", help="Adds a random forest, an RBF SVM and a decision tree. Slower."
         )
@@ -80,9 +80,9 @@ def choose_use_of_target(data: DataSpec) -> bool:
 
 def methods_for(data: DataSpec) -> list[str]:
     """Those that suit this kind of data, the recommended one first."""
-    kind, n_columns = shape_of(data)
-    keys = [key for key, method in METHODS.items() if kind == "table" or not method.returns_table]
-    return list(dict.fromkeys([recommended(kind, n_columns), *keys]))
+    shape = shape_of(data)
+    keys = [key for key, each in METHODS.items() if shape.kind == "table" or not each.returns_table]
+    return list(dict.fromkeys([recommended(shape), *keys]))
 
 
 def _choose_method(data: DataSpec) -> str:
@@ -147,7 +147,7 @@ def _widget(setting: Setting, key: str) -> Any:
         return st.selectbox(options=setting.choices, index=setting.choices.index(default), **shared)
     if setting.kind is bool:
         return st.checkbox(value=default, **shared)
-    if setting.kind is float:
-        shared |= {"format": "%g", "step": (default or 100.0) / 4}
-    minimum = setting.kind(setting.minimum)
-    return st.number_input(min_value=minimum, value=default, placeholder="Automatic", **shared)
+    is_amount = setting.kind is float
+    shared |= {"format": "%g", "step": (default or 100.0) / 4} if is_amount else {"step": 1}
+    # No bounds: Streamlit would keep a refused value to itself, and Start would use the old one.
+    return st.number_input(value=default, placeholder="Automatic", **shared)

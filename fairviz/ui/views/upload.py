@@ -71,7 +71,8 @@ def choose_notation(current: Notation, key: str) -> Notation:
     )
 
 
-def offer_upload() -> None:
+def offer_upload(page: str) -> None:
+    """`page` is opened on the file once it is read."""
     generation = st.session_state.get("uploads", 0)
     box = st.expander("Use your own file", icon=":material/upload:", key=f"upload-{generation}")
     with box, showing_errors():
@@ -83,7 +84,7 @@ def offer_upload() -> None:
                 with st.spinner("Reading the file…"):
                     upload = Upload.add(path, sheet)
             st.session_state["uploads"] = generation + 1  # empties and closes the uploader
-            go_to("Data", data=upload.source, run=None, protected=None)
+            go_to(page, data=upload.source, run=None, protected=None)
 
 
 def edit_roles(upload: Upload) -> None:
@@ -154,7 +155,7 @@ def _choose_roles(table: Table, roles: Roles, key: str) -> Roles:
     left, right = st.columns(2, gap="large")
     with left:
         hidden = several("Columns to hide", tuple(earlier), "Several form their intersections.")
-        groupings = tuple(_choose_grouping(table, roles, n, earlier.get(n), key) for n in hidden)
+        groupings = tuple(choose_grouping(table, roles, n, earlier.get(n), key) for n in hidden)
         target = one("Outcome to predict", roles.target, "The target: labels or amounts. Optional.")
     with right:
         left_out = several("Columns to leave out", roles.left_out, "Neither used nor downloaded.")
@@ -179,7 +180,7 @@ def _choose_roles(table: Table, roles: Roles, key: str) -> Roles:
     return replace(roles, protected=groupings, split_by=split_by, **changes)
 
 
-def _choose_grouping(
+def choose_grouping(
     table: Table, roles: Roles, name: str, earlier: Grouping | None, key: str
 ) -> Grouping:
     grouping, key = earlier or table.default_grouping(name, roles), f"{key}-grouping-{name}"

@@ -2,12 +2,12 @@ import re
 from dataclasses import replace
 
 import pytest
+from fairviz.runs.release.report import decision_report
 
 from fairviz.evaluation.contests import Contest
 from fairviz.evaluation.report import AuditReport
 from fairviz.runs.choosing.decision import Decision
 from fairviz.runs.choosing.trade_off import Candidate, candidates, frontier, pick
-from fairviz.runs.release.report import decision_report
 from fairviz.runs.results import Figures, Point
 from tests.samples import HOSTILE, finished_run, small_spec
 

@@ -1,0 +1,50 @@
+"""The commands that read stored runs. Each imports what it needs, so that --help is quick."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from fairviz.cli import options as o
+from fairviz.cli.paths import check_paths
+from fairviz.cli.terminal import tell, working
+from fairviz.evaluation.verdicts import check_threshold
+from fairviz.files import write_bytes
+
+
+def runs(as_json: o.Json = False) -> None:
+    """List the runs of the app and the command line, newest first."""
+    with working():
+        from fairviz.runs.choosing.outcome import outcome
+        from fairviz.runs.store import list_runs
+
+        found = [
+            {"id": run.id, "name": run.name, "status": run.state.status, "result": outcome(run)}
+            for run in list_runs()
+        ]
+    if as_json:
+        print(json.dumps({"runs": found}))
+        return
+    tell([] if found else ["There are no runs yet."])
+    for run in found:
+        print("{id}  {name}: {result}".format(**run))
+
+
+def report(
+    run: Annotated[str, Argument(metavar="RUN", help="Its id, from `fairviz runs`, or its name.")],
+    output: Annotated[Path, Option(metavar="FILE", help="The HTML file to write.")],
+    threshold: o.Threshold = None,
+) -> None:
+    """Write the report of the Threshold page, for the run's own limit or another."""
+    with working():
+        from fairviz.runs.choosing.decision import decide
+        from fairviz.runs.reporting.decision_report import decision_report
+        from fairviz.runs.store import find_run
+
+        check_threshold(threshold)
+        check_paths([], None, output)
+        decision = decide(find_run(run), threshold)
+        write_bytes(output, decision_report(decision).encode())
+    print(decision.account.headline)
+    tell([f"Wrote {output}."])

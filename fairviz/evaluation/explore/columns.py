@@ -1,0 +1,24 @@
+"""A quick look at which columns give the protected attribute away by themselves."""
+
+import numpy as np
+import pandas as pd
+
+from fairviz.evaluation.attackers.counting import counted_likelihoods
+from fairviz.evaluation.contests import guessing_contests
+from fairviz.evaluation.report import AuditReport
+from fairviz.groups import Groups
+
+_BINS = 10
+
+
+def telling_columns(table: pd.DataFrame, groups: Groups) -> dict[str, AuditReport]:
+    """Those that surely tell something, the most telling first."""
+    halves, found = groups.split((1, 1), 0), {}
+    for name, values in table.items():
+        if values.dtype.kind in "iufM" and values.nunique() > _BINS:
+            values = np.ceil(values.rank(pct=True) * _BINS)
+        likelihoods = counted_likelihoods(pd.factorize(values)[0] + 1, groups, halves)
+        contests = list(guessing_contests("Counts", len(halves[0]), False, likelihoods, groups))
+        found[name] = AuditReport(contests, len(table), float(groups.counts.max() / len(table)))
+    ranked = sorted(found, key=lambda name: -found[name].leakage)
+    return {name: found[name] for name in ranked if found[name].lower > 0.5}

@@ -1,0 +1,105 @@
+"""Who would be approved by a model built on the data, before and after censoring."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fairviz.evaluation.decisions import gap_text, rate_text, ratio_text
+from fairviz.evaluation.rates import Rates
+from fairviz.evaluation.task import approval_chances
+from fairviz.groups import Groups
+from fairviz.runs.choosing.trade_off import Candidate
+from fairviz.runs.results import DataSummary
+from fairviz.runs.store import Run
+
+
+@dataclass(frozen=True)
+class Policy:
+    """Approve the share `rate` of the test rows that are likeliest to have `outcome`."""
+
+    run: Run
+    chosen: Candidate
+    data: DataSummary
+    outcome: int
+    rate: float
+
+    @classmethod
+    def of(cls, run: Run, chosen: Candidate, outcome: int | None, rate: float | None) -> "Policy":
+        """By default the favourable outcome, at the rate at which it occurs."""
+        data, outcomes = run.data(), run.arrays("test")["outcomes"]
+        outcome = (-1 if outcome is None else outcome) % len(data.outcome_names)
+        if rate is None:
+            rate = round(float(np.mean(outcomes[outcomes >= 0] == outcome)), 2)
+        return cls(run, chosen, data, outcome, min(0.99, max(0.01, rate)))
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"Suppose that the {self.rate * 100:.0f} people in 100 most likely to be "
+            f"“{self.data.outcome_names[self.outcome]}” are approved."
+        )
+
+    @cached_property
+    def _scores(self) -> dict[str, np.ndarray]:
+        return self.chosen.run.arrays_of(self.chosen.point)
+
+    @cached_property
+    def _groups(self) -> Groups:
+        return self.run.test_groups()
+
+    def _chances(self, scores: np.ndarray) -> np.ndarray:
+        return approval_chances(scores[:, self.outcome], self.rate)
+
+    @cached_property
+    def _approved_before(self) -> np.ndarray:
+        return self._chances(self.run.arrays("baseline")["scores"])
+
+    @cached_property
+    def _approved_after(self) -> np.ndarray:
+        return self._chances(self._scores["scores"])
+
+    @cached_property
+    def before(self) -> Rates:
+        return Rates.of(self._approved_before, self._groups)
+
+    @cached_property
+    def after(self) -> Rates:
+        return Rates.of(self._approved_after, self._groups)
+
+    def table(self) -> pd.DataFrame:
+        outcomes = self.run.arrays("test")["outcomes"]
+        measures = [f"Approved among “{name}”" for name in self.after.names]
+        measures += ["Gap", "Impact ratio: lowest over highest", "Wrong among those approved"]
+        table = {"Measure": measures}
+        for side, rates, chances in (
+            ("Uncensored", self.before, self._approved_before),
+            ("Censored", self.after, self._approved_after),
+        ):
+            judged = chances * (outcomes >= 0)
+            wrong = judged @ (outcomes != self.outcome) / max(judged.sum(), 1e-9)
+            table[side] = [*map(rate_text, rates.groups), gap_text(rates.gap)]
+            table[side] += [ratio_text(rates.ratio), f"{wrong:.1%}"]
+        return pd.DataFrame(table)
+
+    @property
+    def flips(self) -> float | None:
+        """The share of people whose decision differs between two releases of a noisy censor."""
+        if "scores again" not in self._scores:
+            return None
+        again = self._chances(self._scores["scores again"])
+        return float(np.abs(self._approved_after - again).mean())
+
+    @property
+    def stability(self) -> str | None:
+        if not (flips := self.flips):
+            return None
+        if column := self.chosen.run.data().id_column:
+            return (
+                f"The random changes follow from “{column}”, so a row always gets the same answer."
+            )
+        return (
+            f"The changes are random: {flips:.1%} of people would get the opposite decision from a "
+            "second release of their row. A column that names each person prevents that."
+        )

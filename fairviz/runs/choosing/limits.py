@@ -1,0 +1,124 @@
+"""The same decision at other limits and by other methods, and the search for a limit."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from fairviz.evaluation.decisions import ratio_text
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.verdicts import MET
+from fairviz.evaluation.wording import VERDICT_WORDS
+from fairviz.runs.choosing.account import LITTLE_LEFT, Account
+from fairviz.runs.choosing.decision import Decision
+from fairviz.runs.results import LEFT_ALONE, Figures
+from fairviz.runs.slider import LIMITS
+
+_ROUND_LIMITS = LIMITS[10::10]
+
+
+@dataclass(frozen=True)
+class Answer:
+    limit: float | None  # None if no limit will do
+    sentence: str
+
+
+def limits_table(decision: Decision) -> pd.DataFrame:
+    """The decision's own limit, the first that is met, and those at which the pick changes."""
+    decisions = {limit: decision.at(limit) for limit in LIMITS}
+    met = [limit for limit, each in decisions.items() if each.report.verdict == MET]
+    listed: dict[float | None, Decision] = {limit: decisions[limit] for limit in met[:1]}
+    previous = None
+    for limit in met:
+        chosen = decisions[limit].chosen
+        is_stop = chosen.is_slider and chosen.point.step and limit in _ROUND_LIMITS
+        if (chosen.key, chosen.point.label) != previous or is_stop:
+            listed[limit] = decisions[limit]
+        previous = chosen.key, chosen.point.label
+    listed[decision.threshold] = decision
+    rows = [
+        {"Limit": f"{limit * 100:.4g}" if limit else "none"} | _row(listed[limit])
+        for limit in sorted(listed, key=lambda limit: limit or 1)
+    ]
+    return pd.DataFrame([*rows, {"Limit": ""} | _uncensored(decision)]).fillna("")
+
+
+def alternatives_table(decision: Decision) -> pd.DataFrame:
+    """At the decision's limit, the best of each method, and leaving the data alone."""
+    others = (decision.among(m) for m in decision.question.methods)
+    best = [decision, *(each for each in others if each.chosen.key != decision.chosen.key)]
+    rows = [_row(each) for each in best if each.chosen.point.label != LEFT_ALONE]
+    alone = (_row(each) for each in best if each.chosen.point.label == LEFT_ALONE)
+    return pd.DataFrame([*rows, next(alone, _uncensored(decision))]).fillna("")
+
+
+def _row(decision: Decision) -> dict[str, str]:
+    account = decision.account
+    row = {"Censor": decision.chosen.title} | _cells(account.report, account.after)
+    if account.is_futile:
+        row["Verdict"] += ", but no better than doing nothing"
+    elif account.losses:
+        row["Verdict"] += f", {LITTLE_LEFT}"
+    return row | ({"Impact ratio": ratio_text(p.after.ratio)} if (p := decision.policy) else {})
+
+
+def _uncensored(decision: Decision) -> dict[str, str]:
+    """Its audit is too brief for a verdict."""
+    before, policy = decision.question.baseline, decision.policy
+    row = {"Censor": LEFT_ALONE} | _cells(before.audit.at(None), before)
+    return row | ({"Impact ratio": ratio_text(policy.before.ratio)} if policy else {})
+
+
+def _cells(report: AuditReport, figures: Figures) -> dict[str, str]:
+    cells = {"Verdict": VERDICT_WORDS.get(report.verdict or "", "")}
+    cells["Attacker's right guesses"] = report.interval
+    for column, part in list(report.by_attribute().items())[1:]:
+        verdict = f", {VERDICT_WORDS[part.verdict]}" if part.verdict else ""
+        cells[f"{column} alone"] = f"{part.leakage:.1%}{verdict}"
+    if (task := figures.task) and task.r2 is not None:
+        cells["Outcome explained (R²)"] = f"{task.r2:.1%}"
+    elif task:
+        cells["Outcome predicted right"] = f"{task.accuracy:.1%}"
+        cells["AUC"] = f"{task.auc or 0.5:.3f}"
+    if figures.changes:
+        return cells | {"Kept": f"{figures.changes.cells_left:.1%} of cells"}
+    return cells | {"Kept": "n/a" if figures.kept is None else f"{figures.kept:.1%} of detail"}
+
+
+def loosest_with_ratio(decision: Decision, ratio: float) -> Answer:
+    """The loosest limit at which the impact ratio is at least `ratio`."""
+    found = None
+    for each in _met(decision, reversed(LIMITS)):
+        assert each.policy and each.threshold
+        estimate, limit = each.policy.after.ratio, f"{each.threshold * 100:.4g}"
+        if found is None and estimate.value >= ratio:
+            sentence = f"{limit} is the loosest limit with an impact ratio of at least {ratio:g}"
+            found = Answer(each.threshold, f"{sentence}: {ratio_text(estimate)}.")
+        if found and estimate.lower >= ratio:
+            surely = f" From a limit of {limit}, the whole interval is above it too."
+            return Answer(found.limit, found.sentence + surely)
+    if found:
+        return Answer(found.limit, f"{found.sentence} At no limit is the whole interval above it.")
+    return Answer(None, f"No limit that is met gives an impact ratio of at least {ratio:g}.")
+
+
+def strictest_costing(decision: Decision, points: float) -> Answer:
+    """The strictest limit that is met, and costs at most this many points."""
+    for each in _met(decision, LIMITS):
+        cost = _cost_in_points(each.account)
+        if each.threshold and cost is not None and cost <= points:
+            return Answer(
+                each.threshold,
+                f"{each.threshold * 100:.4g} is the strictest limit that is met and costs at most "
+                f"{points:g} points: it costs {max(0.0, cost):.1f}.",
+            )
+    return Answer(None, f"No limit that is met costs at most {points:g} points.")
+
+
+def _met(decision: Decision, limits: Iterable[float]) -> Iterator[Decision]:
+    return (each for each in map(decision.at, limits) if each.report.verdict == MET)
+
+
+def _cost_in_points(account: Account) -> float | None:
+    before, after = account.usefulness
+    return None if after is None else 100 * (before - after)

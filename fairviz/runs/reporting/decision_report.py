@@ -1,0 +1,84 @@
+"""The decision report: one HTML file with no scripts and no links to anything outside it."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from fairviz.evaluation.explore.columns import telling_columns
+from fairviz.runs.choosing.comparison import adversary_table
+from fairviz.runs.choosing.decision import Decision
+from fairviz.runs.choosing.limits import alternatives_table, limits_table
+from fairviz.runs.choosing.places import Places
+from fairviz.runs.reporting.headlines import headlines
+from fairviz.runs.reporting.templates import TEMPLATES
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """Maps figures onto the chart's pixels."""
+
+    low: float
+    high: float
+    start: float
+    end: float
+
+    @classmethod
+    def spanning(cls, values: list[float], start: float, end: float) -> "_Axis":
+        return cls(
+            np.floor(min(values) * 20 - 0.2) / 20, np.ceil(max(values) * 20 + 0.2) / 20, start, end
+        )
+
+    def __call__(self, value: float) -> float:
+        share = (value - self.low) / (self.high - self.low)
+        return round(self.start + share * (self.end - self.start), 1)
+
+    @property
+    def ticks(self) -> list[float]:
+        step = 0.05 if self.high - self.low < 0.45 else 0.1
+        marks = np.arange(np.ceil(self.low / step - 1e-6), self.high / step + 1e-6) * step
+        return [float(mark) for mark in marks if -1e-6 < mark < 1.001]
+
+
+def decision_report(decision: Decision) -> str:
+    chosen, data, places = decision.chosen, decision.data, Places.of(decision)
+    limits = [decision.threshold] if decision.threshold else []
+    return TEMPLATES.get_template("decision_report.html").render(
+        decision=decision,
+        account=decision.account,
+        verdict=decision.report.verdict,
+        data=data,
+        today=date.today(),
+        headlines=headlines(decision),
+        places=places,
+        x=_Axis.spanning([0.5, *limits, *(place.leakage for place in places.all)], 60, 690),
+        y=_Axis.spanning([place.worth for place in places.all], 270, 25),
+        limits=limits_table(decision),
+        alternatives=alternatives_table(decision),
+        columns=_columns_table(decision),
+        adversaries=adversary_table(decision.account.before.audit, decision.report),
+        split=pd.DataFrame(
+            {"Group": data.group_names} | {k.capitalize(): v for k, v in data.group_rows.items()}
+        ),
+        spec=chosen.run.spec,
+        settings=chosen.point.parameters,
+        versions=chosen.run.versions,
+    )
+
+
+def _columns_table(decision: Decision) -> pd.DataFrame:
+    """The columns that gave the attribute away or were changed, with what became of them."""
+    if decision.data.kind != "table":
+        return pd.DataFrame()
+    run, changes = decision.question.run, decision.account.after.changes
+    sample = run.sample().drop(columns=decision.data.text_columns)
+    telling = telling_columns(sample, run.test_groups().take(slice(len(sample))))
+    table = {"Right guesses from it alone": {name: r.interval for name, r in telling.items()}}
+    if changes:
+        shares = sorted(changes.columns.items(), key=lambda item: -item[1])
+        changed = {name: f"{share:.1%} of its cells changed" for name, share in shares if share}
+        table["What became of it"] = dict.fromkeys(telling, "unchanged") | changed
+        table["What became of it"] |= dict.fromkeys(changes.dropped, "dropped")
+    found = pd.DataFrame(table).fillna("no sure sign")
+    return found.rename_axis("Column").reset_index()

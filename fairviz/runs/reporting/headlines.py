@@ -1,0 +1,62 @@
+"""The large figures that a decision leads with, each before and after."""
+
+from dataclasses import dataclass
+
+from fairviz.evaluation.wording import range_in_100
+from fairviz.runs.choosing.account import Account
+from fairviz.runs.choosing.decision import Decision
+
+
+@dataclass(frozen=True)
+class Headline:
+    label: str
+    before: str
+    after: str
+    unit: str
+    note: str
+
+
+def headlines(decision: Decision) -> list[Headline]:
+    account, report = decision.account, decision.report
+    found = [
+        Headline(
+            f"How often {decision.data.attribute} is guessed",
+            *_in_100(account.before.audit.leakage, report.leakage),
+            "in 100",
+            f"A coin gets 50. The true figure could be {range_in_100(report)}.",
+        )
+    ]
+    if account.has_outcome:
+        found.append(_outcome(account))
+    if policy := decision.policy:
+        before, after = policy.before.ratio, policy.after.ratio
+        note = f"The impact ratio. 1 is equal. It could be {after.lower:.2f} to {after.upper:.2f}."
+        figures = f"{before.value:.2f}", f"{after.value:.2f}"
+        return [*found, Headline("Lowest approval rate over highest", *figures, "", note)]
+    return found if account.after.kept is None else [*found, _kept(account)]
+
+
+def _outcome(account: Account) -> Headline:
+    before, after, target = account.before.task, account.after.task, account.data.target
+    assert before and after
+    if before.r2 is not None and after.r2 is not None:
+        note = "Of its variation (R²). Always giving the average gets 0."
+        figures = _in_100(before.r2, after.r2)
+        return Headline(f"How much of {target} is explained", *figures, "in 100", note)
+    note = f"The commonest answer gets {after.majority * 100:.0f}."
+    if before.auc and after.auc:
+        note += f" Ranking (AUC): {before.auc:.3f} → {after.auc:.3f}."
+    figures = _in_100(before.accuracy, after.accuracy, decimals=1)
+    return Headline(f"How often {target} is predicted right", *figures, "in 100", note)
+
+
+def _kept(account: Account) -> Headline:
+    if changes := account.after.changes:
+        figures = _in_100(1, changes.cells_left)
+        return Headline("How many cells are kept", *figures, "in 100", "Not changed or dropped.")
+    figures = _in_100(1, account.after.kept or 0)
+    return Headline("How much detail is kept", *figures, "in 100", "An average row keeps 0.")
+
+
+def _in_100(before: float, after: float, decimals: int = 0) -> tuple[str, str]:
+    return f"{max(0, before) * 100:.{decimals}f}", f"{max(0, after) * 100:.{decimals}f}"

@@ -1,0 +1,129 @@
+"""What the presenter sets. All of it goes into the address."""
+
+import streamlit as st
+
+from fairviz.censors.registry import METHODS, for_sweep
+from fairviz.evaluation.rates import FOUR_FIFTHS
+from fairviz.runs.choosing.approvals import Policy
+from fairviz.runs.choosing.decision import ALL_METHODS, Decision
+from fairviz.runs.choosing.limits import Answer, loosest_with_ratio, strictest_costing
+from fairviz.runs.execution.jobs import start_run
+from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
+from fairviz.runs.store import DONE, LIVE, Run, runs_on
+from fairviz.ui.shared.data_choice import shape_of
+from fairviz.ui.shared.decision_choice import decision_in_address
+from fairviz.ui.shared.layout import go_to, in_address
+from fairviz.ui.shared.run_choice import run_label
+from fairviz.ui.shared.text import literal
+from fairviz.ui.views.train import LIMIT_HELP
+
+
+def offer_sweep(run: Run) -> None:
+    """Trace the trade-off on the same rows as this run."""
+    text, button = st.columns([3, 1], vertical_alignment="center")
+    text.markdown("This run aimed at one limit. Trace the trade-off to see what every limit costs.")
+    if button.button("Trace the trade-off", type="primary", width="stretch"):
+        data, use_target = run.spec.data, run.spec.use_target
+        spec = RunSpec(data, for_sweep(shape_of(data)), use_target=use_target, sweep=True)
+        go_to("Threshold", run=start_run(spec).id)
+
+
+def settled_decision(run: Run) -> Decision:
+    """Reruns the page until its address says all that the decision depends on."""
+    address, is_live = st.query_params.to_dict(), run.state.status in LIVE
+    if is_live and "upto" not in address:
+        st.session_state["following"] = run.id
+    is_following = st.session_state.get("following") == run.id
+    if is_following:
+        st.query_params.pop("upto", None)
+    decision = decision_in_address(run)
+    if decision.threshold is None:
+        _write_limit(DEFAULT_THRESHOLD)
+    if is_following and is_live and decision.depends_on_pool:
+        st.query_params["upto"] = str(len(decision.question.own))
+    if st.query_params.to_dict() != address:
+        st.rerun()  # so that the menu's links carry it
+    if newer := len(run.point_numbers()) - len(decision.question.own):
+        text = f"Also consider the {newer} result(s) made since this link was copied"
+        st.button(text, on_click=lambda: st.session_state.update(following=run.id))
+    return decision
+
+
+def offer_slider(decision: Decision) -> None:
+    # The slider counts in 100s, and the address holds T itself.
+    st.session_state["limit"] = round((decision.threshold or DEFAULT_THRESHOLD) * 100, 2)
+    st.slider(
+        "Most right guesses allowed, in 100",
+        50.0,
+        100.0,
+        step=0.5,
+        format="%g",
+        help=LIMIT_HELP,
+        key="limit",
+        on_change=lambda: _write_limit(st.session_state["limit"] / 100),
+    )
+
+
+def _write_limit(limit: float) -> None:
+    st.query_params.pop("point", None)
+    st.query_params["threshold"] = f"{limit:g}"
+
+
+def offer_questions(decision: Decision) -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        label = "The strictest limit that costs at most this many points"
+        measure = "the outcome's figure" if decision.account.has_outcome else "the share kept"
+        cost = st.number_input(label, value=2.0, step=0.5, format="%g", help=f"Of {measure}.")
+        _show_answer(strictest_costing(decision, cost), "cost")
+    if decision.policy:
+        with right:
+            label = "The loosest limit with an impact ratio of at least"
+            ratio = st.number_input(label, value=FOUR_FIFTHS, step=0.05, format="%g")
+            _show_answer(loosest_with_ratio(decision, ratio), "ratio")
+
+
+def _show_answer(answer: Answer, key: str) -> None:
+    st.markdown(literal(answer.sentence))
+    if limit := answer.limit:
+        label = f"Move the slider to {limit * 100:.4g}"
+        st.button(label, f"answer-{key}", on_click=_write_limit, args=(limit,))
+
+
+def offer_policy(policy: Policy) -> None:
+    names, (left, right) = policy.data.outcome_names, st.columns(2, gap="large")
+    left.selectbox(
+        "The favourable outcome",
+        range(len(names)),
+        format_func=names.__getitem__,
+        **in_address("outcome", policy.outcome, resets=("rate",)),
+    )
+    right.slider("People approved, in 100", 1, 99, **in_address("rate", round(policy.rate * 100)))
+
+
+def offer_narrowing(decision: Decision) -> None:
+    question, (left, right) = decision.question, st.columns(2, gap="large")
+    left.selectbox(
+        "Pick among",
+        [ALL_METHODS, *question.methods],
+        format_func=lambda key: METHODS[key].title if key in METHODS else "All methods",
+        **in_address("method", decision.method, resets=("point",)),
+    )
+    if target := decision.data.target:
+        aims = {"task": f"Predicting {target}", "detail": "Keeping detail"}
+        arguments = in_address("aim", decision.aim, resets=("point",))
+        right.selectbox("Most useful for", aims, format_func=aims.__getitem__, **arguments)
+    others = {
+        run.id: run_label(run)
+        for run in runs_on(decision.data.fingerprint)
+        if run.id != question.run.id and run.state.status == DONE and not run.spec.result_only
+    }
+    if others:
+        chosen = [each for each in st.query_params.get_all("also") if each in others]
+        st.multiselect(
+            "Also consider these runs on the same rows",
+            others,
+            format_func=others.__getitem__,
+            placeholder="None",
+            **in_address("also", chosen, resets=("point", "method")),
+        )

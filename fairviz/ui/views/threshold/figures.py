@@ -1,0 +1,64 @@
+"""What a decision means, and its alternatives."""
+
+import streamlit as st
+
+from fairviz.runs.choosing.approvals import Policy
+from fairviz.runs.choosing.decision import Decision
+from fairviz.runs.choosing.limits import alternatives_table
+from fairviz.runs.choosing.places import Places
+from fairviz.runs.reporting.decision_report import decision_report
+from fairviz.runs.reporting.headlines import headlines
+from fairviz.ui.charts.trade_off import trade_off
+from fairviz.ui.shared.drawing import show_chart, show_part
+from fairviz.ui.shared.layout import link
+from fairviz.ui.shared.text import literal
+from fairviz.ui.shared.verdict import show_verdict
+from fairviz.ui.views.threshold import controls
+from fairviz.ui.views.threshold.examples import show_examples
+
+
+def show_outcome(decision: Decision) -> None:
+    show_part("cards", headlines(decision))
+    if policy := decision.policy:
+        approvals, examples = st.columns([2, 3], gap="medium")
+        with approvals:
+            show_part(
+                "approvals", {"Before": policy.before, "After": policy.after}, policy.sentence
+            )
+        with examples:
+            show_examples(decision)
+    else:
+        show_examples(decision)
+    show_verdict(decision, decision.account.room if decision.data.kind == "table" else "")
+
+
+def show_policy(policy: Policy) -> None:
+    controls.offer_policy(policy)
+    show_part("table", policy.table())
+    if policy.stability:
+        st.markdown(literal(policy.stability))
+
+
+def show_alternatives(decision: Decision) -> None:
+    show_part("table", alternatives_table(decision))
+    st.caption("The best of each method at this limit. In brackets, 95% intervals.")
+    controls.offer_narrowing(decision)
+
+
+def show_trade_off(decision: Decision) -> None:
+    show_chart(trade_off(Places.of(decision), decision.threshold), key="trade-off")
+    st.caption("Up and to the left is better. A line is one fit at every strength.")
+
+
+def offer_downloads(decision: Decision) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.download_button(
+            "Download decision report",
+            lambda: decision_report(decision),
+            "fairviz-decision-report.html",
+            "text/html",
+            on_click="ignore",
+            icon=":material/description:",
+        )
+        link("Download", "Take the data and model")
+        link("Audit", "See its full audit")

@@ -1,0 +1,49 @@
+"""A run on the Train page, while it trains and when it has ended."""
+
+import streamlit as st
+
+from fairviz.runs.store import DONE, LIVE, Run
+from fairviz.ui.shared.decision_choice import decision_in_address
+from fairviz.ui.shared.layout import link
+from fairviz.ui.shared.live import follow_run
+from fairviz.ui.shared.run_choice import home_page, show_unfinished
+from fairviz.ui.shared.text import duration, literal
+from fairviz.ui.shared.verdict import show_verdict
+from fairviz.ui.views.curves import show_curves
+
+_MOST_LISTED = 3
+
+
+def list_going(runs: list[Run]) -> None:
+    going = [run for run in reversed(runs) if run.state.status in LIVE]
+    for run in going[:_MOST_LISTED]:
+        link(home_page(run), literal(f"Still going: {run.name}"), run=run.id)
+
+
+def show_training(run: Run) -> None:
+    state = run.state
+    st.header(literal(run.name), anchor=False)
+    if state.status in LIVE:
+        follow_run(run, show_curves)
+        return
+    if state.status != DONE:
+        show_unfinished(run)
+    elif run.spec.sweep:
+        link("Threshold", "See what each limit costs")
+    else:
+        _show_result(run)
+        st.caption(literal(f"Took about {duration(state.seconds or 0)} on the {state.device}."))
+    show_curves(run)
+
+
+def _show_result(run: Run) -> None:
+    decision = decision_in_address(run)
+    show_verdict(decision)
+    with st.container(horizontal=True):
+        link("Audit", "See the full audit")
+        if decision.data.kind == "text":
+            link("Topics", "See the topics")
+        elif decision.account.after.kept is not None:
+            link("Reconstructions", "See the censored rows")
+        link("Threshold", "See what other limits cost")
+        link("Download", "Take the data")
