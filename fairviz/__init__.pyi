@@ -1,5 +1,6 @@
 from .censors.bottleneck.censor import NoisyBottleneck as NoisyBottleneck
 from .censors.certified_cells import CertifiedCells as CertifiedCells
+from .censors.flow.censor import LatentFlow as LatentFlow
 from .censors.leace import Leace as Leace
 from .censors.prototypes import Prototypes as Prototypes
 from .censors.repair.drop_proxies import DropProxies as DropProxies

@@ -3,6 +3,7 @@
 import time
 
 import numpy as np
+import pandas as pd
 
 from fairviz.data.builtin.loans import make_loans
 from fairviz.data.dataset import DataSpec
@@ -31,6 +32,21 @@ def repeated_people(n_people=120, seed=0):
     rng, person = np.random.default_rng(seed), np.repeat(np.arange(n_people), 5)
     X = rng.normal(size=(n_people, 8))[person] + 0.05 * rng.normal(size=(len(person), 8))
     return X, rng.choice(["f", "m"], n_people)[person], person
+
+
+def admissions():
+    """16.0% of 3,000 women are admitted, and 23.6% of 3,000 men."""
+    rng, rank = np.random.default_rng(0), np.tile(np.arange(3000), 2)
+    is_admitted = rank < np.repeat([480, 708], 3000)
+    return pd.DataFrame(
+        {
+            "sex": np.repeat(["female", "male"], 3000),
+            "region": rng.choice(["north", "south"], 6000),
+            "score": is_admitted + rng.random(6000),
+            "able": np.where(rng.random(6000) < 0.2 + 0.6 * is_admitted, "able", "unable"),
+            "admitted": np.where(is_admitted, "yes", "no"),
+        }
+    )
 
 
 def small_spec(folder, hostile=False):

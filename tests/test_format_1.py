@@ -12,8 +12,9 @@ import pytest
 import fairviz
 from fairviz.data.prepared import prepare
 from fairviz.data.user.uploads import Upload, list_uploads
-from fairviz.runs.choosing.trade_off import candidates, pick
+from fairviz.runs.choosing.decision import decide
 from fairviz.runs.release.exporting import Export
+from fairviz.runs.reporting.decision_report import decision_report
 from fairviz.runs.store import list_runs
 
 FOLDER = Path(__file__).parent / "fixtures" / "format-1"
@@ -70,7 +71,8 @@ def test_a_sweep_and_its_upload_open_and_export(upload, tmp_path):
     assert (run.name, run.state.status, run.spec.sweep) == ("A sweep", "done", True)
     assert upload.roles() == run.spec.data.roles
     assert prepare(run.spec.data).fingerprint == run.data().fingerprint
-    pool = candidates([run])
-    assert [each.point.method for each in pool] == ["noisy-bottleneck", "certified-cells"]
-    Export(run, pick(pool, 0.9, aim="task").point.number).write(tmp_path / "out.csv")
+    decision = decide(run, 0.9)
+    assert decision.question.methods == ["noisy-bottleneck", "certified-cells"]
+    assert "The limit of 90" in decision_report(decision)
+    Export(run, decision.chosen.point).write(tmp_path / "out.csv")
     assert pd.read_csv(tmp_path / "out.csv").shape == (240, 3)

@@ -148,15 +148,28 @@ METHODS = {
             settings.PROTOTYPES,
             target="optional",
         ),
+        Method(
+            "latent-flow",
+            "LatentFlow",
+            "Latent flow",
+            "Redraws the rows that give the attribute away as others like them. Images stay sharp.",
+            settings.LATENT_FLOW,
+            needs_threshold=True,
+            adds_noise=True,
+            serves_every_limit=True,
+        ),
         Method("leace", "Leace", "LEACE", "Instant. Stops linear attackers, and only those."),
     )
 }
-RECOMMENDED = "noisy-bottleneck"  # for anything but a table
+RECOMMENDED = "noisy-bottleneck"  # for texts and embeddings
+FOR_IMAGES = "latent-flow"
 LEAST_CHANGE = "least-change"  # for a table; not a method, but a choice among these two and none
 _WIDEST_TABLE = 200  # columns; more are an embedding, whose cells nobody reads
 
 
 def recommended(shape: "Shape") -> str:
+    if shape.kind == "images":
+        return FOR_IMAGES
     is_table = shape.kind == "table" and shape.n_columns <= _WIDEST_TABLE
     return LEAST_CHANGE if is_table else RECOMMENDED
 

@@ -80,6 +80,7 @@ TABLE_REPAIR = {
     "epochs": _EPOCHS,
 }
 NOISY_BOTTLENECK = {"n_components": _WIDTH, "epochs": _EPOCHS, "batch_size": _BATCH_SIZE}
+LATENT_FLOW = NOISY_BOTTLENECK
 CERTIFIED_CELLS = {
     "n_components": Setting("Cells", "More cells keep more, and are harder to certify.", 4),
     "epochs": _EPOCHS,

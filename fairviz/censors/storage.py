@@ -12,6 +12,9 @@ from safetensors.numpy import save
 
 from fairviz.censors.base import BaseCensor
 from fairviz.censors.bottleneck.code import Code, Swap
+from fairviz.censors.flow.autoencoder import Coder
+from fairviz.censors.flow.field import Field
+from fairviz.censors.flow.gate import Gate
 from fairviz.censors.registry import find_method
 from fairviz.censors.repair.exposure import Bands
 from fairviz.censors.repair.labels import LabelColumn
@@ -43,6 +46,9 @@ _PARTS: dict[str, Any] = {
     "bands": Bands,
     "lead": Lead,
     "leak_curve": LeakCurve,
+    "coder": Coder,
+    "gate": Gate,
+    "field": Field,
 }
 
 

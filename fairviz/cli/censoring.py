@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from fairviz.censors.registry import (
+    FOR_IMAGES,
     LEAST_CHANGE,
     METHODS,
     RECOMMENDED,
@@ -31,7 +32,8 @@ if TYPE_CHECKING:
     from fairviz.runs.spec import RunSpec
 
 _METHOD_HELP = (
-    f"By default {LEAST_CHANGE} for a table, and else {RECOMMENDED}. Or {', '.join(METHODS)}."
+    f"By default {LEAST_CHANGE} for a table, {FOR_IMAGES} for images, and else {RECOMMENDED}. "
+    f"Or {', '.join(METHODS)}."
 )
 
 

@@ -57,6 +57,7 @@ class Dataset:
         default_factory=pd.DataFrame
     )  # the same, read if it can be
     carried_texts: list[str] = field(default_factory=list)  # those that are free text
+    image_shape: tuple[int, ...] = ()  # height, width and channels
     column_order: list[str] = field(default_factory=list)  # in the user's file
 
     @property

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -12,6 +13,14 @@ from fairviz.nn.networks import Network
 from fairviz.nn.optimizer import Optimizer
 
 Step = Callable[[float], dict[str, Tensor]]
+_WARM_UP, _HOLD = 0.05, 0.2  # shares of the training
+
+
+@dataclass(frozen=True)
+class Plan:
+    epochs: int
+    steps: int  # in each
+    batch_size: int
 
 
 def parameters(*networks: torch.nn.Module) -> list[Tensor]:
@@ -30,6 +39,11 @@ def normal_like(values: Tensor, generator: torch.Generator) -> Tensor:
 
 def cosine_decay(fraction: float) -> float:
     return (1 + math.cos(math.pi * fraction)) / 2
+
+
+def warm_decay(fraction: float) -> float:
+    """Up from a tenth, level for a while, and then straight down."""
+    return min(0.1 + fraction / _WARM_UP, 1.0, (1 - fraction) / (1 - _HOLD))
 
 
 def steps_per_epoch(n_rows: int, batch_size: int) -> int:

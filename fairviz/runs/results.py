@@ -33,6 +33,7 @@ class DataSummary:
     notes: list[str]
     id_column: str | None = None
     carried: list[str] = field(default_factory=list)
+    image_shape: tuple[int, ...] = (28, 28, 1)  # at first, all images were digits
 
     @classmethod
     def of(cls, data: "Prepared") -> "DataSummary":
@@ -52,6 +53,7 @@ class DataSummary:
             notes=dataset.notes,
             id_column=None if dataset.ids is None else str(dataset.ids.name),
             carried=list(dataset.carried),
+            image_shape=dataset.image_shape,
         )
 
     def rows(self, part: str) -> int:

@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 import fairviz
-from fairviz.cli import commands
 from fairviz.data.builtin.loans import make_loans
 from fairviz.runs.store import list_runs
+from tests.cli.steps import cells, run
 
 CENSOR = "censor in.csv --protected sex --threshold 0.7"
 
@@ -24,16 +23,6 @@ def loans(tmp_path, monkeypatch):
     table.insert(0, "id", [f"{1234567890123456000 + n}" for n in range(1200)])
     table.to_csv("in.csv", index=False)
     return table
-
-
-def run(line, statuses=(0,)):
-    result = CliRunner().invoke(commands, line.split(), catch_exceptions=False)
-    assert result.exit_code in statuses, result.output
-    return result
-
-
-def cells(path):
-    return pd.read_csv(path, dtype=str, keep_default_na=False)
 
 
 def test_a_repair_looks_like_the_file_and_gives_each_person_one_answer(loans):

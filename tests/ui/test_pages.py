@@ -1,5 +1,6 @@
 """Every page, drawn without a browser."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -9,11 +10,12 @@ from streamlit.testing.v1 import AppTest
 from fairviz.censors.registry import METHODS
 from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import prepare
-from fairviz.runs.execution.jobs import QUEUE
+from fairviz.data.user.uploads import Upload
+from fairviz.runs.execution.jobs import QUEUE, cancel_run, start_run
 from fairviz.runs.execution.measuring import find_proxies
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run, list_runs
-from tests.samples import finished_run, small_spec, wait_until
+from tests.samples import admissions, finished_run, small_spec, wait_until
 from tests.server import ROOT
 
 PAGES = ["Home", *sorted(path.stem for path in ROOT.glob("pages/*.py"))]
@@ -39,6 +41,18 @@ def settled(app):
     return app
 
 
+def after_its_jobs(app):
+    while QUEUE.live():
+        wait_until(lambda: not QUEUE.live())
+        settled(app)
+    return settled(app)
+
+
+def drawn(app):
+    """The parts that the reports draw too."""
+    return " ".join(each.proto.body for each in app.get("html"))
+
+
 def said(app):
     kinds = ("markdown", "caption", "info", "success", "warning", "error", "subheader", "text")
     return " ".join(each.value for kind in kinds for each in getattr(app, kind)).replace("\\", "")
@@ -54,6 +68,7 @@ WITH_NO_RUNS = {
     "Threshold": "Nothing has been trained yet",
     "Compare": "No finished runs on this data yet",
     "Download": "nothing to download yet",
+    "Decisions": "Add a file with a row for each person",
 }
 
 
@@ -90,7 +105,7 @@ def test_a_missing_download_is_offered(tmp_path, monkeypatch):
 
 
 def test_the_data_page_ranks_the_planted_proxies():
-    text = said(visit("Data", data="loans"))
+    text = said(after_its_jobs(visit("Data", data="loans")))
     assert "guesses sex right" in text
     assert any(
         f"From “{name}” alone" in text
@@ -121,8 +136,8 @@ def test_every_method_trains_from_the_train_page_and_opens_on_the_others(method,
     assert (run.spec.method, run.state.status, run.state.error) == (method, "done", None)
     assert bool(run.history()["epochs"]) == (method not in ("leace", "drop-proxies"))
     for name in [*RESULT_PAGES, "Compare"]:
-        text = said(visit(name, run=run.id, data=source))
-        if name in ("Train", "Threshold", "Audit"):
+        text = said(after_its_jobs(visit(name, run=run.id, data=source)))
+        if name not in ("Topics", "Compare"):
             assert "best attacker" in text
             assert "Before censoring" in text
             assert "met this limit on the validation" not in text
@@ -147,12 +162,14 @@ def test_compare_queues_each_seed_once(tmp_path):
     app = visit("Compare", data=small_spec(tmp_path).data.source)
     for _ in range(2):
         labelled(app.multiselect, "Methods").set_value(["leace"])
-        labelled(app.number_input, "Seeds").set_value(2)
+        labelled(app.slider, "Seeds").set_value(2)
         labelled(app.button, "Queue").click()
         settled(app)
         wait_until(lambda: not QUEUE.live())
     assert len(list_runs()) == 2
-    assert settled(app).dataframe[0].value["Seeds"].tolist() == [2]
+    cells = re.findall(r'title="(?:Method|Seeds)">(.*?)<', drawn(after_its_jobs(settled(app))))
+    assert cells == ["LEACE", "2", "Uncensored", "1"]
+    assert "right guesses, in 100" in drawn(app)
 
 
 def test_a_thorough_audit_shows_the_four_classifiers(tmp_path):
@@ -173,8 +190,8 @@ def test_umap_is_drawn_on_request_and_kept(tmp_path, monkeypatch):
     app = visit("Audit", run=run.id)
     assert not run.has("points/1-umap.safetensors")
     labelled(app.segmented_control, "Kind of map").set_value("UMAP")
-    drawn = [chart.proto.spec for chart in settled(app).get("plotly_chart")]
-    assert sum("UMAP direction 1" in spec for spec in drawn) == 2
+    charts = after_its_jobs(settled(app)).get("plotly_chart")
+    assert sum("UMAP direction 1" in chart.proto.spec for chart in charts) == 2
     assert [places.shape for places in run.arrays("points/1-umap").values()] == [(60, 2)] * 2
 
 
@@ -183,16 +200,59 @@ def test_umap_is_drawn_on_request_and_kept(tmp_path, monkeypatch):
 def test_topics_of_real_reviews():
     run = finished_run(RunSpec(DataSpec("imdb", reviews=240), "leace"))
     app = visit("Topics", run=run.id)
+    assert [len(table.value) for table in app.table] == [2, 2]
     labelled(app.slider, "Number of topics").set_value(3)
-    assert [len(table.value) for table in settled(app).table] == [3, 3]
+    labelled(app.selectbox, "Show the share of").select("negative")
+    assert [table.value.shape for table in settled(app).table] == [(3, 3)] * 2
+    assert "Share negative" in app.table[0].value
+
+    box = labelled(app.selectbox, "Typical texts")
+    box.select(box.options[2])
+    labelled(settled(app).slider, "Words per topic").set_value(5)
+    assert labelled(settled(app).selectbox, "Typical texts").value.startswith("3. ")
+    assert "most one-sided topics" in drawn(visit("Threshold", run=run.id))
 
 
 def test_runs_can_be_renamed_and_deleted():
     run = Run.create(RunSpec(DataSpec("loans")), "Old")
     run.end("cancelled")
     app = visit("Runs")
+    app.text_input[0].set_value("  ")
+    labelled(app.button, "Save").click()
+    assert "cannot be blank" in said(settled(app))
+    assert "Delete “Old" in said(app)
     app.text_input[0].set_value("New")
     labelled(app.button, "Save").click()
     labelled(settled(app).button, "Delete").click()
     assert run.name == "New"
     assert "no runs yet" in said(settled(app))
+
+
+def test_a_double_click_queues_one_run_and_no_other_link_opens_it(tmp_path):
+    spec = replace(small_spec(tmp_path), settings={"epochs": 10**6})
+    run = start_run(spec)
+    try:
+        assert start_run(spec).id == run.id
+        assert not visit("Train", data="loans").header
+        app = visit("Train", run="gone", data="loans")
+        assert "no longer exists" in said(app)
+        assert not app.header
+    finally:
+        cancel_run(run)
+        wait_until(lambda: not QUEUE.live())
+
+
+def test_an_invalid_field_blocks_the_start():
+    app = visit("Train", data="loans")
+    app.number_input(key="table-repair-epochs").set_value(0)
+    assert "Passes over the data" in settled(app).error[0].value
+    assert not [button for button in app.button if button.label == "Start"]
+
+
+def test_decisions_in_a_file_are_checked(tmp_path):
+    admissions().to_csv(tmp_path / "admissions.csv", index=False)
+    app = visit("Decisions", data=Upload.add(tmp_path / "admissions.csv").source)
+    labelled(app.multiselect, "Columns that hold the groups").set_value(["sex"])
+    labelled(app.selectbox, "Which value means yes").select("yes")
+    assert "at least 0.8 is not met" in said(settled(app))
+    assert "16.0%" in drawn(app)

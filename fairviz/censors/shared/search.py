@@ -28,8 +28,7 @@ class Goal:
     def of(cls, threshold: float, validation: Groups, training: Groups) -> "Goal":
         group_rows, known_rows = validation.independent_counts, training.independent_counts
         threshold = max(threshold, lowest_provable(group_rows, known_rows))
-        # Further down than these rows need, so that an audit of other rows usually agrees.
-        margin = _MARGIN * standard_error(group_rows) + learning_allowance(known_rows) / 2
+        margin = margin_of(validation, training)
         return cls(threshold, max(threshold - margin, 0.5 + _LEAST_ROOM * (threshold - 0.5)))
 
     def counted(self, report: AuditReport) -> AuditReport:
@@ -45,6 +44,12 @@ class Goal:
     def excess(self, leakage: float) -> float:
         """How many times further from chance than the aim."""
         return max(leakage - 0.5, _LEAST_LEAK) / (self.aim - 0.5)
+
+
+def margin_of(validation: Groups, training: Groups) -> float:
+    """Further below a threshold than these rows need, so that other rows usually agree."""
+    error = standard_error(validation.independent_counts)
+    return _MARGIN * error + learning_allowance(training.independent_counts) / 2
 
 
 def bisect(leak_at: Callable[[float], float], low: float, high: float, aim: float) -> float:

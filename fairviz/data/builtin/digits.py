@@ -53,4 +53,5 @@ def _digits(title: str, pixels: np.ndarray, labels: np.ndarray, digit: int) -> D
         pd.DataFrame({f"is {named}": groups}),
         attribute=f"whether a digit is {named}",
         target=pd.Series(labels.astype(str), name="digit"),
+        image_shape=(SIDE, SIDE, 1),
     )

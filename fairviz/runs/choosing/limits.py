@@ -95,7 +95,8 @@ def loosest_with_ratio(decision: Decision, ratio: float) -> Answer:
             sentence = f"{limit} is the loosest limit with an impact ratio of at least {ratio:g}"
             found = Answer(each.threshold, f"{sentence}: {ratio_text(estimate)}.")
         if found and estimate.lower >= ratio:
-            surely = f" From a limit of {limit}, the whole interval is above it too."
+            where = "There" if each.threshold == found.limit else f"At a limit of {limit},"
+            surely = f" {where} the whole interval is above it too."
             return Answer(found.limit, found.sentence + surely)
     if found:
         return Answer(found.limit, f"{found.sentence} At no limit is the whole interval above it.")

@@ -8,13 +8,16 @@ import numpy as np
 
 from fairviz import progress
 from fairviz.censors.base import Censor
+from fairviz.censors.flow.censor import LatentFlow
 from fairviz.censors.registry import METHODS
 from fairviz.censors.reversal.noise_module import NoiseModule
 from fairviz.censors.storage import stored_parameters
 from fairviz.data.prepared import Prepared
 from fairviz.errors import InputError
 from fairviz.evaluation.bounds import lowest_provable
+from fairviz.evaluation.curve import Versions
 from fairviz.runs.execution.measuring import Measured, Released, measure_released, quick_look
+from fairviz.runs.execution.slider_measuring import ReleasedAtAnyStrength, measure_slider
 from fairviz.runs.execution.table_fitting import NothingLeftError, fit_and_measure_table
 from fairviz.runs.release.model import Model
 from fairviz.runs.release.model_file import to_bytes
@@ -68,8 +71,15 @@ def fit_and_measure(spec: RunSpec, data: Prepared) -> Iterator[Measured]:
         return
     censor = spec.build_censor()
     assert isinstance(censor, Censor)
+    if isinstance(censor, LatentFlow):
+        censor.set_params(image_shape=data.dataset.image_shape or None)
     with progress.span(0, 0.7):
         _fit(censor, spec, data)
+    if spec.has_slider:
+        with progress.span(0.7, 1, "Final audit of every strength, on the test rows"):
+            measured = _measure_slider(spec, data, Model.of(censor, data))
+        yield measured
+        return
     versions = censor._versions()
     if spec.result_only or spec.sweep:
         versions = {label: each for label, each in versions.items() if each is censor}
@@ -100,6 +110,18 @@ def _measure(
     if isinstance(censor, NoiseModule):
         arrays |= {"w1": censor.w1_, "w2": censor.w2_, "weight": np.array([censor.weight_])}
     return Point(0, spec.method, label, validation, test, stored_parameters(censor)), arrays
+
+
+def _measure_slider(spec: RunSpec, data: Prepared, model: Model) -> Measured:
+    censor, other_noise = model._censor, model.reseeded(spec.seed + 1)._censor
+    codes = censor._versions_of(data.features)
+
+    def restore(rows: np.ndarray) -> Versions:
+        before, after = map(censor.inverse_transform, (codes.before[rows], codes.after[rows]))
+        return Versions(before, after, codes.levels[rows])
+
+    again = other_noise._versions_of(data.features[data.split.test])
+    return measure_slider(spec, data, model, ReleasedAtAnyStrength(codes, again, restore))
 
 
 def _fit(censor: Censor, spec: RunSpec, data: Prepared) -> None:

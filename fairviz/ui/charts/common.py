@@ -33,6 +33,7 @@ _METHOD_COLOURS = (
     "#44AA99",
     "#CC6677",
     "#DDAA33",
+    "#004488",
     "#6699CC",
 )
 _METHOD_SYMBOLS = (
@@ -48,6 +49,7 @@ _METHOD_SYMBOLS = (
     "pentagon",
     "hexagon",
     "bowtie",
+    "triangle-right",
     "hourglass",
 )
 RING = {"color": LIMIT, "symbol": "circle-open", "size": 26, "line_width": 3}

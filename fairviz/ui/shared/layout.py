@@ -15,7 +15,7 @@ Value = TypeVar("Value")
 RUN_OPTIONS = ("also", "upto", "threshold", "method", "aim", "point", "outcome", "rate")
 
 _MENU_PIXELS = 220  # leaves room on a projector
-_STYLE = ".stMainBlockContainer{padding-top:3rem;max-width:84rem}.stHeading h1{font-size:2.1rem}"
+_STYLE = ".stMainBlockContainer{padding-top:3.8rem;max-width:84rem}.stHeading h1{font-size:2.1rem}"
 _ICONS = {
     "Home": "home",
     "Data": "database",
@@ -49,9 +49,7 @@ def page(
         page_icon=_icon_file(),
         initial_sidebar_state=_MENU_PIXELS,
     )
-    st.html(
-        "<style>.stMainBlockContainer{padding-top:3rem;max-width:84rem}.stHeading h1{font-size:2.1rem}</style>"
-    )
+    st.html(f"<style>{_STYLE}</style>")
     if not menu:
         st.html("<style>.stSidebar,[data-testid=stExpandSidebarButton]{display:none}</style>")
     else:

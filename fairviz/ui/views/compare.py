@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from fairviz.censors.registry import METHODS, RECOMMENDED
+from fairviz.censors.registry import METHODS, RECOMMENDED, for_sweep
 from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.data.writing import csv_text
@@ -24,13 +24,13 @@ from fairviz.runs.execution.suites import compared
 from fairviz.runs.results import DataSummary, Figures
 from fairviz.runs.store import DONE, DamagedRunError, Run, finished_runs
 from fairviz.ui.charts import common as charts
-from fairviz.ui.shared.data_choice import has_target
+from fairviz.ui.shared.data_choice import has_target, shape_of
 from fairviz.ui.shared.drawing import show_chart, show_part
 from fairviz.ui.shared.live import in_background
 from fairviz.ui.shared.text import chart_text
 from fairviz.ui.views.train import LIMIT_HELP, choose_use_of_target, methods_for, show_lowest
 
-_USUAL_METHODS = ("table-repair", RECOMMENDED, "alfr-ds", "leace", "autoencoder")
+_USUAL_METHODS = (RECOMMENDED, "alfr-ds", "leace", "autoencoder")
 _SHOWN = ("leakage", "kept", "task accuracy", "AUC", "R²", "parity gap")
 _MEASURES = {"task accuracy": "Outcome predicted right", "kept": "Detail kept"}
 
@@ -40,7 +40,7 @@ def offer_comparison(data: DataSpec) -> None:
     methods = st.multiselect(
         "Methods",
         offered,
-        [key for key in _USUAL_METHODS if key in offered],
+        list(dict.fromkeys([for_sweep(shape_of(data)), *_USUAL_METHODS])),
         format_func=lambda key: METHODS[key].title,
     )
     left, right = st.columns(2, gap="large")

@@ -28,6 +28,11 @@ _CURVES = {
         "Loss",
         "The repair learns which values fit a row. This is its cross-entropy per cell.",
     ),
+    "flow": (
+        "Learning to move the rows",
+        "Loss",
+        "The flow-matching loss. It never reaches 0, since a row could go to many places.",
+    ),
     "distance": (
         "Difference between the groups",
         "Distance",
@@ -59,7 +64,9 @@ def show_curves(run: Run) -> None:
         title, axis, explanation = _CURVES[name]
         with columns[number % 2]:
             st.subheader(title, anchor=False, help=explanation)
-            colour = charts.AFTER if name in ("error", "task", "surprise") else charts.TRAINING
+            colour = (
+                charts.AFTER if name in ("error", "task", "surprise", "flow") else charts.TRAINING
+            )
             show_chart(_curve(epochs, name, axis, colour), key=name)
 
 

@@ -17,7 +17,10 @@ def figures(leakage, kept, accuracy, auc):
 
 
 def account(kept=0.8, accuracy=0.83, auc=0.85):
-    after, data = figures(0.58, kept, accuracy, auc), SimpleNamespace(attribute="sex", target="pay")
+    after, data = (
+        figures(0.58, kept, accuracy, auc),
+        SimpleNamespace(attribute="sex", target="pay", text_columns=[]),
+    )
     return Account(after.audit, data, figures(0.86, 1, 0.85, 0.9), after)
 
 

@@ -1,0 +1,1 @@
+"""The latent flow: an auto-encoder, a gate, and a flow between the groups' codes."""

@@ -1,0 +1,73 @@
+"""The auto-encoder that every row passes through, since attackers tell decoded pixels from real."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from fairviz.censors.shared.feature_map import principal_axes
+from fairviz.nn import backprop
+from fairviz.nn import training as loop
+from fairviz.nn.networks import Network
+from fairviz.nn.optimizer import Optimizer
+
+NOISE = 0.12  # added to the standardised code; it covers the flow's small errors
+_COMPONENTS = 128  # that the encoder reads
+_WHITENING = 0.25  # 0.5 would give the faintest component as much say as the strongest
+_ENCODER, _DECODER = (384, 192), (256, 512)
+_LEARNING_RATE = 4e-3
+_MOST_AXIS_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Coder:
+    """Takes scaled rows. With `ink`, they are pixels, and the decoder gives their logits."""
+
+    encoder: Network
+    decoder: Network
+    ink: Tensor | None  # (2, columns): a blank pixel, and the step from it to a full one
+
+    def encode(self, features: Tensor) -> Tensor:
+        return self.encoder.predict(features.cpu())
+
+    def decode(self, codes: Tensor) -> Tensor:
+        output = self.decoder.predict(codes)
+        return output if self.ink is None else output.sigmoid_().mul_(self.ink[1]).add_(self.ink[0])
+
+
+@torch.no_grad()
+def fit_coder(
+    features: Tensor, ink: Tensor | None, width: int, plan: loop.Plan, generator: torch.Generator
+) -> tuple[Coder, list[dict[str, float]]]:
+    """Pixels get cross-entropy, which keeps strokes sharp where squared error leaves a haze."""
+    variances, axes = principal_axes(features[:: len(features) // _MOST_AXIS_ROWS + 1])
+    gains = (variances[:_COMPONENTS] + 1e-3 * variances.mean() + 1e-9) ** -_WHITENING
+    gains /= (variances[:_COMPONENTS] * gains**2).mean().sqrt() + 1e-9
+    projection = axes[:, :_COMPONENTS] * gains
+    inputs, n_columns = features @ projection.to(features.device), features.shape[1]
+    encoder = Network([inputs.shape[1], *_ENCODER, width], generator, shortcut=True)
+    decoder = Network([width, *_DECODER, n_columns], generator, shortcut=ink is None)
+    goals, unit = features, 1.0
+    if ink is not None:
+        blank, step_up = ink.to(features.device)
+        goals, unit = (features - blank).div_(step_up), float(ink[1, 0]) ** 2
+        decoder.biases[-1].copy_(goals.mean(0).logit(0.01))
+    optimizer = Optimizer(loop.parameters(encoder, decoder), _LEARNING_RATE, momentum=0.9)
+    batches = loop.shuffled_batches(len(features), plan.batch_size, generator)
+
+    def step(fraction: float) -> dict[str, Tensor]:
+        rows = next(batches)
+        raw, encoder_back = backprop.through(encoder, inputs.index_select(0, rows), to_input=False)
+        codes, codes_back = backprop.standardized(raw)
+        noisy = codes + NOISE * loop.normal_like(codes, generator)
+        output, decoder_back = backprop.through(decoder, noisy)
+        # At the logits, cross-entropy has the gradient that squared error has at the pixels.
+        restored = output if ink is None else output.sigmoid_()
+        error, slope = backprop.squared_error(restored, goals.index_select(0, rows))
+        encoder_back(codes_back(decoder_back(slope)))
+        optimizer.step(loop.warm_decay(fraction))
+        return {"error": error * unit}
+
+    history = loop.train(step, plan.epochs, plan.steps)
+    encoder.standardize_on(inputs)
+    return Coder(encoder.wrapped(before=projection), decoder.frozen(), ink), history

@@ -1,0 +1,236 @@
+"""Hiding a group by carrying its rows onto the others, in the code of a sharp auto-encoder."""
+
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fairviz import progress
+from fairviz.censors.base import Censor
+from fairviz.censors.flow.autoencoder import NOISE, fit_coder
+from fairviz.censors.flow.field import Field, fit_field
+from fairviz.censors.flow.gate import fit_gate
+from fairviz.censors.flow.pairing import BLUR, Weighted, match_pairs, visible_metric
+from fairviz.censors.flow.warping import warped
+from fairviz.censors.shared.noise import FreshNoise, Noise
+from fairviz.censors.shared.rows import Rows
+from fairviz.censors.shared.search import margin_of, warn_of_miss
+from fairviz.censors.shared.strength import AnyStrength
+from fairviz.errors import InputError
+from fairviz.evaluation.audit import AuditRows
+from fairviz.evaluation.curve import Versions
+from fairviz.evaluation.curve_audit import brief_curve
+from fairviz.nn.training import Plan
+
+_PIXEL_WIDTH, _OTHER_WIDTH = 28, 64
+_FEWEST_PIXELS = 64
+_MOST_STEPS, _ROWS_FOR_MOST_STEPS = 3_000, 40_000  # of the auto-encoder
+_FLOW_STEPS, _GATE_STEPS = 2, 0.6  # for each of the auto-encoder's
+_USES_OF_A_PAIR = 4
+_USUAL_EPOCHS = 20
+_ENOUGH_IMAGES, _MOST_COPIES = 20_000, 8
+_BLOCK_ROWS = 4_096
+
+
+class LatentFlow(AnyStrength, Censor, method="latent-flow"):
+    """Redraws the rows that give their group away as rows of another group. Images stay sharp.
+
+    Every row passes through an auto-encoder. A flow then carries the codes that look like a small
+    group onto the largest, so an 8 comes back as a 3 or a 9 of like slant and weight. Groups of
+    like size become a mix of themselves. One fit serves every threshold, through `at`. The noise is
+    drawn afresh at each `transform`, so release each row once.
+
+    Parameters
+    ----------
+    threshold : float, default=0.6
+        The highest balanced accuracy allowed to an attacker, from 0.5 to 1.
+    image_shape : tuple of int, optional
+        Each row's height, width and channels. With it, a few thousand images are enough, because
+        warped copies are learned from too. Rows of 64 or more numbers, none negative, are taken
+        for pixels in any case.
+    n_components : int, optional
+        Columns in the code. A wider one keeps more, and is harder to hide in.
+    epochs : int, optional
+        Passes over the rows, for the auto-encoder. The flow trains for twice as many steps.
+    batch_size : int, default=256
+        Rows in each step.
+    device : str, default="auto"
+        A torch device to train on. "auto" takes CUDA or MPS when present.
+    noise_seed : int, optional
+        Fixes the noise, for tests. Never release codes made with it.
+    random_state : int, optional
+        Fixes training.
+
+    Attributes
+    ----------
+    strength_ : float
+        The share that is moved, of the rows that can be.
+    validation_report_ : AuditReport
+        The audit that the strength was chosen by. It is optimistic, so audit other rows too.
+    n_components_ : int
+        Columns in the code.
+    history_ : list of dict
+        Each epoch's training figures.
+
+    References
+    ----------
+    .. [1] Y. Lipman et al., "Flow Matching for Generative Modeling", 2023.
+    .. [2] A. Tong et al., "Improving and Generalizing Flow-Based Generative Models with Minibatch
+       Optimal Transport", 2024.
+
+    Examples
+    --------
+    >>> import fairviz, numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X, group = rng.normal(size=(1000, 3)), rng.random(1000) < 0.25
+    >>> X[:, 0] += 6 * group
+    >>> censor = fairviz.LatentFlow(0.75, epochs=30, random_state=0)
+    >>> censor.fit(X, sensitive_features=group).validation_report_.verdict
+    'met'
+    >>> censor.at(1.0).strength_
+    0.0
+    """
+
+    def __init__(
+        self,
+        threshold: float = 0.6,
+        *,
+        image_shape: tuple[int, ...] | None = None,
+        n_components: int | None = None,
+        epochs: int | None = None,
+        batch_size: int = 256,
+        device: str = "auto",
+        noise_seed: int | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.threshold = threshold
+        self.image_shape = image_shape
+        self.n_components = n_components
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.device = device
+        self.noise_seed = noise_seed
+        self.random_state = random_state
+
+    def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:
+        assert validation is not None
+        seed, device, ink = generator.initial_seed(), generator.device, self._ink()
+        on_cpu, plan = torch.Generator().manual_seed(seed), self._plan(len(training))
+        features = self._with_copies(training.features, ink, on_cpu)
+        usual_width = _OTHER_WIDTH if ink is None else _PIXEL_WIDTH
+        width = self.n_components or min(usual_width, training.n_columns)
+        with progress.span(0, 0.4, "Learning to redraw the rows"):
+            self.coder_, self.history_ = fit_coder(features, ink, width, plan, generator)
+        codes = self.coder_.encode(features)
+        groups = training.group_tensor().repeat(len(features) // len(training))
+        with progress.span(0.4, 0.44, "Learning which rows give their group away"):
+            n_steps = math.ceil(_GATE_STEPS * plan.epochs * plan.steps)
+            self.gate_ = fit_gate(codes.to(device), groups, n_steps, generator)
+        with progress.span(0.44, 0.85, "Learning to carry them to another group"):
+            self.field_ = self._fit_flow(training, codes, plan, generator, on_cpu)
+        with progress.span(0.85, 1, "Attacking the result at every strength"):
+            self._choose_strength(training, validation, seed)
+        self.n_components_ = width
+
+    def _ink(self) -> Tensor | None:
+        """If the rows are pixels: a blank one and the step to a full one, both scaled."""
+        shape, n_columns = self.image_shape, len(self.mean_)
+        if shape and (len(shape) not in (2, 3) or math.prod(shape) != n_columns):
+            raise InputError(
+                f"Got image_shape={shape!r}; expected a height, a width and any channels that "
+                f"make {n_columns} numbers."
+            )
+        low, high = float(self.low_.min()), float(self.high_.max())
+        if high == low or not (shape or (low >= 0 and n_columns >= _FEWEST_PIXELS)):
+            return None
+        ink = np.array([low - self.mean_, np.full(n_columns, high - low)]) / self.scale_
+        return torch.tensor(ink, dtype=torch.float32)
+
+    def _plan(self, n_rows: int) -> Plan:
+        if self.epochs:
+            return Plan(self.epochs, max(1, n_rows // self.batch_size), self.batch_size)
+        n_steps = _MOST_STEPS * min(1.0, n_rows / _ROWS_FOR_MOST_STEPS) ** 0.5
+        return Plan(_USUAL_EPOCHS, math.ceil(n_steps / _USUAL_EPOCHS), self.batch_size)
+
+    def _with_copies(self, features: Tensor, ink: Tensor | None, on_cpu: torch.Generator) -> Tensor:
+        n_copies = min(_MOST_COPIES, _ENOUGH_IMAGES // len(features))
+        if ink is None or not (self.image_shape and n_copies):
+            return features
+        pixels = ((features.cpu() - ink[0]) / ink[1]).repeat(n_copies, 1)
+        copies = warped(pixels, (*self.image_shape, 1)[:3], on_cpu) * ink[1] + ink[0]
+        return torch.cat([features, copies.to(features.device)])
+
+    def _fit_flow(
+        self,
+        training: Rows,
+        codes: Tensor,
+        plan: Plan,
+        generator: torch.Generator,
+        on_cpu: torch.Generator,
+    ) -> Field:
+        """`codes` are the training rows', then any copies'. Only real rows serve as targets."""
+        shares = torch.tensor(training.groups.counts / len(training), dtype=torch.float32)
+        real = codes[: len(training)]
+        sources, targets = (Weighted(c, *self.gate_.exposure(c, shares)) for c in (codes, real))
+        reached = targets.groups.unique().tolist()
+        ends = [group for group in reached if self.gate_.chances[group]]
+        routes = [(start, end) for start in reached for end in ends if start != end]
+        plan = Plan(plan.epochs, _FLOW_STEPS * plan.steps, plan.batch_size)
+        count = plan.epochs * plan.steps * plan.batch_size // _USES_OF_A_PAIR
+        with progress.span(0, 0.1):
+            metric = visible_metric(real, training.features.cpu())
+            routes = routes or [(reached[0], reached[0])]  # the gate sees only one group
+            pairs = match_pairs(sources, targets, routes, metric, count, on_cpu)
+        with progress.span(0.1, 1):
+            field, history = fit_field(pairs, training.n_groups, plan, generator)
+        self.history_ += history
+        return field
+
+    def _choose_strength(self, training: Rows, validation: Rows, seed: int) -> None:
+        groups = validation.groups.followed_by(training.groups)
+        scored, known = np.split(np.arange(len(groups.index)), [len(validation)])
+        rows = AuditRows.of(groups.index, scored, known, seed)
+        codes = torch.cat([self.coder_.encode(part.features) for part in (validation, training)])
+        versions = self._both(codes[rows.all], FreshNoise(seed))
+        self.curve_ = brief_curve(versions, groups.take(rows.all), rows.n_scored, seed)
+        self.margin_ = margin_of(validation.groups, training.groups)
+        self._set_strength(self._strength_for(self.threshold))
+        assert self.validation_report_
+        self._record_audit(self.validation_report_)
+        warn_of_miss(self.validation_report_)
+
+    def _encode(self, features: Tensor, noise: Noise) -> Tensor:
+        versions = self._both(self.coder_.encode(features), noise, self.strength_)
+        return torch.from_numpy(versions.at(self.strength_))
+
+    def _decode(self, codes: Tensor) -> Tensor:
+        return self.coder_.decode(codes)
+
+    def _versions_of(self, X: Any) -> Versions:
+        """Each row's code as it stays and as it moves, under the seeded noise."""
+        return self._both(self.coder_.encode(self._scale(X)), FreshNoise(self.noise_seed))
+
+    def _paths_of(self, X: Any, rows: np.ndarray) -> np.ndarray:
+        """(steps, rows, width): the codes of some of `X` on their way, under the seeded noise."""
+        codes = self.coder_.encode(self._scale(X))
+        stays, starts, routes, levels = self._departures(codes, FreshNoise(self.noise_seed))
+        path = torch.stack(list(self.field_.path(starts[rows], routes[rows])))
+        return np.where((levels[rows] < self.strength_)[:, None], path, stays[rows])
+
+    def _both(self, codes: Tensor, noise: Noise, strength: float = 1.0) -> Versions:
+        """The rows that would move only above `strength` are not worked out."""
+        stays, starts, routes, levels = self._departures(codes, noise)
+        moved = stays.clone()
+        for rows in torch.from_numpy(np.flatnonzero(levels < strength)).split(_BLOCK_ROWS):
+            *_, moved[rows] = self.field_.path(starts[rows], routes[rows])
+        return Versions(stays.numpy(), moved.numpy(), levels)
+
+    def _departures(self, codes: Tensor, noise: Noise) -> tuple[Tensor, Tensor, Tensor, np.ndarray]:
+        """Each row's code if it stays, and its start, route and level if it moves."""
+        shape = tuple(codes.shape)
+        stays = codes + NOISE * torch.from_numpy(noise.normal(shape, "code"))
+        starts = codes + BLUR * torch.from_numpy(noise.normal(shape, "blur"))
+        routes, levels = self.gate_.route(stays, noise.uniform((len(codes), 1), "route")[:, 0])
+        return stays, starts, routes, levels

@@ -1,0 +1,49 @@
+"""Two runs on the same rows: every page shows the decision in the address, now and later."""
+
+import html
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.steps import choose, download, open_page, settle
+from tests.samples import finished_run, small_spec
+
+pytestmark = pytest.mark.browser
+
+
+def verdict(tab):
+    settle(tab)
+    return tab.get_by_test_id("stAlert").filter(has_text="Before censoring").locator("strong")
+
+
+def test_every_page_and_the_report_show_the_same_pick(tab, tmp_path):
+    spec = small_spec(tmp_path)
+    first = finished_run(replace(spec, method="leace", settings={}), "First")
+    second = finished_run(spec, "Second")
+    tab.goto(f"/Threshold?run={first.id}&threshold=0.9")
+    expect(tab.get_by_text(": LEACE.")).to_be_visible()
+
+    tab.get_by_text("Other ways to hide it").click()
+    choose(tab, "Also consider", f"Second · {second.created.astimezone():%d %b %H:%M:%S}")
+    choose(tab, "Pick among", "ALFR-DS")
+    picked = "narrowed to ALFR-DS: ALFR-DS"
+    expect(tab.get_by_text(picked)).to_be_visible()
+    said, link = verdict(tab).inner_text(), tab.url
+    report = download(tab, "Download decision report", tmp_path).read_text(encoding="utf-8")
+    assert said in html.unescape(report)
+    assert picked in report
+
+    for name in ("Audit", "Reconstructions", "Download"):
+        open_page(tab, name)
+        expect(verdict(tab)).to_have_text(said)
+        expect(tab.get_by_text(picked)).to_be_visible()
+    model = download(tab, "Download the model", tmp_path)
+    assert model.read_bytes() == second.model_path(1).read_bytes()
+
+    finished_run(replace(spec, seed=1), "Unrelated")
+    tab.goto(link)
+    expect(verdict(tab)).to_have_text(said)
+    second.delete()
+    tab.goto(link)
+    expect(tab.get_by_text("picked among no longer exists")).to_be_visible()

@@ -1,0 +1,16 @@
+"""What a user does at the command line."""
+
+import pandas as pd
+from typer.testing import CliRunner
+
+from fairviz.cli import commands
+
+
+def run(line, statuses=(0,)):
+    result = CliRunner().invoke(commands, line.split(), catch_exceptions=False)
+    assert result.exit_code in statuses, result.output
+    return result
+
+
+def cells(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)

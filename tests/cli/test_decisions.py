@@ -1,0 +1,70 @@
+"""Checking decisions that were already made."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from fairlearn.metrics import demographic_parity_ratio
+
+import fairviz
+from tests.cli.steps import run
+from tests.samples import admissions
+
+CHECK = "decisions in.csv --protected sex --decision admitted --favourable yes"
+
+
+@pytest.fixture(autouse=True)
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    admissions().to_csv("in.csv", index=False)
+    return admissions()
+
+
+def test_an_impact_ratio_of_068_is_not_met_and_audit_points_to_it(table, tmp_path):
+    found = json.loads(run(f"{CHECK} --min-ratio 0.8 --json --report r.html", (3,)).stdout)
+    expected = demographic_parity_ratio(
+        table["able"], table["admitted"] == "yes", sensitive_features=table["sex"]
+    )
+    assert found["impact_ratio"] == pytest.approx(expected) == pytest.approx(0.16 / 0.236)
+    assert found["lower"] < expected < found["upper"] < 0.8
+    assert found["verdict"] == "not met"
+    assert [(g["name"], g["rows"], g["rate"]) for g in found["groups"]] == [
+        ("female", 3000, 0.16),
+        ("male", 3000, 0.236),
+    ]
+    assert "16.0%" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "is met" in run(f"{CHECK} --min-ratio 0.5").stdout
+
+    table[["sex", "admitted"]].to_csv("in.csv", index=False)
+    assert "fairviz decisions" in run("audit in.csv --protected sex", (0, 3)).output
+
+
+def test_scores_intersections_and_errors():
+    line = "decisions in.csv --protected sex --protected region --score score --rate 0.25"
+    found = json.loads(run(f"{line} --target able --json").stdout)
+    joint = found["groups"][:4]
+    assert sum(g["rate"] * g["rows"] for g in joint) == pytest.approx(1500)
+    assert list(found["attributes"])[1:] == ["sex", "region"]
+    assert found["impact_ratio"] <= found["attributes"]["sex"]["impact_ratio"]
+    assert len(found["error_gaps"]) == 2
+
+
+def test_the_interval_covers_the_true_ratio():
+    rng, groups = np.random.default_rng(0), np.repeat(list("abc"), 150)
+    chances = pd.Series(groups).map({"a": 0.3, "b": 0.24, "c": 0.3})
+    audits = [fairviz.audit_decisions(rng.random(450) < chances, groups) for _ in range(150)]
+    assert np.mean([each.lower <= 0.8 <= each.upper for each in audits]) >= 0.94
+    assert np.mean([each.lower for each in audits]) > 0.3
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (CHECK.replace("yes", "granted"), "granted"),
+        (CHECK.removesuffix(" --favourable yes"), "Give either"),
+        (f"{CHECK} --report in.csv", "overwrite"),
+    ],
+)
+def test_bad_input_exits_2_with_the_cause(line, cause):
+    assert cause in run(line, (2,)).stderr
