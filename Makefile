@@ -16,10 +16,12 @@ lint: .venv/tools-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# An interrupted venv can have its python and nothing else, so it is made afresh.
+.venv/made:
+	$(PYTHON) -m venv --clear .venv
+	touch $@
 
-.venv/app-installed: requirements.txt pyproject.toml | $(BIN)/python
+.venv/app-installed: requirements.txt pyproject.toml .venv/made
 	$(BIN)/pip install --quiet -r requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@

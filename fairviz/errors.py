@@ -28,6 +28,6 @@ def explain(error: Exception) -> str:
     if isinstance(error, RuntimeError) and "out of memory" in str(error):
         return (
             "The GPU ran out of memory. Try fewer rows or a smaller batch size, or start fairviz "
-            "with CUDA_VISIBLE_DEVICES empty to use the CPU."
+            "with FAIRVIZ_DEVICE=cpu."
         )
     return f"Unexpected {type(error).__name__}: {error}"

@@ -2,13 +2,20 @@
 
 import json
 import os
+import shutil
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import platformdirs
+
+Result = TypeVar("Result")
+
+_WAITS = (0.01, 0.03, 0.1, 0.3, 1.0)
+_STALE_SECONDS = 3_600
 
 
 def home_folder() -> Path:
@@ -16,6 +23,15 @@ def home_folder() -> Path:
     return Path(
         os.environ.get("FAIRVIZ_HOME") or platformdirs.user_data_dir("fairviz")
     ).expanduser()
+
+
+def private_folder(name: str) -> Path:
+    """A folder of the home folder that only its owner can enter."""
+    folder = home_folder() / name
+    folder.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):  # some file systems have no modes
+        folder.chmod(0o700)
+    return folder
 
 
 def data_folder() -> Path:
@@ -31,12 +47,36 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = path.with_name(f".{uuid.uuid4().hex}.draft")
     try:
         yield draft
-        draft.replace(path)
+        _patiently(lambda: draft.replace(path))
     except OSError as error:
         error.filename = str(path) if error.filename in (None, str(draft)) else error.filename
         raise
     finally:
+        _remove(draft)
+
+
+def _patiently(action: Callable[[], Result]) -> Result:
+    """Windows refuses to replace a file that is being read, and to read one being replaced."""
+    for seconds in _WAITS:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(seconds)
+    return action()
+
+
+def remove_stale_drafts(folder: Path, pattern: str = "") -> None:
+    """Those that a killed process left. `pattern` leads to the subfolders to look in."""
+    for draft in folder.glob(f"{pattern}.{'?' * 32}.draft"):
         with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _STALE_SECONDS:
+                _remove(draft)
+
+
+def _remove(draft: Path) -> None:
+    with suppress(OSError):
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        else:
             draft.unlink()
 
 
@@ -50,4 +90,4 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    return json.loads(_patiently(path.read_bytes))

@@ -27,5 +27,6 @@ with page("Data", lead="Choose the data, and what to hide in it."):
             data_view.offer_preparation(spec, need, "Embed the texts")
             st.stop()
         data_view.show_raw_leak(spec, dataset)
+    data_view.show_text_notes(spec, dataset)
     if dataset.kind == "table":
         data_view.show_proxies(spec, dataset)

@@ -1,7 +1,7 @@
 from fairviz.ui.shared.decision_choice import choose_decision, require_decoder
 from fairviz.ui.shared.layout import next_step, page
 from fairviz.ui.shared.verdict import show_verdict
-from fairviz.ui.views.digits import show_digits
+from fairviz.ui.views.images.page import show_images
 from fairviz.ui.views.table import show_table
 
 with page("Reconstructions", lead="What the data looks like after censoring."):
@@ -13,6 +13,6 @@ with page("Reconstructions", lead="What the data looks like after censoring."):
         next_step(message, "Topics", "See their topics instead")
     require_decoder(point)
     if decision.data.kind == "images":
-        show_digits(run, point)
+        show_images(decision)
     else:
         show_table(run, point)

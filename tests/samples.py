@@ -34,6 +34,16 @@ def repeated_people(n_people=120, seed=0):
     return X, rng.choice(["f", "m"], n_people)[person], person
 
 
+def bars(n_rows, share=0.3, seed=0):
+    """8 × 8 images of one bar each, and whether it is upright."""
+    rng = np.random.default_rng(seed)
+    images = np.exp(-((np.arange(8) - rng.uniform(1, 6, (n_rows, 1))) ** 2))
+    images = images[:, :, None].repeat(8, 2) * rng.uniform(0.6, 1, (n_rows, 1, 1))
+    is_upright = rng.random(n_rows) < share
+    images[is_upright] = images[is_upright].transpose(0, 2, 1)
+    return images.reshape(n_rows, 64).astype("f4"), is_upright
+
+
 def admissions():
     """16.0% of 3,000 women are admitted, and 23.6% of 3,000 men."""
     rng, rank = np.random.default_rng(0), np.tile(np.arange(3000), 2)

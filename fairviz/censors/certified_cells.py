@@ -172,7 +172,8 @@ class CertifiedCells(Censor, method="certified-cells"):
         self, training: Rows, weight: float, slack: float, generator: torch.Generator
     ) -> Network:
         """Descend the expected loss of a soft assignment, plus any distance beyond `slack`."""
-        n_inputs = self.feature_map_(training.features[:1]).shape[1]
+        feature_map = self.feature_map_.on(generator.device)
+        n_inputs = feature_map(training.features[:1]).shape[1]
         encoder = Network([n_inputs, _HIDDEN, self.n_components], generator, shortcut=True)
         optimizer = Optimizer(encoder.parameters(), _LEARNING_RATE, momentum=0.9)
         groups, outcomes = training.group_tensor(), training.outcome_tensor()
@@ -182,9 +183,7 @@ class CertifiedCells(Censor, method="certified-cells"):
         def step(fraction: float) -> dict[str, Tensor]:
             rows = next(batches)
             features = training.features[rows]
-            soft = (encoder(self.feature_map_(features)) * (1 + _SHARPENING * fraction**2)).softmax(
-                1
-            )
+            soft = (encoder(feature_map(features)) * (1 + _SHARPENING * fraction**2)).softmax(1)
             if training.n_outcomes < 2:
                 name, loss = "error", _spread(soft, features, row_weights[rows])
             else:

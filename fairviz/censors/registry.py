@@ -171,7 +171,7 @@ def recommended(shape: "Shape") -> str:
     if shape.kind == "images":
         return FOR_IMAGES
     is_table = shape.kind == "table" and shape.n_columns <= _WIDEST_TABLE
-    return LEAST_CHANGE if is_table else RECOMMENDED
+    return LEAST_CHANGE if is_table and not shape.is_embedding else RECOMMENDED
 
 
 def for_sweep(shape: "Shape") -> str:

@@ -1,6 +1,7 @@
 """A fitted censor as the bytes of one safetensors file, with no pickle."""
 
 import json
+import zlib
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -72,7 +73,20 @@ def dump_censor(censor: BaseCensor, extras: dict[str, Any] | None = None) -> byt
     """`extras` is any JSON to carry along."""
     tensors: dict[str, np.ndarray] = {}
     header = _describe(censor, extras or {}, tensors)
-    return save(tensors, {"fairviz": json.dumps(vars(header), default=_plain)})
+    stored = vars(header) | {"checksum": _checksum(tensors)}
+    return save(tensors, {"fairviz": json.dumps(stored, default=_plain)})
+
+
+def _checksum(tensors: dict[str, np.ndarray]) -> int:
+    return zlib.crc32(b"".join(tensors[name].tobytes() for name in sorted(tensors)))
+
+
+def _check_weights(tensors: dict[str, np.ndarray], checksum: int | None) -> None:
+    """Format 1 has no checksum, but none of its matrices is all zeros."""
+    matrices = (each for each in tensors.values() if each.ndim == 2 and min(each.shape) > 1)
+    is_whole = all(map(np.any, matrices)) if checksum is None else checksum == _checksum(tensors)
+    if not is_whole:
+        raise ValueError("its weights have changed since it was saved")
 
 
 def _describe(
@@ -110,6 +124,7 @@ def load_censor(path: Path) -> tuple[BaseCensor, dict[str, Any]]:
                 f"{path.name} is in model format {stored['format']}, and this fairviz reads up to "
                 f"{FORMAT}. Upgrade fairviz to open it."
             )
+        _check_weights(tensors, stored.get("checksum"))
         header = parse(stored, _Header)
         return _rebuild(header, tensors), header.extras
     except InputError:

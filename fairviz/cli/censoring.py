@@ -69,6 +69,12 @@ def censor(
     sheet: o.Sheet = None,
     decimal: o.Decimal = None,
     dates: o.Dates = None,
+    not_missing: o.NotMissing = None,
+    groups: o.Groups = None,
+    text_model: o.TextModel = None,
+    shuffle: Annotated[
+        bool, Option("--shuffle", help="Write the rows in a random order, which hides any sorting.")
+    ] = False,
 ) -> None:
     """Train a censor and audit it. With --output, the verdict is on what that file holds."""
     with working():
@@ -84,12 +90,13 @@ def censor(
         from fairviz.runs.spec import RunSpec
         from fairviz.runs.store import Run
 
-        check_paths([Path(source), key], output, model, report)
+        check_paths([Path(source), key, groups], output, model, report)
         _check_keying(id_column, key)
         check_threshold(threshold)
         needs_target = bool(method) and method_for(method or "").needs_target
         columns = (protected, target, text, drop, keep, kind, cut, merge, split_by, id_column)
-        data_spec = Request(notation(decimal, dates), *columns).data_spec(source, sheet)
+        request = Request(notation(decimal, dates, not_missing), *columns)
+        data_spec = request.data_spec(source, sheet, groups, text_model)
         settings = {name: _literal(value) for name, value in assignments(setting, "--set")}
         dataset = load(data_spec)
         spec = RunSpec.choosing(
@@ -105,7 +112,7 @@ def censor(
         check_kind(spec.method, dataset.kind, dataset.title)
         data = prepare(data_spec, dataset)
         doubts = _doubts(spec, data)
-        tell([*dataset.notes, *doubts])
+        tell([*data.dataset.notes, *doubts])
         if key and not key.exists():
             tell([f"Making the key {key}. Keep it secret, and give it to `fairviz apply`."])
         secret = keep_key(key) if key else None
@@ -123,9 +130,8 @@ def censor(
                     run.model_path(point.number), drafts.enter_context(replacing(model))
                 )
             if output:
-                findings = Export(run, point, codes, mark_training=mark_training).write(
-                    output, data
-                )
+                export = Export(run, point, codes, mark_training=mark_training, shuffled=shuffle)
+                findings = export.write(output, data)
                 decision, cautions = replace(decision, file_audit=findings.audit), findings.cautions
             if report:
                 write_bytes(report, decision_report(decision).encode())
@@ -145,27 +151,32 @@ def censor(
 def apply(
     model: Annotated[Path, Argument(metavar="MODEL", help="From the app or `censor --model`.")],
     file: Annotated[Path, Argument(metavar="FILE", help="Its columns are matched by name.")],
-    output: Annotated[Path, Option(metavar="FILE", help="A .csv or .parquet file to write.")],
+    output: Annotated[Path, Option(metavar="FILE", help=o.OUTPUT_HELP)],
     codes: o.Codes = False,
     id_column: o.Id = None,
     key: o.Key = None,
     sheet: o.Sheet = None,
     decimal: o.Decimal = None,
     dates: o.Dates = None,
+    not_missing: o.NotMissing = None,
 ) -> None:
-    """Censor new rows with a saved model."""
+    """Censor new rows or images with a saved model. Rows that hold their groups are audited."""
     with working():
         from fairviz.cli.request import notation
+        from fairviz.data.user.images import is_album
         from fairviz.data.user.reading import Reader
-        from fairviz.runs.release.applying import apply_model
+        from fairviz.runs.release.applying import apply_model, apply_to_images
         from fairviz.runs.release.keys import read_key
         from fairviz.runs.release.model_file import load
 
         check_paths([model, file, key], output)
         _check_keying(id_column, key)
-        reader, given = Reader(file, sheet), notation(decimal, dates)
+        reader, given = Reader(file, sheet), notation(decimal, dates, not_missing)
         keying: dict[str, Any] = {"id_column": id_column, "key": read_key(key) if key else None}
-        cautions = apply_model(load(model), reader, output, given, as_codes=codes, **keying)
+        if is_album(file):
+            cautions = apply_to_images(load(model), file, output)
+        else:
+            cautions = apply_model(load(model), reader, output, given, as_codes=codes, **keying)
     tell([*cautions, f"Wrote {output}."])
 
 

@@ -39,6 +39,7 @@ def decisions(
     sheet: o.Sheet = None,
     decimal: o.Decimal = None,
     dates: o.Dates = None,
+    not_missing: o.NotMissing = None,
 ) -> None:
     """Check decisions already made: each group's approval rate, impact ratio and errors."""
     with working():
@@ -53,7 +54,8 @@ def decisions(
             raise InputError("Give either --decision with --favourable, or --score with --rate.")
         check_paths([file], None, report)
         table = Table.read(file, sheet)
-        request = Request(notation(decimal, dates), protected, target, cut=cut, merge=merge)
+        given_notation = notation(decimal, dates, not_missing)
+        request = Request(given_notation, protected, target, cut=cut, merge=merge)
         rule = Rule(table.find(decision or score or ""), favourable, rate)
         checked = check_decisions(table, request.roles(table), rule, min_ratio)
         if report:

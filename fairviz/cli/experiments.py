@@ -37,6 +37,9 @@ def sweep(
     sheet: o.Sheet = None,
     decimal: o.Decimal = None,
     dates: o.Dates = None,
+    not_missing: o.NotMissing = None,
+    groups: o.Groups = None,
+    text_model: o.TextModel = None,
 ) -> None:
     """Trace the trade-off between hiding and usefulness, for the app's Threshold page."""
     with working():
@@ -49,7 +52,8 @@ def sweep(
         from fairviz.runs.spec import RunSpec
 
         columns = (protected, target, text, drop, keep, kind, cut, merge, split_by)
-        data = Request(notation(decimal, dates), *columns).data_spec(source, sheet)
+        request = Request(notation(decimal, dates, not_missing), *columns)
+        data = request.data_spec(source, sheet, groups, text_model)
         spec = RunSpec(
             data, for_sweep(load(data).shape), seed=seed, use_target=bool(target), sweep=True
         )

@@ -17,8 +17,8 @@ Source = Annotated[
     str,
     Argument(
         metavar="SOURCE",
-        help="A CSV, TSV, Excel, Parquet or JSON Lines file, or a built-in set: mnist, imdb, "
-        "adult, german, bank, compas, digits, loans.",
+        help="A CSV, TSV, Excel, Parquet, JSON Lines or NumPy file, a folder or zip of images, or "
+        "a built-in set: mnist, imdb, adult, german, bank, compas, digits, loans.",
     ),
 ]
 Protected = Annotated[list[str] | None, _columns("A column to hide.")]
@@ -34,7 +34,8 @@ Kind = Annotated[
     _columns("Set a column's kind: number, category, date, text or identifier.", "COL=KIND"),
 ]
 Cut = Annotated[
-    list[str] | None, _columns("Cut a protected number here, not at its median.", "COL=30,50")
+    list[str] | None,
+    _columns("Cut a protected number or date here, not at its median.", "COL=30,50"),
 ]
 Merge = Annotated[list[str] | None, _columns("Make one group of several.", "COL=A,B")]
 SplitBy = Annotated[
@@ -63,6 +64,26 @@ Dates = Annotated[
     Literal["day-first", "month-first"] | None,
     Option(help="The order, where 01/02/2024 is ambiguous.", rich_help_panel=_FILE),
 ]
+NotMissing = Annotated[
+    list[str] | None,
+    Option(metavar="LABEL", help="A real label, such as NA. Repeatable.", rich_help_panel=_FILE),
+]
+Groups = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        help="Holds the protected columns, row for row, or for images beside their file names.",
+        rich_help_panel=_FILE,
+    ),
+]
+TextModel = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="The sentence model: multilingual, a sentence-transformers name, or a folder.",
+        rich_help_panel=_FILE,
+    ),
+]
 Threshold = Annotated[
     float | None,
     Option(metavar="T", help="The highest balanced accuracy allowed to an attacker, such as 0.6."),
@@ -71,7 +92,8 @@ Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="The same seed trains th
 Thorough = Annotated[bool, Option("--thorough", help="Add three slower attackers to the audit.")]
 Codes = Annotated[bool, Option("--codes", help="Write the codes, not the censored table.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
-Output = Annotated[Path | None, Option(metavar="FILE", help="A .csv or .parquet file to write.")]
+OUTPUT_HELP = "A .csv, .parquet, .npy or .npz file to write. For images, a .zip or a new folder."
+Output = Annotated[Path | None, Option(metavar="FILE", help=OUTPUT_HELP)]
 Report = Annotated[Path | None, Option(metavar="FILE", help="Write a report, as one HTML file.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Fit the censors on this Dask cluster.")

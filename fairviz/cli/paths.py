@@ -7,10 +7,13 @@ from fairviz.errors import InputError
 
 def check_paths(inputs: list[Path | None], table: Path | None, *others: Path | None) -> None:
     """`table` and `others` are to be written."""
-    from fairviz.data.writing import FORMATS, check_destination  # loads pandas
+    from fairviz.data.user.images import is_album  # loads pandas
+    from fairviz.data.writing import ALBUMS, FORMATS, check_destination
 
+    has_images = any(path.exists() and is_album(path) for path in inputs if path)
+    formats = (*ALBUMS, *FORMATS) if has_images else FORMATS
     taken = [path.resolve() for path in inputs if path]
-    for path, suffixes in ((table, FORMATS), *((other, ()) for other in others)):
+    for path, suffixes in ((table, formats), *((other, ()) for other in others)):
         if path:
             check_destination(path, suffixes)
             if path.resolve() in taken:

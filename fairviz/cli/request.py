@@ -1,13 +1,13 @@
 """Command-line options turned into a description of the data."""
 
-import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from fairviz.data.catalog import SOURCES, load, resolved
-from fairviz.data.dataset import DataSpec
+from fairviz.data.dataset import MULTILINGUAL_MODEL, DataSpec
+from fairviz.data.user.beside import FILE, FOLDER
 from fairviz.data.user.columns import KINDS, Notation, find_name
 from fairviz.data.user.grid import name_key
 from fairviz.data.user.grouping import Grouping
@@ -19,9 +19,12 @@ from fairviz.errors import InputError
 _PUBLISHED_NAMES = {"marital": "marital status", "y": "subscription", "two_year_recid": "rearrest"}
 
 
-def notation(decimal: str | None, dates: str | None) -> Notation:
+def notation(
+    decimal: str | None, dates: str | None, not_missing: list[str] | None = None
+) -> Notation:
     day_first = None if dates is None else dates == "day-first"
-    return Notation({"point": ".", "comma": ","}.get(decimal or ""), day_first)
+    mark = {"point": ".", "comma": ","}.get(decimal or "")
+    return Notation(mark, day_first, tuple(not_missing or ()))
 
 
 def assignments(texts: list[str] | None, option: str) -> list[tuple[str, str]]:
@@ -44,17 +47,38 @@ class Request:
     split_by: str | None = None
     id: str | None = None
 
-    def data_spec(self, source: str, sheet: str | None) -> DataSpec:
+    def data_spec(
+        self,
+        source: str,
+        sheet: str | None,
+        groups: Path | None = None,
+        text_model: str | None = None,
+    ) -> DataSpec:
         """A file is copied among the uploads, so that its runs open in the app."""
-        if source in SOURCES:
-            return self._built_in(source)
-        if not Path(source).is_file():
+        model = MULTILINGUAL_MODEL if text_model == "multilingual" else text_model
+        spec = self._built_in(source) if source in SOURCES else self._file(source, sheet, groups)
+        return replace(spec, text_model=model or spec.text_model)
+
+    def _file(self, source: str, sheet: str | None, groups: Path | None) -> DataSpec:
+        if not Path(source).exists():
             raise InputError(f"{source} is neither a file nor one of {', '.join(SOURCES)}.")
-        upload = Upload.add(Path(source), sheet)
-        roles = self.roles(upload.table())
+        upload = Upload.add(Path(source), sheet, groups)
+        roles = self._for_groups_beside(upload.table()).roles(upload.table())
         if roles.protected:
             upload.confirm(roles)
         return DataSpec(upload.source, roles=roles)
+
+    def _for_groups_beside(self, table: Table) -> "Request":
+        """A lone column of groups needs no naming. Named subfolders are hidden among the rest."""
+        others = [name for name in table.beside if name not in (FILE, self.target)]
+        others = [name for name in others if name != FOLDER] or others
+        if not self.protected:
+            return replace(self, protected=others) if len(others) == 1 else self
+        folders = set(table.cells(FOLDER)) if table.pixels and FOLDER in table.beside else set()
+        if not set(self.protected) < folders - set(table.profiles):
+            return self
+        rest = ",".join(sorted(folders - set(self.protected)))
+        return replace(self, protected=[FOLDER], merge=[f"{FOLDER}={rest}"])
 
     def roles(self, table: Table) -> Roles:
         kinds = {table.find(name): kind for name, kind in assignments(self.kind, "--kind")}
@@ -68,15 +92,13 @@ class Request:
             split_by=self.split_by and table.find(self.split_by),
             id=self.id and table.find(self.id),
             kinds=tuple(kinds.items()),
-            decimal=self.notation.decimal,
-            day_first=self.notation.day_first,
-        )
+        ).reading(self.notation)
         groupings = {
             n: table.default_grouping(n, roles) for n in map(table.find, self.protected or [])
         }
         for name, points in assignments(self.cut, "--cut"):
             name = find_name(name, groupings, "The list of protected columns")
-            groupings[name] = Grouping(name, cuts=_numbers(points))
+            groupings[name] = groupings[name].cut_at(points.split(","))
         for name, labels in assignments(self.merge, "--merge"):
             name = find_name(name, groupings, "The list of protected columns")
             groupings[name] = Grouping(name, merged=tuple(labels.split(",")))
@@ -123,12 +145,3 @@ class Request:
                 expected = "it has none" if target is None else f"expected “{target.name}”"
                 raise InputError(f"Got “{name}” as the target of {source}; {expected}.")
         return replace(resolved(spec), carry_target=bool(self.keep))
-
-
-def _numbers(text: str) -> tuple[float, ...]:
-    try:
-        if all(map(math.isfinite, points := tuple(map(float, text.split(","))))):
-            return points
-    except ValueError:
-        pass
-    raise InputError(f"Got the cut points {text!r}; expected numbers such as 30,50.")

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from fairviz.cli import options as o
 from fairviz.cli.terminal import exit_by_verdict, print_audit, tell, working
@@ -24,6 +24,7 @@ def describe(
     sheet: o.Sheet = None,
     decimal: o.Decimal = None,
     dates: o.Dates = None,
+    not_missing: o.NotMissing = None,
 ) -> None:
     """Show how fairviz reads a file: each column's kind, and what was changed."""
     with working():
@@ -31,7 +32,7 @@ def describe(
         from fairviz.data.user.table import Table
 
         table = Table.read(file, sheet)
-        roles = Request(notation(decimal, dates), kind=kind).roles(table)
+        roles = Request(notation(decimal, dates, not_missing), kind=kind).roles(table)
         notes, columns = list(table.notes), []
         for name in table.profiles:
             parsed = table.parse(name, roles)
@@ -57,9 +58,7 @@ def describe(
 def audit(
     source: o.Source,
     protected: o.Protected = None,
-    groups: Annotated[
-        Path | None, Option(metavar="FILE", help="Holds the protected columns, row for row.")
-    ] = None,
+    groups: o.Groups = None,
     threshold: o.Threshold = None,
     thorough: o.Thorough = False,
     seed: o.Seed = 0,
@@ -73,21 +72,22 @@ def audit(
     sheet: o.Sheet = None,
     decimal: o.Decimal = None,
     dates: o.Dates = None,
+    not_missing: o.NotMissing = None,
 ) -> None:
     """Measure how well fresh attackers recover the protected columns from a table or codes."""
     with working():
         from fairviz.cli.request import Request, notation
         from fairviz.data.catalog import SOURCES
+        from fairviz.data.user.images import is_album
         from fairviz.data.user.table import Table
         from fairviz.runs.release.decision_file import likely_decision
-        from fairviz.runs.release.file_audit import audit_built_in, audit_table
+        from fairviz.runs.release.file_audit import audit_table, audit_whole
 
         check_threshold(threshold)
-        request = Request(
-            notation(decimal, dates), protected, None, text, drop, None, kind, cut, merge, split_by
-        )
-        if source in SOURCES and not groups:
-            report, attribute = audit_built_in(request.data_spec(source, None), seed, thorough)
+        columns = (protected, None, text, drop, None, kind, cut, merge, split_by)
+        request = Request(notation(decimal, dates, not_missing), *columns)
+        if (source in SOURCES and not groups) or is_album(Path(source)):
+            report, attribute = audit_whole(request.data_spec(source, None, groups), seed, thorough)
         else:
             table = Table.read(Path(source), sheet)
             groups_file = Table.read(groups) if groups else None

@@ -107,8 +107,8 @@ def find_source(name: str) -> Source:
         description = f"{table.n_rows:,} rows and {len(table.profiles):,} columns."
         return Source(
             table.name,
-            "table",
-            description,
+            "images" if table.pixels else "table",
+            f"{table.n_rows:,} images." if table.pixels else description,
             "your file",
             lambda s: table.dataset(s.roles or Roles()),
         )

@@ -5,10 +5,12 @@ from typing import Literal
 
 import pandas as pd
 
+from fairviz.data.user.columns import Notation
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.roles import Roles
 
 DEFAULT_TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ALL_REVIEWS = 25_000
 
 Kind = Literal["images", "text", "table"]
@@ -35,6 +37,7 @@ class Shape:
     kind: Kind
     n_columns: int = 0
     has_text: bool = False
+    is_embedding: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,11 @@ class Dataset:
     )  # the same, read if it can be
     carried_texts: list[str] = field(default_factory=list)  # those that are free text
     image_shape: tuple[int, ...] = ()  # height, width and channels
+    file_names: pd.Series | None = None  # of a user's images
+    is_embedding: bool = False  # its columns mean nothing one by one
+    notation: Notation = field(default_factory=Notation)  # how its file was read
     column_order: list[str] = field(default_factory=list)  # in the user's file
 
     @property
     def shape(self) -> Shape:
-        return Shape(self.kind, self.features.shape[1], bool(self.text_columns))
+        return Shape(self.kind, self.features.shape[1], bool(self.text_columns), self.is_embedding)

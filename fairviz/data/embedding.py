@@ -12,7 +12,7 @@ from safetensors.numpy import load_file, save
 
 from fairviz import progress
 from fairviz.errors import InputError
-from fairviz.files import home_folder, write_bytes
+from fairviz.files import home_folder, private_folder, write_bytes
 
 _BLOCK = 200
 _CPU_BATCH_CHARACTERS = 5_000  # small batches stay in the cache, and need little padding
@@ -40,8 +40,26 @@ def embed(texts: Sequence[str], model: str, cache: Path | None = None) -> np.nda
             with progress.span(len(found) / len(blocks), (len(found) + 1) / len(blocks)):
                 found[number] = _encode(encoder, block, f"Embedding {len(texts):,} texts")
             if path:
-                write_bytes(path, save({"vectors": found[number]}))
+                private_folder("embeddings")
+                stored = {"vectors": found[number], "tokens": _token_counts(encoder, block)}
+                write_bytes(path, save(stored))
     return np.vstack([found[number] for number in range(len(blocks))])
+
+
+def share_cut(texts: Sequence[str], model: str, cache: Path) -> tuple[float, float]:
+    """Of embedded texts: the share that was too long for the model, and of their tokens, lost."""
+    found = [_read(_block_path(block, model, cache), "tokens") for block in _blocks(texts)]
+    whole, read = np.hstack([np.zeros((2, 0)), *(each for each in found if each is not None)])
+    is_cut = whole > read
+    return (is_cut.mean(), 1 - read[is_cut].sum() / whole[is_cut].sum()) if is_cut.any() else (0, 0)
+
+
+def _token_counts(encoder: Any, block: list[str]) -> np.ndarray:
+    """(2, texts): how many tokens each has, and how many of them the model reads."""
+    if not callable(encoder.tokenizer):  # a static model reads them all
+        return np.zeros((2, 0))
+    whole = np.array([len(ids) for ids in encoder.tokenizer(block, verbose=False)["input_ids"]])
+    return np.array([whole, whole.clip(max=encoder.max_seq_length)])
 
 
 def _blocks(texts: Sequence[str]) -> list[list[str]]:
@@ -54,9 +72,9 @@ def _block_path(block: list[str], model: str, cache: Path) -> Path:
     return cache / f"{hashlib.sha256(json.dumps([model, edits, block]).encode()).hexdigest()[:32]}"
 
 
-def _read(path: Path) -> np.ndarray | None:
+def _read(path: Path, part: str = "vectors") -> np.ndarray | None:
     try:
-        return load_file(path)["vectors"]
+        return load_file(path).get(part)
     except (FileNotFoundError, SafetensorError):
         return None
 
@@ -83,15 +101,17 @@ def _in_fastest_precision(encoder: Any) -> Any:
 def _load_model(model: str) -> Any:
     from sentence_transformers import SentenceTransformer  # takes ten seconds to import
 
+    from fairviz.nn.device import pick_device
+
     if not model.strip():
         raise InputError("Got no sentence model; expected a name or a folder.")
     name = str(Path(model).expanduser()) if model.startswith("~") else model
     try:
         try:
             # A model that is already here needs no word with its hub.
-            return SentenceTransformer(name, local_files_only=True)
+            return SentenceTransformer(name, device=str(pick_device()), local_files_only=True)
         except (OSError, ValueError):
-            return SentenceTransformer(name)
+            return SentenceTransformer(name, device=str(pick_device()))
     except Exception as error:  # the hub's client raises many kinds
         cause = str(error).partition("\n")[0]
         raise InputError(

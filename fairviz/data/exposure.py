@@ -6,7 +6,8 @@ from scipy.stats import chi2_contingency
 
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL
 from fairviz.data.embedding import embed
-from fairviz.data.features import MOST_CATEGORIES, days, texts_of
+from fairviz.data.features import MOST_CATEGORIES, texts_of
+from fairviz.data.user.dates import days
 from fairviz.groups import Groups
 
 TRAINED_ON = "fairviz_trained_on"

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from fairviz.data.embedding import embed
+from fairviz.data.user.dates import days
 from fairviz.data.user.grid import name_key
 from fairviz.records import parse
 
 MOST_CATEGORIES = 50
 OTHER = "(other)"
 ALL_DECIMALS = 15
+_STRAY, _REACH = 0.5, 10  # times the range of the training values
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,20 @@ class Number:
         )
 
     def encode(self, values: pd.Series) -> np.ndarray:
-        return ((values.to_numpy(np.float64, na_value=self.fill) - self.centre) / self.scale)[
-            :, None
-        ]
+        numbers = values.to_numpy(np.float64, na_value=self.fill)
+        if self.low == self.high and self.scale < 1:  # a constant's scale is mere rounding error
+            numbers = np.full(len(numbers), self.low)
+        return ((numbers - self.centre) / self.scale)[:, None]
+
+    def is_outside(self, values: pd.Series) -> pd.Series:
+        """Further from the training values than new rows stray by chance."""
+        room = _STRAY * (self.high - self.low)
+        return (values < self.low - room) | (values > self.high + room)
+
+    def within_reach(self, values: pd.Series) -> pd.Series:
+        """So that one wild cell cannot swamp the rest of its row."""
+        room = _REACH * (self.high - self.low)
+        return values.clip(self.low - room, self.high + room)
 
     def decode(self, block: np.ndarray) -> Any:
         numbers = block[:, 0].astype(np.float64) * self.scale + self.centre
@@ -67,12 +80,19 @@ class Date(Number):
     def encode(self, values: pd.Series) -> np.ndarray:
         return super().encode(days(values))
 
+    def is_outside(self, values: pd.Series) -> pd.Series:
+        return (days(values) < self.low) | (days(values) > self.high)
+
+    def within_reach(self, values: pd.Series) -> pd.Series:
+        return values.clip(*_dates(np.array([self.low, self.high])))
+
     def decode(self, block: np.ndarray) -> Any:
-        return pd.to_datetime(super().decode(block) * 86_400, unit="s").round("s")
+        return _dates(super().decode(block))
 
 
-def days(dates: pd.Series) -> pd.Series:
-    return (dates - pd.Timestamp(0, unit="s")) / pd.Timedelta(1, "D").as_unit("s")
+def _dates(since_1970: np.ndarray) -> pd.DatetimeIndex:
+    """In whole seconds, which reach the year 9999."""
+    return pd.DatetimeIndex(np.round(since_1970 * 86_400.0).astype("datetime64[s]"))
 
 
 @dataclass(frozen=True)

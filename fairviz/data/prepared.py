@@ -1,7 +1,7 @@
 """A data set split three ways and turned into numbers."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairviz.data import embedding
 from fairviz.data.catalog import load
-from fairviz.data.dataset import Dataset, DataSpec
+from fairviz.data.dataset import DEFAULT_TEXT_MODEL, Dataset, DataSpec
 from fairviz.data.features import Encoding, Text, embed_columns, texts_of
 from fairviz.errors import InputError
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups, number_units
@@ -129,12 +129,31 @@ def is_embedded(dataset: Dataset, spec: DataSpec) -> bool:
     )
 
 
+def text_notes(dataset: Dataset, spec: DataSpec) -> list[str]:
+    """What the sentence model could not read of texts that have been embedded."""
+    notes, cache = [], embedding.cache_folder(spec.source)
+    for name in dataset.text_columns:
+        cut, lost = embedding.share_cut(texts_of(dataset.features[name]), spec.text_model, cache)
+        if cut:
+            notes.append(
+                f"“{name}”: {cut:.{0 if cut >= 0.01 else 2}%} of the texts are too long for the "
+                f"sentence model, which skipped the last {lost:.0%} of those."
+            )
+    if spec.roles and dataset.text_columns and spec.text_model == DEFAULT_TEXT_MODEL:
+        notes.append(
+            "The sentence model knows only English. For other languages, choose the multilingual "
+            "one (--text-model)."
+        )
+    return notes
+
+
 def prepare(spec: DataSpec, dataset: Dataset | None = None) -> Prepared:
     """Download, embed, split and encode. `dataset` is for a caller that has loaded it already."""
     dataset = dataset or load(spec)
     groups, split = split_rows(dataset, spec)
     table, cache = dataset.features, embedding.cache_folder(spec.source)
     vectors = embed_columns(table, dataset.text_columns, spec.text_model, cache)
+    dataset = replace(dataset, notes=dataset.notes + text_notes(dataset, spec))
     encoding = Encoding.fit(
         table.iloc[split.training],
         {name: rows[split.training] for name, rows in vectors.items()},

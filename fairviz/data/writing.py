@@ -1,29 +1,43 @@
-"""Tables written as CSV or Parquet, whole or not at all."""
+"""Tables written as CSV, Parquet or NumPy files, or as images, whole or not at all."""
 
+import io
+import itertools
 import os
+import re
+import shutil
+import zipfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from PIL import Image
 
 from fairviz import progress
 from fairviz.errors import InputError
-from fairviz.files import replacing
+from fairviz.files import remove_stale_drafts, replacing
 
-FORMATS = (".csv", ".parquet")
+FORMATS = (".csv", ".parquet", ".npy", ".npz")
+ALBUMS = (".zip", "")  # the second is a folder
 _BLOCK_ROWS = 20_000
+_JPEG_QUALITY = 95
+_MARK = "\ufeff"  # without it, Excel garbles every letter that is not ASCII
+# Signs and digits alone, as in a phone number, can do nothing in a spreadsheet.
+_FORMULA, _HARMLESS = r"\s*[=+@-]|[\t\r]", r"\s*[+-][\d\s().,/%+-]*"
 
 
 def check_destination(path: Path, suffixes: tuple[str, ...] = ()) -> None:
     """Refuse before the work, rather than after it."""
     if suffixes and path.suffix.lower() not in suffixes:
-        raise InputError(f"Got the output {path.name}; expected a {' or '.join(suffixes)} file.")
+        expected = " or ".join(f"a {each} file" if each else "a new folder" for each in suffixes)
+        raise InputError(f"Got the output {path.name}; expected {expected}.")
     if path.is_dir():
-        raise InputError(f"{path} is a folder; expected a file name.")
+        raise InputError(f"{path} is a folder that exists; expected a new name.")
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
         raise InputError(f"The folder {path.parent} does not exist or cannot be written to.")
+    remove_stale_drafts(path.parent)
 
 
 def blocks_of(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
@@ -32,9 +46,62 @@ def blocks_of(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
         yield table.iloc[start : start + _BLOCK_ROWS]
 
 
-def write_table(blocks: Iterable[pd.DataFrame], path: Path) -> None:
+def write_table(blocks: Iterable[pd.DataFrame], path: Path) -> list[str]:
+    """Returns a note on anything that the format made it change."""
+    suffix = path.suffix.lower()
     with replacing(path) as draft:
-        (_write_parquet if path.suffix.lower() == ".parquet" else _write_csv)(iter(blocks), draft)
+        if suffix == ".parquet":
+            _write_parquet(iter(blocks), draft)
+        elif suffix in (".npy", ".npz"):
+            _write_arrays(pd.concat(blocks), draft, suffix)
+        else:
+            return _write_csv(iter(blocks), draft)
+    return []
+
+
+def write_images(pixels: np.ndarray, names: Iterable[str], path: Path) -> None:
+    """`pixels` is (images, height, width, channels), from 0 to 1. Into a zip, or a new folder."""
+    files = ((name, _image_file(each, name)) for name, each in zip(names, pixels, strict=True))
+    with replacing(path) as draft:
+        if path.suffix:
+            with zipfile.ZipFile(draft, "w") as archive:
+                for name, content in files:
+                    archive.writestr(zipfile.ZipInfo(name), content)
+            return
+        for name, content in files:
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(content)
+
+
+def _image_file(pixels: np.ndarray, name: str) -> bytes:
+    progress.report(0)
+    values = np.round(255 * pixels.clip(0, 1)).astype(np.uint8)
+    picture = Image.fromarray(values[..., 0] if values.shape[2] == 1 else values)
+    kind = Image.registered_extensions()[PurePosixPath(name).suffix.lower()]
+    picture.save(file := io.BytesIO(), kind, quality=_JPEG_QUALITY, lossless=True)
+    return file.getvalue()
+
+
+def _write_arrays(table: pd.DataFrame, path: Path, suffix: str) -> None:
+    """The columns “x 1”, “x 2” and so on become one array, x."""
+    arrays = {}
+    for stem, own in itertools.groupby(table, lambda name: re.sub(r" \d+$", "", name)):
+        part = table[names := list(own)]
+        if all(map(pd.api.types.is_numeric_dtype, part.dtypes)):
+            values = part.to_numpy(np.float32 if len(names) > 1 else float)
+        else:
+            values = np.array(part.astype("str").fillna("").to_numpy(), dtype=str)
+        arrays[stem] = values[:, 0] if names == [stem] else values
+    if suffix == ".npy" and len(arrays) > 1:
+        raise InputError(f"A .npy file holds one array, not {', '.join(arrays)}. Write .npz.")
+    with path.open("wb") as file:
+        if suffix == ".npy":
+            np.save(file, arrays.popitem()[1], allow_pickle=False)
+            return
+        with zipfile.ZipFile(file, "w") as archive:  # np.savez reserves some names for itself
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
 
 
 def _write_parquet(blocks: Iterator[pd.DataFrame], path: Path) -> None:
@@ -51,20 +118,42 @@ def _write_parquet(blocks: Iterator[pd.DataFrame], path: Path) -> None:
                 ) from error
 
 
-def _write_csv(blocks: Iterator[pd.DataFrame], path: Path) -> None:
+def _write_csv(blocks: Iterator[pd.DataFrame], path: Path) -> list[str]:
+    is_ascii, n_defused = True, 0
     with path.open("w", encoding="utf-8", newline="") as file:
         for number, block in enumerate(blocks):
-            file.write(csv_text(block, header=number == 0))
+            file.write(text := _csv_lines(block, header=number == 0))
+            is_ascii &= text.isascii()
+            n_defused += sum(_is_formula(v).sum() for _, v in block.select_dtypes("str").items())
+    if not is_ascii:
+        with replacing(path) as draft, draft.open("wb") as marked, path.open("rb") as plain:
+            marked.write(_MARK.encode())
+            shutil.copyfileobj(plain, marked)
+    note = (
+        f"{n_defused:,} cell(s) got a leading apostrophe, so that no spreadsheet runs them as "
+        "formulas. Parquet holds them as they were."
+    )
+    return [note] if n_defused else []
 
 
-def csv_text(table: pd.DataFrame, *, header: bool = True) -> str:
+def csv_text(table: pd.DataFrame) -> str:
+    text = _csv_lines(table, header=True)
+    return text if text.isascii() else _MARK + text
+
+
+def _csv_lines(table: pd.DataFrame, *, header: bool) -> str:
     """With a leading apostrophe on any text that a spreadsheet would run as a formula."""
-    safe = table.assign(**{n: _defuse(v) for n, v in table.select_dtypes("str").items()})
-    names = list(_defuse(pd.Series(table.columns, dtype="str")))
+    safe = table.copy(deep=False)
+    for name, cells in table.select_dtypes("str").items():
+        safe[name] = _defused(cells)
+    names = list(_defused(pd.Series(table.columns, dtype="str")))
     # With CRLF, a carriage return inside a cell is quoted too.
     return safe.to_csv(index=False, header=header and names, lineterminator="\r\n")
 
 
-def _defuse(cells: pd.Series) -> pd.Series:
-    is_formula = cells.str.match(r"\s*[=+@-]|[\t\r]") & ~cells.str.fullmatch(r"[+-]\d+(\.\d+)?")
-    return cells.mask(is_formula, "'" + cells)
+def _is_formula(cells: pd.Series) -> pd.Series:
+    return cells.str.match(_FORMULA) & ~cells.str.fullmatch(_HARMLESS)
+
+
+def _defused(cells: pd.Series) -> pd.Series:
+    return cells.mask(_is_formula(cells), "'" + cells)

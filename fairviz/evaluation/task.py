@@ -72,6 +72,8 @@ def classical_accuracies(
     # A class needs a few rows for the SVM to calibrate itself.
     usable = np.bincount(known[1])[known[1]] >= 5
     codes, (seen, labels) = known[0][usable], np.unique(known[1][usable], return_inverse=True)
+    if len(seen) < 2:
+        return {}
     columns, shares = view(np.vstack([codes, scored[0]])), np.bincount(labels) / len(labels)
     accuracies = {}
     for model in (LOGISTIC, *CLASSICAL):

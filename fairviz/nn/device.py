@@ -1,28 +1,62 @@
 """Choosing where to train, and in what precision."""
 
+import threading
+from functools import cache
+
 import torch
 
+from fairviz import progress
 from fairviz.errors import InputError
+from fairviz.nn.preference import preferred_device
+
+_mps_owner: list[threading.Thread] = []
+_CLAIMING = threading.Lock()
 
 
 def pick_device(name: str = "auto") -> torch.device:
-    """CUDA or MPS when present, else the CPU."""
-    present = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
-        "cpu": True,
-    }
-    available = [kind for kind, found in present.items() if found]
+    """By default the preferred one, or else a GPU that works, or else the CPU."""
+    present = _present()
+    name = preferred_device() if name == "auto" else str(name)
     if name == "auto":
-        return torch.device(available[0])
-    if str(name).partition(":")[0] not in available:
-        raise InputError(f"Got device={name!r}; expected auto or one of {', '.join(available)}.")
+        name = present[0]
+    elif name.partition(":")[0] not in present:
+        raise InputError(f"Got the device {name!r}; expected auto or one of {', '.join(present)}.")
+    if (name.startswith("mps") and not _claim_mps()) or _fault(name):
+        return torch.device("cpu")
     return torch.device(name)
+
+
+def _present() -> list[str]:
+    found = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    return [*(kind for kind in found if found[kind]), "cpu"]
+
+
+@cache
+def _fault(name: str) -> str | None:
+    """An old card, or MPS in a virtual machine, is listed and yet cannot compute."""
+    try:
+        ones = torch.ones(2, 2, device=name)
+        (ones @ ones).relu().sum().item()
+    except (RuntimeError, AssertionError) as error:
+        cause = str(error).partition("\n")[0]
+        progress.warn(f"The device {name} failed a test, so the CPU is used: {cause}", UserWarning)
+        return cause
+    return None
+
+
+def _claim_mps() -> bool:
+    """It crashes the process if two threads use it."""
+    with _CLAIMING:
+        if not (_mps_owner and _mps_owner[0].is_alive()):
+            _mps_owner[:] = [threading.current_thread()]
+        return _mps_owner[0] is threading.current_thread()
 
 
 def describe_device(device: torch.device) -> str:
     if device.type == "cuda":
         return f"GPU ({torch.cuda.get_device_name(device)})"
+    if device.type == "cpu" and preferred_device() != "cpu" and _fault(_present()[0]):
+        return "CPU, because the GPU failed a test"
     return {"mps": "Apple GPU", "cpu": "CPU"}[device.type]
 
 

@@ -19,7 +19,15 @@ from safetensors.numpy import load_file, save
 
 from fairviz.errors import FairvizError, InputError, explain
 from fairviz.evaluation.curve import STRENGTHS
-from fairviz.files import home_folder, read_json, replacing, write_bytes, write_json
+from fairviz.files import (
+    home_folder,
+    private_folder,
+    read_json,
+    remove_stale_drafts,
+    replacing,
+    write_bytes,
+    write_json,
+)
 from fairviz.groups import Groups
 from fairviz.progress import Meter
 from fairviz.records import parse
@@ -77,7 +85,8 @@ class Run:
     @classmethod
     def create(cls, spec: RunSpec, name: str) -> "Run":
         now = datetime.now(UTC)
-        run = cls(_runs_folder() / f"{now:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}")
+        remove_stale_drafts(home_folder(), "**/")
+        run = cls(private_folder("runs") / f"{now:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}")
         run.folder.mkdir(parents=True)
         try:
             run._lock.acquire()
@@ -347,6 +356,6 @@ def finished_runs(specs: Sequence[RunSpec], fingerprint: str | None = None) -> l
     done = {}
     for run in reversed(list_runs() if fingerprint is None else runs_on(fingerprint)):
         with suppress(DamagedRunError):
-            if run.state.status == DONE and run.is_current:
+            if run.state.status == DONE and run.is_current and run.baseline() and run.points():
                 done[run.spec.key] = run
     return [done.get(spec.key) for spec in specs]

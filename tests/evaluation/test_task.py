@@ -11,7 +11,7 @@ from tests.samples import planted
 def test_gaps_agree_with_fairlearn():
     X, groups, y = planted(n_groups=3)
     scores = fit_task_model(Examples(X[:1000], y[:1000]), 2, 0)(X[1000:])
-    figures = task_figures(scores, y[1000:], groups[1000:])
+    figures = task_figures(scores, y[1000:], np.unique(groups[1000:], return_inverse=True)[1])
     arguments = (y[1000:], scores.argmax(axis=1))
     for ours, theirs in [
         (figures.parity_gap, demographic_parity_difference),

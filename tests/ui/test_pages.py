@@ -11,6 +11,8 @@ from fairviz.censors.registry import METHODS
 from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.data.user.uploads import Upload
+from fairviz.runs.choosing.decision import decide
+from fairviz.runs.execution.experiment import execute
 from fairviz.runs.execution.jobs import QUEUE, cancel_run, start_run
 from fairviz.runs.execution.measuring import find_proxies
 from fairviz.runs.spec import RunSpec
@@ -256,3 +258,21 @@ def test_decisions_in_a_file_are_checked(tmp_path):
     labelled(app.selectbox, "Which value means yes").select("yes")
     assert "at least 0.8 is not met" in said(settled(app))
     assert "16.0%" in drawn(app)
+
+
+def test_images_can_be_explored_guessed_at_and_compared():
+    spec = RunSpec(DataSpec("digits"), "latent-flow", 0.8, {"epochs": 2, "n_components": 6})
+    run = Run.create(replace(spec, sweep=True), "Flow")
+    execute(run, fits=[run.spec, replace(spec, method="autoencoder", threshold=None)])
+    app = after_its_jobs(visit("Reconstructions", run=run.id))
+    assert "What the 8s became" in said(app)
+    labelled(app.selectbox, "Order").select("The attacker is surest")
+    confidence = run.arrays(f"points/{decide(run).chosen.point.name}-examined")["after"]
+    surest = confidence[run.arrays("test")["groups"] == 0, 0].max()
+    assert f"is **{surest:.0%}** sure after" in said(settled(app))
+
+    labelled(app.segmented_control, "View").set_value("Blind test")
+    labelled(settled(app).button, "Show the answer").click()
+    assert settled(app).metric[0].value == "12 of 24"
+    labelled(app.segmented_control, "View").set_value("Methods side by side")
+    assert f"Autoencoder: guessed {run.point(2).test.audit.leakage * 100:.0f}" in said(settled(app))

@@ -48,6 +48,7 @@ class BottleneckGame:
     ) -> None:
         self.recipe, self.weight = recipe, min(weight, _HIGHEST_FIRST_WEIGHT)
         self._feature_map, self._generator = feature_map, generator
+        self._map_batch = feature_map.on(generator.device)
         self._rows, self._groups = training, training.group_tensor()
         # Components are the cheaper thing to rebuild, and the final decoder is trained later.
         self._features = (
@@ -115,7 +116,7 @@ class BottleneckGame:
         features, groups = self._features[rows], self._groups[rows]
         # Batches hold the groups in equal numbers; these weights restore the true mix.
         weights = self._row_weights[rows] / self._row_weights[rows].sum()
-        inputs = features if self._feature_map.is_projection else self._feature_map(features)
+        inputs = features if self._feature_map.is_projection else self._map_batch(features)
         clean = standardize(self._encoder(inputs), weights)
         codes = self._noisy(clean)
 

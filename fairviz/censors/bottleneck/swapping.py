@@ -66,7 +66,9 @@ def fit_plain_encoder(
         codes = standardize(encoder(inputs[rows]))
         codes = codes + noise * loop.normal_like(codes, generator)
         error = mse_loss(decoder(codes), inputs[rows]) * inputs.shape[1] / training.n_columns
-        stand_ins = codes[swapped[rows].int().argsort()[torch.arange(len(rows)) // 2]]
+        stand_ins = codes[
+            swapped[rows].int().argsort()[torch.arange(len(rows), device=rows.device) // 2]
+        ]
         logits = watcher(torch.where(swapped[rows, None], stand_ins, codes).detach())
         loss = error + cross_entropy(logits, groups[rows], weights)
         optimizer.descend(loss, min(fraction / _WARM_UP, 1 - fraction))

@@ -86,13 +86,15 @@ class DropProxies(TableCensor, method="drop-proxies"):
         return np.array([name for name in self.columns_ if name not in self.dropped_], dtype=object)
 
     def _fit(self, data: TrainingTable) -> None:
-        columns, aim = data.all_columns, self.threshold - data.margin
+        columns, allowed = data.all_columns, self.threshold - data.margin / 2
+        # The quick trees' own luck must not cost a column, if the full audit then agrees.
+        aim = max(self.threshold - data.margin, min(data.floor + 2 * data.luck, allowed))
         with progress.span(0, 1, "Finding the columns to drop"):
             attempts = 0 if data.meets(self.threshold) else _ATTEMPTS
             for _ in range(attempts):
                 columns = choose_columns(data, aim)
                 found = data.audit(columns).leakage
-                if found <= max(self.threshold - data.margin / 2, data.floor + data.luck):
+                if found <= max(allowed, data.floor + data.luck):
                     break
                 aim = data.screen.leak(columns) - (found - self.threshold + data.margin)
             report = data.audit(columns)

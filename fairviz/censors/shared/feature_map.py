@@ -49,6 +49,10 @@ class FeatureMap:
     def is_projection(self) -> bool:
         return self.axes is not None
 
+    def on(self, device: torch.device) -> "FeatureMap":
+        """A copy for training, so that no step has to move its tensors."""
+        return FeatureMap(*(None if t is None else t.to(device) for t in (self.axes, self.ramps)))
+
     def __call__(self, features: Tensor) -> Tensor:
         if self.axes is not None:
             return features @ self.axes.to(features.device)

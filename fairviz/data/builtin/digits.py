@@ -8,6 +8,7 @@ import pandas as pd
 
 from fairviz.data.builtin.downloads import RemoteFile
 from fairviz.data.dataset import Dataset, DataSpec
+from fairviz.data.user.images import as_features
 from fairviz.errors import InputError
 
 SIDE = 28
@@ -17,11 +18,11 @@ _CHECKSUMS = {
     "train-labels-idx1": "3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c",
     "t10k-labels-idx1": "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
 }
+_HOME = "https://ossci-datasets.s3.amazonaws.com/mnist"
+_MIRROR = "https://storage.googleapis.com/cvdf-datasets/mnist"
 MNIST_FILES = tuple(
-    RemoteFile(
-        f"{stem}-ubyte.gz", f"https://ossci-datasets.s3.amazonaws.com/mnist/{stem}-ubyte.gz", digest
-    )
-    for stem, digest in _CHECKSUMS.items()
+    RemoteFile(name, f"{_HOME}/{name}", digest, f"{_MIRROR}/{name}")
+    for name, digest in ((f"{stem}-ubyte.gz", digest) for stem, digest in _CHECKSUMS.items())
 )
 
 
@@ -49,7 +50,7 @@ def _digits(title: str, pixels: np.ndarray, labels: np.ndarray, digit: int) -> D
     return Dataset(
         title,
         "images",
-        pd.DataFrame(pixels / np.float32(255), copy=False).add_prefix("pixel "),
+        as_features(pixels),
         pd.DataFrame({f"is {named}": groups}),
         attribute=f"whether a digit is {named}",
         target=pd.Series(labels.astype(str), name="digit"),

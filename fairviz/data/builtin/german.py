@@ -3,13 +3,14 @@
 import pandas as pd
 
 from fairviz.data.builtin.downloads import RemoteFile
-from fairviz.data.builtin.tables import UCI, table_dataset
+from fairviz.data.builtin.tables import UCI, UCI_ARCHIVES, table_dataset
 from fairviz.data.dataset import Dataset, DataSpec
 
 GERMAN_FILE = RemoteFile(
     "german.data",
     f"{UCI}/statlog/german/german.data",
     "b21f3d81db8071257d5ff1deaeba1fd4303b62712e6fcc9715c7a86202cb5871",
+    f"{UCI_ARCHIVES}/144/statlog+german+credit+data.zip",
 )
 
 # In file order. Column 3's value 0 is coded A30; the number is the first value in use.

@@ -8,16 +8,19 @@ from fairviz.data.builtin.downloads import RemoteFile
 from fairviz.data.dataset import Dataset, DataSpec
 
 UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
+UCI_ARCHIVES = "https://archive.ics.uci.edu/static/public"
 ADULT_FILES = (
     RemoteFile(
         "adult.data",
         f"{UCI}/adult/adult.data",
         "5b00264637dbfec36bdeaab5676b0b309ff9eb788d63554ca0a249491c86603d",
+        f"{UCI_ARCHIVES}/2/adult.zip",
     ),
     RemoteFile(
         "adult.test",
         f"{UCI}/adult/adult.test",
         "a2a9044bc167a35b2361efbabec64e89d69ce82d9790d2980119aac5fd7e9c05",
+        f"{UCI_ARCHIVES}/2/adult.zip",
     ),
 )
 BANK_FILE = RemoteFile(

@@ -35,6 +35,9 @@ _MISSING = [
 _SPREADSHEET_ERRORS = ["#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
 _MISSING_AMONG_NUMBERS = ["none", "unknown", "missing", ".", "--", "inf", "-inf", "infinity"]
 _MISSING_AMONG_NUMBERS += _SPREADSHEET_ERRORS
+_MOST_NAMED = 30
+_SHARE_DECIMALS = 14  # enough to undo the error of dividing
+_LARGEST = 1e30  # well within single precision
 
 
 @dataclass(frozen=True)
@@ -43,11 +46,17 @@ class Notation:
 
     decimal: str | None = "."
     day_first: bool | None = None
+    not_missing: tuple[str, ...] = ()  # labels, such as NA for North America
+    divides_percent: bool = False  # 18% is 0.18; files and models of format 1 hold 18
 
     def over(self, other: "Notation") -> "Notation":
         """These choices, with the other's where these make none."""
-        day_first = other.day_first if self.day_first is None else self.day_first
-        return Notation(self.decimal or other.decimal, day_first)
+        return Notation(
+            self.decimal or other.decimal,
+            other.day_first if self.day_first is None else self.day_first,
+            self.not_missing or other.not_missing,
+            self.divides_percent or other.divides_percent,
+        )
 
 
 @dataclass(frozen=True)
@@ -75,14 +84,21 @@ def as_text(values: pd.Series) -> pd.Series:
     if isinstance(values.dtype, pd.CategoricalDtype):
         values = values.astype(object)
     values = values.infer_objects()
+    if values.dtype == object:
+        values = values.map(_decoded, na_action="ignore")
     text = values.astype("str")
     return text.str.removesuffix(".0") if pd.api.types.is_float_dtype(values) else text
 
 
-def present(values: pd.Series, *, numeric: bool = False) -> pd.Series:
+def _decoded(value: object) -> str:
+    """Bytes that are not text are spelled out."""
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def present(values: pd.Series, *, numeric: bool = False, kept: tuple[str, ...] = ()) -> pd.Series:
     """The cells that hold something, without surrounding spaces."""
     cells = as_text(values).dropna().str.strip()
-    return cells[~is_missing(cells, numeric=numeric)]
+    return cells[~is_missing(cells, numeric=numeric) | cells.isin(kept)]
 
 
 def is_missing(cells: pd.Series, *, numeric: bool) -> pd.Series:
@@ -92,8 +108,10 @@ def is_missing(cells: pd.Series, *, numeric: bool) -> pd.Series:
 def parse_column(values: pd.Series, kind: str, notation: Notation) -> Parsed:
     """NaN or NaT where a value is missing. Raises if the column is unreadable or ambiguous."""
     if kind == "number" and (plain := _plain_numbers(values, notation)) is not None:
-        return Parsed(plain)
-    cells = present(values.reset_index(drop=True), numeric=kind in ("number", "date"))
+        return Parsed(_within_reach(plain))
+    numeric = kind in ("number", "date")
+    kept = () if numeric else notation.not_missing
+    cells = present(values.reset_index(drop=True), numeric=numeric, kept=kept)
     if kind == "number":
         parsed = _numbers(cells, notation)
     elif kind == "date":
@@ -103,7 +121,24 @@ def parse_column(values: pd.Series, kind: str, notation: Notation) -> Parsed:
     whole = parsed.values.reindex(range(len(values))).set_axis(values.index).rename(values.name)
     n_missing = len(values) - len(cells)
     missing = [f"{n_missing:,} value(s) are missing"] if n_missing else []
+    if missing and not numeric and (words := _missing_words(values, kept)):
+        missing[0] += f", counting {words}. If that is a real label, say so (--not-missing)"
     return Parsed(whole, [f"“{values.name}”: {note}." for note in missing + parsed.notes])
+
+
+def _missing_words(values: pd.Series, kept: tuple[str, ...]) -> str:
+    cells = as_text(values).drop_duplicates().dropna().str.strip()
+    words = cells[is_missing(cells, numeric=False) & cells.str.isalpha() & ~cells.isin(kept)]
+    return " and ".join(f"“{word}”" for word in words.unique())
+
+
+def _within_reach(values: pd.Series) -> pd.Series:
+    if (is_huge := values.abs() > _LARGEST).any():
+        raise InputError(
+            f"The column “{values.name}” holds {values[is_huge].iloc[0]:g}, which is past the "
+            f"limit of {_LARGEST:g}. If it stands for a missing value, empty that cell."
+        )
+    return values
 
 
 def _plain_numbers(values: pd.Series, notation: Notation) -> pd.Series | None:
@@ -142,13 +177,16 @@ def _numbers(cells: pd.Series, notation: Notation) -> Parsed:
             "separate decimals or thousands. Say which decimal mark the file uses (--decimal)."
         )
     mark = marks[0] if len(marks) == 1 else notation.decimal or "."
+    is_percent = cells.str.contains("%") & notation.divides_percent
     changes = {
         "read commas as decimal marks": mark == "," and marked.str.contains(",").any(),
         "removed thousands separators": marked.str.contains("," if mark == "." else r"\.").any(),
-        "removed currency or percent signs": cells.str.contains("[€$£¥₹%]").any(),
+        "removed currency or percent signs": cells[~is_percent].str.contains("[€$£¥₹%]").any(),
+        "read percentages as shares, so that 18% is 0.18": is_percent.any(),
     }
     values = numbers.to_numbers(bare, mark).replace([np.inf, -np.inf], np.nan)
-    return Parsed(values, [note for note, happened in changes.items() if happened])
+    values[is_percent] = (values[is_percent] / 100).round(_SHARE_DECIMALS)
+    return Parsed(_within_reach(values), [note for note, happened in changes.items() if happened])
 
 
 def _dates(cells: pd.Series, notation: Notation) -> Parsed:
@@ -164,7 +202,8 @@ def _dates(cells: pd.Series, notation: Notation) -> Parsed:
     values = dates.to_dates(cells, day_first)
     if values.isna().any():
         raise _refuse(cells, values.isna(), "dates")
-    return Parsed(values, [f"read the {'day' if day_first else 'month'} first"] if orders else [])
+    order = [f"read the {'day' if day_first else 'month'} first"] if orders else []
+    return Parsed(values, order + dates.assumptions(cells))
 
 
 def _labels(cells: pd.Series) -> Parsed:
@@ -186,12 +225,17 @@ def find_name(name: str, names: Iterable[str], owner: str = "The file") -> str:
     if len(alike) == 1:
         return alike[0]
     close = difflib.get_close_matches(name, names, n=1)
-    hint = f"Did you mean “{close[0]}”?" if close else f"It has: {', '.join(names[:30])}."
+    hint = f"Did you mean “{close[0]}”?" if close else f"It has: {', '.join(names[:_MOST_NAMED])}."
     raise InputError(f"{owner} has no column “{name}”. {hint}")
 
 
 def match_columns(table: pd.DataFrame, wanted: list[str]) -> dict[str, pd.Series]:
     positions = {str(name): position for position, name in reversed(list(enumerate(table.columns)))}
+    keys = set(map(name_key, positions))
+    lacking = [f"“{name}”" for name in wanted if name_key(name) not in keys]
+    if len(lacking) > 1:
+        more = f" and {len(lacking) - _MOST_NAMED:,} more" if len(lacking) > _MOST_NAMED else ""
+        raise InputError(f"The table lacks the columns {', '.join(lacking[:_MOST_NAMED])}{more}.")
     found = {
         name: name if name in positions else find_name(name, positions, "The table")
         for name in wanted

@@ -1,5 +1,6 @@
 """Dates as people type them."""
 
+import re
 import warnings
 
 import pandas as pd
@@ -10,6 +11,9 @@ _YEAR_FIRST = rf"\d{{4}}[./-]\d{{1,2}}[./-]\d{{1,2}}{_TIME}|\d{{4}}-(?:0[1-9]|1[
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY = r"\d{1,2}[a-z.]*[ ,-]+"
 _NAMED = rf"(?:[a-z]+,? )?(?:{_DAY})?{_MONTH}[ .,-]+(?:{_DAY})?\d{{2,4}}{_TIME}"
+COMPACT = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+_SHORT_YEAR = rf"(?!\d{{4}})([^:]*?[^\d:])(\d\d)({_TIME})"
+_FIRST_YEAR = 1940  # that two digits can mean; births are commoner than dates so far ahead
 
 
 def look_like_dates(cells: pd.Series) -> pd.Series:
@@ -29,7 +33,8 @@ def possible_orders(cells: pd.Series) -> set[bool] | None:
 
 def to_dates(cells: pd.Series, day_first: bool) -> pd.Series:
     """NaT where a cell is no date."""
-    distinct = cells.drop_duplicates()
+    typed = cells.drop_duplicates()
+    distinct = typed.map(_with_century)
     parsed = pd.to_datetime(distinct, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
     # Only for d/m/y cells: pandas would also swap the day and month of 2024/01/02.
     numeric = distinct.str.fullmatch(_NUMERIC)
@@ -38,5 +43,28 @@ def to_dates(cells: pd.Series, day_first: bool) -> pd.Series:
         with warnings.catch_warnings(action="ignore"):
             found = pd.to_datetime(rest, format="mixed", dayfirst=first, errors="coerce", utc=True)
         parsed[rest.index] = found.dt.as_unit("us")
-    lookup = pd.Series(parsed.dt.tz_localize(None).to_numpy(), index=distinct.to_numpy())
+    lookup = pd.Series(parsed.dt.tz_localize(None).to_numpy(), index=typed.to_numpy())
     return pd.Series(lookup[cells.to_numpy()].to_numpy(), index=cells.index, name=cells.name)
+
+
+def _with_century(cell: str) -> str:
+    """pandas would pick the century by today's date, and read Jan-24 as a day of the year 1."""
+    if not (match := re.fullmatch(_SHORT_YEAR, cell)):
+        return cell
+    start, year, time = match.groups()
+    return f"{start}{_FIRST_YEAR + (int(year) - _FIRST_YEAR) % 100}{time}"
+
+
+def assumptions(cells: pd.Series) -> list[str]:
+    """What `to_dates` had to decide."""
+    typed, notes = cells.drop_duplicates(), []
+    if any(re.fullmatch(_SHORT_YEAR, cell) for cell in typed):
+        notes.append(f"read two-digit years as {_FIRST_YEAR} to {_FIRST_YEAR + 99}")
+    if typed.str.contains(r":\d\d(?:\.\d+)? ?[+-]\d\d").any():
+        notes.append("gave times with a zone in UTC")
+    return notes
+
+
+def days(dates: pd.Series) -> pd.Series:
+    """Since 1970."""
+    return (dates - pd.Timestamp(0, unit="s")) / pd.Timedelta(1, "D").as_unit("s")

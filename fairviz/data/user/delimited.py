@@ -2,8 +2,9 @@
 
 import csv
 import itertools
+import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from charset_normalizer import from_path
@@ -12,16 +13,20 @@ from fairviz.errors import InputError
 
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _SAMPLE_LINES = 200
+_LONGEST_CELL = 10_000_000  # a long review is no error
+_SAMPLE_CHARACTERS = _LONGEST_CELL // (_SAMPLE_LINES + 1)
 
-csv.field_size_limit(10_000_000)  # a long review is no error
+csv.field_size_limit(_LONGEST_CELL)
 
 
-def text_lines(path: Path, notes: list[str]) -> Iterator[str]:
-    match = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if match is None:
+def text_lines(path: Path, notes: list[str]) -> Generator[str, None, None]:
+    matches = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    # Any text that is valid UTF-8 is that, however odd its letters.
+    is_utf_8 = any("utf_8" in match.could_be_from_charset for match in matches)
+    if not matches:
         raise InputError(f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252.")
-    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
-    del match  # it holds the whole file
+    encoding = "utf_8_sig" if is_utf_8 else matches[0].encoding
+    del matches  # they hold the whole file
     if encoding != "utf_8_sig":
         notes.append(f"Read the text as {'UTF-16' if encoding == 'utf_16' else 'Windows-1252'}.")
     with path.open(encoding=encoding, newline="") as file:
@@ -31,9 +36,10 @@ def text_lines(path: Path, notes: list[str]) -> Iterator[str]:
             yield line
 
 
-def delimited_rows(path: Path, notes: list[str]) -> tuple[Iterator[list[str]], str]:
+def delimited_rows(
+    name: str, lines: Iterator[str], notes: list[str]
+) -> tuple[Iterator[list[str]], str]:
     """The rows, and the delimiter."""
-    lines = text_lines(path, notes)
     sample = list(itertools.islice(lines, _SAMPLE_LINES))
     declared = sample[0].strip('\r\n"').lower() if sample else ""
     if len(declared) == 5 and declared.startswith("sep="):  # Excel's hint
@@ -42,12 +48,13 @@ def delimited_rows(path: Path, notes: list[str]) -> tuple[Iterator[list[str]], s
         delimiter = max(_DELIMITERS, key=lambda candidate: _fit(sample, candidate))
     if delimiter != ",":
         notes.append(f"Columns are separated by {_DELIMITERS.get(delimiter, delimiter)}.")
-    return _rows(path.name, itertools.chain(sample, lines), delimiter), delimiter
+    return _rows(name, itertools.chain(sample, lines), delimiter), delimiter
 
 
 def _fit(sample: list[str], delimiter: str) -> tuple[int, int]:
     """How many rows this delimiter splits alike, and into how many cells."""
-    rows = list(csv.reader(sample, delimiter=delimiter, skipinitialspace=True))
+    starts = (line[:_SAMPLE_CHARACTERS] for line in sample)
+    rows = list(csv.reader(starts, delimiter=delimiter, skipinitialspace=True))
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return 0, 0
@@ -78,4 +85,6 @@ def _rows(name: str, lines: Iterator[str], delimiter: str) -> Iterator[list[str]
             yield row
             start = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{name} cannot be read from line {start}: {error}.") from error
+        too_long = f"a cell is longer than the limit of {_LONGEST_CELL:,} characters"
+        cause = too_long if "field limit" in str(error) else error
+        raise InputError(f"{name} cannot be read from line {start}: {cause}.") from error

@@ -3,7 +3,7 @@
 import itertools
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
@@ -12,9 +12,14 @@ from fairviz.data.user.limits import check_shape
 from fairviz.errors import InputError
 
 CHUNK_CELLS = 2_000_000
-_SAMPLE_ROWS = 60
-_FOOTERS = ("total", "totals", "grand total", "sum", "```")
+_SAMPLE_ROWS, _FOOTER_ROWS, _ROWS_NAMED = 60, 8, 5
+_TOTALS = ("total", "totals", "grand total", "sum")
+_REMARK = re.compile(r"(?i)(sources?|notes?|quelle)\s*:|[*©]|```")
+_UNIT = re.compile(
+    r"(?i)[(\[].*[)\]]|(?!n[./]?a\b|nan|null|none|unknown|missing)[^\d?.–—#\\-][^\d]*"
+)
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
+_CURRENCY = re.compile("EUR|USD|GBP|CHF")
 UNNAMED = "unnamed "
 
 Numbered = tuple[int, Sequence[str]]
@@ -39,7 +44,7 @@ def tables_in(name: str, rows: Iterator[Sequence[str]], notes: list[str]) -> Ite
     if len(sample) > position + 2 and _is_units(sample[position + 1][1], sample[position + 2][1]):
         notes.append("Left out the row of units under the column names.")
         del sample[position + 1]
-    body = _without_footer(itertools.chain(sample[position + 1 :], filled), notes)
+    body = _without_footer(itertools.chain(sample[position + 1 :], filled), len(names), notes)
     while block := list(itertools.islice(body, max(1000, CHUNK_CELLS // len(names)))):
         cells = [
             _fitted(name, n, row, len(names)) for n, row in block if row != repeated or position < 0
@@ -50,14 +55,21 @@ def tables_in(name: str, rows: Iterator[Sequence[str]], notes: list[str]) -> Ite
 
 
 def _filled(rows: Iterator[Sequence[str]], notes: list[str]) -> Iterator[Numbered]:
-    n_empty = 0
+    n_empty, among_rows, has_begun = 0, list[int](), False
+    waiting: list[int] = []  # empty rows since the last that held something
     for number, row in enumerate(rows, start=1):
         if any(map(str.strip, row)):
+            among_rows += waiting if has_begun and len(among_rows) <= _ROWS_NAMED else []
+            waiting, has_begun = [], True
             yield number, row
         else:
             n_empty += 1
+            waiting = [*waiting[:_ROWS_NAMED], number]
     if n_empty:
-        notes.append(f"Left out {n_empty:,} empty row(s).")
+        named = ", ".join(map(str, among_rows[:_ROWS_NAMED]))
+        more = " and more" if len(among_rows) > _ROWS_NAMED else ""
+        where = f" (row {named}{more}), so the rows below them move up" if among_rows else ""
+        notes.append(f"Left out {n_empty:,} empty row(s){where}.")
 
 
 def _width(row: Sequence[str]) -> int:
@@ -83,25 +95,43 @@ def _is_data(header: list[str], rows: list[Sequence[str]]) -> bool:
 
 
 def _is_units(row: Sequence[str], below: Sequence[str]) -> bool:
-    """Whether a row has words, such as “(years)”, only above numbers, and nothing elsewhere."""
+    """Whether a row has words, such as “years” but not “NA”, only above numbers."""
     pairs = [(cell.strip(), under.strip()) for cell, under in zip(row, below, strict=False)]
     return _width(row) < len(pairs) and all(
-        _NUMBER.fullmatch(under) and not re.search(r"\d", cell) for cell, under in pairs if cell
+        _NUMBER.fullmatch(under) and _UNIT.fullmatch(cell) for cell, under in pairs if cell
     )
 
 
-def _without_footer(rows: Iterator[Numbered], notes: list[str]) -> Iterator[Numbered]:
-    previous = next(rows, None)
-    if previous is None:
-        return
+def _without_footer(rows: Iterator[Numbered], width: int, notes: list[str]) -> Iterator[Numbered]:
+    """A footer is a row of totals and any remarks, each alone in its row."""
+    tail = deque(itertools.islice(rows, _FOOTER_ROWS))
     for row in rows:
-        yield previous
-        previous = row
-    label = next(cell for cell in previous[1] if cell.strip())
-    if name_key(label).rstrip(":") in _FOOTERS:
-        notes.append(f"Left out the last row, “{label.strip()}”.")
-    else:
-        yield previous
+        yield tail.popleft()
+        tail.append(row)
+    last = list(tail)
+    start = next((n for n in range(1, len(last)) if _starts_footer(last, n, width)), len(last))
+    yield from last[:start]
+    notes += [f"Left out row {n} at the end, “{_label(row)[:40]}”." for n, row in last[start:]]
+
+
+def _starts_footer(rows: list[Numbered], position: int, width: int) -> bool:
+    number, row = rows[position]
+    if not all(_is_total(each) or _width(each) == 1 < width for _, each in rows[position:]):
+        return False
+    is_apart = number > rows[position - 1][0] + 1 and " " in _label(row)
+    return _is_total(row) or is_apart or bool(_REMARK.match(_label(row)))
+
+
+def _is_total(row: Sequence[str]) -> bool:
+    """Someone who is named Sum has other words in their row, or no blank."""
+    label, *others = (cell.strip() for cell in row if cell.strip())
+    word = name_key(label).rstrip(":")
+    are_amounts = not any(re.search(r"[^\W\d_]", _CURRENCY.sub("", cell)) for cell in others)
+    return word in _TOTALS and are_amounts and (word != "sum" or _width(row) < len(row))
+
+
+def _label(row: Sequence[str]) -> str:
+    return next(cell.strip() for cell in row if cell.strip())
 
 
 def _fitted(name: str, number: int, row: Sequence[str], width: int) -> Sequence[str]:

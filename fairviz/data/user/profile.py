@@ -1,7 +1,7 @@
 """Proposing what kind each column is."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,12 @@ from fairviz.data.user.grid import UNNAMED
 
 _SAMPLE = 5_000
 _MOSTLY = 0.9  # a few stray values make a column faulty, not another kind
+_MOST_CODES = 12
+_FAR_OUT = 1_000  # times the usual range
+# Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese, which leave no space between words.
+_UNSPACED = "[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
+_LETTERS_PER_WORD = 2.5
+_COUNT_NAME = re.compile(r"(?i)count|num|score|rating|grade|level|years|months|days|[^su]s$")
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|index|no|nr|number|phone)\.?$)|[a-z]I[Dd]$")
 _CODE_NAME = re.compile(r"(?i)post.?code|postal|(^|[\W_])(zip|plz)($|[\W_]|code)|postleitzahl")
 
@@ -51,17 +57,50 @@ def _kind(cells: pd.Series, distinct: int) -> ColumnKind:
         is_key = is_whole and name.lower().endswith("id") and is_named_id and distinct > 50
         if is_key or (is_whole and is_unique and (is_named_id or _counts_up(cells))):
             return "identifier"
+        if sample.str.fullmatch(dates.COMPACT).all() and distinct > _MOST_CODES:
+            return "date"
         if is_whole and cells.str.match(r"0\d\d").any():  # leading zeros make it a code
             return "identifier" if is_unique and distinct > 50 else "category"
         return "number"
     if dates.look_like_dates(sample).mean() >= _MOSTLY:
         return "date"
     is_varied = distinct > min(50, len(cells) / 2)
-    if is_varied and sample.str.count(r"\s+").mean() >= 3.5:
+    if is_varied and _word_gaps(sample).mean() >= 3.5:
         return "text"
     return (
         "identifier" if (is_unique and distinct > 20) or (is_named_id and is_varied) else "category"
     )
+
+
+def _word_gaps(cells: pd.Series) -> pd.Series:
+    return cells.str.count(r"\s+") + cells.str.count(_UNSPACED) / _LETTERS_PER_WORD
+
+
+def doubts(columns: dict[str, pd.Series], chosen_kinds: dict[str, str]) -> list[str]:
+    """About columns that were read as numbers."""
+    notes = []
+    codes = [n for n, v in columns.items() if n not in chosen_kinds and _looks_like_codes(n, v)]
+    if codes:
+        notes.append(
+            f"Read as amounts, but with so few values they may be codes for categories: "
+            f"{', '.join(codes[:10])}. If so, change their kind (--kind)."
+        )
+    for name, values in columns.items():
+        low, middle, high = values.quantile([0.02, 0.5, 0.98])
+        farthest = values[(values - middle).abs().idxmax()]
+        if abs(farthest - middle) > _FAR_OUT * (high - low) > 0:
+            notes.append(
+                f"“{name}”: {farthest:g} is so far from the other values that any method but table "
+                "repair will lose them. If it stands for a missing value, empty that cell."
+            )
+    return notes
+
+
+def _looks_like_codes(name: str, values: pd.Series) -> bool:
+    """Such as race, coded 1 to 9: a short run of whole numbers, with no sign that they count."""
+    distinct = values.dropna().unique()
+    is_few = 2 < len(distinct) <= _MOST_CODES and bool((distinct % 1 == 0).all())
+    return is_few and 0 <= distinct.min() <= 1 and not _COUNT_NAME.search(name)
 
 
 def _counts_up(cells: pd.Series) -> bool:
@@ -79,5 +118,5 @@ def infer_notation(table: pd.DataFrame, usual_decimal: str | None) -> Notation:
             marks.add(found[0])
         elif not found and len(possible := dates.possible_orders(cells) or ()) == 1:
             orders.update(possible)
-    notation = Notation(marks.pop() if len(marks) == 1 else usual_decimal)
-    return replace(notation, day_first=orders.pop() if len(orders) == 1 else None)
+    decimal = marks.pop() if len(marks) == 1 else usual_decimal
+    return Notation(decimal, orders.pop() if len(orders) == 1 else None)

@@ -1,7 +1,8 @@
 """What the user says each column of a file is for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from fairviz.data.user.columns import Notation
 from fairviz.data.user.grouping import Grouping
 
 
@@ -16,4 +17,14 @@ class Roles:
     decimal: str | None = None
     day_first: bool | None = None
     id: str | None = None  # names each row's person, so that noise can be repeated
+    not_missing: tuple[str, ...] = ()
     target_is_amount: bool = False  # and not a set of classes
+
+    @property
+    def notation(self) -> Notation:
+        return Notation(self.decimal, self.day_first, self.not_missing)
+
+    def reading(self, notation: Notation) -> "Roles":
+        """With these choices of how to read the cells."""
+        decimal, day_first, not_missing = notation.decimal, notation.day_first, notation.not_missing
+        return replace(self, decimal=decimal, day_first=day_first, not_missing=not_missing)

@@ -4,17 +4,25 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from fairviz.data.dataset import Dataset
-from fairviz.data.user.columns import Notation, Parsed, find_name, parse_column
+from fairviz.data.user.arrays import ARRAYS
+from fairviz.data.user.beside import FILE, FOLDER, album_table, joined
+from fairviz.data.user.columns import ColumnKind, Notation, Parsed, find_name, parse_column
+from fairviz.data.user.dates import days
 from fairviz.data.user.grouping import Grouping, default_cuts
-from fairviz.data.user.profile import Profile, infer_notation, profile_column
+from fairviz.data.user.images import as_features, is_album, open_album, read_pixels
+from fairviz.data.user.profile import Profile, doubts, infer_notation, profile_column
 from fairviz.data.user.reading import Reader
 from fairviz.data.user.roles import Roles
 from fairviz.errors import InputError
 from fairviz.groups import MOST_CODED_OUTCOMES, MOST_OUTCOMES
+
+Holds = Literal["cells", "embeddings", "images"]
 
 
 @dataclass(frozen=True)
@@ -25,17 +33,50 @@ class Table:
     notation: Notation
     notes: list[str]
     cells: Callable[[str], pd.Series]  # one column, as text
+    beside: tuple[str, ...] = ()  # columns that are not themselves censored, such as the groups'
+    holds: Holds = "cells"
+    pixels: Callable[[], np.ndarray] | None = None  # of the images
 
     @classmethod
-    def read(cls, path: Path, sheet: str | None = None) -> "Table":
+    def read(cls, path: Path, sheet: str | None = None, groups: Path | None = None) -> "Table":
+        """`groups` is a second file with more columns on the same rows or images."""
+        if is_album(path):
+            return cls._read_images(path, groups)
         reader = Reader(path, sheet)
-        text = reader.table()
-        profiles = {name: profile_column(cells) for name, cells in text.items()}
-        notation, notes = (
-            infer_notation(text, reader.usual_decimal),
-            list(dict.fromkeys(reader.notes)),
+        own = reader.table()
+        text = joined(own, path.name, groups, reader.notes) if groups else own
+        table = cls._of(path.name, text, reader.usual_decimal, reader.notes)
+        if path.suffix.lower() not in ARRAYS:
+            return replace(table, beside=tuple(text.columns[own.shape[1] :]))
+        vectors = [name for name in own if name.rpartition(" ")[2].isdigit() and " " in name]
+        numeric = {name: replace(table.profiles[name], kind="number") for name in vectors}
+        beside = tuple(text.columns.drop(vectors)) if vectors else ()
+        return replace(table, profiles=table.profiles | numeric, beside=beside, holds="embeddings")
+
+    @classmethod
+    def _read_images(cls, path: Path, groups: Path | None) -> "Table":
+        notes: list[str] = []
+        with open_album(path) as album:
+            text, pixels = album_table(album, groups, notes), read_pixels(album, notes)
+        table = cls._of(album.name, text, ".", notes)
+        kinds: dict[str, ColumnKind] = {FILE: "identifier", FOLDER: "category"}
+        profiles = {n: replace(p, kind=kinds.get(n, p.kind)) for n, p in table.profiles.items()}
+        return replace(
+            table, profiles=profiles, beside=tuple(text), holds="images", pixels=lambda: pixels
         )
-        return cls(path.name, len(text), profiles, notation, notes, text.__getitem__)
+
+    @classmethod
+    def _of(cls, name: str, text: pd.DataFrame, decimal: str | None, notes: list[str]) -> "Table":
+        profiles = {name: profile_column(cells) for name, cells in text.items()}
+        notation = replace(infer_notation(text, decimal), divides_percent=True)
+        return cls(
+            name, len(text), profiles, notation, list(dict.fromkeys(notes)), text.__getitem__
+        )
+
+    @property
+    def choosable(self) -> list[str]:
+        """The columns that a user would give a role. An embedding's own are only numbered."""
+        return list(self.beside if self.beside and self.holds != "cells" else self.profiles)
 
     def find(self, name: str) -> str:
         return find_name(name, self.profiles, self.name)
@@ -50,7 +91,7 @@ class Table:
         return dict(roles.kinds).get(name, self.profiles[name].kind)
 
     def notation_for(self, roles: Roles) -> Notation:
-        return Notation(roles.decimal, roles.day_first).over(self.notation)
+        return roles.notation.over(self.notation)
 
     def parse(self, name: str, roles: Roles, kind: str | None = None) -> Parsed:
         return parse_column(
@@ -58,9 +99,12 @@ class Table:
         )
 
     def default_grouping(self, name: str, roles: Roles) -> Grouping:
-        if self.kind(name, roles) != "number":
+        kind = self.kind(name, roles)
+        if kind not in ("number", "date"):
             return Grouping(name)
-        return Grouping(name, default_cuts(self.parse(name, roles).values))
+        values = self.parse(name, roles).values
+        cuts = default_cuts(days(values) // 1 if kind == "date" else values)
+        return Grouping(name, cuts, cuts_dates=kind == "date" and bool(cuts))
 
     def groups(self, roles: Roles) -> pd.DataFrame:
         """Each row's label for each protected column, or NaN."""
@@ -103,39 +147,13 @@ class Table:
     def dataset(self, roles: Roles) -> Dataset:
         protected = self.groups(roles)
         _check_roles(roles)
-        taken = {
-            *protected,
-            roles.target,
-            roles.split_by,
-            roles.id,
-            *roles.left_out,
-            *roles.carried,
-        }
-        kinds = {name: self.kind(name, roles) for name in self.profiles if name not in taken}
-        parsed = {n: self.parse(n, roles) for n, kind in kinds.items() if kind != "identifier"}
-        parsed = {name: column for name, column in parsed.items() if column.values.notna().any()}
-        if not parsed:
-            raise InputError(
-                "No columns are left to censor. Leave fewer out, or check their kinds."
-            )
-
-        labels = [
-            self.parse(g.name, roles, "number" if g.cuts else "category") for g in roles.protected
-        ]
-        notes = self.notes + [note for each in (*labels, *parsed.values()) for note in each.notes]
-        if unused := [name for name in kinds if name not in parsed]:
-            notes.append(f"Left out as identifiers or empty: {', '.join(unused)}.")
+        notes = [note for g in roles.protected for note in self.parse(g.name, roles, g.kind).notes]
         if count := int(protected.isna().any(axis=1).sum()):
             notes.append(f"{count:,} row(s) with no protected value are not trained on or audited.")
-        texts = [name for name in parsed if kinds[name] == "text"]
-        dataset = Dataset(
-            self.name,
-            "text" if len(texts) == len(parsed) else "table",
-            pd.DataFrame({name: column.values for name, column in parsed.items()}, copy=False),
-            protected,
-            attribute=" and ".join(protected),
-            text_columns=texts,
-            notes=notes,
+        rows = self._images(protected) if self.pixels else self._rows(roles, protected)
+        dataset = replace(
+            rows,
+            notes=self.notes + notes + rows.notes,
             groupings=list(roles.protected),
             units=self.units(roles),
             ids=self._ids(roles.id) if roles.id else None,
@@ -143,8 +161,50 @@ class Table:
             carried_values=pd.DataFrame({name: self.values(name, roles) for name in roles.carried}),
             carried_texts=[name for name in roles.carried if self.kind(name, roles) == "text"],
             column_order=list(self.profiles),
+            notation=self.notation_for(roles),
         )
         return self._with_target(dataset, roles) if roles.target else dataset
+
+    def _images(self, protected: pd.DataFrame) -> Dataset:
+        assert self.pixels
+        pixels, attribute = self.pixels(), " and ".join(protected)
+        return Dataset(
+            self.name,
+            "images",
+            as_features(pixels),
+            protected,
+            "an image's folder" if attribute == FOLDER else attribute,
+            image_shape=pixels.shape[1:],
+            file_names=self.cells(FILE),
+        )
+
+    def _rows(self, roles: Roles, protected: pd.DataFrame) -> Dataset:
+        taken = {*protected, roles.target, roles.split_by, roles.id, *roles.left_out}
+        taken |= {*roles.carried, *self.beside}
+        kinds = {name: self.kind(name, roles) for name in self.profiles if name not in taken}
+        parsed = {n: self.parse(n, roles) for n, kind in kinds.items() if kind != "identifier"}
+        parsed = {name: column for name, column in parsed.items() if column.values.notna().any()}
+        if not parsed:
+            raise InputError(
+                "No columns are left to censor. Leave fewer out, or check their kinds."
+            )
+        notes = [note for each in parsed.values() for note in each.notes]
+        if unused := [name for name in kinds if name not in parsed]:
+            notes.append(f"Left out as identifiers or empty: {', '.join(unused)}.")
+        if self.holds == "cells":
+            numeric = (name for name in parsed if kinds[name] == "number")
+            notes += doubts({name: parsed[name].values for name in numeric}, dict(roles.kinds))
+        texts = [name for name in parsed if kinds[name] == "text"]
+        return Dataset(
+            self.name,
+            "text" if len(texts) == len(parsed) else "table",
+            pd.DataFrame({name: column.values for name, column in parsed.items()}, copy=False),
+            protected,
+            " and ".join(protected),
+            text_columns=texts,
+            notes=notes,
+            is_embedding=self.holds == "embeddings",
+        )
 
     def _with_target(self, dataset: Dataset, roles: Roles) -> Dataset:
         assert roles.target
@@ -183,3 +243,5 @@ def _check_roles(roles: Roles) -> None:
         raise InputError(f"“{roles.id}” is protected, so it cannot be the id.")
     if both := set(protected) & set(roles.carried):
         raise InputError(f"“{both.pop()}” is protected, so it cannot be carried into downloads.")
+    if both := set(roles.left_out) & set(roles.carried):
+        raise InputError(f"“{both.pop()}” cannot be both left out and carried into downloads.")

@@ -3,20 +3,29 @@
 import hashlib
 import re
 import shutil
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
 
 from fairviz.data.embedding import cache_folder
 from fairviz.data.user.columns import Notation
+from fairviz.data.user.grid import unique_names
+from fairviz.data.user.images import is_album, open_album
 from fairviz.data.user.profile import Profile
+from fairviz.data.user.reading import check_file
 from fairviz.data.user.roles import Roles
-from fairviz.data.user.table import Table
+from fairviz.data.user.table import Holds, Table
 from fairviz.errors import InputError
-from fairviz.files import home_folder, read_json, replacing, write_json
+from fairviz.files import home_folder, private_folder, read_json, replacing, write_bytes, write_json
 from fairviz.records import parse
 
 
@@ -31,6 +40,8 @@ class _Summary:
     columns: list[Profile]
     notation: Notation
     notes: list[str]
+    beside: tuple[str, ...] = ()
+    holds: Holds = "cells"
 
 
 @dataclass(frozen=True)
@@ -38,22 +49,25 @@ class Upload:
     source: str  # as in a DataSpec
 
     @classmethod
-    def add(cls, path: Path, sheet: str | None = None) -> "Upload":
-        """Read a file and keep its table. The same file is kept only once."""
-        if not path.is_file():
-            raise InputError(f"There is no file {path}.")
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256")
-        digest.update(f"{path.name} {sheet}".encode())
+    def add(cls, path: Path, sheet: str | None = None, groups: Path | None = None) -> "Upload":
+        """Read a file, or a folder of images, and keep its table. Each is kept only once."""
+        digest = _digest(path)
+        digest.update(f"{path.name} {sheet}".encode(errors="replace"))
+        if groups:
+            digest.update(_digest(groups).digest())
         upload = cls(f"file-{digest.hexdigest()[:16]}")
         with suppress(InputError):
             upload.table()
             return upload
-        table = Table.read(path, sheet)
+        table = Table.read(path, sheet, groups)
+        private_folder("uploads")
         with replacing(upload.folder / "cells.parquet") as draft:
             pd.DataFrame({name: table.cells(name) for name in table.profiles}).to_parquet(draft)
+        if table.pixels:
+            write_bytes(upload.folder / "pixels.safetensors", save({"pixels": table.pixels()}))
         name, profiles = f"{table.name} ({sheet})" if sheet else table.name, table.profiles.values()
-        summary = _Summary(name, table.n_rows, list(profiles), table.notation, table.notes)
+        facts = table.notation, table.notes, table.beside, table.holds
+        summary = _Summary(name, table.n_rows, list(profiles), *facts)
         write_json(upload.folder / "table.json", asdict(summary))
         return upload
 
@@ -67,7 +81,17 @@ class Upload:
         except (OSError, ValueError) as error:
             raise self._unreadable() from error
         profiles = {profile.name: profile for profile in stored.columns}
-        return Table(stored.name, stored.rows, profiles, stored.notation, stored.notes, self._cells)
+        return Table(
+            stored.name,
+            stored.rows,
+            profiles,
+            stored.notation,
+            stored.notes,
+            self._column_reader(),
+            stored.beside,
+            stored.holds,
+            self._pixels if stored.holds == "images" else None,
+        )
 
     def roles(self) -> Roles | None:
         """As last confirmed."""
@@ -83,10 +107,29 @@ class Upload:
             if folder.exists():
                 shutil.rmtree(folder)
 
-    def _cells(self, name: str) -> pd.Series:
+    def _column_reader(self) -> Callable[[str], pd.Series]:
+        """The file is opened once, since opening it takes time for each of its columns."""
+
+        @cache
+        def opened() -> pq.ParquetFile:  # from memory, so that the upload can still be deleted
+            return pq.ParquetFile(pa.BufferReader((self.folder / "cells.parquet").read_bytes()))
+
+        def cells(name: str) -> pd.Series:
+            with self._reading():
+                column = opened().reader.read_column(opened().reader.column_name_idx(name))
+            return pd.Series(column, name=name, dtype="str")
+
+        return cells
+
+    def _pixels(self) -> np.ndarray:
+        with self._reading():
+            return load_file(self.folder / "pixels.safetensors")["pixels"]
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         try:
-            return pd.read_parquet(self.folder / "cells.parquet", columns=[name])[name]
-        except (OSError, pa.ArrowException) as error:
+            yield
+        except (OSError, KeyError, pa.ArrowException, SafetensorError) as error:
             (self.folder / "table.json").unlink(missing_ok=True)  # so that adding it again mends it
             raise self._unreadable() from error
 
@@ -94,12 +137,24 @@ class Upload:
         return InputError("fairviz's copy of this file was deleted or damaged. Add the file again.")
 
 
+def _digest(path: Path) -> "hashlib._Hash":
+    if not is_album(path):
+        check_file(path)
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256")
+    digest = hashlib.sha256()
+    with open_album(path) as album:
+        for name in (*album.images, *album.lists):
+            digest.update(name.encode(errors="replace") + album.read(name))
+    return digest
+
+
 def list_uploads() -> dict[str, str]:
-    """Each readable upload's source and name."""
+    """Each readable upload's source and name, oldest first. No two names are alike."""
     names = {}
     for summary in sorted(
         home_folder().glob("uploads/*/table.json"), key=lambda p: p.stat().st_mtime
     ):
         with suppress(InputError):
             names[summary.parent.name] = Upload(summary.parent.name).table().name
-    return names
+    return dict(zip(names, unique_names(list(names.values()), []), strict=True))

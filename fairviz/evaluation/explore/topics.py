@@ -1,9 +1,12 @@
 """Topics of embedded texts, and how far they follow the protected attribute."""
 
+import unicodedata
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from icu4py.breakers import WordBreaker
 from scipy.stats import norm
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import CountVectorizer
@@ -32,6 +35,16 @@ class Topics:
     chance_skew: float  # the skew of the same topics with the groups shuffled
 
 
+def _words(text: str) -> list[str]:
+    """In any script. ICU has dictionaries for those that are written without spaces."""
+    return [
+        word
+        for word in WordBreaker(text, "en")
+        if len(word) >= (3 if word.isascii() else 2)
+        and all(unicodedata.category(letter)[0] in "LM" for letter in word)
+    ]
+
+
 class Vocabulary:
     """Which words each text contains."""
 
@@ -39,12 +52,14 @@ class Vocabulary:
         vectorizer = CountVectorizer(
             binary=True,
             stop_words="english",
-            token_pattern=r"(?u)\b[^\W\d_]{3,}\b",
+            tokenizer=_words,
+            token_pattern=None,
             min_df=max(2, len(texts) // 400),
             max_features=10_000,
         )
         try:
-            self._presence = vectorizer.fit_transform(texts).astype(np.float64)
+            with warnings.catch_warnings(action="ignore"):  # on stop words too short to count
+                self._presence = vectorizer.fit_transform(texts).astype(np.float64)
         except ValueError as error:
             raise InputError("The texts share too few words to name any topics.") from error
         self.words = vectorizer.get_feature_names_out()

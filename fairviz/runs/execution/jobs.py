@@ -124,7 +124,7 @@ atexit.register(QUEUE.close)
 def default_name(spec: RunSpec) -> str:
     source = find_source(spec.data.source)
     names = [g.name for g in spec.data.roles.protected] if spec.data.roles else spec.data.protected
-    hidden = f"{spec.data.digit}s" if source.kind == "images" else " and ".join(names)
+    hidden = f"{spec.data.digit}s" if source.kind == "images" and not names else " and ".join(names)
     method = "trade-off" if spec.sweep else spec.method_title
     parts = [source.title.removesuffix(" (no download)"), hidden, method]
     limit = [] if spec.threshold is None else [f"limit {spec.threshold * 100:.4g}"]

@@ -22,7 +22,7 @@ from fairviz.errors import InputError
 from fairviz.evaluation.curve import STRENGTHS, Versions
 from fairviz.runs.execution.measuring import Measured, Released, carried_numbers, measure_released
 from fairviz.runs.execution.slider_measuring import ReleasedAtAnyStrength, measure_slider
-from fairviz.runs.release.model import Inputs
+from fairviz.runs.release.model import Inputs, Layout
 from fairviz.runs.release.model_file import to_bytes
 from fairviz.runs.release.table_model import TableModel
 from fairviz.runs.results import LEFT_ALONE, Changes, Point, cells_differ
@@ -148,9 +148,8 @@ def _fit(spec: RunSpec, data: Prepared) -> TableModel:
             censor = fit_least_change(censor, known)
         else:
             censor.fit_on(known)
-    order = dataset.column_order or [*dataset.features, *dataset.carried]
-    carried = list(dataset.carried)
-    return TableModel(censor, texts, dataset.groupings, False, order, carried, text_censor)
+    layout = Layout.of(dataset, dataset.column_order or [*dataset.features, *dataset.carried])
+    return TableModel(censor, texts, dataset.groupings, False, layout, text_censor)
 
 
 def _repairable(table: pd.DataFrame) -> pd.DataFrame:

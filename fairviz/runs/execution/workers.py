@@ -4,11 +4,13 @@ import os
 import pickle
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import psutil
 from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
 
@@ -37,7 +39,9 @@ def local_fitter(fits: list[RunSpec], data: Prepared) -> Iterator[Fitter]:
         yield fit_and_measure
         return
     # Unlike multiprocessing, loky does not run the page's script again in each process.
-    pool = ProcessPoolExecutor(count, timeout=5, initializer=_yield_to_parent, env=_ONE_THREAD)
+    pool = ProcessPoolExecutor(
+        count, timeout=5, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD
+    )
     try:
         futures = {fit.key: pool.submit(_fit_elsewhere, fit, data) for fit in fits}
         # At exit the pool waits for every fit, before any atexit hook. This runs before that.
@@ -47,10 +51,20 @@ def local_fitter(fits: list[RunSpec], data: Prepared) -> Iterator[Fitter]:
         pool.shutdown(kill_workers=True)
 
 
-def _yield_to_parent() -> None:
+def _follow_parent(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent takes Ctrl-C, and stops these
     if hasattr(os, "nice"):
         os.nice(5)
+    threading.Thread(target=_exit_after, args=(parent,), daemon=True).start()
+
+
+def _exit_after(parent: int) -> None:
+    """A parent that is killed cannot stop its workers."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
+    os._exit(1)
 
 
 def connect(address: str) -> Any:

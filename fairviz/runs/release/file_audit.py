@@ -72,8 +72,8 @@ def _as_written(
     return np.hstack(list(parts), dtype=np.float64 if values.size <= PRECISE_CELLS else np.float32)
 
 
-def audit_built_in(spec: DataSpec, seed: int, thorough: bool) -> tuple[AuditReport, str]:
-    """The report on a built-in set's uncensored rows, and the name of its attribute."""
+def audit_whole(spec: DataSpec, seed: int, thorough: bool) -> tuple[AuditReport, str]:
+    """The report on a built-in set or on images, as they are, and the name of its attribute."""
     data = prepare(spec)
     rows = audited_rows(data, data.split.test)
     return audit_sample(data.features[rows.all], data, rows, seed, thorough), data.dataset.attribute

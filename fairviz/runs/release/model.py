@@ -3,7 +3,9 @@
 import copy
 import warnings
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,19 +13,22 @@ import pandas as pd
 
 from fairviz.alignment import check_row_order, in_column_order
 from fairviz.censors.base import Censor
-from fairviz.data.features import Category, Encoding, Text, embed_columns
+from fairviz.data.dataset import Dataset
+from fairviz.data.features import Date, Encoding, Number, Text, embed_columns
 from fairviz.data.prepared import Prepared
-from fairviz.data.user.columns import Notation, as_text, match_columns, parse_column
+from fairviz.data.user.columns import Notation, match_columns, parse_column
 from fairviz.data.user.grouping import Grouping
+from fairviz.data.user.profile import infer_notation
 from fairviz.errors import InputError
+from fairviz.runs.release.novelty import novelties
 
 NOISE_WARNING = (
     "This model adds fresh noise each time. Release each row once: averaging several releases of "
     "a row removes the noise and weakens the protection. So does sharing the model. With an id "
     "column and a key, each person gets the same answer every time."
 )
-_UNSEEN = "value(s) of “{}” are categories that the model has never seen."
 _BLOCK_ROWS = 50_000
+_MOST_CAUTIONS = 12
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,24 @@ class Inputs:
     features: np.ndarray
     labels: pd.DataFrame | None  # their groups, if it needs them
     table: pd.DataFrame | None = None  # for a censor that takes the table itself
+    unseen_dates: dict[str, pd.Series] = field(default_factory=dict)  # NaT where they were seen
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How the training file was read, and how it was handed over."""
+
+    order: tuple[str, ...] = ()  # of the columns; if empty, the carried ones come last
+    carried: tuple[str, ...] = ()
+    notation: Notation = field(default_factory=lambda: Notation(None))
+    image_shape: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, dataset: Dataset, order: Sequence[str] = ()) -> "Layout":
+        return cls(tuple(order), tuple(dataset.carried), dataset.notation, dataset.image_shape)
+
+
+_NO_LAYOUT = Layout()
 
 
 @dataclass(frozen=True)
@@ -43,10 +66,11 @@ class Model:
     _encoding: Encoding
     _groupings: list[Grouping]
     _by_position: bool = False  # it was fitted on columns that had no names
+    _layout: Layout = _NO_LAYOUT
 
     @classmethod
     def of(cls, censor: Censor, data: Prepared) -> "Model":
-        return cls(censor, data.encoding, data.dataset.groupings)
+        return cls(censor, data.encoding, data.dataset.groupings, False, Layout.of(data.dataset))
 
     @property
     def columns(self) -> list[str]:
@@ -78,7 +102,9 @@ class Model:
         check_row_order(table=table, ids=ids)
         notes: Counter[str] = Counter()
         keying = {} if ids is None and key is None else {"ids": np.asarray(ids), "key": key}
-        codes = self.codes(self.read(table, Notation(), notes), **keying)
+        typed = pd.DataFrame(self.match(table)).select_dtypes(exclude=["number", "datetime"])
+        notation = infer_notation(typed, None).over(self._layout.notation).over(Notation())
+        codes = self.codes(self.read(table, notation, notes), **keying)
         for message in self.cautions(notes, keying):
             warnings.warn(message, stacklevel=2)
         return code_table(codes).set_axis(table.index)
@@ -125,20 +151,25 @@ class Model:
         found = self.match(table)
         parsed: dict[str, pd.Series] = {}
         vectors: dict[str, np.ndarray] = {}
+        unseen_dates = {}
         for column in self._encoding.columns:
-            values = parse_column(found[column.name], column.kind, notation).values
-            parsed[column.name] = values
-            if isinstance(column, Category):
-                notes[_UNSEEN.format(column.name)] += column.count_unseen(values)
+            name, values = (
+                column.name,
+                parse_column(found[column.name], column.kind, notation).values,
+            )
+            notes.update(novelties(column, values))
             if isinstance(column, Text):
-                vectors |= embed_columns(values.to_frame(), [column.name], column.model)
+                vectors |= embed_columns(values.to_frame(), [name], column.model)
+            if isinstance(column, Date):
+                unseen_dates[name] = values.where(column.is_outside(values)).reset_index(drop=True)
+            parsed[name] = column.within_reach(values) if isinstance(column, Number) else values
         features = self._encoding.encode(pd.DataFrame(parsed), vectors)
-        return Inputs(features, self.labels(found, notation))
+        return Inputs(features, self.labels(found, notation), None, unseen_dates)
 
     def labels(self, found: dict[str, pd.Series], notation: Notation) -> pd.DataFrame | None:
         if not self._censor.needs_sensitive_features:
             return None
-        labels = {g.name: g.label(as_text(found[g.name]), notation) for g in self._groupings}
+        labels = {g.name: g.label(found[g.name], notation) for g in self._groupings}
         return pd.DataFrame(labels)
 
     def prepared_inputs(self, data: Prepared, rows: np.ndarray | slice = slice(None)) -> Inputs:
@@ -162,15 +193,29 @@ class Model:
         return codes
 
     def censored_table(self, inputs: Inputs, **keying: Any) -> pd.DataFrame:
-        return self.table_of(self.codes(inputs, **keying))
+        table = self.table_of(self.codes(inputs, **keying))
+        for name, dates in inputs.unseen_dates.items():
+            if name in table and dates.notna().any():  # April's must not come back as March's
+                table[name] = dates.fillna(table[name])
+        return table
 
     def carried_cells(self, table: pd.DataFrame) -> pd.DataFrame:
         """The columns of new rows to copy beside their censored ones."""
-        return table[[]]
+        cells: dict[str, pd.Series] = {}
+        for name in self._layout.carried:
+            with suppress(InputError):
+                cells |= match_columns(table, [name])
+        return pd.DataFrame(cells, table.index)
+
+    def carrying(self, name: str) -> Self:
+        """With one more column to copy."""
+        carried = tuple(dict.fromkeys([*self._layout.carried, name]))
+        return replace(self, _layout=replace(self._layout, carried=carried))
 
     def arranged(self, table: pd.DataFrame) -> pd.DataFrame:
         """Censored and carried columns, in the order in which they are handed over."""
-        return table
+        places = {name: place for place, name in enumerate(self._layout.order)}
+        return table.iloc[:, np.argsort([places.get(n, len(places)) for n in table], kind="stable")]
 
     def _arguments(self, inputs: Inputs, keying: dict[str, Any]) -> dict[str, Any]:
         groups = {} if inputs.labels is None else {"sensitive_features": inputs.labels}
@@ -185,6 +230,10 @@ class Model:
 
     def cautions(self, notes: Counter[str], keying: dict[str, Any]) -> list[str]:
         cautions = [f"{count:,} {note}" for note, count in notes.items() if count]
+        if len(cautions) > _MOST_CAUTIONS:
+            cautions[_MOST_CAUTIONS:] = [
+                f"There are {len(cautions) - _MOST_CAUTIONS:,} more like these."
+            ]
         return [NOISE_WARNING, *cautions] if self.adds_noise and not keying else cautions
 
 

@@ -12,13 +12,16 @@ from fairviz.censors.base import BaseCensor, Censor
 from fairviz.censors.repair.base import TableCensor
 from fairviz.censors.storage import dump_censor, load_censor
 from fairviz.data.features import ALL_DECIMALS, Category, Encoding, Number, Text
+from fairviz.data.user.columns import Notation
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.writing import check_destination
 from fairviz.errors import InputError
 from fairviz.files import write_bytes
 from fairviz.records import parse
-from fairviz.runs.release.model import Model
+from fairviz.runs.release.model import Layout, Model
 from fairviz.runs.release.table_model import TableModel
+
+_SAVED = Notation(None, divides_percent=True)  # of a censor that never read a file
 
 
 @dataclass(frozen=True)
@@ -28,17 +31,15 @@ class _Extras:
     encoding: list[dict[str, Any]]
     groups: list[Grouping]
     by_position: bool = False
-    order: list[str] = field(default_factory=list)
-    carried: list[str] = field(default_factory=list)
+    layout: Layout = field(default_factory=Layout)
 
 
 def to_bytes(model: Model) -> bytes:
-    extras = _Extras(model._encoding.to_list(), model._groupings, model._by_position)
-    if not isinstance(model, TableModel):
-        return dump_censor(model._censor, asdict(extras))
+    extras = _Extras(model._encoding.to_list(), model._groupings, model._by_position, model._layout)
     censor = copy.copy(model._censor)
-    censor.text_censor_ = model._text_censor
-    return dump_censor(censor, asdict(extras) | {"order": model._order, "carried": model._carried})
+    if isinstance(model, TableModel):
+        censor.text_censor_ = model._text_censor
+    return dump_censor(censor, asdict(extras))
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -72,9 +73,8 @@ def load(path: str | os.PathLike[str]) -> Model:
         extras = parse(stored, _Extras)
         shared = Encoding.from_list(extras.encoding), extras.groups, extras.by_position
         if isinstance(censor, TableCensor):
-            text_censor = censor.text_censor_
-            return TableModel(censor, *shared, extras.order, extras.carried, text_censor)
-        return Model(censor, *shared)
+            return TableModel(censor, *shared, extras.layout, censor.text_censor_)
+        return Model(censor, *shared, extras.layout)
     except (KeyError, ValueError) as error:
         raise InputError(f"{Path(path).name} is damaged: its encoding is unreadable.") from error
 
@@ -115,8 +115,8 @@ def _as_model(censor: BaseCensor) -> Model:
         raise InputError(f"This {type(censor).__name__} is not fitted. Call fit before saving it.")
     groupings = [Grouping(name) for name in getattr(censor, "protected_columns_", [])]
     if isinstance(censor, TableCensor):
-        order, carried = ([str(n) for n in names] for names in (censor.columns_, censor.kept_names))
-        return TableModel(censor, Encoding(), groupings, False, order, carried)
+        order, carried = (tuple(map(str, names)) for names in (censor.columns_, censor.kept_names))
+        return TableModel(censor, Encoding(), groupings, False, Layout(order, carried, _SAVED))
     assert isinstance(censor, Censor)
     censor = copy.copy(censor)
     is_named = hasattr(censor, "feature_names_in_")
@@ -129,4 +129,4 @@ def _as_model(censor: BaseCensor) -> Model:
         Number(name, 0.0, 1.0, mean, low, high, ALL_DECIMALS)
         for name, (mean, low, high) in zip(names, figures, strict=True)
     ]
-    return Model(censor, Encoding(columns), groupings, not is_named)
+    return Model(censor, Encoding(columns), groupings, not is_named, Layout(notation=_SAVED))

@@ -3,7 +3,7 @@
 import copy
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,12 +17,13 @@ from fairviz.censors.repair.numbers import holds_numbers
 from fairviz.censors.repair.schema import Column, Schema
 from fairviz.data.features import embed_columns
 from fairviz.data.prepared import Prepared
-from fairviz.data.user.columns import Notation, as_text, is_missing, match_columns, parse_column
+from fairviz.data.user.columns import Notation, as_text, is_missing, parse_column
 from fairviz.data.user.grid import name_key
 from fairviz.errors import InputError
 from fairviz.runs.release.model import Inputs, Model, code_names
 
 _UNSEEN = "value(s) of “{}” are unlike any that the model has seen, and were left as they are."
+_BLANK = "row(s) have nothing in “{}”: the whole column is blank."
 _UNPLANNED = (
     "row(s) lack a readable “{}”, which the censor was planned around. They may leak more than "
     "the audited rows."
@@ -34,13 +35,11 @@ class TableModel(Model):
     """`_encoding` holds only the free-text columns, whose embeddings `_text_censor` censors."""
 
     _censor: TableCensor
-    _order: list[str] = field(default_factory=list)  # of the columns in a released table
-    _carried: list[str] = field(default_factory=list)
     _text_censor: Censor | None = None
 
     @property
     def columns(self) -> list[str]:
-        own = [name for name in self._modelled if name not in self._carried]
+        own = [name for name in self._modelled if name not in self._layout.carried]
         return [*own, *super().columns]
 
     @property
@@ -60,16 +59,18 @@ class TableModel(Model):
     @property
     def _released(self) -> dict[str, Column]:
         """The columns that the codes stand for."""
-        names = set(map(str, self._censor.get_feature_names_out())) - set(self._carried)
+        names = set(map(str, self._censor.get_feature_names_out())) - set(self._layout.carried)
         return {name: column for name, column in self._modelled.items() if name in names}
 
     def read(self, table: pd.DataFrame, notation: Notation, notes: Counter[str]) -> Inputs:
         found, carried = self.match(table), self.carried_cells(table)
         parsed, absent = {}, pd.Series(np.nan, table.index)
         for name, column in self._modelled.items():
-            if name not in self._carried:
+            if name not in self._layout.carried:
                 parsed[name] = _parse(found[name], column, notation)
                 notes[_UNSEEN.format(name)] += int(column.tokens(parsed[name])[1].sum())
+                is_blank = len(table) > 1 and parsed[name].isna().all()
+                notes[_BLANK.format(name)] += len(table) if is_blank else 0
                 continue
             parsed[name] = absent
             with suppress(InputError, KeyError):
@@ -81,13 +82,6 @@ class TableModel(Model):
             vectors |= embed_columns(cells, [text.name], text.model)
         features = self._encoding.encode(table, vectors)
         return Inputs(features, self.labels(found, notation), pd.DataFrame(parsed, table.index))
-
-    def carried_cells(self, table: pd.DataFrame) -> pd.DataFrame:
-        cells: dict[str, pd.Series] = {}
-        for name in self._carried:
-            with suppress(InputError):
-                cells |= match_columns(table, [name])
-        return pd.DataFrame(cells, table.index)
 
     def cells(self, inputs: Inputs) -> pd.DataFrame:
         """Kept columns that only identify a row were not learned from, and are not needed."""
@@ -122,10 +116,6 @@ class TableModel(Model):
         embedded = [name for text in self._encoding.texts for name in text.decoded_names]
         table = pd.concat([table, pd.DataFrame(numbers[:, width:], columns=embedded)], axis=1)
         return table.set_axis(codes.index) if isinstance(codes, pd.DataFrame) else table
-
-    def arranged(self, table: pd.DataFrame) -> pd.DataFrame:
-        places = {name: place for place, name in enumerate(self._order)}
-        return table.iloc[:, np.argsort([places.get(n, len(places)) for n in table], kind="stable")]
 
     def prepared_inputs(self, data: Prepared, rows: np.ndarray | slice = slice(None)) -> Inputs:
         labels = data.labels(rows) if self._censor.needs_sensitive_features else None

@@ -1,14 +1,21 @@
 """Choosing a data set and its protected attribute."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.data.builtin.reviews import check_reviews
 from fairviz.data.catalog import SOURCES, find_source, load
-from fairviz.data.dataset import DEFAULT_TEXT_MODEL, Dataset, DataSpec, Shape
+from fairviz.data.dataset import DEFAULT_TEXT_MODEL, MULTILINGUAL_MODEL, Dataset, DataSpec, Shape
 from fairviz.data.user.uploads import Upload, list_uploads
 from fairviz.ui.shared.layout import from_address, in_address, next_step
+
+_TEXT_MODELS = {
+    DEFAULT_TEXT_MODEL: "English only (all-MiniLM-L6-v2)",
+    MULTILINGUAL_MODEL: "Multilingual (paraphrase-multilingual-MiniLM-L12-v2)",
+}
 
 
 def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
@@ -32,7 +39,10 @@ def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
             next_step("First say what this file's columns are for.", "Data", "Choose the columns")
         hidden = " and ".join(grouping.name for grouping in roles.protected)
         right.text_input("What to hide", hidden, disabled=True, help="Chosen on the Data page.")
-        return DataSpec(name, roles=roles)
+        spec = DataSpec(name, roles=roles)
+        return (
+            replace(spec, text_model=_choose_text_model(right)) if shape_of(spec).has_text else spec
+        )
     if source.kind == "images":
         digit = from_address("digit", int, DataSpec.digit) % 10
         right.selectbox("Digit to hide", range(10), **in_address("digit", digit))
@@ -50,20 +60,28 @@ def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
         return DataSpec(name, (protected,))
 
     reviews = from_address("reviews", int, DataSpec.reviews)
-    model = st.query_params.get("model", "").strip() or DEFAULT_TEXT_MODEL
     left.number_input(
         "Number of reviews",
         step=1000,
         help="More reviews take longer to prepare, and give firmer figures.",
         **in_address("reviews", reviews),
     )
-    right.text_input(
-        "Sentence model",
-        help="Turns each review into numbers. A sentence-transformers name, or a folder.",
-        **in_address("model", model),
-    )
+    model = _choose_text_model(right)
     check_reviews(reviews)
     return DataSpec(name, (protected,), reviews=reviews, text_model=model)
+
+
+def _choose_text_model(place: DeltaGenerator) -> str:
+    model = st.query_params.get("model", "").strip() or DEFAULT_TEXT_MODEL
+    place.selectbox(
+        "Sentence model",
+        dict.fromkeys([*_TEXT_MODELS, model]),
+        format_func=lambda name: _TEXT_MODELS.get(name, name),
+        accept_new_options=True,
+        help="Turns each text into numbers. Or type a sentence-transformers name, or a folder.",
+        **in_address("model", model),
+    )
+    return model
 
 
 def shape_of(spec: DataSpec) -> Shape:

@@ -7,7 +7,7 @@ from typing import Any, NoReturn, TypeVar
 import streamlit as st
 
 from fairviz.errors import FairvizError, explain
-from fairviz.ui.shared.text import literal
+from fairviz.ui.shared.text import for_page, literal
 
 Value = TypeVar("Value")
 
@@ -70,7 +70,7 @@ def showing_errors() -> Iterator[None]:
     try:
         yield
     except (FairvizError, OSError, MemoryError) as error:
-        st.error(literal(explain(error)), icon=":material/error:")
+        st.error(literal(for_page(explain(error))), icon=":material/error:")
 
 
 def when_opened(label: str, draw: Callable[[Value], object], subject: Value) -> None:

@@ -9,7 +9,7 @@ from fairviz.progress import Meter
 from fairviz.runs.choosing.outcome import outcome
 from fairviz.runs.execution.jobs import QUEUE, Job, cancel_run
 from fairviz.runs.store import CANCELLED, DONE, FAILED, LIVE, QUEUED, Run
-from fairviz.ui.shared.text import duration, literal
+from fairviz.ui.shared.text import duration, for_page, literal
 
 Result = TypeVar("Result")
 
@@ -50,7 +50,7 @@ def offer_job(key: str, title: str, work: Callable[[], object], need: str, actio
         follow_job(job)
         return
     if job and job.status == FAILED:
-        st.error(literal(job.error), icon=":material/error:")
+        st.error(literal(for_page(job.error)), icon=":material/error:")
     else:
         was_cancelled = job and job.status == CANCELLED
         st.info(f"Cancelled. {need}" if was_cancelled else need, icon=":material/info:")

@@ -10,7 +10,7 @@ from fairviz.runs.choosing.outcome import outcome
 from fairviz.runs.execution.jobs import start_run
 from fairviz.runs.store import Run, list_runs
 from fairviz.ui.shared.layout import RUN_OPTIONS, go_to, in_address, link, next_step
-from fairviz.ui.shared.text import literal
+from fairviz.ui.shared.text import for_page, literal
 
 _UNFINISHED = {
     store.CANCELLED: "This run was cancelled.",
@@ -54,7 +54,10 @@ def choose_run(place: DeltaGenerator | None) -> Run:
 def show_unfinished(run: Run) -> None:
     state = run.state
     box = st.error if state.error else st.warning
-    box(literal(f"{_UNFINISHED[state.status]} {state.error or ''}"), icon=":material/error:")
+    box(
+        literal(f"{_UNFINISHED[state.status]} {for_page(state.error or '')}"),
+        icon=":material/error:",
+    )
     if state.status != store.DAMAGED and st.button("Start it again", f"again-{run.id}"):
         go_to("Threshold" if run.spec.sweep else "Train", run=start_run(run.spec, run.name).id)
 

@@ -3,6 +3,17 @@
 import html
 import re
 
+_BOXES = {
+    "dates": "Dates",
+    "decimal": "Decimal mark",
+    "groups": "The groups",
+    "kind": "What each column is for",
+    "not-missing": "Labels that only look missing",
+    "protected": "Columns to hide",
+    "sheet": "Which sheet?",
+    "shuffle": "Shuffle the rows",
+    "text-model": "Sentence model",
+}
 _JOINER = "\u2060"  # invisible
 
 
@@ -13,6 +24,12 @@ def literal(text: object) -> str:
         r":(?=[\w/+-]+:)|[<>~-](?=[=>-])", rf"\g<0>{_JOINER}", " ".join(str(text).split())
     )
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", broken)
+
+
+def for_page(message: object) -> str:
+    """A message that the command line shows too, pointing to the page's boxes and not to flags."""
+    flags = rf"\(--({'|'.join(_BOXES)})\)"
+    return re.sub(flags, lambda flag: f"(under “{_BOXES[flag[1]]}”)", str(message))
 
 
 def with_list(markdown: str, lines: list[str]) -> str:

@@ -10,7 +10,6 @@ import streamlit as st
 
 from fairviz.censors.registry import METHODS, RECOMMENDED, for_sweep
 from fairviz.data.dataset import DataSpec
-from fairviz.data.prepared import prepare
 from fairviz.data.writing import csv_text
 from fairviz.runs.choosing.comparison import (
     best_trade_offs,
@@ -21,6 +20,7 @@ from fairviz.runs.choosing.comparison import (
 )
 from fairviz.runs.execution.jobs import default_name, start_run
 from fairviz.runs.execution.suites import compared
+from fairviz.runs.release.run_data import data_of
 from fairviz.runs.results import DataSummary, Figures
 from fairviz.runs.store import DONE, DamagedRunError, Run, finished_runs
 from fairviz.ui.charts import common as charts
@@ -84,7 +84,7 @@ def uncensored_figures(runs: list[Run]) -> Figures | None:
     def measure() -> Figures:
         from fairviz.runs.execution.measuring import measure_uncensored  # loads torch
 
-        figures = measure_uncensored(newest.spec, prepare(newest.spec.data))
+        figures = measure_uncensored(newest.spec, data_of(newest))
         newest.write_document("uncensored", asdict(figures))
         return figures
 

@@ -7,15 +7,15 @@ import streamlit as st
 
 from fairviz.data.catalog import find_source
 from fairviz.data.dataset import Dataset, DataSpec
-from fairviz.data.prepared import prepare
+from fairviz.data.prepared import prepare, text_notes
 from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import Groups
 from fairviz.ui.charts import common as charts
-from fairviz.ui.charts.digits import strip
+from fairviz.ui.charts.images import Painter
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.live import in_background, offer_job
-from fairviz.ui.shared.text import literal, percent, with_list
+from fairviz.ui.shared.text import for_page, literal, percent, with_list
 
 if TYPE_CHECKING:
     from fairviz.evaluation.explore.proxies import Proxy
@@ -33,11 +33,13 @@ def offer_preparation(spec: DataSpec, need: str, action: str) -> None:
 def show_preview(dataset: Dataset, groups: Groups) -> None:
     st.subheader("A first look", anchor=False)
     if dataset.kind == "images":
+        st.caption(literal(for_page(" ".join(dataset.notes))))
         for number, name in enumerate(groups.names):
             rows = (groups.index == number).nonzero()[0]
             spread = rows[:: max(1, len(rows) // 18)][:18]
-            st.caption(name.capitalize())
-            st.image(strip(dataset.features.iloc[spread].to_numpy()), width="stretch")
+            st.caption(literal(name.capitalize()))
+            images = dataset.features.iloc[spread].to_numpy()
+            st.image(Painter.of(dataset.image_shape, images).strip(images), width="stretch")
         return
     parts = [dataset.protected, dataset.features, dataset.target]
     table = pd.concat([part.head(_PREVIEW_ROWS) for part in parts if part is not None], axis=1)
@@ -48,7 +50,12 @@ def show_preview(dataset: Dataset, groups: Groups) -> None:
     st.caption(literal(f"The first {len(table)} of {len(dataset.features):,} rows.{target}"))
     if dataset.notes:
         with st.expander(f"What was changed in reading the file ({len(dataset.notes)})"):
-            st.text("\n".join(dataset.notes))
+            st.text(for_page("\n".join(dataset.notes)))
+
+
+def show_text_notes(spec: DataSpec, dataset: Dataset) -> None:
+    for note in text_notes(dataset, spec):
+        st.info(literal(for_page(note)), icon=":material/info:")
 
 
 def show_group_sizes(groups: Groups) -> None:

@@ -19,7 +19,7 @@ from fairviz.runs.release.decision_file import (
 from fairviz.runs.reporting.approvals_report import approvals_report
 from fairviz.ui.shared.drawing import show_part
 from fairviz.ui.shared.layout import in_address
-from fairviz.ui.shared.text import literal
+from fairviz.ui.shared.text import for_page, literal
 from fairviz.ui.shared.verdict import verdict_box
 from fairviz.ui.views.upload import choose_grouping, choose_notation
 
@@ -49,7 +49,7 @@ def choose_check(upload: Upload) -> CheckedDecisions | None:
             help="The lowest group's approval rate over the highest. Clear it for no verdict.",
         )
         notation = choose_notation(Notation(None), key)
-    roles = Roles(decimal=notation.decimal, day_first=notation.day_first)
+    roles = Roles().reading(notation)
     with left:
         hidden = st.multiselect("Columns that hold the groups", names, key=f"{key}-groups")
         groupings = tuple(choose_grouping(table, roles, name, None, key) for name in hidden)
@@ -92,7 +92,11 @@ def show_check(checked: CheckedDecisions) -> None:
     show_part("approvals", audit.rates, checked.rule)
     show_part("table", audit.table())
     st.caption(
-        literal(" ".join(["In brackets, 95% intervals.", NO_LEGAL_CONCLUSION, *checked.notes]))
+        literal(
+            " ".join(
+                ["In brackets, 95% intervals.", NO_LEGAL_CONCLUSION, *map(for_page, checked.notes)]
+            )
+        )
     )
     st.download_button(
         "Download the report",

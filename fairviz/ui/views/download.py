@@ -1,32 +1,27 @@
-"""Handing over the censored data and the model, and applying a model to new rows."""
+"""Handing over the censored data and the model."""
 
-import tempfile
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
-from fairviz.data.user.columns import Notation
-from fairviz.data.user.reading import Reader
+from fairviz.data.user.arrays import ARRAYS
 from fairviz.evaluation.wording import range_in_100
 from fairviz.runs.choosing.decision import Decision
 from fairviz.runs.release.exporting import Export
 from fairviz.runs.release.keys import keep_key
 from fairviz.runs.results import LEFT_ALONE, Point
 from fairviz.runs.store import Run
-from fairviz.ui.shared.layout import showing_errors
 from fairviz.ui.shared.live import offer_job
-from fairviz.ui.shared.text import literal
+from fairviz.ui.shared.text import for_page, literal
 from fairviz.ui.shared.verdict import verdict_box
-from fairviz.ui.views.upload import choose_notation, choose_sheet, on_disk, table_uploader
 
-_SUFFIXES = {"CSV": ".csv", "Parquet": ".parquet"}
-_FORMS = ("The table, in its own columns and units", "The codes")
+_FORMATS = {".zip": "Images, zipped", ".npy": "NumPy", ".npz": "NumPy, named"}
+_FORMATS |= {".csv": "CSV", ".parquet": "Parquet"}
+_FORMS = ("The data, in its own columns and units", "The codes")
 
 
-def offer_data(decision: Decision) -> tuple[bool, str]:
-    """Returns whether the codes were chosen, and the file's suffix."""
+def choose_export(decision: Decision) -> tuple[Export, str]:
+    """Also the file's suffix."""
     run, point, data = decision.chosen.run, decision.chosen.point, decision.data
     st.subheader("The censored data", anchor=False)
     form, kind, extras = st.columns([2, 1, 2])
@@ -37,33 +32,44 @@ def offer_data(decision: Decision) -> tuple[bool, str]:
         else "The codes keep the most."
     )
     as_codes = form.radio("What to download", forms, help=advice) == _FORMS[1]
-    suffix = _SUFFIXES[kind.radio("Format", _SUFFIXES)]
+    suffixes = [".csv", ".parquet"]
+    if data.kind == "images" and run.spec.data.roles and not as_codes:
+        suffixes.insert(0, ".zip")
+    elif data.title.lower().endswith(ARRAYS):
+        suffixes = [*(ARRAYS if data.title.lower().endswith(".npy") else [".npz"]), *suffixes]
+    suffix = kind.radio("Format", suffixes, format_func=_FORMATS.__getitem__)
+    if suffix == ".zip":
+        return Export(run, point), suffix
     with_target = bool(data.target) and extras.checkbox(literal(f"Add {data.target}, uncensored"))
     marked = extras.checkbox("Mark the training rows")
-    export = Export(run, point, as_codes, with_target, marked)
+    shuffled = extras.checkbox("Shuffle the rows", help="For a file that is sorted by group.")
+    return Export(run, point, as_codes, with_target, marked, shuffled), suffix
 
+
+def offer_data(decision: Decision, export: Export, suffix: str) -> None:
+    run, point = export.run, export.point
     findings, path = export.findings(), export.path(suffix)
     if not (findings and path.exists()):
         need = "The file is attacked afresh, so that its verdict covers everything that it holds."
         offer_job(
             str(path), f"Exporting {run.name}", lambda: export.write(path), need, "Prepare the file"
         )
-        return as_codes, suffix
+        return
     written = replace(decision, file_audit=findings.audit)
     report, account = written.report, written.account
     verdict_box(report.verdict, f"This file: {account.headline}", "", account.attribute_lines)
     parts = "the worse of its test rows and the rows that the censor was trained on"
     st.caption(
         f"Measured on this file: {range_in_100(report)} right guesses in 100, "
-        f"{'on all of its rows' if point.label == LEFT_ALONE else parts}. The rows are in their "
-        "original order, without the protected columns."
+        f"{'on all of its rows' if point.label == LEFT_ALONE else parts}. The rows are in "
+        f"{'a random' if export.shuffled else 'their original'} order, "
+        "without the protected columns."
     )
     for caution in [*findings.cautions, *export.cautions_on_others()]:
-        st.warning(literal(caution), icon=":material/warning:")
+        st.warning(literal(for_page(caution)), icon=":material/warning:")
     st.download_button(
         "Download the data", path.read_bytes, f"censored{suffix}", on_click="ignore", type="primary"
     )
-    return as_codes, suffix
 
 
 def offer_model(run: Run, point: Point) -> None:
@@ -88,42 +94,3 @@ def offer_model(run: Run, point: Point) -> None:
         )
         key = keep_key(run.key_path)
         st.download_button("Download the key", key, "fairviz.key", on_click="ignore")
-
-
-def offer_applying(
-    result: tuple[Run, Point] | None, as_codes: bool = False, suffix: str = ".csv"
-) -> None:
-    st.subheader("Censor new rows", anchor=False)
-    left, right = st.columns(2)
-    with left:
-        rows = table_uploader("A file with the same columns, in any order", "new-rows")
-    label = "A saved model, instead of this run's" if result else "A saved model"
-    saved = right.file_uploader(label)
-    if not rows or not (saved or result):
-        return
-    with showing_errors(), on_disk(rows) as source:
-        sheet, notation = choose_sheet(source), choose_notation(Notation(None), "apply")
-        if not st.button("Censor these rows", type="primary"):
-            return
-        with st.spinner("Censoring…"), tempfile.TemporaryDirectory() as folder:
-            from fairviz.runs.release.applying import apply_model  # loads torch
-            from fairviz.runs.release.model_file import load
-            from fairviz.runs.release.run_model import model_of
-
-            keying: dict[str, Any] = {}
-            if result and not saved:
-                run, point = result
-                model = model_of(run, point)
-                keying = {"id_column": run.data().id_column, "key": keep_key(run.key_path)}
-            else:
-                with on_disk(saved) as path:
-                    model = load(path)
-            output = Path(folder) / f"censored{suffix}"
-            cautions = apply_model(
-                model, Reader(source, sheet), output, notation, as_codes=as_codes, **keying
-            )
-            content = output.read_bytes()
-        for caution in cautions:
-            st.warning(literal(caution), icon=":material/warning:")
-        st.caption("These rows have not been audited. The verdict holds if they are like the old.")
-        st.download_button("Download the new rows", content, output.name, on_click="ignore")

@@ -9,8 +9,8 @@ from fairviz.data.features import Encoding
 from fairviz.runs.results import Point, cells_differ
 from fairviz.runs.store import Run
 from fairviz.ui.charts import common as charts
-from fairviz.ui.charts.digits import mixed_rows
 from fairviz.ui.charts.distributions import distribution
+from fairviz.ui.charts.images import mixed_rows
 from fairviz.ui.shared.drawing import show_chart
 
 _ROWS_SHOWN = 12

@@ -1,5 +1,6 @@
 """The choices that make up a run."""
 
+import os
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import is_embedded, prepare, split_rows
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.wording import limit_in_100
+from fairviz.nn.preference import VARIABLE, prefer_device, preferred_device
 from fairviz.runs.execution.outlook import carried_leak, lowest_limit, out_of_reach, unprovable
 from fairviz.runs.spec import RunSpec
 from fairviz.ui.shared.data_choice import cached_dataset, choose_data, has_target, shape_of
@@ -63,10 +65,26 @@ def choose_spec() -> tuple[RunSpec, str]:
         thorough = third.checkbox(
             "Thorough audit", help="Adds a random forest, an RBF SVM and a decision tree. Slower."
         )
+        _choose_device()
     spec = RunSpec.choosing(
         data, choice, threshold=threshold, settings=settings, seed=seed, thorough=thorough
     )
     return replace(spec, use_target=use_target, sweep=is_sweep), name
+
+
+def _choose_device() -> None:
+    names = {"auto": "A GPU, if there is one that works", "cpu": "The CPU"}
+    st.session_state["device"] = current = preferred_device()
+    st.selectbox(
+        "Train on",
+        dict.fromkeys([*names, current]),
+        format_func=lambda name: names.get(name, name),
+        key="device",
+        on_change=lambda: prefer_device(st.session_state["device"]),
+        disabled=bool(os.environ.get(VARIABLE)),
+        help=f"For every run on this computer. {VARIABLE} overrides it.",
+        width=320,
+    )
 
 
 def choose_use_of_target(data: DataSpec) -> bool:

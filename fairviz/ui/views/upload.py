@@ -1,9 +1,8 @@
 """Adding a file, and saying what its columns are for."""
 
-import math
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,22 +18,28 @@ from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
 from fairviz.data.user.uploads import Upload
-from fairviz.errors import InputError
 from fairviz.runs.execution.jobs import delete_upload
 from fairviz.runs.store import runs_of
 from fairviz.ui.shared.layout import go_to, showing_errors
 from fairviz.ui.shared.text import literal
 
 _DECIMALS = {None: "Work it out", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
+_LOOK_MISSING = ("NA", "N/A", "null", "?", "-")
+_WITH_GROUPS_BESIDE = {
+    ".npy": "a second file, with a row for each of these",
+    ".npz": "a second file with a row for each of these, unless they are in this one",
+    ".zip": "a table of file names and groups, unless subfolders or a table in the zip give them",
+}
 _ORDERS = {None: "Work it out", True: "Day first: 31/12/2024", False: "Month first: 12/31/2024"}
 
 
 def table_uploader(label: str, key: str) -> Any:
     return st.file_uploader(
         label,
-        [suffix[1:] for suffix in reading.SUFFIXES],
+        [suffix[1:] for suffix in (*reading.SUFFIXES, ".zip", *reading.OTHER_SPREADSHEETS)],
         key=key,
-        help=f"Up to {limits.MOST_ROWS:,} rows and {limits.MOST_COLUMNS:,} columns. "
+        help=f"Up to {limits.MOST_ROWS:,} rows and {limits.MOST_COLUMNS:,} columns, or a zip of "
+        f"{limits.MOST_IMAGES:,} images, which are scaled to about 32 × 32. "
         "The file stays on this computer.",
     )
 
@@ -65,9 +70,19 @@ def choose_notation(current: Notation, key: str) -> Notation:
             (right, "Dates", _ORDERS, current.day_first),
         )
     )
+    labels = st.multiselect(
+        "Labels that only look missing",
+        dict.fromkeys([*_LOOK_MISSING, *current.not_missing]),
+        current.not_missing,
+        accept_new_options=True,
+        placeholder="None",
+        help="Such as NA for North America. Otherwise these count as empty cells.",
+        key=f"{key}-not-missing",
+    )
     return Notation(
         next(mark for mark, name in _DECIMALS.items() if name == decimal),
         next(first for first, name in _ORDERS.items() if name == order),
+        tuple(labels),
     )
 
 
@@ -76,15 +91,22 @@ def offer_upload(page: str) -> None:
     generation = st.session_state.get("uploads", 0)
     box = st.expander("Use your own file", icon=":material/upload:", key=f"upload-{generation}")
     with box, showing_errors():
-        if uploaded := table_uploader(
-            "CSV, TSV, Excel, Parquet or JSON Lines", f"file-{generation}"
-        ):
-            with on_disk(uploaded) as path:
-                sheet = choose_sheet(path)
-                with st.spinner("Reading the file…"):
-                    upload = Upload.add(path, sheet)
-            st.session_state["uploads"] = generation + 1  # empties and closes the uploader
-            go_to(page, data=upload.source, run=None, protected=None)
+        label = "A table (CSV, Excel, Parquet, JSON Lines), embeddings (NumPy) or a zip of images"
+        if not (uploaded := table_uploader(label, f"file-{generation}")):
+            return
+        with ExitStack() as files:
+            path, groups = files.enter_context(on_disk(uploaded)), None
+            if path.suffix.lower() in _WITH_GROUPS_BESIDE:
+                label = _WITH_GROUPS_BESIDE[path.suffix.lower()]
+                if second := table_uploader(f"The groups: {label}", f"groups-{generation}"):
+                    groups = files.enter_context(on_disk(second))
+                elif path.suffix.lower() == ".npy" or not st.button("Go on without a second file"):
+                    return
+            sheet = choose_sheet(path)
+            with st.spinner("Reading the file…"):
+                upload = Upload.add(path, sheet, groups)
+        st.session_state["uploads"] = generation + 1  # empties and closes the uploader
+        go_to(page, data=upload.source, run=None, protected=None)
 
 
 def edit_roles(upload: Upload) -> None:
@@ -121,6 +143,7 @@ def _choose_kinds(table: Table, roles: Roles, key: str) -> Roles:
             "Examples": " · ".join(profile.examples),
         }
         for name, profile in table.profiles.items()
+        if name in table.choosable
     )
     edited = st.data_editor(
         proposed,
@@ -132,12 +155,11 @@ def _choose_kinds(table: Table, roles: Roles, key: str) -> Roles:
     )
     pairs = zip(edited["Column"], edited["Kind"], strict=True)
     kinds = tuple((name, kind) for name, kind in pairs if kind != table.profiles[name].kind)
-    notation = choose_notation(Notation(roles.decimal, roles.day_first), key)
-    return replace(roles, kinds=kinds, decimal=notation.decimal, day_first=notation.day_first)
+    return replace(roles, kinds=kinds).reading(choose_notation(roles.notation, key))
 
 
 def _choose_roles(table: Table, roles: Roles, key: str) -> Roles:
-    names = list(table.profiles)
+    names = table.choosable
 
     def one(label: str, current: str | None, help: str) -> str | None:
         index = names.index(current) if current else None
@@ -184,14 +206,14 @@ def choose_grouping(
     table: Table, roles: Roles, name: str, earlier: Grouping | None, key: str
 ) -> Grouping:
     grouping, key = earlier or table.default_grouping(name, roles), f"{key}-grouping-{name}"
-    if grouping.cuts and table.kind(name, roles) == "number":
+    if grouping.cuts and table.kind(name, roles) == grouping.kind:
         typed = st.text_input(
             literal(f"Cut {name} at"),
-            "; ".join(f"{cut:.10g}" for cut in grouping.cuts),
-            help="Each number starts a new group. Separate them with semicolons or spaces.",
+            "; ".join(grouping.typed_cuts),
+            help="Each number or date starts a new group. Separate them with semicolons or spaces.",
             key=f"{key}-cuts",
         )
-        return Grouping(name, cuts=_cut_points(typed))
+        return grouping.cut_at([part.rstrip(",") for part in typed.replace(";", " ").split()])
     counts = table.parse(name, roles, "category").values.value_counts().head(200)
     if len(counts) < 3:
         return Grouping(name)
@@ -206,13 +228,3 @@ def choose_grouping(
         key=f"{key}-merged",
     )
     return Grouping(name, merged=tuple(merged))
-
-
-def _cut_points(typed: str) -> tuple[float, ...]:
-    try:
-        points = tuple(float(part.rstrip(",")) for part in typed.replace(";", " ").split())
-    except ValueError:
-        points = ()
-    if not points or not all(map(math.isfinite, points)):
-        raise InputError(f"Got the cut points “{typed}”; expected numbers such as 30; 50.5")
-    return points

@@ -1,20 +1,28 @@
 """A file as people save it reads like the clean one."""
 
 import datetime
+import io
 import zipfile
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fairviz import InputError
+from fairviz.data.features import Encoding
 from fairviz.data.user import limits
 from fairviz.data.user.columns import Notation, parse_column
+from fairviz.data.user.profile import profile_column
+from fairviz.data.user.reading import Reader
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
+from fairviz.evaluation.explore.topics import Vocabulary
 
 CLEAN = """\
 sex,income,postcode,joined,town
@@ -77,8 +85,12 @@ def test_the_clean_file(read):
         TYPED,
         CLEAN.replace("town\n", "town\n,EUR,,,\n") + "Total,140228,,,\n",
         CLEAN.replace("Female", "Female.", 1),
+        CLEAN.replace("-7.25", "−7.25"),
+        CLEAN + "Total,140228,,,\n,,,,\nSource: our own survey,,,,\n",
+        CLEAN + "\nAll figures are provisional\n",
+        CLEAN.replace("2024-03-14", "14/03/24").replace("2022-07-30", "30 Jul 22"),
     ],
-    ids=range(11),
+    ids=range(15),
 )
 def test_saved_another_way(read, content):
     pd.testing.assert_frame_equal(read(content), read(CLEAN))
@@ -184,8 +196,14 @@ def test_ambiguity_is_named_and_can_be_settled(read, content, cause, roles, valu
         ("nonsense", "t.xlsx", "not Excel"),
         ("nonsense", "t.parquet", "not Parquet"),
         ('{"a": 1}\n{"a": \n', "t.jsonl", "Line 2"),
+        ('{"a": "\\ud83d"}', "t.jsonl", "Line 1 .* half of a Unicode letter"),
+        ("".join(f'{{"k{n}": 1}}\n' for n in range(6000)), "t.jsonl", "5,000 columns"),
+        ("a,b\n1," + "x" * 11_000_000, "t.csv", "10,000,000 characters"),
+        ("a,b\n1,2\n1e308,3\n", "t.csv", "“a” holds 1e\\+308"),
+        ("old", "t.xls", "Save t.xls as .xlsx"),
+        ("nonsense", "t.npy", "damaged"),
     ],
-    ids=range(12),
+    ids=range(18),
 )
 def test_a_bad_file_names_the_cause(read, content, name, cause):
     with pytest.raises(InputError, match=cause):
@@ -211,3 +229,111 @@ def test_any_amount_reads_back_in_any_notation(cents, marks):
     spelled = [f"{n / 100:,.2f}".translate(str.maketrans(",.", marks)) for n in cents]
     parsed = parse_column(pd.Series(spelled, name="pay"), "number", Notation(None))
     assert parsed.values.tolist() == [n / 100 for n in cents]
+
+
+def test_utf_8_is_never_taken_for_anything_else(read):
+    assert read("x\n" + "".join(f"−{n}.5\n" for n in range(400)))["x"].max() == -0.5
+
+
+@pytest.mark.parametrize("row", ["NA,NA,,", "Sum,5,7,8", "Sum,5,,yes", "Lee,,,"])
+def test_a_person_at_either_end_is_not_taken_for_units_or_totals(tmp_path, row):
+    (tmp_path / "t.csv").write_text(f"a,b,c,d\n{row}\n1,2,3,4\n5,6,7,8\n{row}\n")
+    assert Table.read(tmp_path / "t.csv").n_rows == 4
+
+
+def test_a_label_that_looks_missing_is_named_and_can_be_kept(read, tmp_path):
+    assert read("n,region\n1,EU\n2,NA\n")["region"].isna().sum() == 1
+    assert "counting “NA”" in Table.read(tmp_path / "file.csv").parse("region", Roles()).notes[0]
+    assert list(read(None, roles=Roles(not_missing=("NA",)))["region"]) == ["EU", "NA"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("14/07/75", "1975-07-14"),
+        ("14.07.05 08:30", "2005-07-14 08:30"),
+        ("14-Jul-52", "1952-07-14"),
+        ("Jan-24", "2024-01-01"),
+        ("March 5, 1999", "1999-03-05"),
+        ("20240131", "2024-01-31"),
+        ("2024-03-01T10:00:00+02:00", "2024-03-01 08:00"),
+        ("9999-12-31 23:59:59", "9999-12-31 23:59:59"),
+    ],
+)
+def test_a_date_keeps_its_meaning_through_the_encoding(typed, meant):
+    dates = parse_column(pd.Series([typed], name="day"), "date", Notation()).values
+    encoding = Encoding.fit(dates.to_frame(), {}, "")
+    restored = encoding.decode(encoding.encode(dates.to_frame(), {}))
+    assert dates[0] == restored["day"][0] == pd.Timestamp(meant)
+
+
+def test_a_percentage_is_the_same_from_a_workbook_and_from_its_csv(read, tmp_path):
+    pd.DataFrame({"n": [1, 2], "rate": [0.18, 0.075]}).to_excel(tmp_path / "t.xlsx", index=False)
+    pd.testing.assert_frame_equal(read("n,rate\n1,18%\n2,7.5 %\n"), read(None, "t.xlsx"))
+    assert parse_column(pd.Series(["18%"]), "number", Notation()).values[0] == 18  # format 1
+
+
+def test_json_lines_keep_long_numbers_and_every_key_in_every_block(tmp_path):
+    lines = ['{"id": 9007199254740993, "more": {"x": 1}}', *['{"id": null}'] * 20_000]
+    (tmp_path / "t.jsonl").write_text("\n".join(lines))
+    first, last = Reader(tmp_path / "t.jsonl").chunks()
+    assert first["id"][0] == "9007199254740993"
+    assert list(first) == list(last) == ["id", "more.x"]
+
+
+def test_parquet_with_bytes_and_a_missing_vector(read, tmp_path):
+    table = pd.DataFrame({"raw": [b"\xff", b"ok", None], "v": [[1.5, 2.5], None, [3.5, 4.5]]})
+    table.to_parquet(tmp_path / "t.parquet")
+    found = read(None, "t.parquet")
+    np.testing.assert_array_equal(found[["v 1", "v 2"]], [[1.5, 2.5], [np.nan] * 2, [3.5, 4.5]])
+    assert list(found["raw"][:2]) == ["\\xff", "ok"]
+
+
+def edited_workbook(path, old, new, part="xl/worksheets/sheet1.xml"):
+    pd.DataFrame({"a": [1, 2, 3], "b": [5, 6, 777]}).to_excel(plain := io.BytesIO(), index=False)
+    with zipfile.ZipFile(plain) as source, zipfile.ZipFile(path, "w") as target:
+        assert old in source.read(part)
+        for name in source.namelist():
+            content = source.read(name)
+            target.writestr(name, content.replace(old, new) if name == part else content)
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        ((b"<v>777</v>", b"<f>A4*2</f><v/>"), "formula in B4"),
+        ((b'<row r="4"', b'<row r="2000000000"'), "1,048,576 rows"),
+        ((b"schemas.openxmlformats.org", b"purl.oclc.org/ooxml", "xl/workbook.xml"), "Strict"),
+    ],
+)
+def test_an_odd_workbook_names_the_cause(read, tmp_path, edit, cause):
+    edited_workbook(tmp_path / "t.xlsx", *edit)
+    with pytest.raises(InputError, match=cause):
+        read(None, "t.xlsx")
+
+
+def test_infinity_in_a_workbook_is_missing(read, tmp_path):
+    edited_workbook(tmp_path / "t.xlsx", b">777<", b">1E+999<")
+    assert read(None, "t.xlsx")["b"].isna().tolist() == [False, False, True]
+
+
+def test_a_repeated_huge_string_is_refused_before_it_is_unpacked(read, tmp_path):
+    repeated = pa.DictionaryArray.from_arrays(np.zeros(10_000, "i4"), ["x" * 1_000_000])
+    pq.write_table(pa.table({"a": repeated}), tmp_path / "t.parquet", store_schema=False)
+    with pytest.raises(InputError, match="10,000 MB once unpacked"):
+        read(None, "t.parquet")
+
+
+def test_a_refused_file_is_closed(read, tmp_path):
+    with pytest.raises(InputError) as refusal:
+        read("a,b\n1,2\n3,4,5\n" + "6,7\n" * 2_000_000)
+    assert "3 cells" in str(refusal.value)
+    assert str(tmp_path / "file.csv") not in [each.path for each in psutil.Process().open_files()]
+
+
+def test_text_in_any_script_is_text_and_its_topics_have_whole_words(tmp_path):
+    rng, words = np.random.default_rng(0), ["服务", "价格", "房间", "干净", "早餐", "位置", "员工"]
+    texts = ["，".join("".join(rng.choice(words, 5)) for _ in range(3)) for _ in range(60)]
+    assert profile_column(pd.Series(texts, name="review")).kind == "text"
+    assert set(Vocabulary(texts).words) == set(words)
+    assert set(Vocabulary(["सेवा अच्छी"] * 3).words) == {"सेवा", "अच्छी"}

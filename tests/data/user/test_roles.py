@@ -1,3 +1,5 @@
+import stat
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.roles import Roles
-from fairviz.data.user.uploads import Upload
+from fairviz.data.user.uploads import Upload, list_uploads
 from fairviz.data.writing import csv_text
 from fairviz.evaluation.attackers.panel import LOGISTIC
 from fairviz.evaluation.audit import measure
@@ -85,6 +87,7 @@ def test_repeated_rows_of_one_person_do_not_narrow_the_interval():
         (lambda t: t.assign(y=t.sex == "male"), {"target": "y"}, "same as the protected"),
         (lambda t: t.assign(y=t.income.map("a{}".format)), {"target": "y"}, "classes, or numbers"),
         (lambda t: t, {"carried": ("sex",)}, "cannot be carried"),
+        (lambda t: t, {"carried": ("age",), "left_out": ("age",)}, "both left out and carried"),
         (lambda t: t, {"split_by": "repayment"}, "too few different values"),
         (lambda t: t[["sex"]], {}, "No columns are left"),
     ],
@@ -115,3 +118,33 @@ def test_formulas_stay_text_and_numbers_stay_numbers():
         "'+cmd,4.0",
         ",5.0",
     ]
+
+
+def test_a_csv_opens_in_excel_and_keeps_phone_numbers():
+    table = pd.DataFrame({"self": ["+49 (30) 123-456", "Köln"]})
+    assert csv_text(table) == "\ufeffself\r\n+49 (30) 123-456\r\nKöln\r\n"
+
+
+def test_a_date_of_birth_is_cut_into_bands(prepared):
+    born = pd.date_range("1960-01-01", periods=400, freq="30D")
+    grouping = Grouping("born", cuts_dates=True).cut_at(["1970", "1980-06-01"])
+    assert prepared(make_loans(400).assign(born=born), (grouping,)).groups.names == [
+        "1970-01-01 to before 1980-06-01",
+        "1980-06-01 and later",
+        "before 1970-01-01",
+    ]
+
+
+def test_likely_codes_and_far_values_are_pointed_out(prepared):
+    table = make_loans(400).assign(race=np.arange(400) % 9 + 1)
+    table.loc[3, "age"] = 999_999_999
+    codes, far = prepared(table).dataset.notes
+    assert "codes for categories: race." in codes
+    assert far.startswith("“age”: 1e+09")
+
+
+def test_uploads_are_private_and_two_of_one_name_are_told_apart(prepared, home):
+    prepared(make_loans(400))
+    prepared(make_loans(401))
+    assert list(list_uploads().values()) == ["t.csv", "t.csv (2)"]
+    assert stat.S_IMODE((home / "uploads").stat().st_mode) == 0o700

@@ -12,12 +12,13 @@ from fairviz.runs.choosing.decision import Decision
 from fairviz.runs.choosing.trade_off import Candidate
 from fairviz.runs.results import Point, cells_differ
 from fairviz.runs.store import Run
-from fairviz.ui.charts.digits import mixed_rows, strip
+from fairviz.ui.charts.images import mixed_rows
 from fairviz.ui.shared.drawing import show_part, show_strip
+from fairviz.ui.views.images.gallery import STRIP_LENGTH, Gallery
 from fairviz.ui.views.table import before_and_after, cell_text
 from fairviz.ui.views.topics import show_mixes
 
-_DIGITS_SHOWN, _ROWS_SHOWN, _COLUMNS_SHOWN = 14, 5, 5
+_ROWS_SHOWN, _COLUMNS_SHOWN = 5, 5
 
 
 def show_examples(decision: Decision) -> None:
@@ -25,18 +26,17 @@ def show_examples(decision: Decision) -> None:
     if chosen.point.test.kept is None:
         st.caption("This method releases codes, from which no rows can be rebuilt.")
     elif data.kind == "images":
-        _show_digits(chosen)
+        _show_images(Gallery.of(chosen))
     elif data.kind == "text":
         show_mixes(chosen, data.text_columns[0])
     else:
         _show_rows(chosen)
 
 
-def _show_digits(chosen: Candidate) -> None:
-    test = chosen.run.arrays("test")
-    rows = mixed_rows(test["groups"][: len(test["original"])], _DIGITS_SHOWN)
-    show_strip("Original", strip(test["original"][rows]))
-    show_strip("Censored", strip(chosen.run.arrays_of(chosen.point)["restored"][rows]))
+def _show_images(gallery: Gallery) -> None:
+    rows = mixed_rows(gallery.groups, STRIP_LENGTH)
+    show_strip("Original", gallery.painter.strip(gallery.originals[rows]))
+    show_strip("Censored", gallery.painter.strip(gallery.censored[rows]))
 
 
 def _show_rows(chosen: Candidate) -> None:

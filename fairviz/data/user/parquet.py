@@ -1,0 +1,44 @@
+"""Parquet files as blocks of rows."""
+
+from collections.abc import Generator
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from fairviz.data.user.limits import check_bytes, check_shape
+from fairviz.errors import InputError
+
+_BLOCK_ROWS = 20_000
+
+
+def parquet_blocks(path: Path) -> Generator[pd.DataFrame, None, None]:
+    try:
+        facts = pq.read_metadata(path)
+        size = sum(facts.row_group(n).total_byte_size for n in range(facts.num_row_groups))
+        check_bytes(path.name, size, unpacked=True)
+        check_shape(path.name, facts.num_rows, facts.num_columns)
+        # Repeated values take no room in the stated size, so they are measured while still packed.
+        leaves = [facts.schema.column(number).path for number in range(facts.num_columns)]
+        with pq.ParquetFile(path, read_dictionary=leaves) as file:
+            names = [n for n in file.schema_arrow.names if not n.startswith("__index_level_")]
+            size = 0
+            for batch in file.iter_batches(_BLOCK_ROWS, columns=names):
+                size += sum(map(_unpacked_bytes, batch.columns))
+                check_bytes(path.name, size, unpacked=True)
+                yield batch.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path.name} is damaged or is not Parquet: {error}") from error
+
+
+def _unpacked_bytes(values: pa.Array) -> int:
+    kind = values.type
+    if pa.types.is_struct(kind):
+        return sum(map(_unpacked_bytes, values.flatten()))
+    if pa.types.is_nested(kind):
+        return _unpacked_bytes(values.values)
+    if pa.types.is_dictionary(kind) and not pa.types.is_primitive(kind.value_type):
+        return int(pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0)
+    return int(values.nbytes)

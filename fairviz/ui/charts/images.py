@@ -1,0 +1,62 @@
+"""Rows of pixels as pictures."""
+
+import base64
+import io
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageColor
+
+from fairviz.ui.charts import common as charts
+
+_SHOWN_PIXELS = 112  # each image's width, before the browser scales it
+_MOSTLY_BLANK = 0.6
+
+
+@dataclass(frozen=True)
+class Painter:
+    shape: tuple[int, ...]  # height, width and channels
+    is_ink: bool  # light strokes on black, which are shown as dark ones on white
+
+    @classmethod
+    def of(cls, shape: tuple[int, ...], originals: np.ndarray) -> "Painter":
+        return cls(shape, shape[2] == 1 and np.mean(originals[:100] == 0) > _MOSTLY_BLANK)
+
+    def strip(self, *lines: np.ndarray) -> Image.Image:
+        """Each line is (images, pixels), from 0 to 1."""
+        pixels = np.vstack([self._side_by_side(line) for line in lines]).clip(0, 1)
+        return self._enlarge(255 * (1 - pixels if self.is_ink else pixels))
+
+    def difference(self, before: np.ndarray, after: np.ndarray) -> Image.Image:
+        change = self._side_by_side(after - before).mean(axis=2, keepdims=True).clip(-1, 1)
+        added, removed = (np.array(ImageColor.getrgb(c)) for c in (charts.AFTER, charts.LIMIT))
+        return self._enlarge(255 + np.abs(change) * (np.where(change > 0, added, removed) - 255))
+
+    @property
+    def difference_key(self) -> str:
+        if self.is_ink:
+            return "Orange ink was removed, and blue ink added."
+        return "Orange became darker, and blue lighter."
+
+    def _side_by_side(self, images: np.ndarray) -> np.ndarray:
+        return np.hstack(list(images.reshape(-1, *self.shape)))
+
+    def _enlarge(self, pixels: np.ndarray) -> Image.Image:
+        colours = np.broadcast_to(pixels, (*pixels.shape[:2], 3)).astype(np.uint8)
+        picture, zoom = Image.fromarray(colours), max(1, _SHOWN_PIXELS // self.shape[1])
+        size = picture.width * zoom, picture.height * zoom
+        return picture.resize(size, Image.Resampling.BICUBIC)
+
+
+def as_markdown(picture: Image.Image, name: str) -> str:
+    picture.save(file := io.BytesIO(), "PNG")
+    return f"![{name}](data:image/png;base64,{base64.b64encode(file.getvalue()).decode()})"
+
+
+def mixed_rows(groups: np.ndarray, count: int, page: int = 0) -> np.ndarray:
+    """Rows from each group in equal number, in their stored order and so not picked for looks."""
+    each = max(1, count // len(np.unique(groups)))
+    positions = range(page * each, (page + 1) * each)
+    return np.concatenate(
+        [np.flatnonzero(groups == g).take(positions, mode="wrap") for g in np.unique(groups)]
+    )

@@ -1,0 +1,89 @@
+"""Browsing the images, failures included, and looking at one closely."""
+
+import numpy as np
+import streamlit as st
+
+from fairviz.ui.charts import common as charts
+from fairviz.ui.charts.images import mixed_rows
+from fairviz.ui.shared.drawing import show_chart
+from fairviz.ui.shared.text import chart_text, literal, percent
+from fairviz.ui.views.images.gallery import Findings, Gallery
+
+_IMAGES_SHOWN = 24
+_STORED, _SUREST, _CHANGED = "As they come", "The attacker is surest", "Most changed"
+
+
+def show_explorer(gallery: Gallery) -> None:
+    top = st.container()
+    findings = gallery.findings()
+    with top:
+        rows = _choose_rows(gallery, findings)
+        if not len(rows):
+            st.caption("None of the test images that this run keeps is of that kind.")
+            return
+        label = "Originals above, censored below. Click one. The censor never saw these images."
+        lines = [gallery.originals, gallery.censored]
+        row = gallery.pick(label, rows, lines, default=int(rows[0]), required=True)
+        _show_closely(gallery, row, findings)
+    if findings and "became" in findings:
+        _show_fates(gallery, findings["became"])
+
+
+def _choose_rows(gallery: Gallery, findings: Findings | None) -> np.ndarray:
+    data, groups = gallery.data, gallery.groups
+    kinds: dict[str, np.ndarray] = {"A mix": np.ones(len(groups), bool)}
+    kinds |= {f"Only {name}": groups == number for number, name in enumerate(data.group_names)}
+    for number, name in enumerate(data.outcome_names):
+        kinds[f"Where {data.target} is {name}"] = np.asarray(gallery.classes) == number
+    which, order_box, page_box = st.columns([2, 2, 1])
+    rows = np.flatnonzero(kinds[which.selectbox("Show", kinds)])
+    order = order_box.selectbox("Order", (_STORED, _SUREST, _CHANGED))
+    page = page_box.number_input("Page", 1) - 1
+    if order == _CHANGED:
+        changes = np.square(gallery.censored[rows] - gallery.originals[rows]).sum(axis=1)
+        rows = rows[np.argsort(-changes)]
+    elif order == _SUREST and findings:
+        rows = rows[np.argsort(-findings["after"][rows, groups[rows]])]
+    return rows[mixed_rows(groups[rows], _IMAGES_SHOWN, page)] if len(rows) else rows
+
+
+def _show_closely(gallery: Gallery, row: int, findings: Findings | None) -> None:
+    original, censored, painter = gallery.originals[[row]], gallery.censored[[row]], gallery.painter
+    steps = {"Original": original} | _steps(gallery, row, findings) | {"Censored": censored}
+    pictures = {label: painter.strip(image) for label, image in steps.items()}
+    pictures["Difference"] = painter.difference(original, censored)
+    with st.container(border=True):
+        columns = st.columns(max(len(pictures), 5))
+        for column, (label, picture) in zip(columns, pictures.items(), strict=False):
+            column.image(picture, literal(label), width="stretch", output_format="PNG")
+        if findings:
+            group = gallery.groups[row]
+            before, after = (percent(findings[side][row, group], 0) for side in ("before", "after"))
+            guess = percent(1 / len(gallery.data.group_names), 0)
+            truth = literal(f"This is one of the group “{gallery.data.group_names[group]}”.")
+            st.markdown(
+                f"{truth} A neural-network attacker was **{before}** sure of that before, and is "
+                f"**{after}** sure after. A blind guess is {guess}."
+            )
+        st.caption(painter.difference_key)
+
+
+def _steps(gallery: Gallery, row: int, findings: Findings | None) -> dict[str, np.ndarray]:
+    """The flow's steps, or the earlier stages of a stack."""
+    if findings and "path" in findings:
+        path = findings["path"][:, [row]]
+        return {f"{n / (len(path) + 1):.0%} of the way": each for n, each in enumerate(path, 1)}
+    run, point = gallery.chosen.run, gallery.chosen.point
+    earlier = [] if run.spec.sweep else [p for p in run.points() if p.number < point.number]
+    return {each.label: run.arrays_of(each)["restored"][[row]] for each in earlier}
+
+
+def _show_fates(gallery: Gallery, became: np.ndarray) -> None:
+    data, own = gallery.data, became[gallery.groups == gallery.hidden]
+    st.subheader(literal(f"What the {data.group_names[gallery.hidden]} became"), anchor=False)
+    counts = np.bincount(own, minlength=len(data.outcome_names))
+    chart = charts.figure(chart_text(f"Read as this {data.target}"), "Images", 260)
+    names = [chart_text(name) for name in data.outcome_names]
+    chart.add_bar(x=names, y=counts, text=counts, marker_color=charts.AFTER, hoverinfo="skip")
+    show_chart(chart.update_xaxes(type="category"), key="fates")
+    st.caption(f"Of {len(own):,} test images, as read by a model that learned from originals.")

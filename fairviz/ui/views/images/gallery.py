@@ -1,0 +1,71 @@
+"""The test images that a run keeps, and a grid to pick among them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from fairviz.runs.choosing.trade_off import Candidate
+from fairviz.runs.results import DataSummary
+from fairviz.ui.charts.images import Painter, as_markdown
+from fairviz.ui.shared.live import in_background
+
+STRIP_LENGTH = 14
+Findings = dict[str, np.ndarray]  # see `examining.examine`
+_GRID_STYLE = """<style>
+[class*=st-key-grid] button {height: auto; padding: 3px; border-radius: 6px; border-width: 3px}
+[class*=st-key-grid] button img {max-height: none !important; width: 64px; display: block}
+</style>"""
+
+
+@dataclass(frozen=True)
+class Gallery:
+    chosen: Candidate
+    data: DataSummary
+    originals: np.ndarray
+    censored: np.ndarray
+    groups: np.ndarray
+    classes: np.ndarray | None
+    painter: Painter
+
+    @classmethod
+    def of(cls, chosen: Candidate) -> "Gallery":
+        data, test = chosen.run.data(), chosen.run.arrays("test")
+        originals, censored = test["original"], chosen.run.arrays_of(chosen.point)["restored"]
+        groups = test["groups"][: len(originals)]
+        classes = test["outcomes"][: len(originals)] if "outcomes" in test else None
+        painter = Painter.of(data.image_shape, originals)
+        return cls(chosen, data, originals, censored, groups, classes, painter)
+
+    @property
+    def hidden(self) -> int:
+        """The smallest group."""
+        return int(np.argmin(self.data.group_rows["test"]))
+
+    def findings(self) -> Findings | None:
+        """Worked out once, in the background."""
+        run, point = self.chosen.run, self.chosen.point
+        name = f"points/{point.name}-examined"
+        if run.has(f"{name}.safetensors"):
+            return run.arrays(name)
+
+        def work() -> None:
+            from fairviz.runs.execution.examining import examine  # loads torch
+
+            run.write_arrays(name, examine(run, point))
+
+        in_background(f"{run.id} {name}", "Asking an attacker about each image", work)
+        return None
+
+    def pick(self, label: str, rows: np.ndarray, lines: list[np.ndarray], **options: Any) -> Any:
+        """A button for each row, which shows its image from each of `lines`, one above another."""
+
+        def picture(row: int) -> str:
+            return as_markdown(self.painter.strip(*(line[[row]] for line in lines)), f"Image {row}")
+
+        st.html(_GRID_STYLE)
+        with st.container(key="grid"):
+            return st.pills(
+                label, list(dict.fromkeys(rows.tolist())), format_func=picture, **options
+            )

@@ -1,0 +1,53 @@
+"""Several methods on the same images."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from fairviz.runs.choosing.decision import Decision, decide
+from fairviz.runs.choosing.trade_off import Candidate
+from fairviz.runs.store import DONE, DamagedRunError, runs_on
+from fairviz.ui.charts.images import mixed_rows
+from fairviz.ui.shared.drawing import show_strip
+from fairviz.ui.shared.run_choice import run_label
+from fairviz.ui.views.images.gallery import STRIP_LENGTH, Gallery
+
+_USUALLY_SHOWN = 3
+
+
+def show_side_by_side(gallery: Gallery, decision: Decision) -> None:
+    others = _others(decision)
+    left, middle, right = st.columns([4, 1, 1], vertical_alignment="bottom")
+    chosen = left.multiselect(
+        "Beside",
+        others,
+        list(others)[:_USUALLY_SHOWN],
+        placeholder="Choose runs" if others else "No other run used the same images",
+    )
+    rows = mixed_rows(gallery.groups, STRIP_LENGTH, middle.number_input("Page", 1) - 1)
+    with_differences, painter = right.toggle("Differences"), gallery.painter
+    originals, before = gallery.originals[rows], decision.account.before.audit.leakage
+    show_strip(f"Original: guessed {before * 100:.0f} in 100", painter.strip(originals))
+    for each in (decision.chosen, *(others[label] for label in chosen)):
+        censored = each.run.arrays_of(each.point)["restored"][rows]
+        leak = each.point.test.audit.leakage
+        show_strip(f"{each.title}: guessed {leak * 100:.0f} in 100", painter.strip(censored))
+        if with_differences:
+            show_strip("What it changed", painter.difference(originals, censored))
+    st.caption("Each figure is that method's own best attacker's. A coin gets 50.")
+    if with_differences:
+        st.caption(painter.difference_key)
+
+
+def _others(decision: Decision) -> dict[str, Candidate]:
+    """The other runs' results, and then this decision's other candidates."""
+    found = []
+    for run in runs_on(decision.data.fingerprint):
+        with suppress(DamagedRunError):
+            if run.id != decision.question.run.id and run.state.status == DONE:
+                found.append(decide(run).chosen)
+    return {
+        f"{each.title} ({run_label(each.run)})": each
+        for each in (*found, *decision.pool)
+        if each.key != decision.chosen.key and each.point.test.kept is not None
+    }

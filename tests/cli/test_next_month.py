@@ -1,0 +1,90 @@
+"""What a model does with a later file, and what is said of it."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fairviz
+from fairviz.data.builtin.loans import make_loans
+from tests.cli.steps import cells, run
+
+CENSOR = "censor in.csv --protected sex --method leace --model m"
+APPLY = "apply m new.csv --output new_out.csv"
+
+
+@pytest.fixture(autouse=True)
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = make_loans(300)[["sex", "age", "income", "region"]].convert_dtypes()
+    days = pd.Timestamp("2024-03-01") + pd.to_timedelta(np.arange(300) % 31, "D")
+    table = table.assign(day=days, fee=19.99, id=[f"+{10**18 + n}" for n in range(300)])
+    table.loc[5, "id"] = "TBC"
+    table.to_csv("in.csv", index=False)
+    return table
+
+
+def test_new_rows_get_the_first_download_s_columns_and_an_audit(table):
+    run(f"{CENSOR} --keep id --output out.csv")
+    said = run("apply m in.csv --output again.csv").stderr
+    assert cells("again.csv").equals(cells("out.csv"))
+    assert list(cells("out.csv")["id"]) == list(table["id"])
+    assert "On 300 of the new rows" in said
+
+    table.drop(columns=["id", "sex"]).to_csv("new.csv", index=False)
+    said = run(APPLY).stderr
+    assert "no “id” to carry" in said
+    assert "have not been audited" in said
+    table[["sex", "region"]].to_csv("new.csv", index=False)
+    assert "lacks the columns “age”, “income”, “day”, “fee”" in run(APPLY, (2,)).stderr
+
+
+def test_rows_unlike_the_training_rows_are_named(table):
+    run(CENSOR)
+    later = table.assign(income=table["income"] * 100, age=None, fee=20.0)
+    later = later.assign(day=table["day"] + pd.Timedelta(31, "D")).head(20)
+    lines = later.to_csv(index=False).splitlines()
+    Path("new.csv").write_text("\n".join([*lines[:4], ",,,,,,", *lines[4:]]))
+    said = run(APPLY).stderr
+    for part in ("“income” lie far", "“fee” lie far", "“day” lie outside", "“age” are filled"):
+        assert part in said
+    assert "empty row(s) (row 5)" in said
+    assert list(pd.to_datetime(cells("new_out.csv")["day"])) == list(later["day"])
+    run(f"{APPLY} --codes")
+    assert pd.read_csv("new_out.csv").abs().max(axis=None) < 100
+
+
+def test_a_model_remembers_how_its_file_was_read(table):
+    typed = table[["sex"]].assign(pay=table["income"].map("{:,}".format).str.replace(",", "."))
+    typed.assign(share=table["age"].map("{},5%".format)).to_csv("in.csv", sep=";", index=False)
+    run(f"{CENSOR} --output out.csv")
+    expected, model = pd.read_csv("out.csv"), fairviz.load("m")
+    assert expected["pay"].min() > 5_000 > 1 > expected["share"].max()
+
+    typed.assign(share=table["age"].map("{}%".format)).to_csv("new.csv", sep=";", index=False)
+    run(APPLY)
+    stored = table.assign(pay=table["income"], share=table["age"] / 100 + 0.005)
+    stored.to_excel("new.xlsx", index=False)
+    run("apply m new.xlsx --output from_excel.csv")
+    in_python = model.inverse_transform(model.transform(pd.read_csv("new.csv", sep=";", dtype=str)))
+    for found in (pd.read_csv("new_out.csv"), pd.read_csv("from_excel.csv"), in_python):
+        np.testing.assert_allclose(found, expected, rtol=0.03)
+
+
+def test_filled_gaps_and_a_telling_order_are_said_and_shuffling_hides_the_order(table):
+    table.loc[::4, "age"] = None
+    table.assign(fraud=np.arange(300) % 100 == 3).sort_values("sex").to_csv("in.csv", index=False)
+    said = run(f"{CENSOR} --keep id --target fraud --thorough --output out.csv").stderr
+    assert "75 empty cell(s) of “age” are filled" in said
+    assert "--shuffle" in said
+    assert "order of the rows" not in run(f"{CENSOR} --keep id --shuffle --output out.csv").stderr
+    ids = cells("out.csv")["id"]
+    assert sorted(ids) == sorted(table["id"])
+    assert 0.3 < (table.set_index("id")["sex"][ids[:100]] == "male").mean() < 0.7
+
+
+def test_zeroed_weights_are_named_as_damage():
+    run(CENSOR)
+    Path("m").write_bytes(Path("m").read_bytes()[:-200] + bytes(200))
+    assert "m is damaged" in run("apply m in.csv --output out.csv", (2,)).stderr
