@@ -12,7 +12,7 @@ from safetensors.numpy import load_file, save
 
 from fairviz import progress
 from fairviz.errors import InputError
-from fairviz.files import home_folder, private_folder, write_bytes
+from fairviz.files import private_folder, write_bytes
 
 _BLOCK = 200
 _CPU_BATCH_CHARACTERS = 5_000  # small batches stay in the cache, and need little padding
@@ -20,7 +20,7 @@ _CPU_BATCH_CHARACTERS = 5_000  # small batches stay in the cache, and need littl
 
 def cache_folder(owner: str) -> Path:
     """Each data set has its own, so that deleting it leaves nothing behind."""
-    return home_folder() / "embeddings" / owner
+    return private_folder("embeddings") / owner
 
 
 def is_cached(texts: Sequence[str], model: str, cache: Path) -> bool:
@@ -40,7 +40,6 @@ def embed(texts: Sequence[str], model: str, cache: Path | None = None) -> np.nda
             with progress.span(len(found) / len(blocks), (len(found) + 1) / len(blocks)):
                 found[number] = _encode(encoder, block, f"Embedding {len(texts):,} texts")
             if path:
-                private_folder("embeddings")
                 stored = {"vectors": found[number], "tokens": _token_counts(encoder, block)}
                 write_bytes(path, save(stored))
     return np.vstack([found[number] for number in range(len(blocks))])

@@ -11,6 +11,7 @@ from fairviz.data.builtin.loans import make_loans
 from tests.cli.steps import cells, run
 
 CENSOR = "censor in.csv --protected sex --method leace --model m"
+KEEPING = f"{CENSOR} --keep id"
 APPLY = "apply m new.csv --output new_out.csv"
 
 
@@ -26,7 +27,7 @@ def table(tmp_path, monkeypatch):
 
 
 def test_new_rows_get_the_first_download_s_columns_and_an_audit(table):
-    run(f"{CENSOR} --keep id --output out.csv")
+    run(f"{KEEPING} --output out.csv")
     said = run("apply m in.csv --output again.csv").stderr
     assert cells("again.csv").equals(cells("out.csv"))
     assert list(cells("out.csv")["id"]) == list(table["id"])
@@ -41,7 +42,7 @@ def test_new_rows_get_the_first_download_s_columns_and_an_audit(table):
 
 
 def test_rows_unlike_the_training_rows_are_named(table):
-    run(CENSOR)
+    run(KEEPING)
     later = table.assign(income=table["income"] * 100, age=None, fee=20.0)
     later = later.assign(day=table["day"] + pd.Timedelta(31, "D")).head(20)
     lines = later.to_csv(index=False).splitlines()
@@ -75,16 +76,16 @@ def test_a_model_remembers_how_its_file_was_read(table):
 def test_filled_gaps_and_a_telling_order_are_said_and_shuffling_hides_the_order(table):
     table.loc[::4, "age"] = None
     table.assign(fraud=np.arange(300) % 100 == 3).sort_values("sex").to_csv("in.csv", index=False)
-    said = run(f"{CENSOR} --keep id --target fraud --thorough --output out.csv").stderr
+    said = run(f"{KEEPING} --target fraud --thorough --output out.csv").stderr
     assert "75 empty cell(s) of “age” are filled" in said
     assert "--shuffle" in said
-    assert "order of the rows" not in run(f"{CENSOR} --keep id --shuffle --output out.csv").stderr
+    assert "order of the rows" not in run(f"{KEEPING} --shuffle --output out.csv").stderr
     ids = cells("out.csv")["id"]
     assert sorted(ids) == sorted(table["id"])
     assert 0.3 < (table.set_index("id")["sex"][ids[:100]] == "male").mean() < 0.7
 
 
 def test_zeroed_weights_are_named_as_damage():
-    run(CENSOR)
+    run(KEEPING)
     Path("m").write_bytes(Path("m").read_bytes()[:-200] + bytes(200))
     assert "m is damaged" in run("apply m in.csv --output out.csv", (2,)).stderr

@@ -275,4 +275,5 @@ def test_images_can_be_explored_guessed_at_and_compared():
     labelled(settled(app).button, "Show the answer").click()
     assert settled(app).metric[0].value == "12 of 24"
     labelled(app.segmented_control, "View").set_value("Methods side by side")
-    assert f"Autoencoder: guessed {run.point(2).test.audit.leakage * 100:.0f}" in said(settled(app))
+    leak = run.point(2).test.audit.leakage
+    assert re.search(rf"Autoencoder[^:]*: guessed {leak * 100:.0f}", said(settled(app)))

@@ -185,7 +185,7 @@ def _numbers(cells: pd.Series, notation: Notation) -> Parsed:
         "read percentages as shares, so that 18% is 0.18": is_percent.any(),
     }
     values = numbers.to_numbers(bare, mark).replace([np.inf, -np.inf], np.nan)
-    values[is_percent] = (values[is_percent] / 100).round(_SHARE_DECIMALS)
+    values = values.mask(is_percent, (values / 100).round(_SHARE_DECIMALS))
     return Parsed(_within_reach(values), [note for note, happened in changes.items() if happened])
 
 

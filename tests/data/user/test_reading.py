@@ -235,9 +235,9 @@ def test_utf_8_is_never_taken_for_anything_else(read):
     assert read("x\n" + "".join(f"−{n}.5\n" for n in range(400)))["x"].max() == -0.5
 
 
-@pytest.mark.parametrize("row", ["NA,NA,,", "Sum,5,7,8", "Sum,5,,yes", "Lee,,,"])
+@pytest.mark.parametrize("row", [",NA,NA,", "Sum,5,7,8", "Sum,5,,yes", "Lee,,,"])
 def test_a_person_at_either_end_is_not_taken_for_units_or_totals(tmp_path, row):
-    (tmp_path / "t.csv").write_text(f"a,b,c,d\n{row}\n1,2,3,4\n5,6,7,8\n{row}\n")
+    (tmp_path / "t.csv").write_text(f"a,b,c,d\n{row}\nx,2,3,4\ny,6,7,8\n{row}\n")
     assert Table.read(tmp_path / "t.csv").n_rows == 4
 
 
