@@ -1,27 +1,29 @@
-"""How soon the app answers in Chromium: from a cold start, and while a run trains."""
+"""How soon the app answers in Chromium. Name parts to run only those."""
 
 import os
 import shutil
 import sys
 import tempfile
 import time
-from dataclasses import replace
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Locator, Page, sync_playwright
 
 from fairviz.data.dataset import DataSpec
+from fairviz.files import home_folder, write_bytes
 from fairviz.runs.execution.batch import run_all
-from fairviz.runs.spec import RunSpec
+from fairviz.runs.spec import LOANS_DEMONSTRATION, RunSpec
 from fairviz.runs.store import Run
 from tests.browser.steps import settle
 from tests.server import QUIET_CHROMIUM, STREAMLIT, Server
 
-PAGES = {"Audit": "Each attacker", "Reconstructions": "Rows before", "Threshold": "It means"}
+PAGES = {"Audit": "Each attacker", "Reconstructions": "Rows before", "Threshold": "Ask it back"}
 
 
-def cold_start(tab: Page, script: Path) -> float:
+def _first_text(tab: Page, script: Path) -> float:
     start = time.perf_counter()
     with Server(
         [str(script) if part == "app.py" else part for part in STREAMLIT], cwd=script.parent
@@ -31,55 +33,77 @@ def cold_start(tab: Page, script: Path) -> float:
         return time.perf_counter() - start
 
 
-def while_training(tab: Page) -> None:
-    spec = RunSpec(DataSpec("loans"), threshold=0.6, use_target=True)
-    shown, _ = run_all([("shown", spec), ("other", replace(spec, threshold=0.7))])
-    endless = Run.create(RunSpec(spec.data, "alfr-ds", settings={"epochs": 10**6}), "endless")
+def cold_start(tab: Page) -> None:
+    write_bytes(empty := home_folder() / "empty.py", b"import streamlit as st; st.title('Empty')")
+    starts = [[_first_text(tab, script) for script in (empty, Path("app.py"))] for _ in range(3)]
+    bare, home = np.median(starts, axis=0)
+    print(f"cold start: empty app {bare:.2f} s, Home {home:.2f} s")
+
+
+def _from_click(tab: Page, address: str, button: str, result: Locator) -> None:
+    """On a server that has not yet loaded torch."""
+    with Server() as server:
+        tab.goto(server.url + address)
+        tab.get_by_role("button", name=button, exact=True).click()
+        start = time.perf_counter()
+        result.first.wait_for(timeout=600_000)
+        print(f"{address}, {button}: {time.perf_counter() - start:.0f} s", flush=True)
+
+
+def demonstrations(tab: Page) -> None:
+    _from_click(tab, "/", "Censor the 8s", tab.get_by_role("img", name="Image "))
+    _from_click(tab, "/", "Try the slider", tab.locator(".fv-cards"))
+
+
+def adult_slider(tab: Page) -> None:
+    _from_click(tab, "/Train?data=adult&goal=sweep", "Start", tab.locator(".fv-cards"))
+
+
+def _seconds_until(tab: Page, action: Callable[[], object], text: str) -> float:
+    start = time.perf_counter()
+    action()
+    tab.wait_for_function("text => document.body.innerText.includes(text)", arg=text)
+    took = time.perf_counter() - start
+    settle(tab)
+    return took
+
+
+def _move_and_turn(tab: Page, address: str, label: str) -> None:
+    tab.goto(address)
+    slider, menu = tab.get_by_role("slider", name="Most right"), tab.get_by_test_id("stSidebar")
+    slider.focus()
+    settle(tab)
+    press = partial(tab.keyboard.press, "ArrowRight")
+    moves = [_seconds_until(tab, press, f"limit of {60 + step / 2:g} ") for step in range(1, 41)]
+    turns = [
+        _seconds_until(tab, partial(menu.get_by_role("link", name=n).dispatch_event, "click"), text)
+        for n, text in list(PAGES.items()) * 6
+    ]
+    for name, times in (("slider", moves), ("page", turns)):
+        median, high = np.quantile(times, [0.5, 0.95])
+        print(f"{name}, {label}: median {median:.2f} s, 95% {high:.2f} s")
+
+
+def moves(tab: Page) -> None:
+    (shown,) = run_all([("shown", LOANS_DEMONSTRATION)])
+    spec = RunSpec(DataSpec("loans"), "alfr-ds", settings={"epochs": 10**6})
+    endless = Run.create(spec, "endless")
     endless.end("cancelled")
     with Server() as server:
+        address = f"{server.url}/Threshold?run={shown.id}&threshold=0.6"
+        _move_and_turn(tab, address, "idle")
         tab.goto(f"{server.url}/Train?run={endless.id}")
         tab.get_by_role("button", name="Start it again").click()
         tab.get_by_role("heading", name="Dampening δ").wait_for()
-        tab.goto(f"{server.url}/Threshold?run={shown.id}&threshold=0.6")
-        settle(tab)
-        moves, changes = [], []
-        for step in range(1, 41):
-            start = time.perf_counter()
-            tab.get_by_role("slider", name="Most right guesses").press("ArrowRight")
-            tab.wait_for_function(
-                f"document.body.innerText.includes('limit of {60 + step / 2:g} ')"
-            )
-            moves.append(time.perf_counter() - start)
-            settle(tab)
-        for name in list(PAGES) * 12:
-            start = time.perf_counter()
-            tab.get_by_test_id("stSidebar").get_by_role("link", name=name).dispatch_event("click")
-            tab.wait_for_function(
-                f"document.body.innerText.toLowerCase().includes('{PAGES[name].lower()}')"
-            )
-            changes.append(time.perf_counter() - start)
-            settle(tab)
-    for label, times in (("slider", moves), ("page", changes)):
-        print(f"{label}: median {np.median(times):.2f} s, 95% {np.quantile(times, 0.95):.2f} s")
+        _move_and_turn(tab, address, "while a run trains")
 
 
-def main() -> None:
+if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         os.environ["FAIRVIZ_HOME"] = scratch
         chromium = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=QUIET_CHROMIUM
         )
-        empty = Path(scratch) / "empty.py"
-        empty.write_text("import streamlit as st\nst.title('Empty')\n")
-        if "warm" not in sys.argv[1:]:
-            starts = [
-                [cold_start(chromium.new_page(), s) for s in (empty, Path("app.py"))]
-                for _ in range(3)
-            ]
-            bare, home = np.median(starts, axis=0)
-            print(f"cold start: empty app {bare:.2f} s, Home {home:.2f} s, {home / bare:.2f}×")
-        while_training(chromium.new_page())
-
-
-if __name__ == "__main__":
-    main()
+        for part in (cold_start, demonstrations, adult_slider, moves):
+            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                part(chromium.new_page())

@@ -1,4 +1,4 @@
-"""Time and peak memory of the command line on large tables, and memory over many runs."""
+"""Time and peak memory of the command line on large data, and memory over many runs."""
 
 import os
 import subprocess
@@ -43,6 +43,11 @@ def adult(folder: Path) -> None:
     print(f"Adult, from start to audited file: {timed(line, folder)}", flush=True)
 
 
+def mnist(folder: Path) -> None:
+    line = "censor mnist --threshold 0.6"
+    print(f"MNIST, from start to verdict: {timed(line, folder)}", flush=True)
+
+
 def large_tables(folder: Path) -> None:
     for n_rows in (100_000, 1_000_000):
         write_table(map(fifty_columns, range(n_rows // BLOCK)), folder / "in.csv")
@@ -71,6 +76,6 @@ def fifty_runs(folder: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["FAIRVIZ_HOME"] = scratch
-        for part in (adult, large_tables, fifty_runs):
+        for part in (adult, mnist, large_tables, fifty_runs):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part(Path(scratch))

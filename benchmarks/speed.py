@@ -18,7 +18,7 @@ from fairviz.data.catalog import load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.evaluation.attackers.examples import Examples
-from fairviz.evaluation.attackers.panel import NEIGHBOURS, NETWORK
+from fairviz.evaluation.attackers.panel import NETWORK, WHITENED_NEIGHBOURS
 from fairviz.evaluation.audit import measure_briefly
 from fairviz.evaluation.task import fit_task_model, variance_kept
 
@@ -51,7 +51,9 @@ def race_on_mnist(entrants: dict[str, Any], rounds: int) -> None:
     for (name, censor), took in zip(entrants.items(), times, strict=True):
         rows = np.r_[test, training[:15_000]]
         codes = censor.transform(data.features[rows])
-        report = measure_briefly(codes, data.groups.take(rows), len(test), 0, [NETWORK, NEIGHBOURS])
+        report = measure_briefly(
+            codes, data.groups.take(rows), len(test), 0, [NETWORK, WHITENED_NEIGHBOURS]
+        )
         kept = variance_kept(data.features[test], censor.inverse_transform(codes[: len(test)]))
         ratio = times[0] / took
         print(f"{name}: {took:.1f} s, {ratio:.2f}×, leak {report.leakage:.3f}, kept {kept:.3f}")
@@ -72,8 +74,8 @@ def same_layers() -> None:
 
 def same_result() -> None:
     ours = partial(fairviz.AlfrDS, random_state=0)
-    matching = ours(epochs=12, adversary_weight=MATCHING_WEIGHT)
-    race_on_mnist({"textbook": Textbook(3, 30, 128), "matching": matching, "defaults": ours()}, 1)
+    quick = ours(epochs=12, adversary_weight=MATCHING_WEIGHT)
+    race_on_mnist({"textbook": Textbook(3, 30, 128), "quick": quick, "defaults": ours()}, 1)
 
 
 def against_fairlearn() -> None:
@@ -96,11 +98,14 @@ def against_fairlearn() -> None:
             **shared,
         ).fit(x, y, sensitive_features=s)
 
-    times = median_seconds([fit_theirs, partial(ours.fit, x, y, sensitive_features=s)], rounds=7)
+    brief = fairviz.DomainAdversarial(**shared).set_params(epochs=3)
+    fits = [partial(each.fit, x, y, sensitive_features=s) for each in (ours, brief)]
+    times = median_seconds([fit_theirs, *fits], rounds=7)
     rows = np.r_[test, training]
     both = {
         "fairlearn": encoders[-1](torch.tensor(data.features[rows])).detach().numpy(),
         "fairviz": ours.transform(data.features[rows]),
+        "fairviz, 3 epochs": brief.transform(data.features[rows]),
     }
     for (name, codes), took in zip(both.items(), times, strict=True):
         leak = measure_briefly(codes, data.groups.take(rows), len(test), 0).leakage

@@ -29,7 +29,7 @@ from fairviz.errors import InputError
 from fairviz.evaluation.curve import LeakCurve
 from fairviz.evaluation.report import AuditReport
 from fairviz.moved import with_new_names
-from fairviz.nn.networks import Network
+from fairviz.nn.networks import Network, SmoothNetwork
 from fairviz.records import parse
 
 FORMAT = 2
@@ -135,7 +135,8 @@ def load_censor(path: Path) -> tuple[BaseCensor, dict[str, Any]]:
 
 def _pack(value: Any, tensors: dict[str, np.ndarray]) -> dict[str, Any]:
     if isinstance(value, Network):
-        return {"network": {k: _pack(v.numpy(), tensors) for k, v in value.state_dict().items()}}
+        kind = "smooth_network" if isinstance(value, SmoothNetwork) else "network"
+        return {kind: {k: _pack(v.numpy(), tensors) for k, v in value.state_dict().items()}}
     if isinstance(value, torch.Tensor):
         return {"tensor": _pack(value.numpy(), tensors)}
     for kind, part in _PARTS.items():
@@ -161,9 +162,9 @@ def _pack(value: Any, tensors: dict[str, np.ndarray]) -> dict[str, Any]:
 def _unpack(packed: dict[str, Any], tensors: dict[str, np.ndarray]) -> Any:
     ((kind, content),) = with_new_names(packed).items()
     match kind:
-        case "network":
+        case "network" | "smooth_network":
             weights = {k: torch.tensor(_unpack(v, tensors)) for k, v in content.items()}
-            return Network.from_tensors(weights)
+            return (Network if kind == "network" else SmoothNetwork).from_tensors(weights)
         case "tensor":
             return torch.tensor(_unpack(content, tensors))
         case _ if kind in _PARTS:

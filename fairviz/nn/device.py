@@ -1,6 +1,7 @@
 """Choosing where to train, and in what precision."""
 
 import threading
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
 import torch
@@ -65,3 +66,8 @@ def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
+    """Multiplies in bfloat16 where that is faster."""
+    return torch.autocast(device.type, torch.bfloat16) if has_bfloat16(device) else nullcontext()

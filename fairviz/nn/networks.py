@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -42,7 +43,7 @@ class Network(nn.Module):
         self.tensors: list[Tensor] = list(self.parameters())
 
     @classmethod
-    def from_tensors(cls, tensors: Mapping[str, Tensor]) -> "Network":
+    def from_tensors(cls, tensors: Mapping[str, Tensor]) -> Self:
         depth = sum(name.startswith("weights.") for name in tensors)
         shapes = [tensors[f"weights.{layer}"].shape for layer in range(depth)]
         sizes = [shapes[0][1], *(shape[0] for shape in shapes)]
@@ -70,9 +71,12 @@ class Network(nn.Module):
         """The output before `offset` and `gain`, as training needs it."""
         hidden = rows
         for weight, bias in self.layers[:-1]:
-            hidden = functional.linear(hidden, weight, bias).relu_()
+            hidden = self._activate(functional.linear(hidden, weight, bias))
         output = functional.linear(hidden, *self.layers[-1])
         return output if self.shortcut is None else torch.addmm(output, rows, self.shortcut.T)
+
+    def _activate(self, hidden: Tensor) -> Tensor:
+        return hidden.relu_()
 
     @torch.no_grad()
     def predict(self, rows: Tensor) -> Tensor:
@@ -103,11 +107,18 @@ class Network(nn.Module):
             names = [f"weights.{last}", f"biases.{last}", "offset", *shortcut]
             tensors |= {name: after.T @ tensors[name] for name in names}
             tensors["gain"] = torch.ones(after.shape[1])
-        return Network.from_tensors(tensors)
+        return self.from_tensors(tensors)
 
     def frozen(self) -> "Network":
         """A copy on the CPU that further training leaves alone."""
-        return Network.from_tensors(self.state_dict())
+        return self.from_tensors(self.state_dict())
+
+
+class SmoothNetwork(Network):
+    """With SiLU, which fits images and flows better in the same time. Not for `backprop`."""
+
+    def _activate(self, hidden: Tensor) -> Tensor:
+        return functional.silu(hidden)
 
 
 def standardize(codes: Tensor, weights: Tensor | None = None) -> Tensor:

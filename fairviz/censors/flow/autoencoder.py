@@ -8,12 +8,13 @@ from torch import Tensor
 from fairviz.censors.shared.feature_map import principal_axes
 from fairviz.nn import backprop
 from fairviz.nn import training as loop
-from fairviz.nn.networks import Network
+from fairviz.nn.device import mixed_precision
+from fairviz.nn.networks import Network, SmoothNetwork, standardize
 from fairviz.nn.optimizer import Optimizer
 
-NOISE = 0.12  # added to the standardised code; it covers the flow's small errors
+NOISE = 0.08  # added to the standardised code; it covers the flow's small errors
 _COMPONENTS = 128  # that the encoder reads
-_WHITENING = 0.25  # 0.5 would give the faintest component as much say as the strongest
+_WHITENING = 0.15  # 0.5 would give the faintest component as much say as the strongest
 _ENCODER, _DECODER = (384, 192), (256, 512)
 _LEARNING_RATE = 4e-3
 _MOST_AXIS_ROWS = 20_000
@@ -35,7 +36,6 @@ class Coder:
         return output if self.ink is None else output.sigmoid_().mul_(self.ink[1]).add_(self.ink[0])
 
 
-@torch.no_grad()
 def fit_coder(
     features: Tensor, ink: Tensor | None, width: int, plan: loop.Plan, generator: torch.Generator
 ) -> tuple[Coder, list[dict[str, float]]]:
@@ -45,26 +45,25 @@ def fit_coder(
     gains /= (variances[:_COMPONENTS] * gains**2).mean().sqrt() + 1e-9
     projection = axes[:, :_COMPONENTS] * gains
     inputs, n_columns = features @ projection.to(features.device), features.shape[1]
-    encoder = Network([inputs.shape[1], *_ENCODER, width], generator, shortcut=True)
-    decoder = Network([width, *_DECODER, n_columns], generator, shortcut=ink is None)
+    encoder = SmoothNetwork([inputs.shape[1], *_ENCODER, width], generator, shortcut=True)
+    decoder = SmoothNetwork([width, *_DECODER, n_columns], generator, shortcut=ink is None)
     goals, unit = features, 1.0
     if ink is not None:
         blank, step_up = ink.to(features.device)
         goals, unit = (features - blank).div_(step_up), float(ink[1, 0]) ** 2
-        decoder.biases[-1].copy_(goals.mean(0).logit(0.01))
+        decoder.biases[-1].data.copy_(goals.mean(0).logit(0.01))
     optimizer = Optimizer(loop.parameters(encoder, decoder), _LEARNING_RATE, momentum=0.9)
     batches = loop.shuffled_batches(len(features), plan.batch_size, generator)
 
     def step(fraction: float) -> dict[str, Tensor]:
         rows = next(batches)
-        raw, encoder_back = backprop.through(encoder, inputs.index_select(0, rows), to_input=False)
-        codes, codes_back = backprop.standardized(raw)
-        noisy = codes + NOISE * loop.normal_like(codes, generator)
-        output, decoder_back = backprop.through(decoder, noisy)
+        with mixed_precision(features.device):
+            codes = standardize(encoder(inputs.index_select(0, rows)).float())
+            output = decoder(codes + NOISE * loop.normal_like(codes, generator)).float()
         # At the logits, cross-entropy has the gradient that squared error has at the pixels.
-        restored = output if ink is None else output.sigmoid_()
+        restored = output.detach().clone() if ink is None else output.detach().sigmoid()
         error, slope = backprop.squared_error(restored, goals.index_select(0, rows))
-        encoder_back(codes_back(decoder_back(slope)))
+        output.backward(slope)
         optimizer.step(loop.warm_decay(fraction))
         return {"error": error * unit}
 

@@ -26,8 +26,10 @@ from fairviz.nn.training import Plan
 
 _PIXEL_WIDTH, _OTHER_WIDTH = 28, 64
 _FEWEST_PIXELS = 64
-_MOST_STEPS, _ROWS_FOR_MOST_STEPS = 3_000, 40_000  # of the auto-encoder
-_FLOW_STEPS, _GATE_STEPS = 2, 0.6  # for each of the auto-encoder's
+_MOST_STEPS = 4_000  # of the auto-encoder
+_MANY_ROWS = 40_000  # fewer get fewer steps and a narrower code, by these powers of their share
+_STEPS_POWER, _WIDTH_POWER = 0.6, 0.13
+_FLOW_STEPS, _GATE_STEPS = 1.5, 0.5  # for each of the auto-encoder's
 _USES_OF_A_PAIR = 4
 _USUAL_EPOCHS = 20
 _ENOUGH_IMAGES, _MOST_COPIES = 20_000, 8
@@ -53,7 +55,7 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
     n_components : int, optional
         Columns in the code. A wider one keeps more, and is harder to hide in.
     epochs : int, optional
-        Passes over the rows, for the auto-encoder. The flow trains for twice as many steps.
+        Passes over the rows, for the auto-encoder. The flow takes half as many steps again.
     batch_size : int, default=256
         Rows in each step.
     device : str, default="auto"
@@ -79,6 +81,7 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
     .. [1] Y. Lipman et al., "Flow Matching for Generative Modeling", 2023.
     .. [2] A. Tong et al., "Improving and Generalizing Flow-Based Generative Models with Minibatch
        Optimal Transport", 2024.
+    .. [3] T. Karras et al., "Guiding a Diffusion Model with a Bad Version of Itself", 2024.
 
     Examples
     --------
@@ -120,7 +123,8 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
         on_cpu, plan = torch.Generator().manual_seed(seed), self._plan(len(training))
         features = self._with_copies(training.features, ink, on_cpu)
         usual_width = _OTHER_WIDTH if ink is None else _PIXEL_WIDTH
-        width = self.n_components or min(usual_width, training.n_columns)
+        share = min(1.0, len(training) / _MANY_ROWS) ** _WIDTH_POWER
+        width = self.n_components or min(round(share * usual_width), training.n_columns)
         with progress.span(0, 0.4, "Learning to redraw the rows"):
             self.coder_, self.history_ = fit_coder(features, ink, width, plan, generator)
         codes = self.coder_.encode(features)
@@ -151,7 +155,7 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
     def _plan(self, n_rows: int) -> Plan:
         if self.epochs:
             return Plan(self.epochs, max(1, n_rows // self.batch_size), self.batch_size)
-        n_steps = _MOST_STEPS * min(1.0, n_rows / _ROWS_FOR_MOST_STEPS) ** 0.5
+        n_steps = _MOST_STEPS * min(1.0, n_rows / _MANY_ROWS) ** _STEPS_POWER
         return Plan(_USUAL_EPOCHS, math.ceil(n_steps / _USUAL_EPOCHS), self.batch_size)
 
     def _with_copies(self, features: Tensor, ink: Tensor | None, on_cpu: torch.Generator) -> Tensor:
@@ -177,7 +181,7 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
         reached = targets.groups.unique().tolist()
         ends = [group for group in reached if self.gate_.chances[group]]
         routes = [(start, end) for start in reached for end in ends if start != end]
-        plan = Plan(plan.epochs, _FLOW_STEPS * plan.steps, plan.batch_size)
+        plan = Plan(plan.epochs, math.ceil(_FLOW_STEPS * plan.steps), plan.batch_size)
         count = plan.epochs * plan.steps * plan.batch_size // _USES_OF_A_PAIR
         with progress.span(0, 0.1):
             metric = visible_metric(real, training.features.cpu())
@@ -224,7 +228,9 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
         stays, starts, routes, levels = self._departures(codes, noise)
         moved = stays.clone()
         for rows in torch.from_numpy(np.flatnonzero(levels < strength)).split(_BLOCK_ROWS):
-            *_, moved[rows] = self.field_.path(starts[rows], routes[rows])
+            *_, ends = self.field_.path(starts[rows], routes[rows])
+            # Drawn and encoded like any row, or it would stand out by coming back differently.
+            moved[rows] += self.coder_.encode(self.coder_.decode(ends)) - codes[rows]
         return Versions(stays.numpy(), moved.numpy(), levels)
 
     def _departures(self, codes: Tensor, noise: Noise) -> tuple[Tensor, Tensor, Tensor, np.ndarray]:

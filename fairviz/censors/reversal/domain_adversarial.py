@@ -1,5 +1,6 @@
 """Domain-adversarial training: a gradient-reversal layer (Ganin et al., 2016)."""
 
+import itertools
 from collections.abc import Callable, Sequence
 
 import torch
@@ -15,6 +16,7 @@ from fairviz.nn.networks import Network
 from fairviz.nn.optimizer import Optimizer
 
 _ADVERSARY_SPEED = 3.0
+_MEASURED_EVERY = 8  # steps; the training curves' figures would take a tenth of each
 
 
 class ReversalCensor(GradientCensor):
@@ -40,6 +42,9 @@ class ReversalCensor(GradientCensor):
         optimizer = Optimizer(loop.parameters(encoder, head), self.learning_rate)
         opponent = Optimizer(adversary.parameters(), _ADVERSARY_SPEED * self.learning_rate)
 
+        figures: dict[str, Tensor] = {}
+        steps_taken = itertools.count()
+
         def step(batch: Batch) -> dict[str, Tensor]:
             inputs = read(batch)
             with torch.inference_mode():
@@ -55,8 +60,9 @@ class ReversalCensor(GradientCensor):
                 slope = back_through_head(cross_entropy_gradient(answers, batch.outcomes))
                 slope.sub_(hiding, alpha=weight)  # the gradient reversal
                 slope = back_through_encoder(torch.ops.aten.tanh_backward(slope, codes))
-                accuracy = loop.balanced_accuracy(guesses, batch.groups)
-                figures = {"task": batch.task_loss(answers), "adversary": accuracy}
+                if next(steps_taken) % _MEASURED_EVERY == 0:
+                    accuracy = loop.balanced_accuracy(guesses, batch.groups)
+                    figures.update(task=batch.task_loss(answers), adversary=accuracy)
             if inputs.requires_grad:
                 inputs.backward(slope)
             for actor in (optimizer, *also_optimize):

@@ -4,6 +4,7 @@ import numpy as np
 
 from fairviz import progress
 from fairviz.censors.flow.censor import LatentFlow
+from fairviz.censors.flow.field import N_STEPS
 from fairviz.data.prepared import Prepared
 from fairviz.evaluation.attackers import views
 from fairviz.evaluation.attackers.panel import NETWORK
@@ -15,7 +16,7 @@ from fairviz.runs.release.run_model import model_of
 from fairviz.runs.results import Point
 from fairviz.runs.store import Run
 
-_PATH_STEPS = (3, 7, 11)  # of the flow's 16
+_PATH_STEPS = [quarter * N_STEPS // 4 - 1 for quarter in (1, 2, 3)]
 
 
 def examine(run: Run, point: Point) -> dict[str, np.ndarray]:
@@ -36,7 +37,7 @@ def examine(run: Run, point: Point) -> dict[str, np.ndarray]:
             classify = fit_scorer(data, data.features[few], few)
             found["became"] = classify(stored["restored"]).argmax(axis=1)
     if isinstance(censor := model._censor, LatentFlow):
-        steps = censor._paths_of(data.features, sample)[list(_PATH_STEPS)]
+        steps = censor._paths_of(data.features, sample)[_PATH_STEPS]
         found["path"] = np.array([censor.inverse_transform(each) for each in steps], np.float16)
     return found
 

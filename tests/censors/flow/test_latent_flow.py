@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import fairviz
 from tests.samples import bars
@@ -25,6 +26,9 @@ def test_a_small_group_is_redrawn_as_the_large_one_and_one_fit_serves_every_limi
     assert is_upright(redrawn).mean() < 0.02 < 0.25 < is_upright(new).mean()
     assert np.abs(redrawn - new)[~truth].mean() < 0.05
     assert np.median(redrawn[truth].max(axis=1)) > 0.55  # an average of bars would be faint
+    # Whoever holds the model must not find the moved codes by decoding and encoding them.
+    drift = np.linalg.norm(censor.at(1.0).transform(redrawn) - codes, axis=1)
+    assert roc_auc_score(truth, drift) == pytest.approx(0.5, abs=0.12)
 
     looser = [censor.at(limit).transform(new) for limit in (0.85, 1.0)]
     strict, middle, loose = (fairviz.audit(each, truth).leakage for each in (codes, *looser))
