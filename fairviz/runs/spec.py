@@ -92,7 +92,7 @@ class RunSpec:
         return json.dumps(asdict(self), sort_keys=True)
 
 
-DIGITS_DEMONSTRATION = RunSpec(DataSpec("digits"), "latent-flow", threshold=0.7)
+DIGITS_DEMONSTRATION = RunSpec(DataSpec("digits"), "latent-flow", 0.7, {"batch_size": 128})
 LOANS_DEMONSTRATION = RunSpec(
     DataSpec("loans", ("sex",)), "table-repair", 0.65, use_target=True, sweep=True
 )
