@@ -100,8 +100,8 @@ ALFR_DS = {
     "adversary": _ADVERSARY,
     "adversary_weight": _amount(
         "Pressure to hide",
-        "A fixed weight on the δ term. More loses detail, and hides no more.",
-        1.0,
+        "A fixed weight on the δ term. The paper's is 1.",
+        2.0,
     ),
     "dampen": _choice(
         "Slow the opponent by",
@@ -126,6 +126,7 @@ ALFR_DS = {
 }
 # ALFR-DS as its paper has it.
 LITERAL_RULE: dict[str, Any] = {
+    "adversary_weight": 1.0,
     "dampen": "loss",
     "balanced": False,
     "stabilize": False,

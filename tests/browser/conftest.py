@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.server import QUIET_CHROMIUM, Server
 
-PATIENCE = 420_000  # milliseconds
+PATIENCE = 240_000  # milliseconds
 
 
 @pytest.fixture

@@ -20,14 +20,14 @@ def verdict(tab):
 def test_every_page_and_the_report_show_the_same_pick(tab, tmp_path):
     spec = small_spec(tmp_path)
     first = finished_run(replace(spec, method="leace", settings={}), "First")
-    second = finished_run(spec, "Second")
+    second = finished_run(replace(spec, method="certified-cells", settings={}), "Second")
     tab.goto(f"/Threshold?run={first.id}&threshold=0.9")
-    expect(tab.get_by_text(": LEACE.")).to_be_visible()
+    expect(tab.get_by_text("LEACE.")).to_be_visible()
 
     tab.get_by_text("Other ways to hide it").click()
     choose(tab, "Also consider", f"Second · {second.created.astimezone():%d %b %H:%M:%S}")
-    choose(tab, "Pick among", "ALFR-DS")
-    picked = "narrowed to ALFR-DS: ALFR-DS"
+    choose(tab, "Pick among", "Certified cells")
+    picked = "narrowed to Certified cells: Certified cells"
     expect(tab.get_by_text(picked)).to_be_visible()
     said, link = verdict(tab).inner_text(), tab.url
     report = download(tab, "Download decision report", tmp_path).read_text(encoding="utf-8")

@@ -73,9 +73,11 @@ def test_censor_then_apply(loans):
 
     new = loans.drop(columns="sex").iloc[:, ::-1].rename(columns=str.upper)
     new.loc[:2, "REGION"] = "abroad"
+    new["ID"] = new["ID"].str.lstrip("=")  # pandas would store formulas
     new.to_excel("new.xlsx", index=False)
     assert "3 value(s) of “region”" in run("apply m new.xlsx --output new.parquet").stderr
     applied = pd.read_parquet("new.parquet")
+    assert list(applied.pop("id")) == list(new["ID"])
     pd.testing.assert_frame_equal(applied[3:], out[list(applied)][3:])
 
     model = fairviz.load("m")

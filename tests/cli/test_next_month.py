@@ -53,7 +53,7 @@ def test_rows_unlike_the_training_rows_are_named(table):
     assert "empty row(s) (row 5)" in said
     assert list(pd.to_datetime(cells("new_out.csv")["day"])) == list(later["day"])
     run(f"{APPLY} --codes")
-    assert pd.read_csv("new_out.csv").abs().max(axis=None) < 100
+    assert pd.read_csv("new_out.csv").drop(columns="id").abs().max(axis=None) < 100
 
 
 def test_a_model_remembers_how_its_file_was_read(table):

@@ -36,7 +36,7 @@ class AlfrDS(StackedCensor, method="alfr-ds"):
         Adam's peak step size.
     adversary : {"mlp", "logistic", "several"}, default="mlp"
         The training opponent. "several" is three of rising strength.
-    adversary_weight : float, default=1.0
+    adversary_weight : float, default=2.0
         A fixed weight on the δ term. The paper's is 1.
     dampen : {"step", "loss"}, default="step"
         What 1 − δ scales: the adversary's step or, as in the paper, its loss.
@@ -93,7 +93,7 @@ class AlfrDS(StackedCensor, method="alfr-ds"):
         batch_size: int = 256,
         learning_rate: float = 2e-3,
         adversary: str = "mlp",
-        adversary_weight: float = 1.0,
+        adversary_weight: float = 2.0,
         dampen: str = "step",
         balanced: bool = True,
         stabilize: bool = True,
@@ -146,7 +146,8 @@ class AlfrDS(StackedCensor, method="alfr-ds"):
             logits, back_through_adversary = backprop.through(adversary, codes)
             delta, accuracy = dampening(logits, batch.groups, balanced=self.balanced)
             confusion = backprop.cross_entropy_gradient(logits, batch.groups, weights)
-            pressure = self.adversary_weight / len(game.adversaries)
+            # Adversaries pull different ways, so their gradients add roughly in squares.
+            pressure = self.adversary_weight / len(game.adversaries) ** 0.5
             slope.addcmul_(back_through_adversary(confusion), delta, value=-pressure)
             if self.dampen == "step":
                 optimizer.step(1 - delta)

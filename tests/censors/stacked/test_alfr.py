@@ -71,7 +71,7 @@ def test_the_written_out_gradients_are_those_of_the_papers_losses(balanced, stab
     error = mse_loss(decoder(codes), rows)
     confusion = cross_entropy(logits, groups, weights if balanced else None)
     actors = encoder.tensors + decoder.tensors
-    expected = torch.autograd.grad(error - 4 * delta * confusion, actors, retain_graph=True)
+    expected = torch.autograd.grad(error - 2 * delta * confusion, actors, retain_graph=True)
     expected += torch.autograd.grad(confusion, adversary.tensors)
 
     figures = fairviz.AlfrDS(balanced=balanced)._step(

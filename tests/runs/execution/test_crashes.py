@@ -79,7 +79,9 @@ def test_while_downloading(tmp_path, monkeypatch):
         from fairviz.data.builtin.german import GERMAN_FILE
         from tests.data.builtin.test_downloads import Handler
         server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+        server.asked = []
         threading.Thread(target=server.serve_forever, daemon=True).start()
+        vars(GERMAN_FILE)["mirror"] = None
         vars(GERMAN_FILE)["url"] = f"http://127.0.0.1:{server.server_port}/table.csv"
     """
     crash(replace(small_spec(tmp_path), data=DataSpec("german")), "Downloading", 0.3, serve_locally)
