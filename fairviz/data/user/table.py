@@ -173,7 +173,7 @@ class Table:
             "images",
             as_features(pixels),
             protected,
-            "an image's folder" if attribute == FOLDER else attribute,
+            "an image's group" if attribute == FOLDER else attribute,
             image_shape=pixels.shape[1:],
             file_names=self.cells(FILE),
         )

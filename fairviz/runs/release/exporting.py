@@ -157,7 +157,7 @@ class Export:
         suspects = {f"The uncensored column “{name}”": (part, "") for name, part in parts}
         if dataset.file_names is not None:
             names = exposed(dataset.file_names.iloc[rows.all].to_frame(), [])
-            suspect = "An image's name and folder, which the verdict does not cover,"
+            suspect = "A file's name and folder, which the verdict does not cover,"
             suspects[suspect] = names, " Rename the files before you hand them over."
         elif not self.shuffled:
             suspect = "The order of the rows, which the verdict does not cover,"
