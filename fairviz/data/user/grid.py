@@ -97,9 +97,9 @@ def _is_data(header: list[str], rows: list[Sequence[str]]) -> bool:
 def _is_units(row: Sequence[str], below: Sequence[str]) -> bool:
     """Whether a row has words, such as “years” but not “NA”, only above numbers."""
     pairs = [(cell.strip(), under.strip()) for cell, under in zip(row, below, strict=False)]
-    return _width(row) < len(pairs) and all(
-        _NUMBER.fullmatch(under) and _UNIT.fullmatch(cell) for cell, under in pairs if cell
-    )
+    filled = [(cell, under) for cell, under in pairs if cell not in ("", "-")]  # "-" is no unit
+    are_units = all(_NUMBER.fullmatch(under) and _UNIT.fullmatch(cell) for cell, under in filled)
+    return are_units and 0 < len(filled) < len(pairs)
 
 
 def _without_footer(rows: Iterator[Numbered], width: int, notes: list[str]) -> Iterator[Numbered]:

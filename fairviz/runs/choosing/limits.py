@@ -40,7 +40,9 @@ def limits_table(decision: Decision) -> pd.DataFrame:
         {"Limit": f"{limit * 100:.4g}" if limit else "none"} | _row(listed[limit])
         for limit in sorted(listed, key=lambda limit: limit or 1)
     ]
-    return pd.DataFrame([*rows, {"Limit": ""} | _uncensored(decision)]).fillna("")
+    if all(row["Censor"] != LEFT_ALONE for row in rows):
+        rows.append({"Limit": ""} | _uncensored(decision))
+    return pd.DataFrame(rows).fillna("")
 
 
 def alternatives_table(decision: Decision) -> pd.DataFrame:
