@@ -11,6 +11,7 @@ from fairviz.data.dataset import DataSpec
 from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
 
 _ALPHAS = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
+_PRESSED: dict[str, Any] = {"adversary_weight": 4.0}  # fixed, whatever the default
 
 Entries = Iterator[tuple[str, RunSpec]]
 
@@ -39,7 +40,7 @@ def _thirty_epochs(data: DataSpec, method: str, **settings: Any) -> RunSpec:
 
 
 def _stacking(data: DataSpec) -> Entries:
-    for suffix, rule in (("", {}), (", literal", LITERAL_RULE)):
+    for suffix, rule in (("", _PRESSED), (", literal", LITERAL_RULE)):
         for stages in (1, 2, 3):
             spec = _thirty_epochs(data, "alfr-ds", n_stages=stages, **rule)
             yield f"ALFR-DS({stages}){suffix}", spec
@@ -49,7 +50,7 @@ def _stacking(data: DataSpec) -> Entries:
 
 
 def _alpha(data: DataSpec) -> Entries:
-    yield "ALFR-DS(3)", _thirty_epochs(data, "alfr-ds", n_stages=3)
+    yield "ALFR-DS(3)", _thirty_epochs(data, "alfr-ds", n_stages=3, **_PRESSED)
     for alpha in _ALPHAS:
         yield (
             f"ALFR (MLP), α = {alpha:g}",
