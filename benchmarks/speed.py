@@ -18,7 +18,7 @@ from fairviz.data.catalog import load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.evaluation.attackers.examples import Examples
-from fairviz.evaluation.attackers.panel import NETWORK, WHITENED_NEIGHBOURS
+from fairviz.evaluation.attackers.panel import NEIGHBOURS, NETWORK
 from fairviz.evaluation.audit import measure_briefly
 from fairviz.evaluation.task import fit_task_model, variance_kept
 
@@ -51,9 +51,7 @@ def race_on_mnist(entrants: dict[str, Any], rounds: int) -> None:
     for (name, censor), took in zip(entrants.items(), times, strict=True):
         rows = np.r_[test, training[:15_000]]
         codes = censor.transform(data.features[rows])
-        report = measure_briefly(
-            codes, data.groups.take(rows), len(test), 0, [NETWORK, WHITENED_NEIGHBOURS]
-        )
+        report = measure_briefly(codes, data.groups.take(rows), len(test), 0, [NETWORK, NEIGHBOURS])
         kept = variance_kept(data.features[test], censor.inverse_transform(codes[: len(test)]))
         ratio = times[0] / took
         print(f"{name}: {took:.1f} s, {ratio:.2f}×, leak {report.leakage:.3f}, kept {kept:.3f}")

@@ -34,6 +34,7 @@ _USES_OF_A_PAIR = 4
 _USUAL_EPOCHS = 20
 _ENOUGH_IMAGES, _MOST_COPIES = 20_000, 8
 _BLOCK_ROWS = 4_096
+_UNSEEN_LEAK = 0.03  # an attacker that also knows each row's class finds about this much more
 
 
 class LatentFlow(AnyStrength, Censor, method="latent-flow"):
@@ -199,7 +200,7 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
         codes = torch.cat([self.coder_.encode(part.features) for part in (validation, training)])
         versions = self._both(codes[rows.all], FreshNoise(seed))
         self.curve_ = brief_curve(versions, groups.take(rows.all), rows.n_scored, seed)
-        self.margin_ = margin_of(validation.groups, training.groups)
+        self.margin_ = margin_of(validation.groups, training.groups) + _UNSEEN_LEAK
         self._set_strength(self._strength_for(self.threshold))
         assert self.validation_report_
         self._record_audit(self.validation_report_)

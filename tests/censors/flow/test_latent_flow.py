@@ -30,10 +30,10 @@ def test_a_small_group_is_redrawn_as_the_large_one_and_one_fit_serves_every_limi
     drift = np.linalg.norm(censor.at(1.0).transform(redrawn) - codes, axis=1)
     assert roc_auc_score(truth, drift) == pytest.approx(0.5, abs=0.12)
 
-    looser = [censor.at(limit).transform(new) for limit in (0.85, 1.0)]
+    looser = [censor.at(limit).transform(new) for limit in (0.9, 1.0)]
     strict, middle, loose = (fairviz.audit(each, truth).leakage for each in (codes, *looser))
     assert strict < 0.68
-    assert strict + 0.05 < middle <= 0.85 < 0.97 < loose
+    assert strict + 0.05 < middle <= 0.9 < 0.97 < loose
 
 
 def test_groups_of_equal_size_become_a_mix_of_both():
