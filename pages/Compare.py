@@ -6,7 +6,7 @@ from fairviz.runs.store import FAILED, LIVE, runs_of
 from fairviz.ui.shared.data_choice import choose_data
 from fairviz.ui.shared.layout import page
 from fairviz.ui.shared.live import follow_run
-from fairviz.ui.shared.text import literal
+from fairviz.ui.shared.text import for_page, literal
 from fairviz.ui.views import compare as compare_view
 
 with page("Compare", lead="Several methods on the very same rows."):
@@ -19,7 +19,8 @@ with page("Compare", lead="Several methods on the very same rows."):
         follow_run(live[-1])
     for run, state in states[:20]:
         if state.status == FAILED:
-            st.error(literal(f"{run.name} failed. {state.error}"), icon=":material/error:")
+            message = f"{run.name} failed. {for_page(state.error)}"
+            st.error(literal(message), icon=":material/error:")
     if labelled := compare_view.comparable(runs):
         table, first = figures_table(labelled), labelled[0][1]
         uncensored = compare_view.uncensored_figures([run for _, run in labelled])
