@@ -1,5 +1,6 @@
 """Training a repair: the gate, the lead, the chain, and how many passes it needs."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,8 +23,9 @@ from fairviz.censors.repair.screening import Target
 from fairviz.censors.repair.transport import impossible_pairs
 from fairviz.groups import Groups
 
-_MOST_PASSES, _MOST_PROBED_ROWS = 3, 4_000
-_WORTH_A_PASS = 0.025  # of the exposure
+_MOST_PASSES = 3
+_PROBED_ROWS = (6_000, 20_000)  # with fewer, luck would decide; a small table's are repeated
+_TOLERATED, _WORTH_A_PASS = 0.05, 0.025  # of the exposure; each pass changes more cells
 
 
 @dataclass(frozen=True)
@@ -85,28 +87,24 @@ def fit_repairer(
         )
     impossible = impossible_pairs(cells, chain.sizes)
     trained = replace(repairer, weights=dict(chain.state_dict()), impossible=impossible)
-    return _with_enough_passes(trained, tokens[:_MOST_PROBED_ROWS], seed), guesses, history
+    return _with_enough_passes(trained, tokens, seed), guesses, history
 
 
 def _with_enough_passes(repairer: Repairer, tokens: np.ndarray, seed: int) -> Repairer:
     """Another pass, for as long as it takes away much of the rows' original exposure."""
-    tokens = np.resize(tokens, (_MOST_PROBED_ROWS, tokens.shape[1]))  # so that luck averages out
-    before = repairer.guess(tokens).exposure
-    if before is None:  # a repaired row is no longer like its true group
+    tokens = np.resize(tokens, (np.clip(len(tokens), *_PROBED_ROWS), tokens.shape[1]))
+    guesses = repairer.guess(tokens)
+    if guesses.exposure is None:  # a repaired row is no longer like its true group
         return repairer
-
-    def remaining(candidate: Repairer) -> float:
-        draws = np.random.default_rng(seed).random((len(tokens), candidate.n_draws), np.float32)
-        repaired, _ = candidate.repair_tokens(tokens, np.zeros(tokens.shape, bool), None, draws, 1)
-        after = candidate.guess(repaired).exposure
-        assert after is not None
-        return float(np.sum((before - before.mean(0)) * after) / (np.square(before).sum() + 1e-12))
-
-    left = remaining(repairer)
-    while repairer.passes < _MOST_PASSES and left > _WORTH_A_PASS:
-        longer = replace(repairer, passes=repairer.passes + 1)
-        gain = left - remaining(longer)
-        if gain < _WORTH_A_PASS:
+    original = guesses.exposure - guesses.exposure.mean(axis=0)
+    rng, must_stay, left = np.random.default_rng(seed), np.zeros(tokens.shape, bool), math.inf
+    for passes in range(1, _MOST_PASSES + 1):
+        draws = rng.random((len(tokens), repairer.n_draws), np.float32)
+        tokens, _ = repairer.repair_tokens(tokens, must_stay, None, draws, 1, guesses)
+        guesses, before = repairer.guess(tokens), left
+        left = np.sum(original * guesses.exposure) / (np.square(original).sum() + 1e-12)
+        if before - left < _WORTH_A_PASS:
+            return replace(repairer, passes=passes - 1)
+        if left <= _TOLERATED:
             break
-        repairer, left = longer, left - gain
-    return repairer
+    return replace(repairer, passes=passes)
