@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from fairviz.evaluation.attackers import views
 from fairviz.evaluation.attackers.examples import Examples
 from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH, Adversary
 from fairviz.evaluation.contests import Contest, guessing_contests
+from fairviz.evaluation.parallel import side_by_side
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdicts import check_threshold
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups
@@ -283,20 +285,31 @@ def guess(
     view: views.View, groups: Groups, plan: list[Fold], adversaries: Sequence[Adversary], seed: int
 ) -> np.ndarray:
     """(adversaries, rows up to the last that is scored, groups) of likelihoods."""
+    products = []
+    for fold in plan:
+        distinct = fold.learn
+        if groups.units is not None:  # a person's repeats would make chance look significant
+            distinct = fold.learn[np.unique(groups.units[fold.learn], return_index=True)[1]]
+        products.append(views.Products.telling(view.standard[distinct], groups.index[distinct]))
+
+    def attack(position: int, adversary: Adversary) -> np.ndarray:
+        fold, known = plan[position], groups.take(plan[position].learn)
+        learned, scored = (
+            view.white[rows]
+            if adversary.whitened
+            else products[position].added_to(view.standard[rows])
+            for rows in (fold.learn, fold.score)
+        )
+        examples = Examples(learned, known.index, known.units)
+        return adversary.likelihoods(examples, scored, seed + position)
+
+    rounds = list(itertools.product(range(len(plan)), range(len(adversaries))))
+    answers = side_by_side(
+        [partial(attack, position, adversaries[number]) for position, number in rounds],
+        [adversaries[number].cost for _, number in rounds],
+    )
     n_rows = 1 + max(fold.score.max() for fold in plan)
     likelihoods = np.empty((len(adversaries), n_rows, len(groups.levels)))
-    costs = [adversary.cost for adversary in adversaries] * len(plan)
-    for position, fold in enumerate(plan):
-        known = groups.take(fold.learn)
-        distinct = fold.learn
-        if known.units is not None:  # a person's repeats would make chance look significant
-            distinct = fold.learn[np.unique(known.units, return_index=True)[1]]
-        enriched = views.with_products(view.standard, distinct, groups.index[distinct])
-        for number, adversary in enumerate(adversaries):
-            columns = view.white if adversary.whitened else enriched
-            examples = Examples(columns[fold.learn], known.index, known.units)
-            with progress.span(*progress.share(position * len(adversaries) + number, costs)):
-                likelihoods[number, fold.score] = adversary.likelihoods(
-                    examples, columns[fold.score], seed + position
-                )
+    for (position, number), answer in zip(rounds, answers, strict=True):
+        likelihoods[number, plan[position].score] = answer
     return likelihoods

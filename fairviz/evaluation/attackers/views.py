@@ -48,16 +48,24 @@ def _pull_in_outliers(centred: np.ndarray) -> None:
     centred[rows, columns] = np.sign(far) * edge * (1 + np.log1p(np.log(np.abs(far) / edge)))
 
 
-def with_products(columns: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Add the products of two columns, or of their signs, that tell the `groups` of `rows` apart.
+@dataclass(frozen=True)
+class Products:
+    """Products of two columns, or of their signs, that tell the groups apart.
 
     Trees and networks need thousands of rows to find an XOR among many columns unaided.
     """
-    parts = [columns]
-    for factors in (columns, np.sign(columns)):
-        left, right = _telling_pairs(factors[rows], groups)
-        parts.append(factors[:, left] * factors[:, right])
-    return np.hstack(parts)
+
+    of_values: tuple[np.ndarray, np.ndarray]  # column numbers
+    of_signs: tuple[np.ndarray, np.ndarray]
+
+    @classmethod
+    def telling(cls, columns: np.ndarray, groups: np.ndarray) -> "Products":
+        return cls(_telling_pairs(columns, groups), _telling_pairs(np.sign(columns), groups))
+
+    def added_to(self, columns: np.ndarray) -> np.ndarray:
+        left, right = (columns[:, numbers] for numbers in self.of_values)
+        left_sign, right_sign = (np.sign(columns[:, numbers]) for numbers in self.of_signs)
+        return np.hstack([columns, left * right, left_sign * right_sign])
 
 
 def _telling_pairs(columns: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
