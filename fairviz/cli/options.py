@@ -31,7 +31,7 @@ Drop = Annotated[list[str] | None, _columns("Leave a column out.")]
 Keep = Annotated[list[str] | None, _columns("Copy a column, uncensored, into the output.")]
 Kind = Annotated[
     list[str] | None,
-    _columns("Set a column's kind: number, category, date, text or identifier.", "COL=KIND"),
+    _columns("Set a column's kind: number, category, date, time, text or identifier.", "COL=KIND"),
 ]
 Cut = Annotated[
     list[str] | None,

@@ -8,6 +8,7 @@ from fairviz.data.dataset import DEFAULT_TEXT_MODEL
 from fairviz.data.embedding import embed
 from fairviz.data.features import MOST_CATEGORIES, texts_of
 from fairviz.data.user.dates import days
+from fairviz.data.user.times import minutes
 from fairviz.groups import Groups
 
 TRAINED_ON = "fairviz_trained_on"
@@ -25,7 +26,7 @@ def exposed(table: pd.DataFrame, text_columns: list[str]) -> np.ndarray:
         if name in text_columns:
             parts += [embed(texts_of(values), DEFAULT_TEXT_MODEL), _spelling(values)]
             continue
-        numbers = days(values) if pd.api.types.is_datetime64_any_dtype(values) else values
+        numbers = _as_numbers(values)
         if pd.api.types.is_numeric_dtype(numbers):
             centred = numbers.astype(float) - numbers.astype(float).median()
             parts.append((centred / (centred.abs().max() or 1)).fillna(0).to_numpy(dtype))
@@ -39,6 +40,12 @@ def exposed(table: pd.DataFrame, text_columns: list[str]) -> np.ndarray:
             # Trees can single out a name or a postcode by its place in the alphabet.
             parts += [labels.astype(dtype), _spelling(values)]
     return np.column_stack(parts or [np.zeros(len(table))]).astype(dtype, copy=False)
+
+
+def _as_numbers(values: pd.Series) -> pd.Series:
+    if values.dtype.kind == "M":
+        return days(values)
+    return minutes(values) if values.dtype.kind == "m" else values
 
 
 def as_written(

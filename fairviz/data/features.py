@@ -10,6 +10,7 @@ import pandas as pd
 from fairviz.data.embedding import embed
 from fairviz.data.user.dates import days
 from fairviz.data.user.grid import name_key
+from fairviz.data.user.times import from_minutes, minutes
 from fairviz.records import parse
 
 MOST_CATEGORIES = 50
@@ -96,6 +97,25 @@ def _dates(since_1970: np.ndarray) -> pd.DatetimeIndex:
 
 
 @dataclass(frozen=True)
+class Time(Number):
+    """A number of minutes."""
+
+    kind = "time"
+
+    def encode(self, values: pd.Series) -> np.ndarray:
+        return super().encode(minutes(values))
+
+    def is_outside(self, values: pd.Series) -> pd.Series:
+        return super().is_outside(minutes(values))
+
+    def within_reach(self, values: pd.Series) -> pd.Series:
+        return from_minutes(super().within_reach(minutes(values)))
+
+    def decode(self, block: np.ndarray) -> Any:
+        return from_minutes(pd.Series(super().decode(block))).dt.round("s").array
+
+
+@dataclass(frozen=True)
 class Category:
     name: str
     labels: list[str | None]  # None stands for a missing value; the rarest share OTHER
@@ -149,7 +169,7 @@ class Text:
         return [f"{self.name} {number + 1}" for number in range(self.width)]
 
 
-_KINDS: dict[str, type[Any]] = {"number": Number, "date": Date, "category": Category, "text": Text}
+_KINDS: dict[str, type[Any]] = {each.kind: each for each in (Number, Date, Time, Category, Text)}
 _TEXT_SCALE = 3.0
 
 
@@ -179,6 +199,8 @@ class Encoding:
                 columns.append(Number.fit(values, standardize=standardize))
             elif pd.api.types.is_datetime64_any_dtype(values):
                 columns.append(Date.fit(days(values), standardize=True))
+            elif pd.api.types.is_timedelta64_dtype(values):
+                columns.append(Time.fit(minutes(values), standardize=True))
             else:
                 columns.append(Category.fit(values))
         return cls(columns)

@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from PIL import Image
 
 from fairviz import progress
+from fairviz.data.user.times import with_times_as_text
 from fairviz.errors import InputError
 from fairviz.files import remove_stale_drafts, replacing
 
@@ -53,7 +54,7 @@ def write_table(blocks: Iterable[pd.DataFrame], path: Path) -> list[str]:
         if suffix == ".parquet":
             _write_parquet(iter(blocks), draft)
         elif suffix in (".npy", ".npz"):
-            _write_arrays(pd.concat(blocks), draft, suffix)
+            _write_arrays(with_times_as_text(pd.concat(blocks)), draft, suffix)
         else:
             return _write_csv(iter(blocks), draft)
     return []
@@ -143,7 +144,7 @@ def csv_text(table: pd.DataFrame) -> str:
 
 def _csv_lines(table: pd.DataFrame, *, header: bool) -> str:
     """With a leading apostrophe on any text that a spreadsheet would run as a formula."""
-    safe = table.copy(deep=False)
+    safe = with_times_as_text(table)
     for name, cells in table.select_dtypes("str").items():
         safe[name] = _defused(cells)
     names = list(_defused(pd.Series(table.columns, dtype="str")))

@@ -89,3 +89,20 @@ def test_zeroed_weights_are_named_as_damage():
     run(KEEPING)
     Path("m").write_bytes(Path("m").read_bytes()[:-200] + bytes(200))
     assert "m is damaged" in run("apply m in.csv --output out.csv", (2,)).stderr
+
+
+@pytest.mark.parametrize("method", ["leace", "table-repair --threshold 0.75"])
+def test_times_of_day_are_censored_and_come_back_as_times(table, method):
+    rng = np.random.default_rng(0)
+    start = rng.integers(420, 600, len(table)) + 240 * table["sex"].eq("female").astype(int)
+    clock = pd.Timestamp(0) + pd.to_timedelta(start, "min")
+    shifts = table[["sex", "age"]].assign(start=clock.dt.strftime("%I:%M %p"))
+    shifts.to_csv("in.csv", index=False)
+    shifts.assign(start=clock.dt.time).to_excel("new.xlsx", index=False)
+    run(f"censor in.csv --protected sex --method {method} --model m --output out.csv", (0, 3))
+    run("apply m new.xlsx --output new_out.csv")
+    for name in ("out.csv", "new_out.csv"):
+        written = cells(name)["start"]
+        assert written.str.fullmatch(r"(0[7-9]|1[0-3]):[0-5]\d").all()
+        by_sex = pd.to_timedelta(written + ":00").groupby(table["sex"]).mean()
+        assert by_sex.max() - by_sex.min() < pd.Timedelta(hours=2)  # it was four

@@ -9,12 +9,13 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
-from fairviz.data.user import dates, numbers
+from fairviz.data.user import dates, numbers, times
 from fairviz.data.user.grid import name_key
 from fairviz.errors import InputError
 
-ColumnKind = Literal["number", "category", "date", "text", "identifier"]
+ColumnKind = Literal["number", "category", "date", "time", "text", "identifier"]
 KINDS: tuple[ColumnKind, ...] = get_args(ColumnKind)
+ORDERED_KINDS = ("number", "date", "time")
 
 _MISSING = [
     "",
@@ -72,6 +73,8 @@ class Parsed:
             return ""
         if values.dtype == float:
             return f"{values.min():.6g} to {values.max():.6g}, mean {values.mean():.6g}"
+        if values.dtype.kind == "m":
+            return f"{times.time_text(values.min())} to {times.time_text(values.max())}"
         if values.dtype != "str":
             return f"{values.min():%Y-%m-%d} to {values.max():%Y-%m-%d}"
         labels = values.value_counts().sort_index().nlargest(3).index
@@ -109,13 +112,15 @@ def parse_column(values: pd.Series, kind: str, notation: Notation) -> Parsed:
     """NaN or NaT where a value is missing. Raises if the column is unreadable or ambiguous."""
     if kind == "number" and (plain := _plain_numbers(values, notation)) is not None:
         return Parsed(_within_reach(plain))
-    numeric = kind in ("number", "date")
+    numeric = kind in ORDERED_KINDS
     kept = () if numeric else notation.not_missing
     cells = present(values.reset_index(drop=True), numeric=numeric, kept=kept)
     if kind == "number":
         parsed = _numbers(cells, notation)
     elif kind == "date":
         parsed = _dates(cells, notation)
+    elif kind == "time":
+        parsed = _times(cells)
     else:
         parsed = _labels(cells) if kind == "category" else Parsed(cells)
     whole = parsed.values.reindex(range(len(values))).set_axis(values.index).rename(values.name)
@@ -204,6 +209,14 @@ def _dates(cells: pd.Series, notation: Notation) -> Parsed:
         raise _refuse(cells, values.isna(), "dates")
     order = [f"read the {'day' if day_first else 'month'} first"] if orders else []
     return Parsed(values, order + dates.assumptions(cells))
+
+
+def _times(cells: pd.Series) -> Parsed:
+    values = times.to_times(cells)
+    if values.isna().any():
+        raise _refuse(cells, values.isna(), "times")
+    has_halves = cells.str.contains("[mM]").any()
+    return Parsed(values, ["gave the times on a 24-hour clock"] if has_halves else [])
 
 
 def _labels(cells: pd.Series) -> Parsed:

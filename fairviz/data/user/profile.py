@@ -6,8 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairviz.data.user import dates, numbers
-from fairviz.data.user.columns import ColumnKind, Notation, decimal_marks, is_missing, present
+from fairviz.data.user import dates, numbers, times
+from fairviz.data.user.columns import (
+    ORDERED_KINDS,
+    ColumnKind,
+    Notation,
+    decimal_marks,
+    is_missing,
+    present,
+)
 from fairviz.data.user.grid import UNNAMED
 
 _SAMPLE = 5_000
@@ -35,7 +42,7 @@ def profile_column(values: pd.Series) -> Profile:
     cells = present(values)
     distinct = cells.nunique()
     kind = _kind(cells, distinct)
-    known = cells[~is_missing(cells, numeric=True)] if kind in ("number", "date") else cells
+    known = cells[~is_missing(cells, numeric=True)] if kind in ORDERED_KINDS else cells
     examples = [cell[:60] for cell in known.head(200).unique()[:3]]
     return Profile(str(values.name), kind, len(values) - len(known), distinct, examples)
 
@@ -64,6 +71,8 @@ def _kind(cells: pd.Series, distinct: int) -> ColumnKind:
         return "number"
     if dates.look_like_dates(sample).mean() >= _MOSTLY:
         return "date"
+    if distinct > _MOST_CODES and times.look_like_times(sample).mean() >= _MOSTLY:
+        return "time"
     is_varied = distinct > min(50, len(cells) / 2)
     if is_varied and _word_gaps(sample).mean() >= 3.5:
         return "text"

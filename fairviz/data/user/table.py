@@ -12,7 +12,14 @@ import pandas as pd
 from fairviz.data.dataset import Dataset
 from fairviz.data.user.arrays import ARRAYS
 from fairviz.data.user.beside import FILE, FOLDER, album_table, joined
-from fairviz.data.user.columns import ColumnKind, Notation, Parsed, find_name, parse_column
+from fairviz.data.user.columns import (
+    ORDERED_KINDS,
+    ColumnKind,
+    Notation,
+    Parsed,
+    find_name,
+    parse_column,
+)
 from fairviz.data.user.dates import days
 from fairviz.data.user.grouping import Grouping, default_cuts
 from fairviz.data.user.images import as_features, is_album, open_album, read_pixels
@@ -125,8 +132,8 @@ class Table:
         return ids if roles.id and (ids := self._ids(roles.id)).duplicated().any() else None
 
     def values(self, name: str, roles: Roles) -> pd.Series:
-        """Numbers or dates if the column reads as such, and else its cells as typed."""
-        if self.kind(name, roles) in ("number", "date"):
+        """Numbers, dates or times if the column reads as such, and else its cells as typed."""
+        if self.kind(name, roles) in ORDERED_KINDS:
             with suppress(InputError):
                 return self.parse(name, roles).values
         return self.cells(name)

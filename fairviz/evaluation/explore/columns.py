@@ -15,7 +15,7 @@ def telling_columns(table: pd.DataFrame, groups: Groups) -> dict[str, AuditRepor
     """Those that surely tell something, the most telling first."""
     halves, found = groups.split((1, 1), 0), {}
     for name, values in table.items():
-        if values.dtype.kind in "iufM" and values.nunique() > _BINS:
+        if values.dtype.kind in "iufMm" and values.nunique() > _BINS:
             values = np.ceil(values.rank(pct=True) * _BINS)
         likelihoods = counted_likelihoods(pd.factorize(values)[0] + 1, groups, halves)
         contests = list(guessing_contests("Counts", len(halves[0]), False, likelihoods, groups))

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from fairviz.data.features import Category, Date, Number, Text
+from fairviz.data.features import Category, Date, Number, Text, Time
 
 _FILLED = (
     "empty cell(s) of “{}” are filled with made-up values. Table repair would keep them empty."
@@ -25,9 +25,10 @@ def novelties(column: Number | Category | Text, values: pd.Series) -> dict[str, 
             "back uncensored, and the codes as the nearest seen."
         )
         return filled_gaps(values) | {note: int(column.is_outside(values).sum())}
+    span = f"{column.low:g} to {column.high:g}{' minutes' if isinstance(column, Time) else ''}"
     note = (
-        f"value(s) of “{name}” lie far outside the {column.low:g} to {column.high:g} that the "
-        "model has seen, and come back within it. Check their units."
+        f"value(s) of “{name}” lie far outside the {span} that the model has seen, and come back "
+        "within it. Check their units."
     )
     return filled_gaps(values) | {note: int(column.is_outside(values).sum())}
 

@@ -146,9 +146,7 @@ def _parse(cells: pd.Series, column: Column, notation: Notation) -> pd.Series:
     if holds_numbers(cells):
         return cells
     kind = pd.api.types.pandas_dtype(column.dtype).kind
-    if kind == "m":
-        return pd.to_timedelta(cells)
-    return parse_column(cells, "date" if kind == "M" else "number", notation).values
+    return parse_column(cells, {"M": "date", "m": "time"}.get(kind, "number"), notation).values
 
 
 def _whole(values: pd.Series, column: Column) -> pd.Series:

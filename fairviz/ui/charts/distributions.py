@@ -3,6 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from fairviz.data.user.times import minutes
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.text import chart_text
 
@@ -11,6 +12,8 @@ _BINS = 25
 
 
 def distribution(before: pd.Series, after: pd.Series) -> go.Figure:
+    if before.dtype.kind == "m":
+        before, after = ((minutes(t) / 60).rename(f"{t.name}, in hours") for t in (before, after))
     sides = (("Before", before, charts.BEFORE), ("After censoring", after, charts.AFTER))
     title = chart_text(before.name)
     if before.dtype.kind in "iufM":

@@ -8,6 +8,7 @@ import streamlit as st
 from fairviz.data.catalog import find_source
 from fairviz.data.dataset import Dataset, DataSpec
 from fairviz.data.prepared import prepare, text_notes
+from fairviz.data.user.times import with_times_as_text
 from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import Groups
@@ -43,7 +44,7 @@ def show_preview(dataset: Dataset, groups: Groups) -> None:
         return
     parts = [dataset.protected, dataset.features, dataset.target]
     table = pd.concat([part.head(_PREVIEW_ROWS) for part in parts if part is not None], axis=1)
-    st.dataframe(table, hide_index=True, height=250)
+    st.dataframe(with_times_as_text(table), hide_index=True, height=250)
     target = (
         "" if dataset.target is None else f" The outcome to predict is “{dataset.target.name}”."
     )

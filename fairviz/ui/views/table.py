@@ -6,6 +6,7 @@ import streamlit as st
 
 from fairviz.censors.registry import METHODS
 from fairviz.data.features import Encoding
+from fairviz.data.user.times import time_text
 from fairviz.runs.results import Point, cells_differ
 from fairviz.runs.store import Run
 from fairviz.ui.charts import common as charts
@@ -79,4 +80,6 @@ def _unused_name(name: str, table: pd.DataFrame) -> str:
 def cell_text(value: object) -> str:
     if pd.isna(value):
         return "(missing)"
+    if isinstance(value, pd.Timedelta):
+        return time_text(value)
     return f"{value:.10g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")

@@ -22,6 +22,7 @@ from fairviz.data.user.profile import profile_column
 from fairviz.data.user.reading import Reader
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
+from fairviz.data.writing import csv_text
 from fairviz.evaluation.explore.topics import Vocabulary
 
 CLEAN = """\
@@ -337,3 +338,27 @@ def test_text_in_any_script_is_text_and_its_topics_have_whole_words(tmp_path):
     assert profile_column(pd.Series(texts, name="review")).kind == "text"
     assert set(Vocabulary(texts).words) == set(words)
     assert set(Vocabulary(["सेवा अच्छी"] * 3).words) == {"सेवा", "अच्छी"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "written"),
+    [
+        ("9:05", "09:05"),
+        ("14:30:07", "14:30:07"),
+        ("0:01:20.250", "00:01:20.25"),
+        ("12:15 AM", "00:15"),
+        ("12:15 p.m.", "12:15"),
+        ("2:30\u202fPM", "14:30"),
+        ("37:15:00", "37:15"),
+        ("1 day, 2:00:10", "26:00:10"),
+    ],
+)
+def test_a_time_keeps_its_meaning(typed, written):
+    times = parse_column(pd.Series([typed, "NA"], name="at"), "time", Notation()).values
+    assert csv_text(times.to_frame()).split() == ["at", written, '""']
+
+
+@pytest.mark.parametrize("typed", ["14:30 PM", "9:75", "soon"])
+def test_what_is_no_time_is_named(typed):
+    with pytest.raises(InputError, match=typed):
+        parse_column(pd.Series(["9:05", typed], name="at"), "time", Notation())
