@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -76,41 +77,55 @@ def same_result() -> None:
     race_on_mnist({"textbook": Textbook(3, 30, 128), "quick": quick, "defaults": ours()}, 1)
 
 
+@dataclass
+class Fairlearn:
+    """Its first layer is its code, as for `DomainAdversarial`."""
+
+    epochs: int
+    batch_size: int
+    random_state: int
+
+    def fit(self, x: np.ndarray, y: np.ndarray, sensitive_features: np.ndarray) -> None:
+        torch.manual_seed(self.random_state)
+        self.encoder = nn.Sequential(nn.Linear(x.shape[1], 100), nn.Tanh())
+        head = nn.Sequential(nn.Linear(100, 100), nn.ReLU(), nn.Linear(100, 1), nn.Sigmoid())
+        AdversarialFairnessClassifier(
+            backend="torch",
+            predictor_model=nn.Sequential(self.encoder, head),
+            adversary_model=[100, nn.ReLU()],
+            epochs=self.epochs,
+            batch_size=self.batch_size,
+            random_state=self.random_state,
+        ).fit(x, y, sensitive_features=sensitive_features)
+
+    def transform(self, x: np.ndarray) -> np.ndarray:
+        codes: np.ndarray = self.encoder(torch.tensor(x)).detach().numpy()
+        return codes
+
+
 def against_fairlearn() -> None:
-    """Each one's first layer is its code, judged by the same fresh attackers and task model."""
+    """The codes are judged by the same fresh attackers and task model."""
     data = prepare(DataSpec("adult"))
     assert data.outcomes is not None
     training, test = data.split.training, data.split.validation
     x, y, s = data.features[training], data.outcomes[training], data.groups.index[training]
-    shared: dict[str, Any] = {"epochs": 10, "batch_size": 256, "random_state": 0}
-    ours, encoders = fairviz.DomainAdversarial(**shared), []
-
-    def fit_theirs() -> None:
-        torch.manual_seed(0)
-        encoders.append(nn.Sequential(nn.Linear(x.shape[1], 100), nn.Tanh()))
-        head = nn.Sequential(nn.Linear(100, 100), nn.ReLU(), nn.Linear(100, 1), nn.Sigmoid())
-        AdversarialFairnessClassifier(
-            backend="torch",
-            predictor_model=nn.Sequential(encoders[-1], head),
-            adversary_model=[100, nn.ReLU()],
-            **shared,
-        ).fit(x, y, sensitive_features=s)
-
-    brief = fairviz.DomainAdversarial(**shared).set_params(epochs=3)
-    fits = [partial(each.fit, x, y, sensitive_features=s) for each in (ours, brief)]
-    times = median_seconds([fit_theirs, *fits], rounds=7)
     rows = np.r_[test, training]
-    both = {
-        "fairlearn": encoders[-1](torch.tensor(data.features[rows])).detach().numpy(),
-        "fairviz": ours.transform(data.features[rows]),
-        "fairviz, 3 epochs": brief.transform(data.features[rows]),
-    }
-    for (name, codes), took in zip(both.items(), times, strict=True):
-        leak = measure_briefly(codes, data.groups.take(rows), len(test), 0).leakage
-        predict = fit_task_model(Examples(codes[len(test) :], y), 2, 0)
-        predicted = predict(codes[: len(test)]).argmax(1)
-        right = np.mean(predicted == data.outcomes[test])
-        print(f"{name}: {took:.1f} s, {times[0] / took:.2f}×, leak {leak:.3f}, task {right:.3f}")
+    for epochs in (10, 3, 1):
+        both = [
+            kind(epochs=epochs, batch_size=256, random_state=0)
+            for kind in (Fairlearn, fairviz.DomainAdversarial)
+        ]
+        fits = [partial(each.fit, x, y, sensitive_features=s) for each in both]
+        times = median_seconds([*fits], rounds=7)
+        for censor, took in zip(both, times, strict=True):
+            codes = censor.transform(data.features[rows])
+            leak = measure_briefly(codes, data.groups.take(rows), len(test), 0).leakage
+            predict = fit_task_model(Examples(codes[len(test) :], y), 2, 0)
+            right = np.mean(predict(codes[: len(test)]).argmax(1) == data.outcomes[test])
+            print(
+                f"{type(censor).__name__}, {epochs} epoch(s): {took:.2f} s, "
+                f"{times[0] / took:.2f}×, leak {leak:.3f}, task {right:.3f}"
+            )
 
 
 def embed_reviews() -> None:
