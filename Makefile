@@ -6,9 +6,10 @@ BIN := .venv/bin
 run: .venv/app-installed
 	$(BIN)/streamlit run app.py
 
-# Two processes of one thread each finish sooner than one process of two.
+# Two processes of one thread each finish sooner than one process of two. At the lowest
+# priority, they cannot starve the app's worker, which lowers its own.
 test: .venv/tools-installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 nice -n 19 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(PYTEST_ARGS)
 
 lint: .venv/tools-installed
 	$(BIN)/ruff check .

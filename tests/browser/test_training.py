@@ -7,13 +7,12 @@ from tests.browser.steps import choose, enter
 pytestmark = pytest.mark.browser
 
 
-@pytest.mark.data
-def test_training_on_mnist_survives_a_reload(tab, server):
-    tab.goto("/Train?data=mnist")
+def test_training_on_digits_survives_a_reload(tab, server):
+    tab.goto("/Train?data=digits")
     choose(tab, "Method", "ALFR-DS")
     tab.get_by_text("Advanced settings").click()
     enter(tab, "Most stages", "1")
-    enter(tab, "Passes over the data", "2")
+    enter(tab, "Passes over the data", "30")
     enter(tab, "Code width", "2")
     tab.get_by_role("button", name="Start", exact=True).click()
     expect(tab.get_by_role("heading", name="Dampening δ")).to_be_visible()
