@@ -24,9 +24,12 @@ def fit_neighbours(examples: Examples, seed: int) -> Predictor:
 
     def predict(new: np.ndarray) -> np.ndarray:
         found: list[tuple[torch.Tensor, torch.Tensor]] = []
+        # One buffer: a fresh one for each chunk fragments the heap, by gigabytes at times.
+        cosines = torch.empty(_CHUNK, len(known))
         for chunk in normalize(torch.tensor(new, dtype=torch.float32)).split(_CHUNK):
             progress.report(len(found) * _CHUNK / len(new))
-            found.append(_largest(chunk @ known.T, min(_NEIGHBOURS, len(known))))
+            own = torch.mm(chunk, known.T, out=cosines[: len(chunk)])
+            found.append(_largest(own, min(_NEIGHBOURS, len(known))))
         similarity, nearest = (torch.cat(parts) for parts in zip(*found, strict=True))
         spread = (similarity[:, 0] - similarity[:, -1]).mean().clamp(min=1e-6)
         votes = (similarity * (_SHARPNESS / spread)).softmax(1)
