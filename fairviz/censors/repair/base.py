@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import check_array
 
 from fairviz import progress
 from fairviz.alignment import check_row_order
@@ -149,7 +150,12 @@ class TableCensor(BaseCensor):
     def _matched(self, X: Any) -> pd.DataFrame:
         """New rows, with the training columns in any order."""
         table = _as_table(X)
-        if not isinstance(X, pd.DataFrame) and table.shape[1] == len(self.columns_):
+        if not isinstance(X, pd.DataFrame):
+            if table.shape[1] != len(self.columns_):
+                raise InputError(
+                    f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
+                    f"{len(self.columns_)} features as input."
+                )
             return table.set_axis(self.columns_, axis=1)
         if absent := [name for name in self.columns_ if name not in table]:
             raise InputError(f"X lacks the column(s) {', '.join(map(repr, absent))}.")
@@ -173,20 +179,30 @@ class TableCensor(BaseCensor):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        tags.transformer_tags.preserves_dtype = []  # an array comes back as a data frame
         return tags
 
 
 def _as_table(X: Any) -> pd.DataFrame:
-    if not isinstance(X, pd.DataFrame) and np.ndim(X) != 2:
-        raise InputError(f"Got a {type(X).__name__} as X; expected a data frame.")
-    table = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
+    table = X if isinstance(X, pd.DataFrame) else _from_array(X)
     if table.columns.has_duplicates:
         raise InputError(
             f"X has two columns named {table.columns[table.columns.duplicated()][0]!r}."
         )
     if not table.shape[1]:
         raise InputError("X has no columns.")
+    if names := table.select_dtypes("complex").columns.tolist():
+        raise InputError(f"The column {names[0]!r} holds complex numbers; expected real ones.")
     return table
+
+
+def _from_array(X: Any) -> pd.DataFrame:
+    dtype = None if hasattr(X, "dtype") else object  # or a list's numbers would become text
+    try:
+        rows = check_array(X, dtype=dtype, ensure_all_finite=False, ensure_min_samples=0)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X must be a data frame or an array of rows. {error}") from error
+    return pd.DataFrame(rows).infer_objects()
 
 
 def _target(values: pd.Series) -> Target | None:

@@ -89,11 +89,11 @@ def _measure(spec: RunSpec, data: Prepared, model: TableModel) -> Measured:
             "table instead, or choose a looser limit."
         )
 
-    both = table
+    releases = [table]
     if model.adds_noise:  # a second release of the test rows, to count decisions that flip
-        again = model.reseeded(spec.seed + 1).censored_table(model.prepared_inputs(data, test))
-        both = pd.concat([table, again], ignore_index=True)
-    numbers = exposed(both, [])
+        other = model.reseeded(spec.seed + 1)
+        releases.append(other.censored_table(model.prepared_inputs(data, test)))
+    numbers = exposed(pd.concat(releases, ignore_index=True), [])
     released = Released(
         codes=numbers[: len(table)],
         again=numbers[len(table) :] if model.adds_noise else None,

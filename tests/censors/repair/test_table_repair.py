@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
@@ -211,6 +212,10 @@ def test_works_in_a_pipeline():
         (lambda r: r.transform(TABLE, key="secret"), "both the rows' ids and a secret key"),
         (lambda r: r.transform(TABLE[:2], ids=[1, None], key="secret"), "1 row.* no id"),
         (lambda r: r.at(60), "from 0.5"),
+        (lambda r: fit(TABLE.assign(wave=1j)), "'wave' holds complex numbers"),
+        (lambda r: r.transform(csr_array(np.eye(13))), "Sparse data"),
+        (lambda r: r.transform(np.ones(13)), "Reshape your data"),
+        (lambda r: r.transform(np.ones((5, 2))), "2 features, but TableRepair is expecting 13"),
     ],
 )
 def test_bad_input_names_the_cause(repair, call, cause):
