@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 import streamlit as st
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from fairviz.censors.registry import METHODS
@@ -27,6 +29,12 @@ RESULT_PAGES = ["Train", "Threshold", "Audit", "Reconstructions", "Topics", "Dow
 @pytest.fixture(autouse=True)
 def fresh_caches():
     st.cache_resource.clear()
+
+
+@pytest.fixture(autouse=True)
+def no_search_for_components(monkeypatch):
+    """Each visit would read every installed package's metadata."""
+    monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", Mock())
 
 
 def visit(name, **address):
