@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.report import DOUBLINGS, AuditReport
 
 STRENGTHS = np.linspace(0, 1, 101)
 
@@ -38,6 +38,7 @@ class LeakCurve:
     start: AuditReport  # at strength 0
     hits: np.ndarray  # (strengths, contests, 2)
     accuracies: np.ndarray  # (strengths, contests); NaN where a contest has none
+    gains: np.ndarray  # (strengths,), each as `AuditReport.gain`
 
     @classmethod
     def of(cls, reports: Sequence[AuditReport]) -> "LeakCurve":
@@ -48,6 +49,7 @@ class LeakCurve:
             replace(reports[0], contests=[replace(c, design_effect=float(e)) for c, e in pairs]),
             np.array([[c.hits for c in each.contests] for each in reports], np.int32),
             np.array([[c.accuracy for c in each.contests] for each in reports], np.float32),
+            np.array([each.gain for each in reports]),
         )
 
     @property
@@ -79,7 +81,11 @@ class LeakCurve:
             is_lucky = scores[step] < scores[step + 1]
             hits[step, is_lucky] = hits[step + 1, is_lucky]
             scores[step, is_lucky] = scores[step + 1, is_lucky]
-        return replace(self, hits=hits)
+        leaks = scores.max(axis=1)
+        # Likewise any gain at a greater strength that could carry its attacker past this one's.
+        overtakes = np.triu(leaks + DOUBLINGS * self.gains > leaks[:, None])
+        gains = (overtakes * self.gains).max(axis=1)
+        return replace(self, hits=hits, gains=np.r_[self.gains[0], gains[1:]])
 
     def report(self, strength: float) -> AuditReport:
         step = step_of(strength)
@@ -88,4 +94,4 @@ class LeakCurve:
             replace(c, hits=hits.tolist(), accuracy=None if np.isnan(right) else float(right))
             for c, hits, right in figures
         ]
-        return replace(self.start, contests=contests)
+        return replace(self.start, contests=contests, gain=float(self.gains[step]))

@@ -10,13 +10,14 @@ from fairviz.evaluation.attackers import views
 from fairviz.evaluation.attackers.panel import LOGISTIC, NETWORK, STANDARD, TREES, Adversary
 from fairviz.evaluation.audit import Fold, cross_fit, guess, halved, has_few_rows
 from fairviz.evaluation.contests import Contest, guessing_contests
-from fairviz.evaluation.curve import STRENGTHS, LeakCurve, Versions, step_of
-from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.curve import STRENGTHS, LeakCurve, Versions
+from fairviz.evaluation.report import DOUBLINGS, AuditReport
 from fairviz.groups import Groups
 
 # What is left at a strength is mostly in the rows not yet changed, which any attacker knows. The
 # whole panel is needed only near the end, for what the censor itself missed.
 _MIDDLE, _NEAR_THE_END = 0.6, 0.88
+_ENDS = (0.0, _NEAR_THE_END)
 _STEERING = {0.0: (LOGISTIC, TREES), _MIDDLE: (TREES,), _NEAR_THE_END: STANDARD}
 _MANY_ROWS = 8_000  # from here on, two folds will do
 
@@ -60,21 +61,26 @@ def audit_strengths(
     """For a verdict at each of `STRENGTHS`. The arguments are those of `audit.measure`."""
     known = _from_known(groups, n_scored)
     attacks = [
-        _Attack(0.0, [known], adversaries),
         _Attack(_MIDDLE, [known], (TREES,)),
         _Attack(_NEAR_THE_END, cross_fit(groups, n_scored, 3, seed), adversaries),
-        _Attack(_NEAR_THE_END, [known], adversaries),
+        *(_Attack(strength, [known], adversaries) for strength in _ENDS),
     ]
     if not (is_sampled or has_few_rows(known, groups)):
         return _reports(_contests(versions, groups, attacks, seed), groups, n_scored)
 
-    attacks.append(_Attack(_NEAR_THE_END, [halved(known, groups, seed)], adversaries))
-    *found, with_half = _contests(versions, groups, attacks, seed)
-    whole, half = (
-        max(contest.score for contest in each[step_of(_NEAR_THE_END)])
-        for each in (found[-1], with_half)
-    )
-    return [replace(report, gain=whole - half) for report in _reports(found, groups, n_scored)]
+    halves = [_Attack(strength, [halved(known, groups, seed)], adversaries) for strength in _ENDS]
+    found = _contests(versions, groups, attacks + halves, seed)
+    whole, half = _best_scores(found[: len(attacks)]), _best_scores(found[len(attacks) :])
+    reports = _reports(found[: len(attacks)], groups, n_scored)
+    # An attack that is behind the best must first catch up with it.
+    reach = whole[-len(_ENDS) :] + DOUBLINGS * (whole[-len(_ENDS) :] - half)
+    gains = (reach.max(axis=0) - whole.max(axis=0)) / DOUBLINGS
+    return [replace(each, gain=float(gain)) for each, gain in zip(reports, gains, strict=True)]
+
+
+def _best_scores(found: list[list[list[Contest]]]) -> np.ndarray:
+    """(attacks, strengths)."""
+    return np.array([[max(c.score for c in contests) for contests in each] for each in found])
 
 
 def _from_known(groups: Groups, n_scored: int) -> Fold:

@@ -19,6 +19,7 @@ from fairviz.records import parse
 
 Key = TypeVar("Key", bound=Hashable)
 
+DOUBLINGS = 2  # of the rows, which adversaries that were still improving are credited with
 _SMALLEST_DISTANCE = 0.002  # from the threshold, so that the rows needed stay finite
 
 
@@ -146,9 +147,8 @@ class AuditReport:
         """The lowest threshold whose verdict is "met"."""
         if self.certificate is not None:  # it covers what the adversaries failed to learn
             return max(self.upper, (1 + self.certificate) / 2)
-        # Adversaries that were still improving are credited with two more doublings of rows.
         ceilings = (
-            pair.upper + max(2 * part._trend, pair._allowance)
+            pair.upper + max(DOUBLINGS * part._trend, pair._allowance)
             for part in self._by_rows()
             for pair in part._divided(lambda c: (c.attribute, *c.groups)).values()
         )

@@ -16,6 +16,12 @@ def test_clean_data_is_met():
     assert all(verdicts.clean_case("linear", 1000, number, 1)["met at 0.6"] for number in range(2))
 
 
+def test_the_sliders_audit_meets_clean_data_and_no_leak_just_above_the_threshold():
+    audit = verdicts.slider_audit_of
+    assert not any(verdicts.leaky_case("interaction", 600, n, 1, audit)["met"] for n in (3, 4))
+    assert verdicts.clean_case("linear", 600, 0, 1, audit)["met at 0.7"]
+
+
 @pytest.mark.parametrize("plant", [linear, variance, interaction])
 def test_the_planted_leak_is_the_stated_one(plant):
     rng = np.random.default_rng(0)
