@@ -41,3 +41,15 @@ def test_topics_are_named_by_their_words_and_skew_falls_without_the_attribute():
     assert {topic.words[0] for topic in censored.topics} == {"zombie", "cowboy"}
     assert raw.skew > 0.45 > 0.06 > censored.skew
     assert vocabulary.telling_words(mood) == {"awful", "lovely"}
+
+
+def test_a_wide_topic_beside_a_tight_one_has_examples_of_its_own():
+    rng, is_wide = np.random.default_rng(0), np.arange(200) < 100
+    rows = rng.normal(size=(200, 30)) * np.where(is_wide, 1, 0.01)[:, None]
+    rows[is_wide, 0] = 3.5
+    texts = np.where(is_wide, "wide topic", "tight topic").tolist()
+    found = find_topics(rows, Vocabulary(texts), is_wide, 2)
+    assert sorted(is_wide[topic.examples].tolist() for topic in found.topics) == [
+        [False] * 3,
+        [True] * 3,
+    ]

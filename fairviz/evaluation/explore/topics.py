@@ -84,7 +84,7 @@ def find_topics(
     embeddings = embeddings.astype(np.float32)
     distinct = len(np.unique(embeddings[:, :8], axis=0))
     model = KMeans(min(n_topics, distinct), n_init=3, random_state=0).fit(embeddings)
-    labels, distances = model.labels_, model.transform(embeddings)
+    labels, nearest_first = model.labels_, model.transform(embeddings).min(axis=1).argsort()
     correlations = vocabulary.correlations(np.eye(model.n_clusters)[labels])
     mixes = pd.crosstab(labels, groups, normalize="index")
     topics = [
@@ -92,11 +92,7 @@ def find_topics(
             words=list(vocabulary.words[np.argsort(-correlations[:, label])[:_MOST_WORDS]]),
             size=int(np.sum(labels == label)),
             shares={str(group): float(share) for group, share in mixes.loc[label].items()},
-            examples=[
-                int(row)
-                for row in np.argsort(distances[:, label])[:_EXAMPLES]
-                if labels[row] == label
-            ],
+            examples=nearest_first[labels[nearest_first] == label][:_EXAMPLES].tolist(),
             centre=model.cluster_centers_[label],
         )
         for label in np.unique(labels)
