@@ -19,15 +19,13 @@ _WIDE_LAYER = 150_000  # weights; small layers lose more to converting than they
 Backward = Callable[[Tensor], Tensor]  # the loss's gradient at an output, to that at the input
 
 
-def through(
-    network: Network, rows: Tensor, *, to_input: bool = True, in_float32: bool = False
-) -> tuple[Tensor, Backward]:
+def through(network: Network, rows: Tensor, *, to_input: bool = True) -> tuple[Tensor, Backward]:
     """The output, and the way back, which sets each parameter's gradient.
 
     Without `to_input`, the way back ends at the first layer's output.
     """
     layers, shortcut = network.layers, network.shortcut
-    if not in_float32 and _pays_to_halve(network):
+    if _pays_to_halve(network):
         layers = [(weight.bfloat16(), bias.bfloat16()) for weight, bias in layers]
     inputs = [rows.type_as(layers[0][0])]
     for weight, bias in layers[:-1]:

@@ -1,24 +1,21 @@
 """The neural classifier used by the audit and the task model."""
 
+import itertools
 import math
 
 import numpy as np
 import torch
-from torch.nn.functional import cross_entropy
+from torch.nn import functional
 
 from fairviz import progress
 from fairviz.evaluation.attackers.examples import Examples, Predictor
-from fairviz.nn import backprop
-from fairviz.nn.networks import Network
 from fairviz.nn.optimizer import Optimizer
-from fairviz.nn.training import follow, one_hot
 
 _HIDDEN = (256, 128)
 _MOST_EPOCHS = 60
 _PATIENCE = 5
 
 
-@torch.no_grad()
 def fit_network(examples: Examples, seed: int) -> Predictor:
     """Train until the loss on rows set aside stops falling."""
     rows, labels = examples.rows, examples.labels
@@ -27,39 +24,41 @@ def fit_network(examples: Examples, seed: int) -> Predictor:
     learning, stopping = map(torch.tensor, examples.early_stopping_split(seed))
     if not len(stopping):
         stopping = learning
-    n_classes = int(labels.max()) + 1
-    members = one_hot(targets, n_classes)
-    network = _untrained([rows.shape[1], *_HIDDEN, n_classes], generator)
-    optimizer = Optimizer(network.tensors, 2e-3, momentum=0.9)
+    weights = _initial_weights([rows.shape[1], *_HIDDEN, int(labels.max()) + 1], generator)
+    optimizer = Optimizer(weights, 2e-3, momentum=0.9)
     batch_size = int(np.clip(len(learning) // 40, 32, 384))
 
     # A running average of the weights generalises better than any one step's.
-    average, best = network.frozen(), network.frozen()
+    average = [weight.detach().clone() for weight in weights]
     averaging_rate = min(0.1, 2 * batch_size / len(learning))
-    best_loss, best_epoch = math.inf, 0
+    best, best_loss, best_epoch = average, math.inf, 0
     for epoch in range(_MOST_EPOCHS):
         progress.report(1 - 0.9**epoch)
         for batch in learning[torch.randperm(len(learning), generator=generator)].split(batch_size):
-            logits, backward = backprop.through(
-                network, inputs.index_select(0, batch), to_input=False, in_float32=True
+            optimizer.descend(
+                functional.cross_entropy(_logits(weights, inputs[batch]), targets[batch])
             )
-            backward(logits.softmax(1).sub_(members.index_select(0, batch)).div_(len(batch)))
-            optimizer.step()
-            follow(average, network, averaging_rate)
-        loss = cross_entropy(average(inputs[stopping]), targets[stopping]).item()
+            with torch.no_grad():
+                torch._foreach_lerp_(average, weights, averaging_rate)
+        loss = functional.cross_entropy(
+            _logits(average, inputs[stopping]), targets[stopping]
+        ).item()
         if loss < best_loss - 1e-4:
-            follow(best, average, 1.0)
-            best_loss, best_epoch = loss, epoch
+            best, best_loss, best_epoch = [weight.clone() for weight in average], loss, epoch
         if epoch - best_epoch >= _PATIENCE:
             break
-    return lambda new: best.predict(torch.tensor(new, dtype=torch.float32)).softmax(1).numpy()
+    return lambda new: _logits(best, torch.tensor(new, dtype=torch.float32)).softmax(1).numpy()
 
 
-def _untrained(sizes: list[int], generator: torch.Generator) -> Network:
-    """Drawn as `torch.nn.Linear` draws its layers, biases included."""
-    network = Network(sizes, torch.Generator())
-    for weight, bias in network.layers:
-        bound = weight.shape[1] ** -0.5
-        for tensor in (weight, bias):
-            tensor.uniform_(-bound, bound, generator=generator)
-    return network
+def _initial_weights(sizes: list[int], generator: torch.Generator) -> list[torch.Tensor]:
+    return [
+        torch.empty(shape).uniform_(-(wide**-0.5), wide**-0.5, generator=generator).requires_grad_()
+        for wide, narrow in itertools.pairwise(sizes)
+        for shape in ((narrow, wide), (narrow,))
+    ]
+
+
+def _logits(weights: list[torch.Tensor], rows: torch.Tensor) -> torch.Tensor:
+    for layer in range(0, len(weights) - 2, 2):
+        rows = functional.linear(rows, weights[layer], weights[layer + 1]).relu_()
+    return functional.linear(rows, weights[-2], weights[-1])

@@ -35,9 +35,8 @@ def test_meets_the_threshold_for_three_groups_and_keeps_the_data():
 
 def test_keeps_the_target_first_even_if_some_rows_lack_it():
     X, groups, y = planted(6000)
-    # The target itself leaks 0.605, which these rows cannot prove to be under 0.62.
-    codes = fit(X, groups, np.where(np.arange(6000) % 3, y, np.nan), 0.66, epochs=40).transform(X)
-    assert audit(codes, groups).leakage <= 0.66
+    codes = fit(X, groups, np.where(np.arange(6000) % 3, y, np.nan), epochs=40).transform(X)
+    assert audit(codes, groups).leakage <= 0.62
     predicted = fit_task_model(Examples(codes[TRAIN], y[TRAIN]), 2, 0)(codes[TEST]).argmax(axis=1)
     assert np.mean(predicted == y[TEST]) > 0.84
 
