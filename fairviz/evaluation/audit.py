@@ -162,7 +162,7 @@ def measure(
     for number, plan in enumerate(plans):
         with progress.span(*progress.share(number, costs)):
             results.append(list(_attack(view, groups, scored, plan, adversaries, seed)))
-    gain = _best(results[-2]) - _best(results[-1]) if few_rows else 0.0
+    gain = best_score(results[-2]) - best_score(results[-1]) if few_rows else 0.0
     contests = list(itertools.chain(*results[: -1 if few_rows else None]))
     return replace(_report(contests, scored), gain=gain)
 
@@ -253,7 +253,7 @@ def _sample(index: np.ndarray, most: int, seed: int) -> np.ndarray:
     return np.flatnonzero(np.random.default_rng(seed).random(len(index)) < share)
 
 
-def _best(contests: list[Contest]) -> float:
+def best_score(contests: list[Contest]) -> float:
     return max(contest.score for contest in contests)
 
 

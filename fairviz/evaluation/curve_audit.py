@@ -8,7 +8,7 @@ import numpy as np
 from fairviz import progress
 from fairviz.evaluation.attackers import views
 from fairviz.evaluation.attackers.panel import LOGISTIC, NETWORK, STANDARD, TREES, Adversary
-from fairviz.evaluation.audit import Fold, cross_fit, guess, halved, has_few_rows
+from fairviz.evaluation.audit import Fold, best_score, cross_fit, guess, halved, has_few_rows
 from fairviz.evaluation.contests import Contest, guessing_contests
 from fairviz.evaluation.curve import STRENGTHS, LeakCurve, Versions
 from fairviz.evaluation.report import DOUBLINGS, AuditReport
@@ -80,7 +80,7 @@ def audit_strengths(
 
 def _best_scores(found: list[list[list[Contest]]]) -> np.ndarray:
     """(attacks, strengths)."""
-    return np.array([[max(c.score for c in contests) for contests in each] for each in found])
+    return np.array([[best_score(contests) for contests in each] for each in found])
 
 
 def _from_known(groups: Groups, n_scored: int) -> Fold:
