@@ -58,7 +58,7 @@ def bottleneck(data: Prepared, threshold: float) -> pd.DataFrame:
 
 def correlation_remover(data: Prepared, threshold: float) -> pd.DataFrame:
     """It returns numbers, which are turned back into a table as the bottleneck's are."""
-    groups = np.eye(len(data.groups.levels))[data.groups.index][:, 1:]
+    groups = np.eye(data.groups.n_groups)[data.groups.index][:, 1:]
     rows = np.hstack([groups, data.features])
     remover = CorrelationRemover(sensitive_feature_ids=list(range(groups.shape[1])))
     return data.encoding.decode(remover.fit(rows[data.split.seen]).transform(rows))

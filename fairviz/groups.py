@@ -22,8 +22,8 @@ FEWEST_SCORED_ROWS = 5  # of each group, in any audit
 class Groups:
     """Each row's group. With several protected columns, a group is one of their intersections."""
 
-    index: np.ndarray  # (rows,), each a row of `levels`, or -1 if unknown
-    levels: pd.DataFrame  # (groups, protected columns), as text
+    index: np.ndarray  # (rows,), each a row of `categories`, or -1 if unknown
+    categories: pd.DataFrame  # (groups, protected columns), as text
     units: np.ndarray | None = None  # (rows,); rows of one unit, such as a person, stay together
 
     @classmethod
@@ -32,14 +32,14 @@ class Groups:
         grouped = frame.groupby(list(frame.columns), sort=True)
         units = None if split_by is None else number_units(_unit_labels(split_by, len(frame)))
         groups = cls(grouped.ngroup().to_numpy(), grouped.size().index.to_frame(index=False), units)
-        if len(groups.levels) < 2:
+        if groups.n_groups < 2:
             raise InputError(
                 f"The protected attribute has only one group ({', '.join(groups.names)}) in "
                 f"{len(frame):,} sample(s); expected two or more."
             )
-        if len(groups.levels) > MOST_GROUPS:
+        if groups.n_groups > MOST_GROUPS:
             raise InputError(
-                f"The protected attribute has {len(groups.levels):,} groups; expected at most "
+                f"The protected attribute has {groups.n_groups:,} groups; expected at most "
                 f"{MOST_GROUPS}. Merge groups, or cut a number into bands."
             )
         return groups
@@ -57,22 +57,26 @@ class Groups:
         units = [_unit_labels([None] * n if u is None else u, n) for _, n, u in parts]
         return cls.of(labels, split_by=np.concatenate(units))
 
+    @property
+    def n_groups(self) -> int:
+        return len(self.categories)
+
     @cached_property
     def names(self) -> list[str]:
-        return [JOINER.join(level) for level in self.levels.to_numpy()]
+        return [JOINER.join(labels) for labels in self.categories.to_numpy()]
 
     @cached_property
     def counts(self) -> np.ndarray:
-        return np.bincount(self.index[self.index >= 0], minlength=len(self.levels))
+        return np.bincount(self.index[self.index >= 0], minlength=self.n_groups)
 
     def take(self, rows: np.ndarray | slice) -> "Groups":
         units = None if self.units is None else self.units[rows]
-        return Groups(self.index[rows], self.levels, units)
+        return Groups(self.index[rows], self.categories, units)
 
     def followed_by(self, other: "Groups") -> "Groups":
         """The rows of both, which were taken from one whole."""
         units = None if self.units is None else np.r_[self.units, other.units]
-        return Groups(np.r_[self.index, other.index], self.levels, units)
+        return Groups(np.r_[self.index, other.index], self.categories, units)
 
     @property
     def independent_counts(self) -> np.ndarray:
@@ -85,7 +89,7 @@ class Groups:
         sizes = pd.DataFrame({"unit": self.units, "group": self.index}).value_counts()
         spans = sizes.groupby("unit").transform("size").clip(upper=2)
         squares = (sizes**2 * spans).groupby("group").sum()
-        return self.counts**2 / squares.reindex(range(len(self.levels)), fill_value=1).to_numpy()
+        return self.counts**2 / squares.reindex(range(self.n_groups), fill_value=1).to_numpy()
 
     def split(self, shares: Sequence[float], seed: int) -> list[np.ndarray]:
         return stratified_split(self.index, shares, seed, self.units)
@@ -101,16 +105,16 @@ class Groups:
     @cached_property
     def attributes(self) -> dict[str, "Groups"]:
         """The intersection and each column alone, as groupings of this one's groups."""
-        columns = list(self.levels.columns)
-        alone = [[name] for name in columns if self.levels[name].nunique() > 1]
+        columns = list(self.categories.columns)
+        alone = [[name] for name in columns if self.categories[name].nunique() > 1]
         chosen = [columns, *alone] if len(alone) > 1 else [columns]
-        return {JOINER.join(names): Groups.of(self.levels[names]) for names in chosen}
+        return {JOINER.join(names): Groups.of(self.categories[names]) for names in chosen}
 
     @cached_property
     def by_attribute(self) -> dict[str, "Groups"]:
         """The same rows, grouped in each of the ways in `attributes`."""
         return {
-            name: Groups(coarse.index[self.index], coarse.levels, self.units)
+            name: Groups(coarse.index[self.index], coarse.categories, self.units)
             for name, coarse in self.attributes.items()
         }
 

@@ -1,8 +1,8 @@
 import streamlit as st
 
 from fairviz.runs.store import list_runs
-from fairviz.ui.shared.decision_choice import choose_decision
 from fairviz.ui.shared.layout import link, page
+from fairviz.ui.shared.result_choice import choose_result
 from fairviz.ui.shared.verdict import show_verdict
 from fairviz.ui.views import download as download_view
 from fairviz.ui.views.applying import offer_applying
@@ -13,9 +13,9 @@ with page("Download", lead="Hand over the censored data, or censor more of it.")
         link("Train", "Train a censor", run=None)
         offer_applying(None)
         st.stop()
-    decision = choose_decision()
-    show_verdict(decision)
-    export, suffix = download_view.choose_export(decision)
-    download_view.offer_data(decision, export, suffix)
+    choice = choose_result()
+    show_verdict(choice)
+    export, suffix = download_view.choose_export(choice)
+    download_view.offer_data(choice, export, suffix)
     download_view.offer_model(export.run, export.point)
     offer_applying(export, suffix)

@@ -1,9 +1,9 @@
 import streamlit as st
 
 from fairviz.runs.store import DONE, LIVE, list_runs
-from fairviz.ui.shared.decision_choice import has_result
 from fairviz.ui.shared.layout import in_address, next_step, page, when_opened
 from fairviz.ui.shared.live import follow_run
+from fairviz.ui.shared.result_choice import has_result
 from fairviz.ui.shared.run_choice import choose_run, show_unfinished
 from fairviz.ui.shared.text import literal
 from fairviz.ui.views.threshold import controls, figures
@@ -28,21 +28,21 @@ with page("Threshold", "", menu=not presenting):
             show_unfinished(run)
         st.stop()
 
-    decision = controls.settled_decision(run)
+    choice = controls.settled_choice(run)
     if presenting:
-        title = f"What does it cost to hide {decision.data.attribute} in {decision.data.title}?"
+        title = f"What does it cost to hide {choice.data.attribute} in {choice.data.title}?"
         heading.title(literal(title), anchor=False)
-    controls.offer_slider(decision)
-    figures.show_outcome(decision)
-    when_opened("Ask it backwards: which limit?", controls.offer_questions, decision)
+    controls.offer_slider(choice)
+    figures.show_outcome(choice)
+    when_opened("Ask it backwards: which limit?", controls.offer_questions, choice)
     if presenting:
         st.stop()
 
-    if policy := decision.policy:
+    if policy := choice.policy:
         when_opened("Approvals in detail", figures.show_policy, policy)
-    when_opened("Other ways to hide it", figures.show_alternatives, decision)
-    when_opened("The whole trade-off as a chart", figures.show_trade_off, decision)
-    figures.offer_downloads(decision)
+    when_opened("Other ways to hide it", figures.show_alternatives, choice)
+    when_opened("The whole trade-off as a chart", figures.show_trade_off, choice)
+    figures.offer_downloads(choice)
     if status in LIVE:
         st.caption("Other ways to hide it are still being tried.")
         follow_run(run, shown=n_points)

@@ -12,9 +12,9 @@ import pytest
 import fairviz
 from fairviz.data.prepared import prepare
 from fairviz.data.user.uploads import Upload, list_uploads
-from fairviz.runs.choosing.decision import decide
+from fairviz.runs.choosing.choice import choose
 from fairviz.runs.release.exporting import Export
-from fairviz.runs.reporting.decision_report import decision_report
+from fairviz.runs.reporting.choice_report import choice_report
 from fairviz.runs.store import list_runs
 
 FOLDER = Path(__file__).parent / "fixtures" / "format-1"
@@ -71,8 +71,8 @@ def test_a_sweep_and_its_upload_open_and_export(upload, tmp_path):
     assert (run.name, run.state.status, run.spec.sweep) == ("A sweep", "done", True)
     assert upload.roles() == run.spec.data.roles
     assert prepare(run.spec.data).fingerprint == run.data().fingerprint
-    decision = decide(run, 0.9)
-    assert decision.question.methods == ["noisy-bottleneck", "certified-cells"]
-    assert "The limit of 90" in decision_report(decision)
-    Export(run, decision.chosen.point).write(tmp_path / "out.csv")
+    choice = choose(run, 0.9)
+    assert choice.question.methods == ["noisy-bottleneck", "certified-cells"]
+    assert "The limit of 90" in choice_report(choice)
+    Export(run, choice.chosen.point).write(tmp_path / "out.csv")
     assert pd.read_csv(tmp_path / "out.csv").shape == (240, 3)

@@ -53,7 +53,7 @@ def test_the_wheel_serves_every_page_and_censors_outside_the_checkout(tmp_path, 
         [sys.executable, "-c", "import fairviz; print(fairviz)"], text=True, **elsewhere
     )
     assert str(site) in where
-    assert (site / "fairviz/runs/reporting/decision_report.html").exists()
+    assert (site / "fairviz/runs/reporting/choice_report.html").exists()
     assert {"py.typed", "__init__.pyi"} <= {path.name for path in (site / "fairviz").iterdir()}
 
     make_loans(400).to_csv(tmp_path / "in.csv", index=False)

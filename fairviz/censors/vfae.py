@@ -170,7 +170,7 @@ class Vfae(GradientCensor, method="vfae"):
 
         self._train(step, training, generator)
         self.encoder_, self.decoder_ = q_z1.frozen(), p_x.frozen()
-        self.protected_columns_ = list(training.groups.levels.columns)
+        self.protected_columns_ = list(training.groups.categories.columns)
         self.group_names_ = training.groups.names
         self.decoding_group_ = int(training.groups.counts.argmax())
         self.n_components_ = width

@@ -81,12 +81,12 @@ def censor(
         from fairviz.cli.request import Request, assignments, notation
         from fairviz.data.catalog import load
         from fairviz.data.prepared import prepare
-        from fairviz.runs.choosing.decision import decide
+        from fairviz.runs.choosing.choice import choose
         from fairviz.runs.execution.experiment import execute_or_raise
         from fairviz.runs.execution.jobs import default_name
         from fairviz.runs.release.exporting import Export
         from fairviz.runs.release.keys import keep_key
-        from fairviz.runs.reporting.decision_report import decision_report
+        from fairviz.runs.reporting.choice_report import choice_report
         from fairviz.runs.spec import RunSpec
         from fairviz.runs.store import Run
 
@@ -122,8 +122,8 @@ def censor(
         if output:  # the run then measures the very rows that are written, which saves an audit
             data = replace(data, key=secret)
         execute_or_raise(run, data)
-        decision, cautions = decide(run), []
-        point = decision.chosen.point
+        choice, cautions = choose(run), []
+        point = choice.chosen.point
         with ExitStack() as drafts:
             if model:
                 shutil.copyfile(
@@ -132,10 +132,10 @@ def censor(
             if output:
                 export = Export(run, point, codes, mark_training=mark_training, shuffled=shuffle)
                 findings = export.write(output, data)
-                decision, cautions = replace(decision, file_audit=findings.audit), findings.cautions
+                choice, cautions = replace(choice, file_audit=findings.audit), findings.cautions
             if report:
-                write_bytes(report, decision_report(decision).encode())
-    account = decision.account
+                write_bytes(report, choice_report(choice).encode())
+    account = choice.account
     tell(cautions)
     remarks = [*account.warnings, *filter(None, [account.caveat])]
     if as_json:

@@ -45,7 +45,7 @@ def sweep(
     with working():
         from fairviz.cli.request import Request, notation
         from fairviz.data.catalog import load
-        from fairviz.runs.choosing.decision import decide
+        from fairviz.runs.choosing.choice import choose
         from fairviz.runs.choosing.limits import limits_table
         from fairviz.runs.execution.batch import run_all
         from fairviz.runs.execution.jobs import default_name
@@ -60,7 +60,7 @@ def sweep(
         (run,) = run_all([(default_name(spec), spec)], scheduler)
         if run.state.error:
             raise FairvizError(run.state.error)
-    print(limits_table(decide(run)).to_string(index=False))
+    print(limits_table(choose(run)).to_string(index=False))
     tell([f"For a report on one limit: fairviz report {run.id} --threshold T --output FILE"])
 
 

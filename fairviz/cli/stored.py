@@ -38,13 +38,13 @@ def report(
 ) -> None:
     """Write the report of the Threshold page, for the run's own limit or another."""
     with working():
-        from fairviz.runs.choosing.decision import decide
-        from fairviz.runs.reporting.decision_report import decision_report
+        from fairviz.runs.choosing.choice import choose
+        from fairviz.runs.reporting.choice_report import choice_report
         from fairviz.runs.store import find_run
 
         check_threshold(threshold)
         check_paths([], None, output)
-        decision = decide(find_run(run), threshold)
-        write_bytes(output, decision_report(decision).encode())
-    print(decision.account.headline)
+        choice = choose(find_run(run), threshold)
+        write_bytes(output, choice_report(choice).encode())
+    print(choice.account.headline)
     tell([f"Wrote {output}."])

@@ -60,7 +60,7 @@ def as_written(
 
 
 def _is_telling(pattern: np.ndarray, groups: Groups) -> bool:
-    found = np.bincount(groups.index, pattern, len(groups.levels))
+    found = np.bincount(groups.index, pattern, groups.n_groups)
     if not 0 < found.sum() < len(pattern):
         return False
     return bool(chi2_contingency([found, groups.counts - found]).pvalue < _TELLING_P)

@@ -76,7 +76,9 @@ class Prepared:
     def labels(self, rows: np.ndarray | slice) -> pd.DataFrame:
         """The rows' groups, as a censor takes them. A row with none counts as the largest."""
         index = self.groups.index[rows]
-        labels = self.groups.levels.iloc[np.where(index < 0, self.groups.counts.argmax(), index)]
+        labels = self.groups.categories.iloc[
+            np.where(index < 0, self.groups.counts.argmax(), index)
+        ]
         return labels.reset_index(drop=True)
 
     def targets(self, rows: np.ndarray) -> np.ndarray | None:
@@ -100,7 +102,7 @@ def split_rows(dataset: Dataset, spec: DataSpec) -> tuple[Groups, Split]:
     found.require_rows(FEWEST_GROUP_ROWS, "to train on and audit")
     index[known] = found.index
     units = None if dataset.units is None else number_units(dataset.units)
-    groups = Groups(index, found.levels, units)
+    groups = Groups(index, found.categories, units)
     parts = [known[part] for part in groups.take(known).split(SHARES, spec.split_seed)]
     if (
         dataset.units is not None

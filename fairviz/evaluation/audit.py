@@ -309,7 +309,7 @@ def guess(
         [adversaries[number].cost for _, number in rounds],
     )
     n_rows = 1 + max(fold.score.max() for fold in plan)
-    likelihoods = np.empty((len(adversaries), n_rows, len(groups.levels)))
+    likelihoods = np.empty((len(adversaries), n_rows, groups.n_groups))
     for (position, number), answer in zip(rounds, answers, strict=True):
         likelihoods[number, plan[position].score] = answer
     return likelihoods

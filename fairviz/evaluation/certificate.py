@@ -42,7 +42,7 @@ def cell_counts(cells: np.ndarray, groups: Groups, n_cells: int) -> np.ndarray:
     Hoeffding's inequality for a weighted mean of units needs just that number.
     """
     pairs = groups.index * n_cells + cells
-    counts = np.bincount(pairs, minlength=len(groups.levels) * n_cells).reshape(-1, n_cells)
+    counts = np.bincount(pairs, minlength=groups.n_groups * n_cells).reshape(-1, n_cells)
     if groups.units is None:
         return counts
     return counts * (groups.independent_counts / groups.counts.clip(1))[:, None]

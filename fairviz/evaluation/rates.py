@@ -46,7 +46,7 @@ class Rates:
         """`chosen` is 0 or 1 for each row, or its chance where a tie is drawn by lot."""
         present = np.flatnonzero(groups.counts)
         rows, names = groups.counts[present], [groups.names[number] for number in present]
-        rates = np.bincount(groups.index, chosen, len(groups.levels))[present] / rows
+        rates = np.bincount(groups.index, chosen, groups.n_groups)[present] / rows
         return cls(names, rows, rates.clip(0, 1), groups.independent_counts[present])
 
     @cached_property

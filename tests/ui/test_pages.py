@@ -13,7 +13,7 @@ from fairviz.censors.registry import METHODS
 from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.data.user.uploads import Upload
-from fairviz.runs.choosing.decision import decide
+from fairviz.runs.choosing.choice import choose
 from fairviz.runs.execution.experiment import execute
 from fairviz.runs.execution.jobs import QUEUE, cancel_run, start_run
 from fairviz.runs.execution.measuring import find_proxies
@@ -189,7 +189,7 @@ def test_a_thorough_audit_shows_the_four_classifiers(tmp_path):
         "Logistic regression",
         "Random forest",
         "RBF SVM",
-        "Decision tree",
+        "Choice tree",
     ]
     assert list(table)[1:] == ["Guessing sex", "Predicting repayment"]
 
@@ -275,7 +275,7 @@ def test_images_can_be_explored_guessed_at_and_compared():
     app = after_its_jobs(visit("Reconstructions", run=run.id))
     assert "What the 8s became" in said(app)
     labelled(app.selectbox, "Order").select("The attacker is surest")
-    confidence = run.arrays(f"points/{decide(run).chosen.point.name}-examined")["after"]
+    confidence = run.arrays(f"points/{choose(run).chosen.point.name}-examined")["after"]
     surest = confidence[run.arrays("test")["groups"] == 0, 0].max()
     assert f"is **{surest:.0%}** sure after" in said(settled(app))
 

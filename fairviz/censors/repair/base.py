@@ -90,17 +90,17 @@ class TableCensor(BaseCensor):
         seed = self._draw_seed()
         rows = np.random.default_rng(seed).permutation(len(table))[:_MOST_ROWS]
         target = _target(pd.concat(targets))
-        kept = [number for number, name in enumerate(names) if name in self.kept_names]
+        fixed = [number for number, name in enumerate(names) if name in self.fixed_names]
         data = TrainingTable(
             self.columns_,
             table[names].iloc[rows].reset_index(drop=True),
             groups.take(rows),
             target.take(rows) if target else None,
-            kept,
+            fixed,
             seed,
         )
         warn_of_protected_columns(data.tokens, np.array(names, object), data.groups)
-        self._warn_of_kept_columns(data)
+        self._warn_of_fixed_columns(data)
         return data
 
     def fit_on(self, data: TrainingTable) -> Self:
@@ -126,7 +126,7 @@ class TableCensor(BaseCensor):
         """Train, and set `validation_report_` last."""
 
     @property
-    def kept_names(self) -> list[Any]:
+    def fixed_names(self) -> list[Any]:
         names = (
             [self.keep] if isinstance(self.keep, str) else [] if self.keep is None else self.keep
         )
@@ -139,7 +139,7 @@ class TableCensor(BaseCensor):
             raise InputError(f"The column {values.name!r} holds lists; expected single values.")
         if holds_numbers(values.infer_objects()) or not is_unique_text(values):
             return True
-        if values.name not in self.kept_names:
+        if values.name not in self.fixed_names:
             raise InputError(
                 f"Nearly every cell of {values.name!r} is different, as in an identifier or free "
                 "text. Drop it, or name it in keep to copy it unprotected. The app and `fairviz "
@@ -166,11 +166,11 @@ class TableCensor(BaseCensor):
             )
         return table
 
-    def _warn_of_kept_columns(self, data: TrainingTable) -> None:
+    def _warn_of_fixed_columns(self, data: TrainingTable) -> None:
         if data.floor > self.threshold - data.margin:
-            report = data.audit(data.kept).at(self.threshold)
+            report = data.audit(data.fixed).at(self.threshold)
             if report.verdict == NOT_MET:
-                names = ", ".join(map(repr, data.table.columns[data.kept]))
+                names = ", ".join(map(repr, data.table.columns[data.fixed]))
                 progress.warn(
                     f"The kept columns ({names}) alone leak {report.leakage:.3f}, so no threshold "
                     f"below about {nearest_threshold(report)} can be met."

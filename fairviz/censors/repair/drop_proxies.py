@@ -109,5 +109,5 @@ def choose_columns(data: TrainingTable, aim: float) -> list[int]:
     orders = [data.free]
     if data.target:
         orders.append(data.most_useful_first)
-    options = [data.screen.widen(data.kept, order, aim) for order in orders]
+    options = [data.screen.widen(data.fixed, order, aim) for order in orders]
     return max(options, key=lambda columns: data.worth(data.tokens[data.audited], columns))

@@ -19,14 +19,14 @@ def fit_least_change(repair: TableRepair, data: TrainingTable) -> TableCensor:
         repair.fit_on(data)
     with progress.span(0.9, 1, "Comparing that with dropping columns"):
         columns = choose_columns(data, threshold - data.margin)
-        if len(columns) == len(data.kept):
+        if len(columns) == len(data.fixed):
             return repair
         tokens, repair_fails = data.tokens[data.audited], _fails(repair)
         if not repair_fails and repair.worth_ >= data.worth(tokens, columns):
             return repair
         dropping.fit_on(data)
         columns = [n for n, name in enumerate(dropping.modelled_) if name not in dropping.dropped_]
-        if len(columns) == len(data.kept) or _fails(dropping):
+        if len(columns) == len(data.fixed) or _fails(dropping):
             return repair
         return dropping if repair_fails or data.worth(tokens, columns) > repair.worth_ else repair
 

@@ -64,7 +64,7 @@ class Screen:
     """Boosted trees on tokens, cross-fitted in two halves of a sample."""
 
     def __init__(self, schema: Schema, tokens: np.ndarray, groups: Groups, seed: int) -> None:
-        rows = cap_groups(groups.index, _MOST_ROWS // len(groups.levels), seed)
+        rows = cap_groups(groups.index, _MOST_ROWS // groups.n_groups, seed)
         self._tokens, self._groups = tokens[rows], groups.take(rows)
         self._halves = self._groups.split((1, 1), seed)
         self._is_label = np.array([not column.scores.any() for column in schema.columns])
@@ -103,7 +103,7 @@ class Screen:
     def _measure(self, columns: list[int]) -> float:
         progress.report(0)
         cells, index = self._tokens[:, columns], self._groups.index
-        likelihoods = np.zeros((len(cells), len(self._groups.levels)))
+        likelihoods = np.zeros((len(cells), self._groups.n_groups))
         for known, scored in (self._halves, self._halves[::-1]):
             model = HistGradientBoostingClassifier(**_trees(self._is_label[columns], len(known)))
             found = model.fit(cells[known], index[known]).predict_proba(cells[scored])

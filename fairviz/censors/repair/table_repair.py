@@ -158,18 +158,18 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
         return self.fit(X, y, **parameters).transform(X, sensitive_features=groups)
 
     def _fit(self, data: TrainingTable) -> None:
-        self.protected_columns_ = list(data.groups.levels.columns)
+        self.protected_columns_ = list(data.groups.categories.columns)
         self.group_names_, self.margin_ = data.groups.names, data.margin
         with progress.span(0, 0.1, "Finding the columns that say nothing"):
             given = data.harmless
             repaired = [number for number in data.free if number not in given]
             self.untouched_ = data.audit(data.all_columns) if data.meets(self.threshold) else None
 
-        rows, kept_leak = data.audited, data.floor > 0.5 + data.luck
+        rows, fixed_leak = data.audited, data.floor > 0.5 + data.luck
         before = after = data.table.iloc[rows]
         self.repairer_, levels = None, np.ones(len(rows))
         if repaired:
-            plan = Plan(given, repaired, kept_leak, self.group_aware, self.epochs)
+            plan = Plan(given, repaired, fixed_leak, self.group_aware, self.epochs)
             generator = torch.Generator().manual_seed(data.seed)
             with progress.span(0.1, 0.65):
                 self.repairer_, guesses, self.history_ = fit_repairer(
@@ -182,7 +182,7 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
             versions = Versions(data.schema.encode(before), data.schema.encode(after), levels)
             self.curve_ = cross_fitted_curve(versions, data.groups.take(rows), data.seed)
         # Nothing can beat the kept columns' own leak, so the others are not spent on trying.
-        self.floor_ = float(self.curve_.leaks.min()) + _SLACK * data.margin if kept_leak else 0.5
+        self.floor_ = float(self.curve_.leaks.min()) + _SLACK * data.margin if fixed_leak else 0.5
         self._set_strength(self._strength_for(self.threshold))
 
         is_repaired = (levels < self.strength_)[:, None]

@@ -34,7 +34,7 @@ class TrainingTable:
     table: pd.DataFrame  # less the kept columns that only identify a row
     groups: Groups
     target: Target | None
-    kept: list[int]  # columns that must stay
+    fixed: list[int]  # columns that must stay
     seed: int
     _audits: dict[frozenset[int], AuditReport] = field(default_factory=dict)
 
@@ -69,7 +69,7 @@ class TrainingTable:
     @property
     def free(self) -> list[int]:
         """The columns that may change, the least telling first."""
-        return [number for number in self.screen.least_telling_first if number not in self.kept]
+        return [number for number in self.screen.least_telling_first if number not in self.fixed]
 
     @property
     def most_useful_first(self) -> list[int]:
@@ -85,13 +85,13 @@ class TrainingTable:
     @property
     def floor(self) -> float:
         """The leak of the columns that must stay."""
-        return self.screen.leak(self.kept)
+        return self.screen.leak(self.fixed)
 
     @cached_property
     def harmless(self) -> list[int]:
         """The columns that must stay, and those that add nothing to their leak."""
         silent = [number for number in self.free if self.screen.seems_silent[number]]
-        return self.screen.widen(self.kept, silent, self.floor + self.luck)
+        return self.screen.widen(self.fixed, silent, self.floor + self.luck)
 
     @cached_property
     def margin(self) -> float:
@@ -118,7 +118,7 @@ class TrainingTable:
 
     def worth(self, tokens: np.ndarray, columns: list[int]) -> float:
         """How useful it is to release these columns of the audited rows, with these tokens."""
-        columns = [number for number in columns if number not in self.kept]
+        columns = [number for number in columns if number not in self.fixed]
         is_same = tokens[:, columns] == self.tokens[self.audited][:, columns]
         cells_kept = float(is_same.sum() / len(tokens) / max(1, len(self.free)))
         if not self.target:

@@ -20,7 +20,7 @@ def warn_of_protected_columns(
     is_copy = (rows == rows[first][group]).all(axis=0) & (rows != rows[0]).any(axis=0)
     is_copy &= len(rows) >= _FEWEST_ROWS
     if names is not None:
-        is_copy |= np.isin(names, groups.levels.columns.drop(_DEFAULT_NAME, errors="ignore"))
+        is_copy |= np.isin(names, groups.categories.columns.drop(_DEFAULT_NAME, errors="ignore"))
     if is_copy.any():
         number = int(is_copy.argmax())
         progress.warn(

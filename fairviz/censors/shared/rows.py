@@ -47,7 +47,7 @@ class Rows:
 
     @property
     def n_groups(self) -> int:
-        return len(self.groups.levels)
+        return self.groups.n_groups
 
     @property
     def n_outcomes(self) -> int:

@@ -10,7 +10,7 @@ from fairviz.evaluation.decisions import gap_text, rate_text, ratio_text
 from fairviz.evaluation.rates import Rates
 from fairviz.evaluation.task import approval_chances
 from fairviz.groups import Groups
-from fairviz.runs.choosing.trade_off import Candidate
+from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.results import DataSummary
 from fairviz.runs.store import Run
 

@@ -9,7 +9,7 @@ import pandas as pd
 from fairviz.censors.settings import LITERAL_RULE
 from fairviz.evaluation.contests import DECISIONS
 from fairviz.evaluation.report import AuditReport
-from fairviz.runs.choosing.trade_off import frontier
+from fairviz.runs.choosing.candidates import frontier
 from fairviz.runs.results import Figures
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run

@@ -10,7 +10,7 @@ from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdicts import MET
 from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.runs.choosing.account import LITTLE_LEFT, Account
-from fairviz.runs.choosing.decision import Decision
+from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.results import LEFT_ALONE, Figures
 from fairviz.runs.slider import LIMITS
 
@@ -23,50 +23,50 @@ class Answer:
     sentence: str
 
 
-def limits_table(decision: Decision) -> pd.DataFrame:
+def limits_table(choice: Choice) -> pd.DataFrame:
     """The decision's own limit, the first that is met, and those at which the pick changes."""
-    decisions = {limit: decision.at(limit) for limit in LIMITS}
-    met = [limit for limit, each in decisions.items() if each.report.verdict == MET]
-    listed: dict[float | None, Decision] = {limit: decisions[limit] for limit in met[:1]}
+    choices = {limit: choice.at(limit) for limit in LIMITS}
+    met = [limit for limit, each in choices.items() if each.report.verdict == MET]
+    listed: dict[float | None, Choice] = {limit: choices[limit] for limit in met[:1]}
     previous = None
     for limit in met:
-        chosen = decisions[limit].chosen
+        chosen = choices[limit].chosen
         is_stop = chosen.is_slider and chosen.point.step and limit in _ROUND_LIMITS
         if (chosen.key, chosen.point.label) != previous or is_stop:
-            listed[limit] = decisions[limit]
+            listed[limit] = choices[limit]
         previous = chosen.key, chosen.point.label
-    listed[decision.threshold] = decision
+    listed[choice.threshold] = choice
     rows = [
         {"Limit": f"{limit * 100:.4g}" if limit else "none"} | _row(listed[limit])
         for limit in sorted(listed, key=lambda limit: limit or 1)
     ]
     if all(row["Censor"] != LEFT_ALONE for row in rows):
-        rows.append({"Limit": ""} | _uncensored(decision))
+        rows.append({"Limit": ""} | _uncensored(choice))
     return pd.DataFrame(rows).fillna("")
 
 
-def alternatives_table(decision: Decision) -> pd.DataFrame:
+def alternatives_table(choice: Choice) -> pd.DataFrame:
     """At the decision's limit, the best of each method, and leaving the data alone."""
-    others = (decision.among(m) for m in decision.question.methods)
-    best = [decision, *(each for each in others if each.chosen.key != decision.chosen.key)]
+    others = (choice.among(m) for m in choice.question.methods)
+    best = [choice, *(each for each in others if each.chosen.key != choice.chosen.key)]
     rows = [_row(each) for each in best if each.chosen.point.label != LEFT_ALONE]
     alone = (_row(each) for each in best if each.chosen.point.label == LEFT_ALONE)
-    return pd.DataFrame([*rows, next(alone, _uncensored(decision))]).fillna("")
+    return pd.DataFrame([*rows, next(alone, _uncensored(choice))]).fillna("")
 
 
-def _row(decision: Decision) -> dict[str, str]:
-    account = decision.account
-    row = {"Censor": decision.chosen.title} | _cells(account.report, account.after)
+def _row(choice: Choice) -> dict[str, str]:
+    account = choice.account
+    row = {"Censor": choice.chosen.title} | _cells(account.report, account.after)
     if account.is_futile:
         row["Verdict"] += ", but no better than doing nothing"
     elif account.losses:
         row["Verdict"] += f", {LITTLE_LEFT}"
-    return row | ({"Impact ratio": ratio_text(p.after.ratio)} if (p := decision.policy) else {})
+    return row | ({"Impact ratio": ratio_text(p.after.ratio)} if (p := choice.policy) else {})
 
 
-def _uncensored(decision: Decision) -> dict[str, str]:
+def _uncensored(choice: Choice) -> dict[str, str]:
     """Its audit is too brief for a verdict."""
-    before, policy = decision.question.baseline, decision.policy
+    before, policy = choice.question.baseline, choice.policy
     row = {"Censor": LEFT_ALONE} | _cells(before.audit.at(None), before)
     return row | ({"Impact ratio": ratio_text(policy.before.ratio)} if policy else {})
 
@@ -87,10 +87,10 @@ def _cells(report: AuditReport, figures: Figures) -> dict[str, str]:
     return cells | {"Kept": "n/a" if figures.kept is None else f"{figures.kept:.1%} of detail"}
 
 
-def loosest_with_ratio(decision: Decision, ratio: float) -> Answer:
+def loosest_with_ratio(choice: Choice, ratio: float) -> Answer:
     """The loosest limit at which the impact ratio is at least `ratio`."""
     found = None
-    for each in _met(decision, reversed(LIMITS)):
+    for each in _met(choice, reversed(LIMITS)):
         assert each.policy and each.threshold
         estimate, limit = each.policy.after.ratio, f"{each.threshold * 100:.4g}"
         if found is None and estimate.value >= ratio:
@@ -105,9 +105,9 @@ def loosest_with_ratio(decision: Decision, ratio: float) -> Answer:
     return Answer(None, f"No limit that is met gives an impact ratio of at least {ratio:g}.")
 
 
-def strictest_costing(decision: Decision, points: float) -> Answer:
+def strictest_costing(choice: Choice, points: float) -> Answer:
     """The strictest limit that is met, and costs at most this many points."""
-    for each in _met(decision, LIMITS):
+    for each in _met(choice, LIMITS):
         cost = _cost_in_points(each.account)
         if each.threshold and cost is not None and cost <= points:
             return Answer(
@@ -118,8 +118,8 @@ def strictest_costing(decision: Decision, points: float) -> Answer:
     return Answer(None, f"No limit that is met costs at most {points:g} points.")
 
 
-def _met(decision: Decision, limits: Iterable[float]) -> Iterator[Decision]:
-    return (each for each in map(decision.at, limits) if each.report.verdict == MET)
+def _met(choice: Choice, limits: Iterable[float]) -> Iterator[Choice]:
+    return (each for each in map(choice.at, limits) if each.report.verdict == MET)
 
 
 def _cost_in_points(account: Account) -> float | None:

@@ -2,7 +2,7 @@
 
 from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.runs.choosing.account import LITTLE_LEFT
-from fairviz.runs.choosing.decision import decide
+from fairviz.runs.choosing.choice import choose
 from fairviz.runs.store import DAMAGED, DONE, LIVE, DamagedRunError, Run
 
 
@@ -15,7 +15,7 @@ def outcome(run: Run) -> str:
     try:
         if run.spec.sweep:
             return f"Trade-off of {len(run.point_numbers())} censors"
-        account = decide(run).account
+        account = choose(run).account
     except DamagedRunError:
         return DAMAGED.capitalize()
     report, before = account.report, account.before.audit.leakage

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from fairviz.runs.choosing.decision import Decision
-from fairviz.runs.choosing.trade_off import Candidate, usefulness
+from fairviz.runs.choosing.candidates import Candidate, usefulness
+from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.results import LEFT_ALONE
 
 
@@ -24,8 +24,8 @@ class Places:
     picked: Place | None  # never one that doing nothing beats
 
     @classmethod
-    def of(cls, decision: Decision) -> "Places":
-        aim, baseline = decision.aim, decision.question.baseline
+    def of(cls, choice: Choice) -> "Places":
+        aim, baseline = choice.aim, choice.question.baseline
 
         def place(candidate: Candidate) -> Place | None:
             point = candidate.point
@@ -42,14 +42,14 @@ class Places:
             return [Place(*pairs[step], method=candidate.point.method) for step in used]
 
         task = "R²" if baseline.task and baseline.task.r2 is not None else "AUC"
-        predicting = f"Quality of predicting {decision.data.target} ({task})"
-        fixed = [c for c in decision.pool if not c.is_slider and c.point.label != LEFT_ALONE]
+        predicting = f"Quality of predicting {choice.data.target} ({task})"
+        fixed = [c for c in choice.pool if not c.is_slider and c.point.label != LEFT_ALONE]
         return cls(
             predicting if aim == "task" else "Share of the detail kept",
             Place(baseline.audit.leakage, usefulness(baseline, aim) or 0.0, LEFT_ALONE),
-            [line(each) for each in decision.pool if each.is_slider],
+            [line(each) for each in choice.pool if each.is_slider],
             [found for found in map(place, fixed) if found],
-            None if decision.account.is_futile else place(decision.chosen),
+            None if choice.account.is_futile else place(choice.chosen),
         )
 
     @property

@@ -15,7 +15,7 @@ from fairviz.errors import FairvizError, explain
 from fairviz.files import write_bytes
 from fairviz.nn.device import describe_device, pick_device
 from fairviz.runs import store
-from fairviz.runs.choosing.decision import decide
+from fairviz.runs.choosing.choice import choose
 from fairviz.runs.execution.fitting import fit_and_measure, plan
 from fairviz.runs.execution.measuring import Measured, measure_baseline
 from fairviz.runs.execution.workers import Fitter, local_fitter
@@ -74,7 +74,7 @@ def execute_or_raise(
             with progress.span(first, 1), source as fitter:
                 _store_points(run, data, fits, fitter)
             if run.spec.sweep:
-                run.update(chosen=decide(run).chosen.point.number)
+                run.update(chosen=choose(run).chosen.point.number)
         recorder.write_history()
         status = store.DONE
     except progress.Cancelled:

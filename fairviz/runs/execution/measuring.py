@@ -61,7 +61,7 @@ class Released:
 
 
 def _few_of_each_group(data: Prepared, rows: np.ndarray, most: int) -> np.ndarray:
-    per_group = max(_FEWEST_PER_GROUP, most // len(data.groups.levels))
+    per_group = max(_FEWEST_PER_GROUP, most // data.groups.n_groups)
     return rows[cap_groups(data.groups.index[rows], per_group, 0)]
 
 

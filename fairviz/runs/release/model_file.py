@@ -115,7 +115,7 @@ def _as_model(censor: BaseCensor) -> Model:
         raise InputError(f"This {type(censor).__name__} is not fitted. Call fit before saving it.")
     groupings = [Grouping(name) for name in getattr(censor, "protected_columns_", [])]
     if isinstance(censor, TableCensor):
-        order, carried = (tuple(map(str, names)) for names in (censor.columns_, censor.kept_names))
+        order, carried = (tuple(map(str, names)) for names in (censor.columns_, censor.fixed_names))
         return TableModel(censor, Encoding(), groupings, False, Layout(order, carried, _SAVED))
     assert isinstance(censor, Censor)
     censor = copy.copy(censor)

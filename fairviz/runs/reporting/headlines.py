@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fairviz.evaluation.wording import range_in_100
 from fairviz.runs.choosing.account import Account
-from fairviz.runs.choosing.decision import Decision
+from fairviz.runs.choosing.choice import Choice
 
 
 @dataclass(frozen=True)
@@ -16,11 +16,11 @@ class Headline:
     note: str
 
 
-def headlines(decision: Decision) -> list[Headline]:
-    account, report = decision.account, decision.report
+def headlines(choice: Choice) -> list[Headline]:
+    account, report = choice.account, choice.report
     found = [
         Headline(
-            f"How often {decision.data.attribute} is guessed",
+            f"How often {choice.data.attribute} is guessed",
             *_in_100(account.before.audit.leakage, report.leakage),
             "in 100",
             f"A coin gets 50. The true figure could be {range_in_100(report)}.",
@@ -28,7 +28,7 @@ def headlines(decision: Decision) -> list[Headline]:
     ]
     if account.has_outcome:
         found.append(_outcome(account))
-    if policy := decision.policy:
+    if policy := choice.policy:
         before, after = policy.before.ratio, policy.after.ratio
         note = f"The impact ratio. 1 is equal. It could be {after.lower:.2f} to {after.upper:.2f}."
         figures = f"{before.value:.2f}", f"{after.value:.2f}"

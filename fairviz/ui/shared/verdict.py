@@ -3,7 +3,7 @@
 import streamlit as st
 
 from fairviz.evaluation.verdicts import INCONCLUSIVE, MET, NOT_MET
-from fairviz.runs.choosing.decision import Decision
+from fairviz.runs.choosing.choice import Choice
 from fairviz.ui.shared.text import literal, with_list
 
 _BOXES = {
@@ -20,8 +20,8 @@ def verdict_box(verdict: str | None, headline: str, rest: str, lines: list[str])
     getattr(st, box)(text, icon=f":material/{icon}:")
 
 
-def show_verdict(decision: Decision, remark: str = "") -> None:
-    account, report = decision.account, decision.report
+def show_verdict(choice: Choice, remark: str = "") -> None:
+    account, report = choice.account, choice.report
     rest = f"{account.cost} {remark}"
     verdict_box(report.verdict, account.headline, rest, account.attribute_lines)
     with st.container():  # so that what follows keeps its place when these come and go
@@ -29,5 +29,5 @@ def show_verdict(decision: Decision, remark: str = "") -> None:
             st.warning(literal(warning), icon=":material/warning:")
         if report.guarantee:
             st.info(report.guarantee, icon=":material/verified:")
-        remarks = (decision.explanation, account.advice, account.caveat)
+        remarks = (choice.explanation, account.advice, account.caveat)
         st.caption(literal(" ".join(filter(None, remarks))))

@@ -6,8 +6,8 @@ import streamlit as st
 
 from fairviz.data.features import Encoding
 from fairviz.evaluation.report import AuditReport
+from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.choosing.comparison import adversary_table
-from fairviz.runs.choosing.decision import Decision
 from fairviz.runs.reporting.headlines import headlines
 from fairviz.runs.results import Point
 from fairviz.runs.store import Run
@@ -16,8 +16,8 @@ from fairviz.ui.shared.drawing import show_chart, show_part
 from fairviz.ui.shared.text import literal, percent, points
 
 
-def show_headlines(decision: Decision) -> None:
-    show_part("cards", headlines(decision))
+def show_headlines(choice: Choice) -> None:
+    show_part("cards", headlines(choice))
 
 
 def show_adversaries(before: AuditReport, after: AuditReport) -> None:
@@ -40,9 +40,9 @@ def show_adversaries(before: AuditReport, after: AuditReport) -> None:
         )
 
 
-def show_task(decision: Decision) -> None:
-    run, chosen, account = decision.question.run, decision.chosen, decision.account
-    data, before, after = decision.data, account.before.task, account.after.task
+def show_task(choice: Choice) -> None:
+    run, chosen, account = choice.question.run, choice.chosen, choice.account
+    data, before, after = choice.data, account.before.task, account.after.task
     if not (before and after):
         return
     st.subheader(literal(f"Predicting {data.target}, group by group"), anchor=False)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from fairviz.data.user.arrays import ARRAYS
 from fairviz.evaluation.wording import range_in_100
-from fairviz.runs.choosing.decision import Decision
+from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.release.exporting import Export
 from fairviz.runs.release.keys import keep_key
 from fairviz.runs.results import LEFT_ALONE, Point
@@ -20,9 +20,9 @@ _FORMATS |= {".csv": "CSV", ".parquet": "Parquet"}
 _FORMS = ("The data, in its own columns and units", "The codes")
 
 
-def choose_export(decision: Decision) -> tuple[Export, str]:
+def choose_export(choice: Choice) -> tuple[Export, str]:
     """Also the file's suffix."""
-    run, point, data = decision.chosen.run, decision.chosen.point, decision.data
+    run, point, data = choice.chosen.run, choice.chosen.point, choice.data
     st.subheader("The censored data", anchor=False)
     form, kind, extras = st.columns([2, 1, 2])
     forms = _FORMS if point.test.kept is not None else _FORMS[1:]
@@ -46,7 +46,7 @@ def choose_export(decision: Decision) -> tuple[Export, str]:
     return Export(run, point, as_codes, with_target, marked, shuffled), suffix
 
 
-def offer_data(decision: Decision, export: Export, suffix: str) -> None:
+def offer_data(choice: Choice, export: Export, suffix: str) -> None:
     run, point = export.run, export.point
     findings, path = export.findings(), export.path(suffix)
     if not (findings and path.exists()):
@@ -55,7 +55,7 @@ def offer_data(decision: Decision, export: Export, suffix: str) -> None:
             str(path), f"Exporting {run.name}", lambda: export.write(path), need, "Prepare the file"
         )
         return
-    written = replace(decision, file_audit=findings.audit)
+    written = replace(choice, file_audit=findings.audit)
     report, account = written.report, written.account
     verdict_box(report.verdict, f"This file: {account.headline}", "", account.attribute_lines)
     parts = "the worse of its test rows and the rows that the censor was trained on"

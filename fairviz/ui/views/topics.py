@@ -15,7 +15,7 @@ from fairviz.evaluation.explore.topics import (
     mixes,
     usual_count,
 )
-from fairviz.runs.choosing.trade_off import Candidate
+from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.results import Point
 from fairviz.runs.store import Run
 from fairviz.ui.charts.common import group_colour

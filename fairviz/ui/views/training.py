@@ -3,9 +3,9 @@
 import streamlit as st
 
 from fairviz.runs.store import DONE, LIVE, Run
-from fairviz.ui.shared.decision_choice import decision_in_address
 from fairviz.ui.shared.layout import link
 from fairviz.ui.shared.live import follow_run
+from fairviz.ui.shared.result_choice import choice_in_address
 from fairviz.ui.shared.run_choice import home_page, show_unfinished
 from fairviz.ui.shared.text import duration, literal
 from fairviz.ui.shared.verdict import show_verdict
@@ -37,13 +37,13 @@ def show_training(run: Run) -> None:
 
 
 def _show_result(run: Run) -> None:
-    decision = decision_in_address(run)
-    show_verdict(decision)
+    choice = choice_in_address(run)
+    show_verdict(choice)
     with st.container(horizontal=True):
         link("Audit", "See the full audit")
-        if decision.data.kind == "text":
+        if choice.data.kind == "text":
             link("Topics", "See the topics")
-        elif decision.account.after.kept is not None:
+        elif choice.account.after.kept is not None:
             link("Reconstructions", "See the censored rows")
         link("Threshold", "See what other limits cost")
         link("Download", "Take the data")

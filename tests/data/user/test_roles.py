@@ -71,7 +71,7 @@ def test_repeated_rows_of_one_person_do_not_narrow_the_interval():
     rng, person = np.random.default_rng(0), np.repeat(np.arange(200), 10)
     sex = rng.integers(2, size=200)
     codes, groups = (rng.normal(size=200) + sex)[person, None], Groups.of(sex[person])
-    together = measure(codes, Groups(groups.index, groups.levels, person), 2000, 0, [LOGISTIC])
+    together = measure(codes, Groups(groups.index, groups.categories, person), 2000, 0, [LOGISTIC])
     assert together.best.design_effect > 8
     assert together.upper - together.leakage > 0.04
     assert measure(codes, groups, 2000, 0, [LOGISTIC]).best.design_effect == 1

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from fairviz.runs.choosing.trade_off import Candidate
+from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.results import DataSummary
 from fairviz.ui.charts.images import Painter, as_markdown
 from fairviz.ui.shared.live import in_background

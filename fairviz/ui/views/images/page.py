@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from fairviz.runs.choosing.decision import Decision
+from fairviz.runs.choosing.choice import Choice
 from fairviz.ui.views.images.blind_test import show_blind_test
 from fairviz.ui.views.images.explore import show_explorer
 from fairviz.ui.views.images.gallery import Gallery
@@ -11,14 +11,14 @@ from fairviz.ui.views.images.side_by_side import show_side_by_side
 _EXPLORE, _BLIND, _BESIDE = "Explore", "Blind test", "Methods side by side"
 
 
-def show_images(decision: Decision) -> None:
-    gallery, views = Gallery.of(decision.chosen), (_EXPLORE, _BLIND, _BESIDE)
+def show_images(choice: Choice) -> None:
+    gallery, views = Gallery.of(choice.chosen), (_EXPLORE, _BLIND, _BESIDE)
     view = st.segmented_control(
         "View", views, default=_EXPLORE, required=True, label_visibility="collapsed"
     )
     if view == _BLIND:
         show_blind_test(gallery)
     elif view == _BESIDE:
-        show_side_by_side(gallery, decision)
+        show_side_by_side(gallery, choice)
     else:
         show_explorer(gallery)

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import streamlit as st
 
-from fairviz.runs.choosing.decision import Decision, decide
-from fairviz.runs.choosing.trade_off import Candidate
+from fairviz.runs.choosing.candidates import Candidate
+from fairviz.runs.choosing.choice import Choice, choose
 from fairviz.runs.store import DONE, DamagedRunError, runs_on
 from fairviz.ui.charts.images import mixed_rows
 from fairviz.ui.shared.drawing import show_strip
@@ -15,8 +15,8 @@ from fairviz.ui.views.images.gallery import STRIP_LENGTH, Gallery
 _USUALLY_SHOWN = 3
 
 
-def show_side_by_side(gallery: Gallery, decision: Decision) -> None:
-    others = _others(decision)
+def show_side_by_side(gallery: Gallery, choice: Choice) -> None:
+    others = _others(choice)
     left, middle, right = st.columns([4, 1, 1], vertical_alignment="bottom")
     chosen = left.multiselect(
         "Beside",
@@ -26,9 +26,9 @@ def show_side_by_side(gallery: Gallery, decision: Decision) -> None:
     )
     rows = mixed_rows(gallery.groups, STRIP_LENGTH, middle.number_input("Page", 1) - 1)
     with_differences, painter = right.toggle("Differences"), gallery.painter
-    originals, before = gallery.originals[rows], decision.account.before.audit.leakage
+    originals, before = gallery.originals[rows], choice.account.before.audit.leakage
     show_strip(f"Original: guessed {before * 100:.0f} in 100", painter.strip(originals))
-    for each in (decision.chosen, *(others[label] for label in chosen)):
+    for each in (choice.chosen, *(others[label] for label in chosen)):
         censored = each.run.arrays_of(each.point)["restored"][rows]
         leak = each.point.test.audit.leakage
         show_strip(f"{each.title}: guessed {leak * 100:.0f} in 100", painter.strip(censored))
@@ -39,15 +39,15 @@ def show_side_by_side(gallery: Gallery, decision: Decision) -> None:
         st.caption(painter.difference_key)
 
 
-def _others(decision: Decision) -> dict[str, Candidate]:
+def _others(choice: Choice) -> dict[str, Candidate]:
     """The other runs' results, and then this decision's other candidates."""
     found = []
-    for run in runs_on(decision.data.fingerprint):
+    for run in runs_on(choice.data.fingerprint):
         with suppress(DamagedRunError):
-            if run.id != decision.question.run.id and run.state.status == DONE:
-                found.append(decide(run).chosen)
+            if run.id != choice.question.run.id and run.state.status == DONE:
+                found.append(choose(run).chosen)
     return {
         f"{each.title} ({run_label(each.run)})": each
-        for each in (*found, *decision.pool)
-        if each.key != decision.chosen.key and each.point.test.kept is not None
+        for each in (*found, *choice.pool)
+        if each.key != choice.chosen.key and each.point.test.kept is not None
     }

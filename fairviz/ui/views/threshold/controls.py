@@ -5,14 +5,14 @@ import streamlit as st
 from fairviz.censors.registry import METHODS, for_sweep
 from fairviz.evaluation.rates import FOUR_FIFTHS
 from fairviz.runs.choosing.approvals import Policy
-from fairviz.runs.choosing.decision import ALL_METHODS, Decision
+from fairviz.runs.choosing.choice import ALL_METHODS, Choice
 from fairviz.runs.choosing.limits import Answer, loosest_with_ratio, strictest_costing
 from fairviz.runs.execution.jobs import start_run
 from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
 from fairviz.runs.store import DONE, LIVE, Run, runs_on
 from fairviz.ui.shared.data_choice import shape_of
-from fairviz.ui.shared.decision_choice import decision_in_address
 from fairviz.ui.shared.layout import go_to, in_address
+from fairviz.ui.shared.result_choice import choice_in_address
 from fairviz.ui.shared.run_choice import run_label
 from fairviz.ui.shared.text import literal
 from fairviz.ui.views.train import LIMIT_HELP
@@ -28,7 +28,7 @@ def offer_sweep(run: Run) -> None:
         go_to("Threshold", run=start_run(spec).id)
 
 
-def settled_decision(run: Run) -> Decision:
+def settled_choice(run: Run) -> Choice:
     """Reruns the page until its address says all that the decision depends on."""
     address, is_live = st.query_params.to_dict(), run.state.status in LIVE
     if is_live and "upto" not in address:
@@ -36,22 +36,22 @@ def settled_decision(run: Run) -> Decision:
     is_following = st.session_state.get("following") == run.id
     if is_following:
         st.query_params.pop("upto", None)
-    decision = decision_in_address(run)
-    if decision.threshold is None:
+    choice = choice_in_address(run)
+    if choice.threshold is None:
         _write_limit(DEFAULT_THRESHOLD)
-    if is_following and is_live and decision.depends_on_pool:
-        st.query_params["upto"] = str(len(decision.question.own))
+    if is_following and is_live and choice.depends_on_pool:
+        st.query_params["upto"] = str(len(choice.question.own))
     if st.query_params.to_dict() != address:
         st.rerun()  # so that the menu's links carry it
-    if newer := len(run.point_numbers()) - len(decision.question.own):
+    if newer := len(run.point_numbers()) - len(choice.question.own):
         text = f"Also consider the {newer} result(s) made since this link was copied"
         st.button(text, on_click=lambda: st.session_state.update(following=run.id))
-    return decision
+    return choice
 
 
-def offer_slider(decision: Decision) -> None:
+def offer_slider(choice: Choice) -> None:
     # The slider counts in 100s, and the address holds T itself.
-    st.session_state["limit"] = round((decision.threshold or DEFAULT_THRESHOLD) * 100, 2)
+    st.session_state["limit"] = round((choice.threshold or DEFAULT_THRESHOLD) * 100, 2)
     st.slider(
         "Most right guesses allowed, in 100",
         50.0,
@@ -69,18 +69,18 @@ def _write_limit(limit: float) -> None:
     st.query_params["threshold"] = f"{limit:g}"
 
 
-def offer_questions(decision: Decision) -> None:
+def offer_questions(choice: Choice) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         label = "The strictest limit that costs at most this many points"
-        measure = "the outcome's figure" if decision.account.has_outcome else "the share kept"
+        measure = "the outcome's figure" if choice.account.has_outcome else "the share kept"
         cost = st.number_input(label, value=2.0, step=0.5, format="%g", help=f"Of {measure}.")
-        _show_answer(strictest_costing(decision, cost), "cost")
-    if decision.policy:
+        _show_answer(strictest_costing(choice, cost), "cost")
+    if choice.policy:
         with right:
             label = "The loosest limit with an impact ratio of at least"
             ratio = st.number_input(label, value=FOUR_FIFTHS, step=0.05, format="%g")
-            _show_answer(loosest_with_ratio(decision, ratio), "ratio")
+            _show_answer(loosest_with_ratio(choice, ratio), "ratio")
 
 
 def _show_answer(answer: Answer, key: str) -> None:
@@ -101,21 +101,21 @@ def offer_policy(policy: Policy) -> None:
     right.slider("People approved, in 100", 1, 99, **in_address("rate", round(policy.rate * 100)))
 
 
-def offer_narrowing(decision: Decision) -> None:
-    question, (left, right) = decision.question, st.columns(2, gap="large")
+def offer_narrowing(choice: Choice) -> None:
+    question, (left, right) = choice.question, st.columns(2, gap="large")
     left.selectbox(
         "Pick among",
         [ALL_METHODS, *question.methods],
         format_func=lambda key: METHODS[key].title if key in METHODS else "All methods",
-        **in_address("method", decision.method, resets=("point",)),
+        **in_address("method", choice.method, resets=("point",)),
     )
-    if target := decision.data.target:
+    if target := choice.data.target:
         aims = {"task": f"Predicting {target}", "detail": "Keeping detail"}
-        arguments = in_address("aim", decision.aim, resets=("point",))
+        arguments = in_address("aim", choice.aim, resets=("point",))
         right.selectbox("Most useful for", aims, format_func=aims.__getitem__, **arguments)
     others = {
         run.id: run_label(run)
-        for run in runs_on(decision.data.fingerprint)
+        for run in runs_on(choice.data.fingerprint)
         if run.id != question.run.id and run.state.status == DONE and not run.spec.result_only
     }
     if others:

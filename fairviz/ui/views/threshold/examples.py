@@ -8,8 +8,8 @@ import pandas as pd
 import streamlit as st
 
 from fairviz.evaluation.curve import STRENGTHS
-from fairviz.runs.choosing.decision import Decision
-from fairviz.runs.choosing.trade_off import Candidate
+from fairviz.runs.choosing.candidates import Candidate
+from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.results import Point, cells_differ
 from fairviz.runs.store import Run
 from fairviz.ui.charts.images import mixed_rows
@@ -21,8 +21,8 @@ from fairviz.ui.views.topics import show_mixes
 _ROWS_SHOWN, _COLUMNS_SHOWN = 5, 5
 
 
-def show_examples(decision: Decision) -> None:
-    data, chosen = decision.data, decision.chosen
+def show_examples(choice: Choice) -> None:
+    data, chosen = choice.data, choice.chosen
     if chosen.point.test.kept is None:
         st.caption("This method releases codes, from which no rows can be rebuilt.")
     elif data.kind == "images":

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from fairviz.runs.choosing.approvals import Policy
-from fairviz.runs.choosing.decision import Decision
+from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.choosing.limits import alternatives_table
 from fairviz.runs.choosing.places import Places
-from fairviz.runs.reporting.decision_report import decision_report
+from fairviz.runs.reporting.choice_report import choice_report
 from fairviz.runs.reporting.headlines import headlines
 from fairviz.ui.charts.trade_off import trade_off
 from fairviz.ui.shared.drawing import show_chart, show_part
@@ -17,19 +17,19 @@ from fairviz.ui.views.threshold import controls
 from fairviz.ui.views.threshold.examples import show_examples
 
 
-def show_outcome(decision: Decision) -> None:
-    show_part("cards", headlines(decision))
-    if policy := decision.policy:
+def show_outcome(choice: Choice) -> None:
+    show_part("cards", headlines(choice))
+    if policy := choice.policy:
         approvals, examples = st.columns([2, 3], gap="medium")
         with approvals:
             show_part(
                 "approvals", {"Before": policy.before, "After": policy.after}, policy.sentence
             )
         with examples:
-            show_examples(decision)
+            show_examples(choice)
     else:
-        show_examples(decision)
-    show_verdict(decision, decision.account.room if decision.data.kind == "table" else "")
+        show_examples(choice)
+    show_verdict(choice, choice.account.room if choice.data.kind == "table" else "")
 
 
 def show_policy(policy: Policy) -> None:
@@ -39,22 +39,22 @@ def show_policy(policy: Policy) -> None:
         st.markdown(literal(policy.stability))
 
 
-def show_alternatives(decision: Decision) -> None:
-    show_part("table", alternatives_table(decision))
+def show_alternatives(choice: Choice) -> None:
+    show_part("table", alternatives_table(choice))
     st.caption("The best of each method at this limit. In brackets, 95% intervals.")
-    controls.offer_narrowing(decision)
+    controls.offer_narrowing(choice)
 
 
-def show_trade_off(decision: Decision) -> None:
-    show_chart(trade_off(Places.of(decision), decision.threshold), key="trade-off")
+def show_trade_off(choice: Choice) -> None:
+    show_chart(trade_off(Places.of(choice), choice.threshold), key="trade-off")
     st.caption("Up and to the left is better. A line is one fit at every strength.")
 
 
-def offer_downloads(decision: Decision) -> None:
+def offer_downloads(choice: Choice) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
             "Download decision report",
-            lambda: decision_report(decision),
+            lambda: choice_report(choice),
             "fairviz-decision-report.html",
             "text/html",
             on_click="ignore",

@@ -2,8 +2,8 @@ import pandas as pd
 
 from fairviz.evaluation.contests import Contest
 from fairviz.evaluation.report import AuditReport
+from fairviz.runs.choosing.candidates import Candidate, frontier, pick
 from fairviz.runs.choosing.comparison import best_trade_offs
-from fairviz.runs.choosing.trade_off import Candidate, frontier, pick
 from fairviz.runs.results import Figures, Point
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fairviz.evaluation.explore.columns import telling_columns
+from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.choosing.comparison import adversary_table
-from fairviz.runs.choosing.decision import Decision
 from fairviz.runs.choosing.limits import alternatives_table, limits_table
 from fairviz.runs.choosing.places import Places
 from fairviz.runs.reporting.headlines import headlines
@@ -41,23 +41,23 @@ class _Axis:
         return [float(mark) for mark in marks if -1e-6 < mark < 1.001]
 
 
-def decision_report(decision: Decision) -> str:
-    chosen, data, places = decision.chosen, decision.data, Places.of(decision)
-    limits = [decision.threshold] if decision.threshold else []
-    return TEMPLATES.get_template("decision_report.html").render(
-        decision=decision,
-        account=decision.account,
-        verdict=decision.report.verdict,
+def choice_report(choice: Choice) -> str:
+    chosen, data, places = choice.chosen, choice.data, Places.of(choice)
+    limits = [choice.threshold] if choice.threshold else []
+    return TEMPLATES.get_template("choice_report.html").render(
+        choice=choice,
+        account=choice.account,
+        verdict=choice.report.verdict,
         data=data,
         today=date.today(),
-        headlines=headlines(decision),
+        headlines=headlines(choice),
         places=places,
         x=_Axis.spanning([0.5, *limits, *(place.leakage for place in places.all)], 60, 690),
         y=_Axis.spanning([place.worth for place in places.all], 270, 25),
-        limits=limits_table(decision),
-        alternatives=alternatives_table(decision),
-        columns=_columns_table(decision),
-        adversaries=adversary_table(decision.account.before.audit, decision.report),
+        limits=limits_table(choice),
+        alternatives=alternatives_table(choice),
+        columns=_columns_table(choice),
+        adversaries=adversary_table(choice.account.before.audit, choice.report),
         split=pd.DataFrame(
             {"Group": data.group_names} | {k.capitalize(): v for k, v in data.group_rows.items()}
         ),
@@ -67,12 +67,12 @@ def decision_report(decision: Decision) -> str:
     )
 
 
-def _columns_table(decision: Decision) -> pd.DataFrame:
+def _columns_table(choice: Choice) -> pd.DataFrame:
     """The columns that gave the attribute away or were changed, with what became of them."""
-    if decision.data.kind != "table":
+    if choice.data.kind != "table":
         return pd.DataFrame()
-    run, changes = decision.question.run, decision.account.after.changes
-    sample = run.sample().drop(columns=decision.data.text_columns)
+    run, changes = choice.question.run, choice.account.after.changes
+    sample = run.sample().drop(columns=choice.data.text_columns)
     telling = telling_columns(sample, run.test_groups().take(slice(len(sample))))
     table = {"Right guesses from it alone": {name: r.interval for name, r in telling.items()}}
     if changes:

@@ -16,12 +16,12 @@ from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.uploads import Upload
 from fairviz.evaluation.verdicts import MET
-from fairviz.runs.choosing.decision import Question, Terms, decide
+from fairviz.runs.choosing.choice import Question, Terms, choose
 from fairviz.runs.choosing.limits import limits_table, loosest_with_ratio, strictest_costing
 from fairviz.runs.choosing.places import Places
 from fairviz.runs.execution.experiment import execute_or_raise
 from fairviz.runs.release.exporting import Export
-from fairviz.runs.reporting.decision_report import decision_report
+from fairviz.runs.reporting.choice_report import choice_report
 from fairviz.runs.slider import LIMITS
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run
@@ -52,45 +52,45 @@ def run(traced, monkeypatch):
 
 
 def test_every_position_has_its_own_figures_and_the_loosest_changes_nothing(run):
-    decisions = [decide(run).at(limit) for limit in (0.66, 0.72, 0.8, 0.88, 1.0)]
-    assert (np.diff([each.report.leakage for each in decisions]) > 0.02).all()
-    assert (np.diff([each.account.after.changes.cells for each in decisions]) < 0).all()
-    assert decisions[-1].chosen.title == "Left alone"
-    assert decisions[-1].report.leakage == run.baseline().audit.leakage > 0.8
-    assert decide(run, 0.5).report.verdict != MET
+    choices = [choose(run).at(limit) for limit in (0.66, 0.72, 0.8, 0.88, 1.0)]
+    assert (np.diff([each.report.leakage for each in choices]) > 0.02).all()
+    assert (np.diff([each.account.after.changes.cells for each in choices]) < 0).all()
+    assert choices[-1].chosen.title == "Left alone"
+    assert choices[-1].report.leakage == run.baseline().audit.leakage > 0.8
+    assert choose(run, 0.5).report.verdict != MET
 
 
 def test_the_file_at_a_position_is_as_the_slider_said(run, tmp_path):
-    decision = decide(run, 0.75)
-    findings = Export(run, decision.chosen.point).write(tmp_path / "out.csv")
+    choice = choose(run, 0.75)
+    findings = Export(run, choice.chosen.point).write(tmp_path / "out.csv")
     written = pd.read_csv(tmp_path / "out.csv")
     changed = (written != make_loans(2000)[list(written)]).to_numpy().mean()
-    assert changed == pytest.approx(decision.account.after.changes.cells, abs=0.015)
-    assert findings.audit.leakage == pytest.approx(decision.report.leakage, abs=0.04)
-    assert not Export(run, decision.chosen.point).cautions_on_others()
-    assert Export(run, decide(run, 0.8).chosen.point).cautions_on_others()
+    assert changed == pytest.approx(choice.account.after.changes.cells, abs=0.015)
+    assert findings.audit.leakage == pytest.approx(choice.report.leakage, abs=0.04)
+    assert not Export(run, choice.chosen.point).cautions_on_others()
+    assert Export(run, choose(run, 0.8).chosen.point).cautions_on_others()
 
 
 def test_the_question_can_be_asked_backwards(run):
-    decision = decide(run)
-    assert decision.policy.before.ratio.value < 0.6
-    limit = loosest_with_ratio(decision, 0.7).limit
-    assert decision.at(limit).policy.after.ratio.value >= 0.7
-    looser = [decision.at(each) for each in LIMITS if each > limit]
+    choice = choose(run)
+    assert choice.policy.before.ratio.value < 0.6
+    limit = loosest_with_ratio(choice, 0.7).limit
+    assert choice.at(limit).policy.after.ratio.value >= 0.7
+    looser = [choice.at(each) for each in LIMITS if each > limit]
     assert max(d.policy.after.ratio.value for d in looser if d.report.verdict == MET) < 0.7
-    before, after = decision.at(strictest_costing(decision, 2).limit).account.usefulness
+    before, after = choice.at(strictest_costing(choice, 2).limit).account.usefulness
     assert before - after <= 0.02
-    assert strictest_costing(decision, -50).limit is None
+    assert strictest_costing(choice, -50).limit is None
 
 
 def test_the_report_says_what_the_screen_said(run):
-    decision = Question.of(run).decide(Terms(0.8, "drop-proxies"))
-    report = html.unescape(decision_report(decision))
-    for part in (decision.account.headline, "narrowed to Drop proxies", "Table repair, at"):
+    choice = Question.of(run).choose(Terms(0.8, "drop-proxies"))
+    report = html.unescape(choice_report(choice))
+    for part in (choice.account.headline, "narrowed to Drop proxies", "Table repair, at"):
         assert part in report
     assert re.search(r">occupation</td>.*?>dropped<", report)
-    first_met = next(limit for limit in LIMITS if decision.at(limit).report.verdict == MET)
-    assert limits_table(decision)["Limit"][0] == f"{first_met * 100:g}"
+    first_met = next(limit for limit in LIMITS if choice.at(limit).report.verdict == MET)
+    assert limits_table(choice)["Limit"][0] == f"{first_met * 100:g}"
 
 
 def test_the_report_and_the_list_of_runs_need_no_app(run, tmp_path):
@@ -98,16 +98,16 @@ def test_the_report_and_the_list_of_runs_need_no_app(run, tmp_path):
     line = ["report", "Slider", "--threshold", "0.8", "--output", str(tmp_path / "r.html")]
     assert CliRunner().invoke(commands, line).exit_code == 0
     written = html.unescape((tmp_path / "r.html").read_text(encoding="utf-8"))
-    assert decide(run, 0.8).account.headline in written
+    assert choose(run, 0.8).account.headline in written
 
 
 def test_other_runs_count_only_when_they_are_named(tmp_path):
     spec = small_spec(tmp_path)
     first = finished_run(replace(spec, method="leace", settings={}))
-    before = decide(first, 0.9).report
+    before = choose(first, 0.9).report
     second = finished_run(spec)
-    assert decide(first, 0.9).report == before
-    widened = Question.of(first, [second]).decide(Terms(0.9, "alfr-ds"))
+    assert choose(first, 0.9).report == before
+    widened = Question.of(first, [second]).choose(Terms(0.9, "alfr-ds"))
     assert (widened.chosen.run.id, widened.choices) == (second.id, 2)
 
 
@@ -115,27 +115,25 @@ def test_nothing_is_picked_that_doing_nothing_beats(run):
     question = Question.of(run)
     dropped = question.pool[1]
     useless = replace(dropped, point=replace(dropped.point, test=run.baseline()))
-    decision = replace(question, pool=[question.pool[0], useless]).decide(
-        Terms(0.7, "drop-proxies")
-    )
-    assert "Doing nothing is better" in decision.account.warnings[0]
-    assert Places.of(decision).picked is None
-    assert decision.among("all").chosen.point.method == "table-repair"
+    choice = replace(question, pool=[question.pool[0], useless]).choose(Terms(0.7, "drop-proxies"))
+    assert "Doing nothing is better" in choice.account.warnings[0]
+    assert Places.of(choice).picked is None
+    assert choice.among("all").chosen.point.method == "table-repair"
 
 
 @pytest.mark.parametrize("method", ["certified-cells", "vfae"])
 def test_the_report_stands_alone_and_keeps_text_as_text(tmp_path, method):
     spec = replace(small_spec(tmp_path, hostile=True), method=method, use_target=True)
     run = finished_run(replace(spec, settings={"epochs": 20}), HOSTILE)
-    decision = Question.of(run).decide(Terms(0.52, outcome=1, rate=0.4))
-    assert re.match("The limit of 52 in 100 is not (met|proven):", decision.account.headline)
-    assert "The strictest limit that this result meets" in decision.account.advice
-    assert decision.policy.after.lowest.rate <= 0.4 <= decision.policy.after.highest.rate
+    choice = Question.of(run).choose(Terms(0.52, outcome=1, rate=0.4))
+    assert re.match("The limit of 52 in 100 is not (met|proven):", choice.account.headline)
+    assert "The strictest limit that this result meets" in choice.account.advice
+    assert choice.policy.after.lowest.rate <= 0.4 <= choice.policy.after.highest.rate
 
-    report = decision_report(decision)
+    report = choice_report(choice)
     assert not re.search(r"<(script|img|link|b)\b|url\(", report)
     assert "&lt;img" in report
     for part in ("Boosted trees", "does not promise", "<svg", "torch 2.", "epochs = 20"):
         assert part in report
     is_certified = method == "certified-cells"
-    assert ("Certificate:" in report) == is_certified == (decision.policy.flips is None)
+    assert ("Certificate:" in report) == is_certified == (choice.policy.flips is None)

@@ -4,8 +4,8 @@ import streamlit as st
 
 from fairviz.censors.registry import METHODS
 from fairviz.runs import store
-from fairviz.runs.choosing.decision import Decision, Question, Terms
-from fairviz.runs.choosing.trade_off import Candidate
+from fairviz.runs.choosing.candidates import Candidate
+from fairviz.runs.choosing.choice import Choice, Question, Terms
 from fairviz.runs.results import Point
 from fairviz.runs.store import Run, list_runs
 from fairviz.ui.shared.layout import from_address, in_address, next_step
@@ -13,7 +13,7 @@ from fairviz.ui.shared.live import follow_run
 from fairviz.ui.shared.run_choice import choose_run, show_unfinished
 
 
-def decision_in_address(run: Run) -> Decision:
+def choice_in_address(run: Run) -> Choice:
     limit, rate = from_address("threshold", float, 0.0), from_address("rate", int, 0)
     aim = st.query_params.get("aim")
     terms = Terms(
@@ -25,7 +25,7 @@ def decision_in_address(run: Run) -> Decision:
         rate=rate / 100 or None,
     )
     n_points = max(0, from_address("upto", int, 0)) or None
-    return Question.of(run, _other_runs(run), n_points).decide(terms)
+    return Question.of(run, _other_runs(run), n_points).choose(terms)
 
 
 def _other_runs(run: Run) -> list[Run]:
@@ -46,7 +46,7 @@ def has_result(run: Run) -> bool:
     return status == store.DONE or run.spec.sweep or from_address("point", int, 0) in numbers
 
 
-def choose_decision() -> Decision:
+def choose_result() -> Choice:
     """With boxes for the run and the version. With no result, the page ends with the reason."""
     left, right = st.columns([5, 3])
     run = choose_run(left)
@@ -58,25 +58,25 @@ def choose_decision() -> Decision:
         else:
             show_unfinished(run)
         st.stop()
-    decision = decision_in_address(run)
-    if len(decision.pool) > 1:
-        labels = {_address_of(each, run): _label(each, decision) for each in decision.pool}
+    choice = choice_in_address(run)
+    if len(choice.pool) > 1:
+        labels = {_address_of(each, run): _label(each, choice) for each in choice.pool}
         right.selectbox(
             "Version",
             labels,
             format_func=labels.__getitem__,
             help="One was picked, going by validation rows alone. Choose another to see it.",
-            **in_address("point", _address_of(decision.chosen, run)),
+            **in_address("point", _address_of(choice.chosen, run)),
         )
-    return decision
+    return choice
 
 
 def _address_of(candidate: Candidate, run: Run) -> str:
     return str(candidate.point.number) if candidate.run.id == run.id else candidate.key
 
 
-def _label(candidate: Candidate, decision: Decision) -> str:
-    is_own = candidate.run.id == decision.question.run.id
+def _label(candidate: Candidate, choice: Choice) -> str:
+    is_own = candidate.run.id == choice.question.run.id
     return candidate.title if is_own else f"{candidate.title} ({candidate.run.name})"
 
 

@@ -9,7 +9,7 @@ from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
 from fairviz.runs.choosing.account import Account
 from fairviz.runs.choosing.approvals import Policy
-from fairviz.runs.choosing.trade_off import Candidate, candidates, hides_nothing, pick
+from fairviz.runs.choosing.candidates import Candidate, candidates, hides_nothing, pick
 from fairviz.runs.results import LEFT_ALONE, DataSummary, Figures
 from fairviz.runs.spec import DEFAULT_THRESHOLD, Aim, RunSpec
 from fairviz.runs.store import DamagedRunError, Run
@@ -70,21 +70,21 @@ class Question:
         is_alone = self.spec.has_slider and not self.has_others
         return self.spec.method if is_alone else ALL_METHODS
 
-    def decide(self, terms: Terms) -> "Decision":
-        return Decision(self, terms)
+    def choose(self, terms: Terms) -> "Choice":
+        return Choice(self, terms)
 
 
 @dataclass(frozen=True)
-class Decision:
+class Choice:
     question: Question
     terms: Terms
     file_audit: AuditReport | None = None  # of a written file, which the verdict then rests on
 
-    def at(self, threshold: float) -> "Decision":
-        return Decision(self.question, replace(self.terms, threshold=threshold, point=None))
+    def at(self, threshold: float) -> "Choice":
+        return Choice(self.question, replace(self.terms, threshold=threshold, point=None))
 
-    def among(self, method: str) -> "Decision":
-        return Decision(self.question, replace(self.terms, method=method, point=None))
+    def among(self, method: str) -> "Choice":
+        return Choice(self.question, replace(self.terms, method=method, point=None))
 
     @property
     def data(self) -> DataSummary:
@@ -185,6 +185,6 @@ class Decision:
         return f"Picked {how}: {title}. The figures are from test rows{widened}."
 
 
-def decide(run: Run, threshold: float | None = None) -> Decision:
+def choose(run: Run, threshold: float | None = None) -> Choice:
     """Among the run's own results."""
-    return Question.of(run).decide(Terms(threshold))
+    return Question.of(run).choose(Terms(threshold))
