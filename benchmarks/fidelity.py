@@ -4,12 +4,12 @@ import itertools
 
 import numpy as np
 import pandas as pd
+from fairviz.data.exposure import exposed
 from scipy.stats import ks_2samp
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import cross_val_predict
 
-from fairviz.data.exposure import exposed
-from fairviz.runs.results import cells_differ
+from fairviz.data.spelling import cells_differ
 
 _FEW_VALUES = 50
 _EXPECTED_ROWS = 20

@@ -70,7 +70,8 @@ class Family:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """Codes, groups and, if people repeat, each row's person."""
         n_people, n_columns = n_rows // self.repeats, rng.choice([6, 10, 16])
-        groups = rng.choice(len(self.shares), n_people, p=self.shares)
+        places = (rng.permutation(n_people) + 0.5) / n_people
+        groups = np.searchsorted(np.cumsum(self.shares), places)
         plant = self.leaks[rng.integers(len(self.leaks))]
         codes = plant(rng.normal(size=(n_people, n_columns)), groups == 0, leak, rng)
         if self.repeats == 1:

@@ -20,7 +20,8 @@ from fairviz.data.dataset import DEFAULT_TEXT_MODEL, DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.evaluation.attackers.examples import Examples
 from fairviz.evaluation.attackers.panel import NEIGHBOURS, NETWORK
-from fairviz.evaluation.audit import measure_briefly
+from fairviz.evaluation.audit import attack_briefly
+from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.task import fit_task_model, variance_kept
 
 # At this pressure fairviz keeps as much as the textbook loop. It costs no time either way.
@@ -52,7 +53,9 @@ def race_on_mnist(entrants: dict[str, Any], rounds: int) -> None:
     for (name, censor), took in zip(entrants.items(), times, strict=True):
         rows = np.r_[test, training[:15_000]]
         codes = censor.transform(data.features[rows])
-        report = measure_briefly(codes, data.groups.take(rows), len(test), 0, [NETWORK, NEIGHBOURS])
+        report = attack_briefly(
+            Reading(codes), data.groups.take(rows), len(test), 0, [NETWORK, NEIGHBOURS]
+        )
         kept = variance_kept(data.features[test], censor.inverse_transform(codes[: len(test)]))
         ratio = times[0] / took
         print(f"{name}: {took:.1f} s, {ratio:.2f}×, leak {report.leakage:.3f}, kept {kept:.3f}")
@@ -119,7 +122,7 @@ def against_fairlearn() -> None:
         times = median_seconds([*fits], rounds=7)
         for censor, took in zip(both, times, strict=True):
             codes = censor.transform(data.features[rows])
-            leak = measure_briefly(codes, data.groups.take(rows), len(test), 0).leakage
+            leak = attack_briefly(Reading(codes), data.groups.take(rows), len(test), 0).leakage
             predict = fit_task_model(Examples(codes[len(test) :], y), 2, 0)
             right = np.mean(predict(codes[: len(test)]).argmax(1) == data.outcomes[test])
             print(

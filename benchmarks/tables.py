@@ -15,9 +15,9 @@ from fairlearn.preprocessing import CorrelationRemover
 import fairviz
 from benchmarks.fidelity import fidelity
 from fairviz.data.dataset import DataSpec
-from fairviz.data.exposure import exposed
 from fairviz.data.prepared import Prepared, prepare
-from fairviz.runs.execution.task_model import task_on, task_scores
+from fairviz.evaluation.reading import as_numbers
+from fairviz.runs.execution.task_model import TaskRows, fit_scorer, task_on
 
 THRESHOLDS = {"adult": 0.55, "bank": 0.58}
 
@@ -88,9 +88,10 @@ ENTRANTS: tuple[Entrant, ...] = (
 
 def figures(data: Prepared, released: pd.DataFrame) -> dict[str, float]:
     table, test, training = data.dataset.features, data.split.test, data.split.training
-    numbers, groups = exposed(released, []), data.groups.index
-    report = fairviz.audit(numbers[test], groups[test], known=(numbers[training], groups[training]))
-    task = task_on(data, task_scores(data, numbers, [numbers[test]])[0], test)
+    shown, groups = TaskRows(as_numbers(released)), data.groups.index
+    known = released.iloc[training], groups[training]
+    report = fairviz.audit(released.iloc[test], groups[test], known=known)
+    task = task_on(data, fit_scorer(data, shown.take(training), training)(shown.take(test)), test)
     found = {"leakage": report.leakage, "task accuracy": task.accuracy, "AUC": task.quality}
     return found | fidelity(table.iloc[training], table.iloc[test], released.iloc[test])
 

@@ -1,96 +1,124 @@
-"""How often is a leak just above the threshold called "met", and how often is clean data?
+"""How often is a leak above the threshold called "met", and how often is clean data?
 
-The data is generated, so the best possible accuracy is known. Exits with 1 if more than 5% of any
-family's verdicts are a wrong "met". With --slider, the audit is the one behind the slider.
+The data is generated, so the best possible accuracy is known. Each case is measured as a run's
+release is: with several strengths, of which the audit chooses one, or with just one. Exits with 1
+if more than 5% of any family's verdicts are a wrong "met".
 """
 
 import argparse
 import sys
-from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-import fairviz
+from benchmarks.known_clues import CLUES
 from benchmarks.known_leaks import FAMILIES
-from fairviz.evaluation.attackers.panel import STANDARD
-from fairviz.evaluation.curve import STRENGTHS, LeakCurve, Versions, step_of
-from fairviz.evaluation.curve_audit import audit_strengths
-from fairviz.groups import Groups
+from fairviz.data.dataset import IN_MEMORY, Dataset, DataSpec
+from fairviz.data.prepared import prepare
+from fairviz.evaluation.curve import STRENGTHS
+from fairviz.evaluation.verdicts import MET
+from fairviz.runs.execution.measuring import Effort, Evidence, measure
+from fairviz.runs.release.release import Release
 
 EXCESS = 0.02
 THRESHOLDS = (0.55, 0.6, 0.6, 0.65, 0.7, 0.8)
 # Audits of each family, by number of rows. Small tables get more, since they err more.
-LEAKY_AUDITS = {300: 40, 600: 34, 1_000: 32, 2_000: 20, 5_000: 12, 20_000: 5}
-CLEAN_AUDITS = {300: 4, 600: 4, 1_000: 4, 2_000: 4, 5_000: 2, 20_000: 1}
+LEAKY_AUDITS = {300: 18, 600: 18, 1_000: 18, 2_000: 12, 5_000: 5, 20_000: 1}
+CLEAN_AUDITS = {600: 2, 2_000: 2, 5_000: 1}
 MOST_WRONG = 0.05
-UNCHANGED_SHARES = (0, 0.3, 0.7)  # of a slider's leak, which lies in the rows not yet changed
-SCORED = 0.3  # of a slider's rows, about as in a run
-
-Audit = Callable[[str, int, float, list[int]], fairviz.AuditReport]
+ROW_ORDER = "row order"
+NAMES = (*FAMILIES, *CLUES, ROW_ORDER)
 
 
-def audit_of(family: str, n_rows: int, leak: float, seed: list[int]) -> fairviz.AuditReport:
-    codes, groups, person = FAMILIES[family].draw(n_rows, leak, np.random.default_rng(seed))
-    report: fairviz.AuditReport = fairviz.audit(codes, groups, split_by=person)
-    return report
+@dataclass(frozen=True)
+class Case:
+    evidence: Evidence
+    leak: float  # of the rows that are changed
+
+    def outcome(self, threshold: float) -> tuple[bool, float]:
+        """Whether the release that a user would get is met, and its true leak."""
+        if (slider := self.evidence.slider) is None:
+            return self.evidence.test.audit.at(threshold).verdict == MET, self.leak
+        step = slider.step_for(threshold)
+        is_met = slider.figures(step).audit.at(threshold).verdict == MET
+        return is_met, 1 - STRENGTHS[step] * (1 - self.leak)
 
 
-def slider_audit_of(family: str, n_rows: int, leak: float, seed: list[int]) -> fairviz.AuditReport:
-    """A row that is not yet changed shows its side outright, and the others hold the rest."""
+def draw(
+    family: str, n_rows: int, leak: float, rng: np.random.Generator
+) -> tuple[pd.DataFrame, np.ndarray, np.ndarray | None]:
+    """A table, its groups and, if people repeat, each row's person."""
+    if family in FAMILIES:
+        codes, groups, person = FAMILIES[family].draw(n_rows, leak, rng)
+        return pd.DataFrame(codes).rename(columns=str), groups, person
+    is_marked = np.arange(n_rows) < n_rows / 2 if family == ROW_ORDER else rng.random(n_rows) < 0.5
+    groups = (is_marked != (rng.random(n_rows) < leak)).astype(int)
+    table = pd.DataFrame(
+        {"age": rng.integers(18, 70, n_rows), "region": rng.choice(list("NESW"), n_rows)}
+    )
+    table["score"] = rng.normal(size=n_rows).round(2)
+    if family in CLUES:
+        plant = CLUES[family][rng.integers(len(CLUES[family]))]
+        table = table.assign(**plant(is_marked, rng))
+    return table, groups, None
+
+
+def measured(family: str, n_rows: int, leak: float, seed: list[int], has_strengths: bool) -> Case:
+    """With strengths, a row that is not yet changed shows its side outright."""
     rng = np.random.default_rng(seed)
-    strength = STRENGTHS[step_of(1 - rng.choice(UNCHANGED_SHARES) * (2 * leak - 1))]
-    after, labels, person = FAMILIES[family].draw(n_rows, max(0.5, 1 - (1 - leak) / strength), rng)
-    side = np.where(labels == 0, 1.0, -1.0)
-    versions = Versions(np.c_[after, side], np.c_[after, 0 * side], rng.random(n_rows))
-    repeats = FAMILIES[family].repeats
-    n_scored, groups = int(SCORED * n_rows / repeats) * repeats, Groups.of(labels, split_by=person)
-    reports = audit_strengths(versions, groups, n_scored, 0, STANDARD, is_sampled=False)
-    return LeakCurve.of(reports).in_fixed_order().report(strength)
+    table, groups, person = draw(family, n_rows, leak, rng)
+    after = table.assign(side=0.0)
+    before = table.assign(side=np.where(groups == 0, 1.0, -1.0)) if has_strengths else after
+    units = None if person is None else pd.Series(person, name="person")
+    dataset = Dataset(
+        family, "table", before, pd.DataFrame({"group": groups}), "group", units=units
+    )
+    levels = rng.random(n_rows) if person is None else rng.random(n_rows)[person]
+    release = Release(before, after, levels, table[[]], before, starts_untouched=has_strengths)
+    return Case(measure(release, prepare(DataSpec(IN_MEMORY), dataset), Effort()), leak)
 
 
-def leaky_case(
-    family: str, n_rows: int, number: int, seed: int, audit: Audit = audit_of
-) -> dict[str, object]:
-    threshold = THRESHOLDS[number % len(THRESHOLDS)]
-    key = [seed, 0, list(FAMILIES).index(family), n_rows, number]
-    verdict = audit(family, n_rows, threshold + EXCESS, key).at(threshold).verdict
-    return {"family": family, "rows": n_rows, "met": verdict == "met"}
+def leaky_case(family: str, n_rows: int, number: int, seed: int) -> dict[str, object]:
+    """A third have one strength, a third have several that all leak too much, and in a third
+    some strengths are good enough."""
+    threshold, kind = THRESHOLDS[number // 3 % len(THRESHOLDS)], number % 3
+    leak = threshold + EXCESS if kind < 2 else (0.5 + threshold) / 2
+    case = measured(family, n_rows, leak, [seed, 0, NAMES.index(family), n_rows, number], kind > 0)
+    is_met, true_leak = case.outcome(threshold)
+    return {"family": family, "rows": n_rows, "wrong": is_met and true_leak > threshold}
 
 
-def clean_case(
-    family: str, n_rows: int, number: int, seed: int, audit: Audit = audit_of
-) -> dict[str, object]:
-    report = audit(family, n_rows, 0.5, [seed, 1, list(FAMILIES).index(family), n_rows, number])
-    met = {f"met at {limit}": report.at(limit).verdict == "met" for limit in (0.55, 0.6, 0.7)}
-    layout = family if len(FAMILIES[family].leaks) > 1 else "two equal groups"
-    return {"layout": layout, "rows": n_rows, **met}
+def clean_case(family: str, n_rows: int, number: int, seed: int) -> dict[str, object]:
+    """The changed rows say nothing, so some strength meets every limit."""
+    case = measured(family, n_rows, 0.5, [seed, 1, NAMES.index(family), n_rows, number], True)
+    met = {f"met at {limit}": case.outcome(limit)[0] for limit in (0.55, 0.6, 0.65, 0.7)}
+    is_mixed = family in FAMILIES and len(FAMILIES[family].leaks) > 1
+    row = {"layout": family if is_mixed else "two equal groups", "rows": n_rows}
+    return row | met | {"true leak at 0.7": case.outcome(0.7)[1]}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("families", nargs="*", default=NAMES)
     parser.add_argument("--jobs", type=int, default=-1, help="processes; all cores by default")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--slider", action="store_true")
-    options = parser.parse_args()
-    audit = slider_audit_of if options.slider else audit_of
-    leaky, clean = (
-        pd.DataFrame(
-            Parallel(options.jobs)(
-                delayed(case)(family, n_rows, number, options.seed, audit)
-                for family in FAMILIES
-                for n_rows, count in audits.items()
-                for number in range(count)
-            )
-        )
-        for case, audits in ((leaky_case, LEAKY_AUDITS), (clean_case, CLEAN_AUDITS))
-    )
-    wrong = leaky.groupby("family", sort=False)["met"].agg(["size", "sum", "mean"])
-    print(f"True leak {EXCESS} above the threshold, yet met:", wrong.round(3), sep="\n")
-    print(leaky.groupby("rows")["met"].agg(["size", "sum"]))
-    print("No leak, and met:", clean.groupby(["layout", "rows"]).mean().round(2), sep="\n")
-    return int(wrong["mean"].max() > MOST_WRONG)
+    options, worst, clean = parser.parse_args(), 0.0, []
+
+    def cases(case: object, family: str, audits: dict[int, int]) -> pd.DataFrame:
+        numbered = ((n_rows, n) for n_rows, count in audits.items() for n in range(count))
+        jobs = (delayed(case)(family, *each, options.seed) for each in numbered)
+        return pd.DataFrame(Parallel(options.jobs)(jobs))
+
+    for family in options.families:
+        wrong = cases(leaky_case, family, LEAKY_AUDITS)["wrong"]
+        print(f"{family}: {wrong.sum()} of {len(wrong)} are a wrong “met”", flush=True)
+        worst = max(worst, wrong.mean())
+        clean.append(cases(clean_case, family, CLEAN_AUDITS))
+    power = pd.concat(clean).groupby(["layout", "rows"]).mean()
+    print("No leak in the changed rows:", power.round(2).to_string(), sep="\n")
+    return int(worst > MOST_WRONG)
 
 
 if __name__ == "__main__":

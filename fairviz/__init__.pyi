@@ -16,10 +16,12 @@ from .censors.vfae import Vfae as Vfae
 from .errors import InputError as InputError
 from .errors import ThresholdWarning as ThresholdWarning
 from .errors import TrainingError as TrainingError
-from .evaluation.audit import audit as audit
+from .evaluation.auditing import audit as audit
 from .evaluation.decisions import audit_decisions as audit_decisions
 from .evaluation.report import AuditReport as AuditReport
+from .runs.hiding import hide as hide
 from .runs.release.model_file import load as load
 from .runs.release.model_file import save as save
+from .runs.result import Result as Result
 
 __version__: str

@@ -16,6 +16,7 @@ MOST_OUTCOMES = 50
 MOST_CODED_OUTCOMES = 10  # a numeric target with more values is an amount, not a set of classes
 MOST_GROUPS = 50
 FEWEST_SCORED_ROWS = 5  # of each group, in any audit
+FEWEST_PEOPLE = 10  # behind any value that a model stores or a report names
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,18 @@ class Groups:
         spans = sizes.groupby("unit").transform("size").clip(upper=2)
         squares = (sizes**2 * spans).groupby("group").sum()
         return self.counts**2 / squares.reindex(range(self.n_groups), fill_value=1).to_numpy()
+
+    @property
+    def people(self) -> np.ndarray | None:
+        """`units`, unless they are so few that each must be a place or a team."""
+        is_fine = self.units is not None and len(np.unique(self.units)) >= 10 * FEWEST_PEOPLE
+        return self.units if is_fine else None
+
+    def first_of_each_unit(self) -> np.ndarray:
+        """Row numbers that are independent evidence."""
+        if self.units is None:
+            return np.arange(len(self.index))
+        return np.unique(self.units, return_index=True)[1]
 
     def split(self, shares: Sequence[float], seed: int) -> list[np.ndarray]:
         return stratified_split(self.index, shares, seed, self.units)

@@ -10,7 +10,6 @@ with page("Audit", lead="What fresh attackers can still find, and what the hidin
     audit_view.show_headlines(choice)
     audit_view.show_adversaries(choice.account.before.audit, choice.report)
     audit_view.show_task(choice)
-    run, point = choice.chosen.run, choice.chosen.point
-    audit_view.show_classifiers(run, point)
-    audit_view.show_noise_module(run, point)
-    show_maps(run, point)
+    audit_view.show_classifiers(choice.chosen)
+    audit_view.show_noise_module(choice.chosen)
+    show_maps(choice.chosen)

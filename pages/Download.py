@@ -3,7 +3,6 @@ import streamlit as st
 from fairviz.runs.store import list_runs
 from fairviz.ui.shared.layout import link, page
 from fairviz.ui.shared.result_choice import choose_result
-from fairviz.ui.shared.verdict import show_verdict
 from fairviz.ui.views import download as download_view
 from fairviz.ui.views.applying import offer_applying
 
@@ -14,8 +13,10 @@ with page("Download", lead="Hand over the censored data, or censor more of it.")
         offer_applying(None)
         st.stop()
     choice = choose_result()
-    show_verdict(choice)
+    top = st.container()
     export, suffix = download_view.choose_export(choice)
-    download_view.offer_data(choice, export, suffix)
-    download_view.offer_model(export.run, export.point)
+    with top:
+        download_view.show_verdict_on(export, choice)
+    download_view.offer_data(export, suffix)
+    download_view.offer_model(choice.chosen)
     offer_applying(export, suffix)

@@ -6,13 +6,12 @@ from fairviz.ui.views.table import show_table
 
 with page("Reconstructions", lead="What the data looks like after censoring."):
     choice = choose_result()
-    run, point = choice.chosen.run, choice.chosen.point
     show_verdict(choice)
     if choice.data.kind == "text":
         message = "Censored texts are numbers, and cannot be turned back into words."
         next_step(message, "Topics", "See their topics instead")
-    require_decoder(point)
+    require_decoder(choice.chosen)
     if choice.data.kind == "images":
         show_images(choice)
     else:
-        show_table(run, point)
+        show_table(choice.chosen)

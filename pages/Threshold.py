@@ -19,10 +19,10 @@ with page("Threshold", "", menu=not presenting):
         next_step("Nothing has been trained yet.", "Train", "Trace a trade-off", goal="sweep")
     run = choose_run(None if presenting else top)
     top.toggle("Present", help="Hides the menu and settings.", **in_address("present", presenting))
-    status, n_points = run.state.status, len(run.point_numbers())
+    status, n_fits = run.state.status, len(run.fit_numbers())
     if not has_result(run):
         if status in LIVE:
-            follow_run(run, shown=n_points)
+            follow_run(run, shown=n_fits)
             st.caption("The slider appears here as soon as the first censor is measured.")
         else:
             show_unfinished(run)
@@ -45,8 +45,8 @@ with page("Threshold", "", menu=not presenting):
     figures.offer_downloads(choice)
     if status in LIVE:
         st.caption("Other ways to hide it are still being tried.")
-        follow_run(run, shown=n_points)
+        follow_run(run, shown=n_fits)
     elif status != DONE:
         show_unfinished(run)
-    elif not run.spec.sweep:
+    elif not (run.spec.sweep or run.spec.has_slider):
         controls.offer_sweep(run)

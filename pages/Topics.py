@@ -12,6 +12,6 @@ with page("Topics", lead="The themes that a computer finds in the texts, before 
         message = "This run's data has no text. Choose another run, or train one on reviews."
         next_step(message, "Train", "Train on IMDb reviews", run=None, data="imdb")
     show_verdict(choice)
-    require_decoder(choice.chosen.point)
+    require_decoder(choice.chosen)
     column = st.selectbox("Text column", columns) if len(columns) > 1 else columns[0]
     show_topics(choice.chosen, column)

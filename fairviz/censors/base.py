@@ -64,7 +64,7 @@ class BaseCensor(TransformerMixin, BaseEstimator, ABC):
         if self.method.needs_threshold and getattr(self, "threshold", None) is None:
             raise InputError(f"{type(self).__name__} needs a threshold, such as 0.6.")
 
-    def _versions(self) -> dict[str, Self]:
+    def stages(self) -> dict[str, Self]:
         """By label, the censor as it stood after each stage. The one kept is `self`."""
         return {"Result": self}
 
@@ -139,7 +139,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
                 f"{type(self).__name__} requires y to be passed, but the target y is None or has "
                 "only one class. It learns a code for predicting that target."
             )
-        if validation is None and self._needs_validation():
+        if validation is None and self.needs_validation():
             parts = groups.split((1 - _VALIDATION_SHARE, _VALIDATION_SHARE), seed)
         outcomes = number_classes(pd.concat(targets)) if targets else None
 
@@ -211,7 +211,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
     def _encode(self, features: Tensor, noise: Noise) -> Tensor:
         """Scaled rows to codes, on the CPU."""
 
-    def _needs_validation(self) -> bool:
+    def needs_validation(self) -> bool:
         return getattr(self, "threshold", None) is not None
 
     def _check_features(self, X: Any, *, reset: bool) -> np.ndarray:

@@ -3,13 +3,11 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
-import fairviz
 from fairviz.censors import settings
 from fairviz.censors.settings import Setting
 from fairviz.errors import InputError
 
 if TYPE_CHECKING:
-    from fairviz.censors.base import BaseCensor
     from fairviz.data.dataset import Shape
 
 
@@ -34,10 +32,6 @@ class Method:
     @property
     def needs_target(self) -> bool:
         return self.target == "needed"
-
-    def load(self) -> "type[BaseCensor]":
-        censor: type[BaseCensor] = getattr(fairviz, self.class_name)
-        return censor
 
 
 METHODS = {
@@ -164,14 +158,12 @@ METHODS = {
 RECOMMENDED = "noisy-bottleneck"  # for texts and embeddings
 FOR_IMAGES = "latent-flow"
 LEAST_CHANGE = "least-change"  # for a table; not a method, but a choice among these two and none
-_WIDEST_TABLE = 200  # columns; more are an embedding, whose cells nobody reads
 
 
 def recommended(shape: "Shape") -> str:
     if shape.kind == "images":
         return FOR_IMAGES
-    is_table = shape.kind == "table" and shape.n_columns <= _WIDEST_TABLE
-    return LEAST_CHANGE if is_table and not shape.is_embedding else RECOMMENDED
+    return LEAST_CHANGE if shape.has_cells else RECOMMENDED
 
 
 def for_sweep(shape: "Shape") -> str:

@@ -2,15 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from fairviz.censors.base import BaseCensor
-from fairviz.censors.repair.schema import Schema
 from fairviz.errors import InputError
-from fairviz.evaluation.audit import audit
+from fairviz.evaluation.auditing import audit
 
 
 class LeakageScorer:
@@ -69,8 +66,6 @@ class LeakageScorer:
         needs_groups = getattr(censor, "needs_sensitive_features", False)
         groups = {"sensitive_features": sensitive_features} if needs_groups else {}
         codes = censor.transform(X, **groups)
-        if isinstance(codes, pd.DataFrame):  # it may hold labels, dates and missing cells
-            codes = np.c_[np.zeros(len(codes)), Schema.fit(codes).encode(codes)]
         return -audit(codes, sensitive_features, split_by=split_by).leakage
 
     def get_metadata_routing(self) -> MetadataRequest:

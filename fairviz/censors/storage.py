@@ -11,20 +11,25 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+import fairviz
 from fairviz.censors.base import BaseCensor
 from fairviz.censors.bottleneck.code import Code, Swap
 from fairviz.censors.flow.autoencoder import Coder
 from fairviz.censors.flow.field import Field
 from fairviz.censors.flow.gate import Gate
 from fairviz.censors.registry import find_method
+from fairviz.censors.repair.coarsening import Coarsening
 from fairviz.censors.repair.exposure import Bands
 from fairviz.censors.repair.labels import LabelColumn
 from fairviz.censors.repair.lead import Lead
 from fairviz.censors.repair.numbers import NumberColumn
 from fairviz.censors.repair.predictor import Ensemble
+from fairviz.censors.repair.preparation import Preparation
 from fairviz.censors.repair.repairer import Repairer
+from fairviz.censors.repair.rules import Order, Rules
 from fairviz.censors.repair.schema import Schema
 from fairviz.censors.shared.feature_map import FeatureMap
+from fairviz.data.formulas import Formula
 from fairviz.errors import InputError
 from fairviz.evaluation.curve import LeakCurve
 from fairviz.evaluation.report import AuditReport
@@ -32,7 +37,7 @@ from fairviz.moved import with_new_names
 from fairviz.nn.networks import Network, SmoothNetwork
 from fairviz.records import parse
 
-FORMAT = 2
+FORMAT = 3
 # Whoever holds a seed can replay the noise, and a device belongs to one computer.
 _NEVER_STORED = ("noise_seed", "device")
 _PARTS: dict[str, Any] = {
@@ -43,6 +48,11 @@ _PARTS: dict[str, Any] = {
     "number_column": NumberColumn,
     "label_column": LabelColumn,
     "repairer": Repairer,
+    "preparation": Preparation,
+    "rules": Rules,
+    "formula": Formula,
+    "order": Order,
+    "coarsening": Coarsening,
     "ensemble": Ensemble,
     "bands": Bands,
     "lead": Lead,
@@ -60,6 +70,11 @@ class _Header:
     parameters: dict[str, Any]
     fitted: dict[str, dict[str, Any]]
     extras: dict[str, Any]
+
+
+def censor_class(method: str) -> type[BaseCensor]:
+    found: type[BaseCensor] = getattr(fairviz, find_method(method).class_name)
+    return found
 
 
 def stored_parameters(censor: BaseCensor) -> dict[str, Any]:
@@ -106,7 +121,7 @@ def _plain(value: Any) -> Any:
 
 
 def _rebuild(header: _Header, tensors: dict[str, np.ndarray]) -> BaseCensor:
-    censor = find_method(header.method).load()(**header.parameters)
+    censor = censor_class(header.method)(**header.parameters)
     censor.check_settings()
     for name, packed in with_new_names(header.fitted).items():
         setattr(censor, name, _unpack(packed, tensors))

@@ -1,9 +1,7 @@
 """The commands that write a censored table. Each imports what it needs, so --help is quick."""
 
 import json
-import shutil
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -24,10 +22,9 @@ from fairviz.cli.paths import check_paths
 from fairviz.cli.terminal import exit_by_verdict, print_audit, tell, working
 from fairviz.errors import InputError
 from fairviz.evaluation.verdicts import check_threshold
-from fairviz.files import replacing, write_bytes
+from fairviz.files import replacing
 
 if TYPE_CHECKING:
-    from fairviz.data.dataset import Dataset
     from fairviz.data.prepared import Prepared
     from fairviz.runs.spec import RunSpec
 
@@ -72,11 +69,9 @@ def censor(
     not_missing: o.NotMissing = None,
     groups: o.Groups = None,
     text_model: o.TextModel = None,
-    shuffle: Annotated[
-        bool, Option("--shuffle", help="Write the rows in a random order, which hides any sorting.")
-    ] = False,
+    shuffle: o.Shuffle = None,
 ) -> None:
-    """Train a censor and audit it. With --output, the verdict is on what that file holds."""
+    """Train a censor and audit its release. The verdict is on all that --output holds."""
     with working():
         from fairviz.cli.request import Request, assignments, notation
         from fairviz.data.catalog import load
@@ -84,10 +79,10 @@ def censor(
         from fairviz.runs.choosing.choice import choose
         from fairviz.runs.execution.experiment import execute_or_raise
         from fairviz.runs.execution.jobs import default_name
-        from fairviz.runs.release.exporting import Export
+        from fairviz.runs.execution.outlook import settled_form
         from fairviz.runs.release.keys import keep_key
-        from fairviz.runs.reporting.choice_report import choice_report
-        from fairviz.runs.spec import RunSpec
+        from fairviz.runs.result import Result
+        from fairviz.runs.spec import Form, RunSpec
         from fairviz.runs.store import Run
 
         check_paths([Path(source), key, groups], output, model, report)
@@ -101,51 +96,45 @@ def censor(
         dataset = load(data_spec)
         spec = RunSpec.choosing(
             data_spec,
-            method or _default_method(dataset, settings, codes),
+            method or (RECOMMENDED if codes else recommended(dataset.shape)),
             threshold=threshold,
             settings=settings,
             seed=seed,
             thorough=thorough,
             use_target=bool(target) or (needs_target and not data_spec.roles),
+            form=Form(codes, marks_training=mark_training, is_shuffled=shuffle),
         )
         spec.check()
         check_kind(spec.method, dataset.kind, dataset.title)
         data = prepare(data_spec, dataset)
+        settled_form(spec, data)  # it may need the user's word, before anything is stored
         doubts = _doubts(spec, data)
         tell([*data.dataset.notes, *doubts])
         if key and not key.exists():
             tell([f"Making the key {key}. Keep it secret, and give it to `fairviz apply`."])
-        secret = keep_key(key) if key else None
-
-        run = Run.create(spec, default_name(spec))
-        secret = keep_key(run.key_path, secret)
-        if output:  # the run then measures the very rows that are written, which saves an audit
-            data = replace(data, key=secret)
-        execute_or_raise(run, data)
-        choice, cautions = choose(run), []
-        point = choice.chosen.point
-        with ExitStack() as drafts:
-            if model:
-                shutil.copyfile(
-                    run.model_path(point.number), drafts.enter_context(replacing(model))
-                )
-            if output:
-                export = Export(run, point, codes, mark_training=mark_training, shuffled=shuffle)
-                findings = export.write(output, data)
-                choice, cautions = replace(choice, file_audit=findings.audit), findings.cautions
-            if report:
-                write_bytes(report, choice_report(choice).encode())
+        run = Run.create(spec, default_name(spec), keep_key(key) if key else None)
+        fitted = execute_or_raise(run, data)
+        choice = choose(run)
+        result = Result(choice, data, fitted)
+        with ExitStack() as drafts:  # so that a failure leaves none of the three
+            for path, write in ((model, result.save), (report, result.report)):
+                if path:
+                    write(drafts.enter_context(replacing(path)))
+            cautions = result.write(output) if output else []
     account = choice.account
     tell(cautions)
-    remarks = [*account.warnings, *filter(None, [account.caveat])]
     if as_json:
-        extras = {"run": run.id, "method": point.method, "cautions": cautions + remarks + doubts}
-        print(json.dumps(account.to_dict() | extras))
-        tell(remarks)
+        extras = {"run": run.id, "method": choice.chosen.fit.method}
+        print(
+            json.dumps(
+                account.to_dict() | extras | {"cautions": cautions + account.remarks + doubts}
+            )
+        )
+        tell(account.remarks)
     else:
         print_audit(account.report, data.dataset.attribute)
-        print(*filter(None, [account.cost, *remarks, account.advice]), sep="\n")
-    exit_by_verdict(account.report.verdict)
+        print(account.cost, *account.remarks, sep="\n")
+    exit_by_verdict(result.verdict)
 
 
 def apply(
@@ -174,17 +163,11 @@ def apply(
         reader, given = Reader(file, sheet), notation(decimal, dates, not_missing)
         keying: dict[str, Any] = {"id_column": id_column, "key": read_key(key) if key else None}
         if is_album(file):
-            cautions = apply_to_images(load(model), file, output)
+            applied = apply_to_images(load(model), file, output)
         else:
-            cautions = apply_model(load(model), reader, output, given, as_codes=codes, **keying)
-    tell([*cautions, f"Wrote {output}."])
-
-
-def _default_method(dataset: "Dataset", settings: dict[str, Any], wants_codes: bool) -> str:
-    """Codes and the bottleneck's settings still mean the bottleneck, as they always did."""
-    if wants_codes or settings.keys() & METHODS[RECOMMENDED].settings.keys():
-        return RECOMMENDED
-    return recommended(dataset.shape)
+            applied = apply_model(load(model), reader, output, given, as_codes=codes, **keying)
+    tell([*applied.notes, *applied.verdict_lines, f"Wrote {output}."])
+    exit_by_verdict(applied.verdict)
 
 
 def _doubts(spec: "RunSpec", data: "Prepared") -> list[str]:

@@ -40,6 +40,7 @@ def sweep(
     not_missing: o.NotMissing = None,
     groups: o.Groups = None,
     text_model: o.TextModel = None,
+    shuffle: o.Shuffle = None,
 ) -> None:
     """Trace the trade-off between hiding and usefulness, for the app's Threshold page."""
     with working():
@@ -49,13 +50,18 @@ def sweep(
         from fairviz.runs.choosing.limits import limits_table
         from fairviz.runs.execution.batch import run_all
         from fairviz.runs.execution.jobs import default_name
-        from fairviz.runs.spec import RunSpec
+        from fairviz.runs.spec import Form, RunSpec
 
         columns = (protected, target, text, drop, keep, kind, cut, merge, split_by)
         request = Request(notation(decimal, dates, not_missing), *columns)
         data = request.data_spec(source, sheet, groups, text_model)
         spec = RunSpec(
-            data, for_sweep(load(data).shape), seed=seed, use_target=bool(target), sweep=True
+            data,
+            for_sweep(load(data).shape),
+            seed=seed,
+            use_target=bool(target),
+            sweep=True,
+            form=Form(is_shuffled=shuffle),
         )
         (run,) = run_all([(default_name(spec), spec)], scheduler)
         if run.state.error:

@@ -91,6 +91,14 @@ Threshold = Annotated[
 Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="The same seed trains the same censor.")]
 Thorough = Annotated[bool, Option("--thorough", help="Add three slower attackers to the audit.")]
 Codes = Annotated[bool, Option("--codes", help="Write the codes, not the censored table.")]
+Shuffle = Annotated[
+    bool | None,
+    Option(
+        "--shuffle/--keep-order",
+        help="Write the rows in a random order. You are asked if their own gives the group away.",
+        show_default=False,
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 OUTPUT_HELP = "A .csv, .parquet, .npy or .npz file to write. For images, a .zip or a new folder."
 Output = Annotated[Path | None, Option(metavar="FILE", help=OUTPUT_HELP)]

@@ -1,5 +1,6 @@
 """What a data set is, and how one is asked for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,7 +12,9 @@ from fairviz.data.user.roles import Roles
 
 DEFAULT_TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+IN_MEMORY = "a data frame"  # as a source; nothing of it is stored
 ALL_REVIEWS = 25_000
+_WIDEST_TABLE = 200  # columns; more are an embedding
 
 Kind = Literal["images", "text", "table"]
 
@@ -39,6 +42,11 @@ class Shape:
     has_text: bool = False
     is_embedding: bool = False
 
+    @property
+    def has_cells(self) -> bool:
+        """Whether a person would read its columns one by one."""
+        return self.kind == "table" and self.n_columns <= _WIDEST_TABLE and not self.is_embedding
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -65,6 +73,8 @@ class Dataset:
     is_embedding: bool = False  # its columns mean nothing one by one
     notation: Notation = field(default_factory=Notation)  # how its file was read
     column_order: list[str] = field(default_factory=list)  # in the user's file
+    cells: Callable[[str], pd.Series] | None = None  # a column of `features`, as it came
+    row_labels: pd.Series | None = None  # handed over with the rows: file names, or an index
 
     @property
     def shape(self) -> Shape:

@@ -1,15 +1,14 @@
 """A data set split three ways and turned into numbers."""
 
 import hashlib
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from fairviz.data import embedding
 from fairviz.data.catalog import load
-from fairviz.data.dataset import DEFAULT_TEXT_MODEL, Dataset, DataSpec
+from fairviz.data.dataset import DEFAULT_TEXT_MODEL, IN_MEMORY, Dataset, DataSpec
 from fairviz.data.features import Encoding, Text, embed_columns, texts_of
 from fairviz.errors import InputError
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups, number_units
@@ -47,7 +46,7 @@ class Prepared:
     outcomes: np.ndarray | None  # positions in `outcome_names`, with -1 where unknown
     outcome_names: list[str]
     fingerprint: str  # equal for equal rows, groups, outcomes and split
-    key: bytes | None = field(default=None, repr=False)  # of the release that is to be handed over
+    text_model: str = DEFAULT_TEXT_MODEL
 
     @property
     def sample_rows(self) -> np.ndarray:
@@ -62,16 +61,6 @@ class Prepared:
     def text_features(self) -> np.ndarray:
         places = [place for column, place in self.encoding.blocks() if isinstance(column, Text)]
         return np.hstack([self.features[:, :0], *(self.features[:, place] for place in places)])
-
-    @property
-    def keying(self) -> dict[str, Any]:
-        """What ties a noisy censor's draws to `key`. With no id column, row numbers serve."""
-        ids = (
-            np.arange(len(self.features))
-            if self.dataset.ids is None
-            else self.dataset.ids.to_numpy()
-        )
-        return {"ids": ids, "key": self.key} if self.key else {}
 
     def labels(self, rows: np.ndarray | slice) -> pd.DataFrame:
         """The rows' groups, as a censor takes them. A row with none counts as the largest."""
@@ -153,9 +142,11 @@ def prepare(spec: DataSpec, dataset: Dataset | None = None) -> Prepared:
     """Download, embed, split and encode. `dataset` is for a caller that has loaded it already."""
     dataset = dataset or load(spec)
     groups, split = split_rows(dataset, spec)
-    table, cache = dataset.features, embedding.cache_folder(spec.source)
+    table = dataset.features
+    cache = None if spec.source == IN_MEMORY else embedding.cache_folder(spec.source)
     vectors = embed_columns(table, dataset.text_columns, spec.text_model, cache)
-    dataset = replace(dataset, notes=dataset.notes + text_notes(dataset, spec))
+    if cache:
+        dataset = replace(dataset, notes=dataset.notes + text_notes(dataset, spec))
     encoding = Encoding.fit(
         table.iloc[split.training],
         {name: rows[split.training] for name, rows in vectors.items()},
@@ -175,5 +166,13 @@ def prepare(spec: DataSpec, dataset: Dataset | None = None) -> Prepared:
         if part is not None:
             digest.update(np.ascontiguousarray(part).data)
     return Prepared(
-        dataset, groups, split, encoding, features, outcomes, names, digest.hexdigest()[:20]
+        dataset,
+        groups,
+        split,
+        encoding,
+        features,
+        outcomes,
+        names,
+        digest.hexdigest()[:20],
+        spec.text_model,
     )

@@ -20,13 +20,17 @@ from fairviz.data.user.times import with_times_as_text
 from fairviz.errors import InputError
 from fairviz.files import remove_stale_drafts, replacing
 
-FORMATS = (".csv", ".parquet", ".npy", ".npz")
+TYPED_FORMATS = (".parquet", ".npy", ".npz")  # which store numbers as such, and not as text
+FORMATS = (".csv", *TYPED_FORMATS)
 ALBUMS = (".zip", "")  # the second is a folder
 _BLOCK_ROWS = 20_000
 _JPEG_QUALITY = 95
 _MARK = "\ufeff"  # without it, Excel garbles every letter that is not ASCII
 # Signs and digits alone, as in a phone number, can do nothing in a spreadsheet.
-_FORMULA, _HARMLESS = r"\s*[=+@-]|[\t\r]", r"\s*[+-][\d\s().,/%+-]*"
+_FORMULA, _HARMLESS = (
+    r"\s*[=+@-]|[\t\r]",
+    r"\s*[+-](?:[\d\s().,/%+'’€$£¥₹\xa0-]|\de[+-]?\d|EUR|USD|GBP|CHF)*",
+)
 
 
 def check_destination(path: Path, suffixes: tuple[str, ...] = ()) -> None:
@@ -41,10 +45,10 @@ def check_destination(path: Path, suffixes: tuple[str, ...] = ()) -> None:
     remove_stale_drafts(path.parent)
 
 
-def blocks_of(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    for start in range(0, len(table), _BLOCK_ROWS):
-        progress.report(start / len(table))
-        yield table.iloc[start : start + _BLOCK_ROWS]
+def row_blocks(rows: np.ndarray) -> Iterator[np.ndarray]:
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        progress.report(start / len(rows))
+        yield rows[start : start + _BLOCK_ROWS]
 
 
 def write_table(blocks: Iterable[pd.DataFrame], path: Path) -> list[str]:

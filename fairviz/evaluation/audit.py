@@ -1,109 +1,25 @@
 """The audit: fresh adversaries, scored on rows that neither they nor the censor learned from."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.utils import check_array
 
 from fairviz import progress
-from fairviz.alignment import check_row_order, in_column_order
 from fairviz.errors import InputError
 from fairviz.evaluation.attackers import views
-from fairviz.evaluation.attackers.examples import Examples
-from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH, Adversary
-from fairviz.evaluation.contests import Contest, guessing_contests
-from fairviz.evaluation.parallel import side_by_side
+from fairviz.evaluation.attackers.panel import STANDARD, Adversary
+from fairviz.evaluation.contests import Contest
+from fairviz.evaluation.guessing import Fold, guess
+from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.verdicts import check_threshold
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups
 
 _FEW_ROWS = 3_000  # in the smallest group; below this, check whether more rows would help
 _MANY_ROWS = 10_000  # from here on, a fold that learns from a few more rows is no stronger
 # Beyond these an audit samples, and then makes the same check.
 _MOST_SCORED, _MOST_KNOWN, _SAFE_GROUP_ROWS = 30_000, 60_000, 10_000
-
-
-def audit(
-    codes: Any,
-    sensitive_features: Any,
-    *,
-    threshold: float | None = None,
-    known: tuple[Any, ...] | None = None,
-    split_by: Any = None,
-    thorough: bool = False,
-    random_state: int | None = 0,
-) -> AuditReport:
-    """Measure how much of a protected attribute can be recovered from `codes`.
-
-    Parameters
-    ----------
-    codes : array-like of shape (n_rows, n_columns)
-        Rows that the censor was not trained on.
-    sensitive_features : array-like, data frame or dict of columns
-        Each row's group. Several columns form their intersections.
-    threshold : float, optional
-        The highest balanced accuracy allowed to an attacker, from 0.5 to 1.
-    known : tuple, optional
-        ``(codes, groups)``, then `split_by` if any: rows that the attackers learn from but are not
-        scored on. Pass the censor's training rows, since a recipient would have them.
-    split_by : array-like of shape (n_rows,), optional
-        Each row's person, or any unit whose rows are not independent evidence.
-    thorough : bool, default=False
-        Add a random forest, an RBF SVM and a decision tree.
-    random_state : int or None, default=0
-        Fixes the folds and the attackers.
-
-    Returns
-    -------
-    AuditReport
-
-    References
-    ----------
-    .. [1] R. Newcombe, "Interval Estimation for the Difference Between Independent Proportions",
-       1998.
-
-    Examples
-    --------
-    >>> import fairviz, numpy as np
-    >>> rng = np.random.default_rng(0)
-    >>> sex = rng.choice(["female", "male"], 400)
-    >>> height = rng.normal(np.where(sex == "male", 178, 165), 7)
-    >>> fairviz.audit(height, sex, threshold=0.6).verdict
-    'not met'
-    """
-    check_threshold(threshold)
-    check_row_order(codes=codes, sensitive_features=sensitive_features, split_by=split_by)
-    rows = _numbers(codes)
-    n_scored, parts = len(rows), [(sensitive_features, len(rows), split_by)]
-    if known is not None:
-        if len(known) not in (2, 3):
-            raise InputError("Expected known=(codes, groups) or known=(codes, groups, split_by).")
-        known_codes, known_groups, known_units = (*known, None)[:3]
-        check_row_order(known_codes=known_codes, known_groups=known_groups, split_by=known_units)
-        if isinstance(codes, pd.DataFrame):
-            known_codes = in_column_order(known_codes, codes.columns)
-        known_rows = _numbers(known_codes)
-        if known_rows.shape[1] != rows.shape[1]:
-            raise InputError("The known rows must have the same columns as the audited ones.")
-        rows = np.vstack([rows, known_rows])
-        parts.append((known_groups, len(known_rows), known_units))
-    seed = int(np.random.default_rng(random_state).integers(2**31))
-    adversaries = THOROUGH if thorough else STANDARD
-    return measure(rows, Groups.of_parts(parts), n_scored, seed, adversaries).at(threshold)
-
-
-def _numbers(codes: Any) -> np.ndarray:
-    try:
-        rows = check_array(codes, dtype=[np.float64, np.float32], ensure_2d=False)
-    except ValueError as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"The codes must be a table of finite numbers: {cause}") from error
-    return rows.reshape(len(rows), -1)
 
 
 @dataclass(frozen=True)
@@ -121,95 +37,75 @@ class AuditRows:
         return cls(rows, len(some_scored), len(rows) < len(scored) + len(known))
 
 
-@dataclass(frozen=True)
-class Fold:
-    """Rows for an adversary to learn from, and the rows it is then scored on."""
-
-    learn: np.ndarray
-    score: np.ndarray
-
-
-def measure(
-    codes: np.ndarray,
+def attack(
+    reading: Reading,
     groups: Groups,
     n_scored: int,
     seed: int,
     adversaries: Sequence[Adversary] = STANDARD,
     *,
     is_sampled: bool = False,
+    judges_known: bool = False,
 ) -> AuditReport:
     """Audit the first `n_scored` rows. The rest are known to the adversaries.
 
-    `is_sampled` says that more rows exist.
+    `is_sampled` says that more rows exist. With `judges_known`, the known rows are those that a
+    censor was trained on. It can overfit, so they are judged too, and the worse counts.
     """
-    sample = AuditRows.of(groups.index, np.arange(n_scored), np.arange(n_scored, len(codes)), seed)
+    sample = AuditRows.of(
+        groups.index, np.arange(n_scored), np.arange(n_scored, len(reading)), seed
+    )
     if sample.is_sampled and not is_sampled:
-        codes, groups, n_scored = codes[sample.all], groups.take(sample.all), sample.n_scored
-        is_sampled = True
-    scored = _scored_groups(groups, n_scored)
-    known = np.arange(n_scored, len(codes))
+        reading, groups = reading.take(sample.all), groups.take(sample.all)
+        n_scored, is_sampled = sample.n_scored, True
+    groups.take(slice(n_scored)).require_rows(FEWEST_SCORED_ROWS, "to audit")
+    known = np.arange(n_scored, len(reading))
     if len(known):
-        plans = [cross_fit(groups, n_scored, 3, seed), cross_fit(groups, n_scored, 2, seed, known)]
+        best_informed = cross_fit(groups, n_scored, 2, seed, known)
+        plans = [best_informed, cross_fit(groups, n_scored, 3, seed)]
     else:
-        plans = [cross_fit(groups, n_scored, 5 if n_scored < _MANY_ROWS else 3, seed)]
-    few_rows = is_sampled or has_few_rows(plans[-1][0], groups)
-    if few_rows:
-        plans.append([halved(fold, groups, seed) for fold in plans[-1]])
+        best_informed = cross_fit(groups, n_scored, 5 if n_scored < _MANY_ROWS else 3, seed)
+        plans = [best_informed]
+    if judges_known:
+        plans.append(known_folds(groups, n_scored, seed))
+    checks_gain = is_sampled or has_few_rows(best_informed[0], groups)
+    if checks_gain:
+        plans.append([halved(fold, groups, seed) for fold in best_informed])
 
-    view = views.view(codes)
+    view, results = views.view(reading), []
     costs = [sum(len(fold.learn) for fold in plan) for plan in plans]
-    results = []
     for number, plan in enumerate(plans):
         with progress.span(*progress.share(number, costs)):
-            results.append(list(_attack(view, groups, scored, plan, adversaries, seed)))
-    gain = best_score(results[-2]) - best_score(results[-1]) if few_rows else 0.0
-    contests = list(itertools.chain(*results[: -1 if few_rows else None]))
-    return replace(_report(contests, scored), gain=gain)
+            results.append(_contests(view, groups, n_scored, plan, adversaries, seed))
+    gain = best_score(results[0]) - best_score(results.pop()) if checks_gain else 0.0
+    return replace(report_of(list(itertools.chain(*results)), groups, n_scored), gain=gain)
 
 
-def with_training_rows(
-    report: AuditReport,
-    codes: np.ndarray,
-    groups: Groups,
-    seed: int,
-    adversaries: Sequence[Adversary] = STANDARD,
-) -> AuditReport:
-    """Add an audit of the censor's own rows to that of held-out ones. The worse counts.
-
-    A censor can overfit: its own rows may then leak what new rows do not.
-    """
-    trained = measure(codes, groups, len(codes), seed, adversaries)
-    contests = (
-        replace(contest, on_training_rows=True, scored_rows=trained.rows)
-        for contest in trained.contests
-    )
-    return replace(report.including(contests), training_gain=trained.gain)
-
-
-def measure_briefly(
-    codes: np.ndarray,
+def attack_briefly(
+    reading: Reading,
     groups: Groups,
     n_scored: int,
     seed: int,
     adversaries: Sequence[Adversary] = STANDARD,
 ) -> AuditReport:
     """Train each adversary once, on the known rows: enough to steer by, but not for a verdict."""
-    rows = AuditRows.of(groups.index, np.arange(n_scored), np.arange(n_scored, len(codes)), seed)
+    rows = AuditRows.of(groups.index, np.arange(n_scored), np.arange(n_scored, len(reading)), seed)
     plan = [Fold(np.arange(rows.n_scored, len(rows.all)), np.arange(rows.n_scored))]
-    return measure_folds(codes[rows.all], groups.take(rows.all), plan, seed, adversaries)
+    return attack_folds(reading.take(rows.all), groups.take(rows.all), plan, seed, adversaries)
 
 
-def measure_folds(
-    codes: np.ndarray,
+def attack_folds(
+    reading: Reading,
     groups: Groups,
     plan: list[Fold],
     seed: int,
     adversaries: Sequence[Adversary] = STANDARD,
 ) -> AuditReport:
     """One round of attack. The folds' scored rows are the first rows."""
-    scored = _scored_groups(groups, sum(len(fold.score) for fold in plan))
-    contests = _attack(views.view(codes), groups, scored, plan, adversaries, seed)
-    return _report(list(contests), scored)
+    n_scored = sum(len(fold.score) for fold in plan)
+    groups.take(slice(n_scored)).require_rows(FEWEST_SCORED_ROWS, "to audit")
+    contests = _contests(views.view(reading), groups, n_scored, plan, adversaries, seed)
+    return report_of(contests, groups, n_scored)
 
 
 def cross_fit(
@@ -222,27 +118,37 @@ def cross_fit(
         learn = np.concatenate([*parts[:number], *parts[number + 1 :]])
         if known is not None:
             learn = np.r_[learn, known]
-        if groups.units is not None:  # a scored person may be among the known rows too
-            learn = learn[~np.isin(groups.units[learn], groups.units[part])]
-            if not groups.take(learn).counts.all():
-                raise InputError(
-                    "The rows are split by a column with too few different values to audit every "
-                    "group. Split by a finer one, or add rows."
-                )
         if len(part):
-            folds.append(Fold(learn, part))
+            folds.append(_fold(learn, part, groups))
     return folds
 
 
-def _scored_groups(groups: Groups, n_scored: int) -> Groups:
-    scored = groups.take(slice(n_scored))
-    scored.require_rows(FEWEST_SCORED_ROWS, "to audit")
-    return scored
+def known_folds(groups: Groups, n_scored: int, seed: int) -> list[Fold]:
+    """The known rows, each scored by adversaries that learn from all the other rows.
+
+    Where they are many, a third of them is evidence enough.
+    """
+    known, everyone = groups.take(slice(n_scored, None)), np.arange(len(groups.index))
+    is_large = known.independent_counts.min() >= _FEW_ROWS
+    parts = known.split((1, 2), seed)[:1] if is_large else known.split((1, 1), seed)
+    scored = (n_scored + part for part in parts if len(part))
+    return [_fold(np.setdiff1d(everyone, rows), rows, groups) for rows in scored]
 
 
-def _report(contests: list[Contest], scored: Groups) -> AuditReport:
-    n_rows = len(scored.index)
-    return AuditReport(contests, n_rows, float(scored.counts.max() / n_rows))
+def _fold(learn: np.ndarray, score: np.ndarray, groups: Groups) -> Fold:
+    if groups.units is not None:  # a scored person may be among the known rows too
+        learn = learn[~np.isin(groups.units[learn], groups.units[score])]
+        if not groups.take(learn).counts.all():
+            raise InputError(
+                "The rows are split by a column with too few different values to audit every "
+                "group. Split by a finer one, or add rows."
+            )
+    return Fold(learn, score)
+
+
+def report_of(contests: list[Contest], groups: Groups, n_scored: int) -> AuditReport:
+    majority = groups.take(slice(n_scored)).counts.max() / n_scored
+    return AuditReport(contests, n_scored, float(majority))
 
 
 def _sample(index: np.ndarray, most: int, seed: int) -> np.ndarray:
@@ -266,50 +172,19 @@ def halved(fold: Fold, groups: Groups, seed: int) -> Fold:
     return Fold(fold.learn[half], fold.score)
 
 
-def _attack(
+def _contests(
     view: views.View,
     groups: Groups,
-    scored: Groups,
+    n_held_out: int,
     plan: list[Fold],
     adversaries: Sequence[Adversary],
     seed: int,
-) -> Iterator[Contest]:
-    likelihoods, learned = guess(view, groups, plan, adversaries, seed), plan[0].learn
-    used_known = bool(learned.max() >= len(scored.index))
-    for adversary, likelihood in zip(adversaries, likelihoods, strict=True):
-        n_learned = adversary.rows_used(len(learned))
-        yield from guessing_contests(adversary.name, n_learned, used_known, likelihood, scored)
-
-
-def guess(
-    view: views.View, groups: Groups, plan: list[Fold], adversaries: Sequence[Adversary], seed: int
-) -> np.ndarray:
-    """(adversaries, rows up to the last that is scored, groups) of likelihoods."""
-    products = []
-    for fold in plan:
-        distinct = fold.learn
-        if groups.units is not None:  # a person's repeats would make chance look significant
-            distinct = fold.learn[np.unique(groups.units[fold.learn], return_index=True)[1]]
-        products.append(views.Products.telling(view.standard[distinct], groups.index[distinct]))
-
-    def attack(position: int, adversary: Adversary) -> np.ndarray:
-        fold, known = plan[position], groups.take(plan[position].learn)
-        learned, scored = (
-            view.white[rows]
-            if adversary.whitened
-            else products[position].added_to(view.standard[rows])
-            for rows in (fold.learn, fold.score)
-        )
-        examples = Examples(learned, known.index, known.units)
-        return adversary.likelihoods(examples, scored, seed + position)
-
-    rounds = list(itertools.product(range(len(plan)), range(len(adversaries))))
-    answers = side_by_side(
-        [partial(attack, position, adversaries[number]) for position, number in rounds],
-        [adversaries[number].cost for _, number in rounds],
-    )
-    n_rows = 1 + max(fold.score.max() for fold in plan)
-    likelihoods = np.empty((len(adversaries), n_rows, groups.n_groups))
-    for (position, number), answer in zip(rounds, answers, strict=True):
-        likelihoods[number, plan[position].score] = answer
-    return likelihoods
+) -> list[Contest]:
+    rows = np.concatenate([fold.score for fold in plan])
+    scored, is_known = groups.take(rows), bool(rows.min() >= n_held_out)
+    used_known = bool(plan[0].learn.max() >= n_held_out)
+    return [
+        contest
+        for guesses in guess(view, groups, plan, adversaries, seed)
+        for contest in guesses.contests(guesses.likelihoods, scored, used_known, is_known)
+    ]

@@ -27,6 +27,7 @@ class Contest:
     design_effect: float = 1.0  # above 1 where rows of one person stand or fall together
     on_training_rows: bool = False  # the scored rows are ones that the censor learned from
     scored_rows: int | None = None  # of all groups, if not the report's own number
+    clue: str = ""  # what an attacker that reads the cells went by
 
     @property
     def is_reversed(self) -> bool:

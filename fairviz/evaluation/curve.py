@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairviz.evaluation.report import DOUBLINGS, AuditReport
+from fairviz.evaluation.judgement import DOUBLINGS
+from fairviz.evaluation.report import AuditReport
 
 STRENGTHS = np.linspace(0, 1, 101)
 

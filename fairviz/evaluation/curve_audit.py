@@ -1,25 +1,61 @@
 """Audits of every strength at once, by attackers trained at a few."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from fairviz import progress
 from fairviz.evaluation.attackers import views
-from fairviz.evaluation.attackers.panel import LOGISTIC, NETWORK, STANDARD, TREES, Adversary
-from fairviz.evaluation.audit import Fold, best_score, cross_fit, guess, halved, has_few_rows
-from fairviz.evaluation.contests import Contest, guessing_contests
+from fairviz.evaluation.attackers.panel import (
+    LOGISTIC,
+    LOOKUP,
+    NETWORK,
+    READER,
+    STANDARD,
+    TREES,
+    Adversary,
+)
+from fairviz.evaluation.audit import (
+    best_score,
+    cross_fit,
+    halved,
+    has_few_rows,
+    known_folds,
+    report_of,
+)
+from fairviz.evaluation.contests import Contest
 from fairviz.evaluation.curve import STRENGTHS, LeakCurve, Versions
-from fairviz.evaluation.report import DOUBLINGS, AuditReport
+from fairviz.evaluation.guessing import Fold, Guesses, guess
+from fairviz.evaluation.judgement import DOUBLINGS
+from fairviz.evaluation.reading import Reading
+from fairviz.evaluation.report import AuditReport
 from fairviz.groups import Groups
 
 # What is left at a strength is mostly in the rows not yet changed, which any attacker knows. The
 # whole panel is needed only near the end, for what the censor itself missed.
 _MIDDLE, _NEAR_THE_END = 0.6, 0.88
-_ENDS = (0.0, _NEAR_THE_END)
-_STEERING = {0.0: (LOGISTIC, TREES), _MIDDLE: (TREES,), _NEAR_THE_END: STANDARD}
+_TREES = (TREES, READER, LOOKUP)
+_STEERING = {0.0: (LOGISTIC, *_TREES), _MIDDLE: _TREES, _NEAR_THE_END: STANDARD}
 _MANY_ROWS = 8_000  # from here on, two folds will do
+
+
+@dataclass(frozen=True)
+class BothVersions:
+    reading: Reading  # of every row as it is before, and then of every row as it is after
+    levels: np.ndarray
+
+    @classmethod
+    def of(cls, codes: Versions) -> "BothVersions":
+        return cls(Reading(np.vstack([codes.before, codes.after])), codes.levels)
+
+
+@dataclass(frozen=True)
+class StrengthAudit:
+    reports: list[AuditReport]  # at each of `STRENGTHS`
+    unchanged: AuditReport  # at strength 0 on all rows alike, for a censor that then does nothing
 
 
 @dataclass(frozen=True)
@@ -34,88 +70,141 @@ class _Attack:
         return n_rows * sum(adversary.cost for adversary in self.adversaries)
 
 
-def cross_fitted_curve(versions: Versions, groups: Groups, seed: int) -> LeakCurve:
+@dataclass(frozen=True)
+class _Answers:
+    """One attack's, on both versions of the rows that it scores."""
+
+    rows: np.ndarray
+    guesses: list[tuple[Guesses, Versions]]
+    groups: Groups
+    n_held_out: int
+    used_known: bool
+
+    def contests(self, strength: float) -> list[Contest]:
+        """The held-out rows, and apart from them any that the censor was trained on."""
+        found = []
+        for is_known, part, scored in self._parts:
+            for guesses, both in self.guesses:
+                answers = both.take(part).at(strength)
+                found += guesses.contests(answers, scored, self.used_known, is_known)
+        return found
+
+    def pooled_contests(self) -> list[Contest]:
+        scored = self.groups.take(self.rows)
+        return [
+            c for g, both in self.guesses for c in g.contests(both.before, scored, False, False)
+        ]
+
+    @cached_property
+    def _parts(self) -> list[tuple[bool, slice, Groups]]:
+        n_first = int((self.rows < self.n_held_out).sum())
+        parts = {False: slice(n_first), True: slice(n_first, None)}
+        scored = ((known, part, self.groups.take(self.rows[part])) for known, part in parts.items())
+        return [each for each in scored if len(each[2].index)]
+
+
+def cross_fitted_curve(versions: BothVersions, groups: Groups, seed: int) -> LeakCurve:
     """To steer by. Every row is scored."""
     n_rows = len(groups.index)
     plan = cross_fit(groups, n_rows, 2 if n_rows >= _MANY_ROWS else 4, seed)
     attacks = [_Attack(strength, plan, panel) for strength, panel in _STEERING.items()]
-    return LeakCurve.of(_reports(_contests(versions, groups, attacks, seed), groups, n_rows))
+    return _curve(_answers(versions, groups, n_rows, attacks, seed))
 
 
-def brief_curve(versions: Versions, groups: Groups, n_scored: int, seed: int) -> LeakCurve:
+def brief_curve(versions: BothVersions, groups: Groups, n_scored: int, seed: int) -> LeakCurve:
     """To steer by. The first rows are scored, by adversaries that learn from the rest."""
     plan = [_from_known(groups, n_scored)]
     attacks = [_Attack(0.0, plan, (NETWORK,)), _Attack(_NEAR_THE_END, plan, STANDARD)]
-    return LeakCurve.of(_reports(_contests(versions, groups, attacks, seed), groups, n_scored))
+    return _curve(_answers(versions, groups, n_scored, attacks, seed))
 
 
-def audit_strengths(
-    versions: Versions,
+def attack_strengths(
+    versions: BothVersions,
     groups: Groups,
     n_scored: int,
     seed: int,
     adversaries: Sequence[Adversary],
     *,
     is_sampled: bool,
-) -> list[AuditReport]:
-    """For a verdict at each of `STRENGTHS`. The arguments are those of `audit.measure`."""
-    known = _from_known(groups, n_scored)
+) -> StrengthAudit:
+    """For a verdict at every strength. The rows after the first are the censor's own."""
+    held_out = _from_known(groups, n_scored)
+    everyone, is_small = (
+        [held_out, *known_folds(groups, n_scored, seed)],
+        has_few_rows(held_out, groups),
+    )
     attacks = [
-        _Attack(_MIDDLE, [known], (TREES,)),
+        _Attack(0.0, everyone if is_small else [held_out], adversaries),
+        _Attack(_NEAR_THE_END, everyone, adversaries),
         _Attack(_NEAR_THE_END, cross_fit(groups, n_scored, 3, seed), adversaries),
-        *(_Attack(strength, [known], adversaries) for strength in _ENDS),
+        _Attack(_MIDDLE, [held_out], _TREES),
     ]
-    if not (is_sampled or has_few_rows(known, groups)):
-        return _reports(_contests(versions, groups, attacks, seed), groups, n_scored)
+    half = [halved(held_out, groups, seed)]
+    halves = [replace(each, plan=half) for each in attacks[:2] if is_small or is_sampled]
+    answers = _answers(versions, groups, n_scored, attacks + halves, seed)
+    answers, with_half = answers[: len(attacks)], answers[len(attacks) :]
 
-    halves = [_Attack(strength, [halved(known, groups, seed)], adversaries) for strength in _ENDS]
-    found = _contests(versions, groups, attacks + halves, seed)
-    whole, half = _best_scores(found[: len(attacks)]), _best_scores(found[len(attacks) :])
-    reports = _reports(found[: len(attacks)], groups, n_scored)
+    reports = []
+    for strength in STRENGTHS:
+        progress.report(1)
+        contests = [each.contests(strength) for each in answers]
+        gain = _gain(contests, [each.contests(strength) for each in with_half])
+        report = report_of(list(itertools.chain(*contests)), groups, n_scored)
+        reports.append(replace(report, gain=gain))
+
+    scored = groups.take(answers[0].rows)
+    unchanged = report_of(answers[0].pooled_contests(), scored, len(scored.index))
+    gain = reports[0].gain if reports[0].is_improving else 0.0
+    return StrengthAudit(reports, replace(unchanged, gain=gain))
+
+
+def _gain(contests: list[list[Contest]], with_half: list[list[Contest]]) -> float:
+    """On the held-out rows. The first attacks were made again, with half of the rows."""
+    if not with_half:
+        return 0.0
+    whole = np.array([best_score([c for c in own if not c.on_training_rows]) for own in contests])
+    repeated, half = whole[: len(with_half)], np.array(list(map(best_score, with_half)))
     # An attack that is behind the best must first catch up with it.
-    reach = whole[-len(_ENDS) :] + DOUBLINGS * (whole[-len(_ENDS) :] - half)
-    gains = (reach.max(axis=0) - whole.max(axis=0)) / DOUBLINGS
-    return [replace(each, gain=float(gain)) for each, gain in zip(reports, gains, strict=True)]
-
-
-def _best_scores(found: list[list[list[Contest]]]) -> np.ndarray:
-    """(attacks, strengths)."""
-    return np.array([[best_score(contests) for contests in each] for each in found])
+    reach = repeated + DOUBLINGS * (repeated - half)
+    return float((reach.max() - whole.max()) / DOUBLINGS)
 
 
 def _from_known(groups: Groups, n_scored: int) -> Fold:
     return Fold(np.arange(n_scored, len(groups.index)), np.arange(n_scored))
 
 
-def _contests(
-    versions: Versions, groups: Groups, attacks: list[_Attack], seed: int
-) -> list[list[list[Contest]]]:
-    """For each attack, and within it for each strength."""
+def _answers(
+    versions: BothVersions, groups: Groups, n_held_out: int, attacks: list[_Attack], seed: int
+) -> list[_Answers]:
     n_rows, twice = len(groups.index), groups.followed_by(groups)
-    view, found = views.view(np.vstack([versions.before, versions.after])), []
+    view, found = views.view(versions.reading), []
     for number, attack in enumerate(attacks):
         is_changed = versions.levels < attack.strength
         plan = [
-            Fold(f.learn + n_rows * is_changed[f.learn], np.r_[f.score, f.score + n_rows])
-            for f in attack.plan
+            Fold(
+                fold.learn + n_rows * is_changed[fold.learn], np.r_[fold.score, fold.score + n_rows]
+            )
+            for fold in attack.plan
         ]
         with progress.span(*progress.share(number, [each.cost for each in attacks])):
-            likelihoods = guess(view, twice, plan, attack.adversaries, seed)
-        n_scored, learned = sum(len(fold.score) for fold in attack.plan), attack.plan[0].learn
-        scored, used_known = groups.take(slice(n_scored)), bool(learned.max() >= n_scored)
-        contests: list[list[Contest]] = [[] for _ in STRENGTHS]
-        for adversary, answers in zip(attack.adversaries, likelihoods, strict=True):
-            both = Versions(answers[:n_scored], answers[n_rows:], versions.levels[:n_scored])
-            facts = adversary.name, adversary.rows_used(len(learned)), used_known
-            for own, strength in zip(contests, STRENGTHS, strict=True):
-                own += guessing_contests(*facts, both.at(strength), scored)
-        found.append(contests)
+            guesses = guess(view, twice, plan, attack.adversaries, seed)
+        asked = np.concatenate([fold.score for fold in plan])
+        rows, is_after = asked[asked < n_rows], asked >= n_rows
+        pairs = [
+            (
+                each,
+                Versions(
+                    each.likelihoods[~is_after], each.likelihoods[is_after], versions.levels[rows]
+                ),
+            )
+            for each in guesses
+        ]
+        used_known = bool(attack.plan[0].learn.max() >= n_held_out)
+        found.append(_Answers(rows, pairs, groups, n_held_out, used_known))
     return found
 
 
-def _reports(found: list[list[list[Contest]]], groups: Groups, n_scored: int) -> list[AuditReport]:
-    majority = float(groups.take(slice(n_scored)).counts.max() / n_scored)
-    return [
-        AuditReport([contest for part in parts for contest in part], n_scored, majority)
-        for parts in zip(*found, strict=True)
-    ]
+def _curve(answers: list[_Answers]) -> LeakCurve:
+    groups, n_scored = answers[0].groups, answers[0].n_held_out
+    contests = ([c for each in answers for c in each.contests(strength)] for strength in STRENGTHS)
+    return LeakCurve.of([report_of(each, groups, n_scored) for each in contests])

@@ -6,6 +6,8 @@ import numpy as np
 
 from fairviz.evaluation.attackers.examples import Examples, Predictor
 
+_DATA_BESIDE_TASK = 0.03  # what all the data is worth, in AUC or R²
+
 
 @dataclass(frozen=True)
 class TaskFigures:
@@ -21,6 +23,14 @@ class TaskFigures:
     def quality(self) -> float:
         """R² or else AUC, since accuracy hides the cost when one outcome is rare."""
         return (self.auc or self.accuracy) if self.r2 is None else self.r2
+
+
+def usefulness(task_quality: float | None, share_left: float) -> float:
+    """The one measure of “more useful”: the task's quality, or else the share of the data left.
+
+    Beside a task, the data that is left settles a near tie.
+    """
+    return share_left if task_quality is None else task_quality + _DATA_BESIDE_TASK * share_left
 
 
 def variance_kept(original: np.ndarray, restored: np.ndarray) -> float:
@@ -68,37 +78,53 @@ def classical_accuracies(
     """Task accuracy of the noise-module paper's four classifiers, given (codes, outcomes)."""
     from fairviz.evaluation.attackers.panel import CLASSICAL, LOGISTIC
     from fairviz.evaluation.attackers.views import view
+    from fairviz.evaluation.reading import Reading
 
     # A class needs a few rows for the SVM to calibrate itself.
     usable = np.bincount(known[1])[known[1]] >= 5
     codes, (seen, labels) = known[0][usable], np.unique(known[1][usable], return_inverse=True)
     if len(seen) < 2:
         return {}
-    columns, shares = view(np.vstack([codes, scored[0]])), np.bincount(labels) / len(labels)
+    columns, shares = (
+        view(Reading(np.vstack([codes, scored[0]]))),
+        np.bincount(labels) / len(labels),
+    )
     accuracies = {}
     for model in (LOGISTIC, *CLASSICAL):
-        rows = columns.white if model.whitened else columns.standard
+        rows = columns.white if model.sees == "white" else columns.standard
         likelihoods = model.likelihoods(Examples(rows[: len(codes)], labels), rows[len(codes) :], 0)
         accuracies[model.name] = float(np.mean(seen[(likelihoods * shares).argmax(1)] == scored[1]))
     return accuracies
 
 
 def task_figures(scores: np.ndarray, outcomes: np.ndarray, groups: np.ndarray) -> TaskFigures:
-    """Judge (rows, outcomes) probabilities. With many outcomes, a gap is the worst of any."""
-    predicted, present = scores.argmax(axis=1), np.unique(outcomes)
-    parity, odds = [], []
-    for outcome in present:
-        chosen, deserving = predicted == outcome, outcomes == outcome
-        parity.append(_gap(chosen, groups))
-        odds += [_gap(chosen[rows], groups[rows]) for rows in (deserving, ~deserving)]
-    aucs = [_auc(scores[:, o], outcomes == o) for o in present if len(present) > 1]
+    """Judge (rows, outcomes) scores. An outcome is -1 where unknown.
+
+    The gaps are those of approving as many as have an outcome. Of many, the worst counts.
+    """
+    is_known = outcomes >= 0
+    present = np.unique(outcomes[is_known])
+    parity, odds, aucs = [], [], []
+    for outcome in present[-1:] if scores.shape[1] == 2 else present:
+        approved = approval_chances(scores[:, outcome], usual_rate(outcomes, outcome))
+        parity.append(_gap(approved, groups))
+        for rows in (outcomes == outcome, is_known & (outcomes != outcome)):
+            odds.append(_gap(approved[rows], groups[rows]))
+        if len(present) > 1:
+            aucs.append(_auc(scores[is_known, outcome], outcomes[is_known] == outcome))
     return TaskFigures(
-        accuracy=float(np.mean(predicted == outcomes)),
+        accuracy=float(np.mean(scores[is_known].argmax(axis=1) == outcomes[is_known])),
         auc=float(np.mean(aucs)) if aucs else None,
-        majority=float(np.bincount(outcomes).max() / len(outcomes)),
+        majority=float(np.bincount(outcomes[is_known]).max() / is_known.sum()),
         parity_gap=max(parity),
         odds_gap=max(odds),
     )
+
+
+def usual_rate(outcomes: np.ndarray, outcome: int) -> float:
+    """The share of people who have this outcome, in the whole hundredths that a page offers."""
+    share = np.mean(outcomes[outcomes >= 0] == outcome)
+    return float(np.clip(round(share, 2), 0.01, 0.99))
 
 
 def _gap(chosen: np.ndarray, groups: np.ndarray) -> float:

@@ -1,13 +1,10 @@
 """An audit in plain sentences, all in one unit: right guesses in 100."""
 
 import math
-from typing import TYPE_CHECKING
 
+from fairviz.evaluation.judgement import Judgement
 from fairviz.evaluation.verdicts import INCONCLUSIVE, MET, NOT_MET
 from fairviz.groups import JOINER
-
-if TYPE_CHECKING:
-    from fairviz.evaluation.report import AuditReport
 
 VERDICT_WORDS = {MET: "met", NOT_MET: "not met", INCONCLUSIVE: "not proven"}
 _MOST_TIMES_THE_ROWS = 20  # beyond this, a count of rows is more precise than the evidence
@@ -22,11 +19,16 @@ def limit_in_100(threshold: float) -> str:
     return f"{math.ceil(round(200 * threshold, 6)) / 2:g}"
 
 
-def range_in_100(report: "AuditReport") -> str:
+def range_in_100(report: Judgement) -> str:
     return f"{report.lower * 100:.1f} to {report.upper * 100:.1f}"
 
 
-def headline(report: "AuditReport", attribute: str) -> str:
+def headline(report: Judgement, attribute: str) -> str:
+    clue = f" Its best clue is “{report.clue}”." if report.clue and report.verdict != MET else ""
+    return _verdict(report, attribute) + clue
+
+
+def _verdict(report: Judgement, attribute: str) -> str:
     where = " in the rows that the censor was trained on" if report.best.on_training_rows else ""
     found = (
         f"best attacker guesses {attribute} right {report.leakage * 100:.0f} times in 100{where}, "
@@ -40,7 +42,7 @@ def headline(report: "AuditReport", attribute: str) -> str:
     return f"{verdict}: our {found}, but {_doubt(report, report.threshold)}. {_outlook(report)}"
 
 
-def _doubt(report: "AuditReport", threshold: float) -> str:
+def _doubt(report: Judgement, threshold: float) -> str:
     if report.upper > threshold:
         return f"the true figure could be {range_in_100(report)}"
     if report.certificate is not None:
@@ -49,7 +51,7 @@ def _doubt(report: "AuditReport", threshold: float) -> str:
     return f"the attackers {cause}, and better ones might reach {report.lowest_met * 100:.1f}"
 
 
-def _outlook(report: "AuditReport") -> str:
+def _outlook(report: Judgement) -> str:
     needed = report.rows_needed or 0
     if needed > _MOST_TIMES_THE_ROWS * report.rows:
         return "It is so close to the limit that more rows are unlikely to settle it either way."
@@ -59,7 +61,7 @@ def _outlook(report: "AuditReport") -> str:
     )
 
 
-def attribute_lines(report: "AuditReport") -> list[str]:
+def attribute_lines(report: Judgement) -> list[str]:
     """With several protected columns, a line for each and one for their combinations."""
     parts = report.by_attribute()
     if len(parts) < 2:
@@ -73,11 +75,3 @@ def attribute_lines(report: "AuditReport") -> list[str]:
         verdict = f", {VERDICT_WORDS[part.verdict]}" if part.verdict else ""
         lines.append(f"{name}: {part.leakage * 100:.1f} in 100 ({range_in_100(part)}){verdict}.")
     return lines
-
-
-def guarantee(certificate: float) -> str:
-    gap = math.ceil(certificate * 1000) / 10
-    return (
-        "Certificate: with 95% confidence, any model built on these cells alone approves the "
-        f"groups at rates at most {gap:g} points apart. Their error rates may differ by more."
-    )

@@ -1,18 +1,18 @@
 """What a run measured, as it is stored."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from fairviz.data.dataset import Kind
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.task import TaskFigures
+from fairviz.evaluation.task import TaskFigures, usefulness
 
 if TYPE_CHECKING:
     from fairviz.data.prepared import Prepared
 
+Aim = Literal["task", "detail"]  # what makes a censored result useful
 
 RESULT, LEFT_ALONE = "Result", "Left alone"  # labels; the second of one that changes nothing
 
@@ -34,9 +34,10 @@ class DataSummary:
     id_column: str | None = None
     carried: list[str] = field(default_factory=list)
     image_shape: tuple[int, ...] = (28, 28, 1)  # at first, all images were digits
+    is_shuffled: bool = False
 
     @classmethod
-    def of(cls, data: "Prepared") -> "DataSummary":
+    def of(cls, data: "Prepared", is_shuffled: bool) -> "DataSummary":
         dataset, parts = data.dataset, vars(data.split)
         return cls(
             fingerprint=data.fingerprint,
@@ -54,6 +55,7 @@ class DataSummary:
             id_column=None if dataset.ids is None else str(dataset.ids.name),
             carried=list(dataset.carried),
             image_shape=dataset.image_shape,
+            is_shuffled=is_shuffled,
         )
 
     def rows(self, part: str) -> int:
@@ -67,10 +69,11 @@ class Changes:
     columns: dict[str, float]  # the share that changed, of each column that is still there
     rows: float  # the share with any changed cell
     dropped: list[str]
+    coarsened: dict[str, str] = field(default_factory=dict)  # what was done to a whole column
 
     @classmethod
-    def of(cls, differs: pd.DataFrame, dropped: list[str]) -> "Changes":
-        return cls(differs.mean().to_dict(), float(differs.any(axis=1).mean()), dropped)
+    def of(cls, differs: pd.DataFrame, dropped: list[str], coarsened: dict[str, str]) -> "Changes":
+        return cls(differs.mean().to_dict(), float(differs.any(axis=1).mean()), dropped, coarsened)
 
     @property
     def cells(self) -> float:
@@ -82,36 +85,40 @@ class Changes:
         return (1 - self.cells) * len(self.columns) / max(1, len(self.columns) + len(self.dropped))
 
 
-def cells_differ(before: pd.Series, after: pd.Series) -> np.ndarray:
-    old, new = (values.to_numpy(object, na_value=None) for values in (before, after))
-    differs: np.ndarray = old != new
-    return differs
+@dataclass(frozen=True, kw_only=True)
+class Costs:
+    """What one part of the rows is still good for."""
 
-
-@dataclass(frozen=True)
-class Figures:
-    """Of one code, on one part of the rows."""
-
-    audit: AuditReport
-    kept: float | None
+    kept: float | None  # the share of the variance
     task: TaskFigures | None
     changes: Changes | None = None  # if the censor returns the table itself
 
+    @property
+    def share_left(self) -> float | None:
+        return self.changes.cells_left if self.changes else self.kept
+
+    def usefulness(self, aim: Aim) -> float:
+        quality = self.task.quality if self.task and aim == "task" else None
+        return usefulness(quality, self.share_left or 0.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figures(Costs):
+    audit: AuditReport
+
+    @classmethod
+    def of(cls, audit: AuditReport, costs: Costs) -> "Figures":
+        return cls(audit=audit, kept=costs.kept, task=costs.task, changes=costs.changes)
+
 
 @dataclass(frozen=True)
-class Point:
+class Fit:
     """One fitted censor of a run, such as a stage."""
 
     number: int
     method: str
     label: str
-    validation: Figures | None
-    test: Figures
+    validation: Costs | None  # which a pick among fits goes by
+    test: Figures  # at full strength, if it has a slider
     parameters: dict[str, Any] = field(default_factory=dict)  # of the censor
-    is_the_release: bool = False  # `test` was measured on the very table that is downloaded
-    step: int | None = None  # of its strength, if it is a position of a slider
-
-    @property
-    def name(self) -> str:
-        """For files that are made from it."""
-        return str(self.number) if self.step is None else f"{self.number}@{self.step}"
+    has_slider: bool = False

@@ -1,52 +1,79 @@
 """One fit's figures at every limit, stored so that moving the slider needs no model."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from fairviz.evaluation.curve import STRENGTHS, LeakCurve, Versions
 from fairviz.evaluation.task import TaskFigures
-from fairviz.runs.results import LEFT_ALONE, RESULT, Changes, Figures, Point
+from fairviz.runs.results import Changes, Costs, Figures
 
 LIMITS = [half_points / 200 for half_points in range(100, 201)]
 TASK_STRENGTHS = (0.0, 0.6, 1.0)  # task models learn at these, and are blended in between
 
 
-@dataclass(frozen=True)
-class FigureCurve:
-    """The figures of one part of the rows, at each of `STRENGTHS`."""
+_AS_GOOD = 0.005  # of leakage; no more rows are changed for less
 
-    leaks: LeakCurve
-    kept: list[float]
+
+@dataclass(frozen=True, kw_only=True)
+class CostCurve:
+    """Of one part of the rows, at each of `STRENGTHS`."""
+
+    kept: list[float | None]
     tasks: list[TaskFigures | None]
     changes: list[Changes | None]
 
-    def at(self, step: int) -> Figures:
-        audit = self.leaks.report(STRENGTHS[step])
-        return Figures(audit, self.kept[step], self.tasks[step], self.changes[step])
+    def at(self, step: int) -> Costs:
+        return Costs(kept=self.kept[step], task=self.tasks[step], changes=self.changes[step])
+
+
+@dataclass(frozen=True, kw_only=True)
+class FigureCurve(CostCurve):
+    leaks: LeakCurve
 
 
 @dataclass(frozen=True)
 class Slider:
-    steps: list[int]  # the strength for each of `LIMITS`, chosen without the test rows
-    validation: FigureCurve
+    """A step is a place among `STRENGTHS`."""
+
+    validation: CostCurve
     test: FigureCurve
     starts_untouched: bool  # strength 0 is the data as it was
+    untouched: Figures | None = None  # those of strength 0, if they were measured apart
+    steps: list[int] = field(default_factory=list)  # in format 2, the one for each of `LIMITS`
 
-    def step_for(self, limit: float) -> int:
-        return self.steps[math.floor(round(200 * limit, 6)) - 100]
+    def figures(self, step: int) -> Figures:
+        if self.untouched and not step:
+            return self.untouched
+        return Figures.of(self.test.leaks.report(STRENGTHS[step]), self.test.at(step))
 
-    def position(self, point: Point, step: int, limit: float | None = None) -> Point:
-        """The stored point, at another strength."""
-        return replace(
-            point,
-            label=LEFT_ALONE if self.starts_untouched and not step else RESULT,
-            validation=self.validation.at(step),
-            test=self.test.at(step),
-            parameters=point.parameters | ({"threshold": limit} if limit else {}),
-            step=step,
-        )
+    def step_for(self, limit: float, choices: int = 1) -> int:
+        """The least that proves the limit, or else the least that comes as near as any.
+
+        A step counts only if every greater one proves the limit too. That is a test in a fixed
+        order, so it is sound to choose on the judged rows, and a looser limit is never lost.
+        """
+        lowest = self._lowest_met(choices)
+        reach = np.maximum.accumulate(lowest[::-1])[::-1]
+        if self.starts_untouched:  # doing nothing is judged by itself
+            reach[0] = lowest[0]
+        if self.steps:  # a file that was handed over stays the same file
+            stored = self.steps[math.floor(round(200 * limit, 6)) - 100]
+            if reach[stored] <= limit or reach.min() > limit:
+                return stored
+        return int(np.argmax(reach <= (limit if reach.min() <= limit else reach.min() + _AS_GOOD)))
+
+    def _lowest_met(self, choices: int) -> np.ndarray:
+        if choices not in self._known:
+            reports = (self.figures(step).audit for step in range(len(STRENGTHS)))
+            self._known[choices] = np.array([each.at(None, choices).lowest_met for each in reports])
+        return self._known[choices]
+
+    @cached_property
+    def _known(self) -> dict[int, np.ndarray]:
+        return {}
 
 
 def blended_scores(scores: np.ndarray, levels: np.ndarray, strength: float) -> np.ndarray:
@@ -57,7 +84,7 @@ def blended_scores(scores: np.ndarray, levels: np.ndarray, strength: float) -> n
 
 
 def arrays_at(stored: dict[str, np.ndarray], step: int) -> dict[str, np.ndarray]:
-    """A slider's arrays, which hold both versions of each row, like those of any other point."""
+    """A slider's arrays, which hold both versions of each row, like those of any other fit."""
     strength, arrays = STRENGTHS[step], {}
     for name in stored.keys() & {"codes", "restored"}:
         before, after = stored[name]

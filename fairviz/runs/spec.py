@@ -2,21 +2,26 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
 from fairviz.censors.registry import LEAST_CHANGE, RECOMMENDED, find_method, method_for
 from fairviz.data.dataset import DataSpec
 from fairviz.errors import InputError
 from fairviz.evaluation.verdicts import check_threshold
-from fairviz.runs.results import RESULT
-
-if TYPE_CHECKING:
-    from fairviz.censors.base import BaseCensor
+from fairviz.runs.results import RESULT, Aim
 
 DEFAULT_THRESHOLD = 0.6
 _LARGEST_SEED = 2**31 - 1
 
-Aim = Literal["task", "detail"]  # what makes a censored result useful
+
+@dataclass(frozen=True)
+class Form:
+    """What is handed over, besides the censored and carried columns."""
+
+    as_codes: bool = False  # and not the rows that are rebuilt from them
+    with_target: bool = False
+    marks_training: bool = False
+    is_shuffled: bool | None = None  # None keeps the order, unless that breaks the limit
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class RunSpec:
     sweep: bool = False  # trace the whole trade-off instead of fitting one censor
     result_only: bool = False  # measure just the kept stage, and just on the test rows
     least_change: bool = False  # instead of a repair, drop proxies or nothing if that keeps more
+    form: Form = field(default_factory=Form)
 
     @classmethod
     def choosing(cls, data: DataSpec, choice: str, **options: Any) -> "RunSpec":
@@ -53,19 +59,13 @@ class RunSpec:
             raise InputError(f"{method.title} needs an outcome to predict (a target).")
         for name, value in self.settings.items():
             method.settings[name].check(name, value)
+        if self.form.as_codes and method.returns_table:
+            raise InputError(
+                f"{method.title} returns the table itself, and has no codes (--codes)."
+            )
         check_threshold(self.threshold)
         if not 0 <= self.seed <= _LARGEST_SEED:
             raise InputError(f"Got the seed {self.seed}; expected 0 to {_LARGEST_SEED:,}.")
-
-    def build_censor(self) -> "BaseCensor":
-        self.check()
-        censor = find_method(self.method).load()()
-        # The seeded noise is only for stored audits. Exports draw their own.
-        offered: dict[str, Any] = {"random_state": self.seed, "noise_seed": self.seed}
-        offered |= {} if self.threshold is None else {"threshold": self.threshold}
-        taken = {name: value for name, value in offered.items() if name in censor.get_params()}
-        censor.set_params(**taken | self.settings)
-        return censor
 
     @property
     def limit(self) -> float | None:
@@ -75,8 +75,8 @@ class RunSpec:
 
     @property
     def has_slider(self) -> bool:
-        """Whether one fit traces the trade-off, where other sweeps make a fit for each limit."""
-        return self.sweep and find_method(self.method).serves_every_limit
+        """Whether one fit serves every limit, where other sweeps make a fit for each."""
+        return find_method(self.method).serves_every_limit
 
     @property
     def result_label(self) -> str:

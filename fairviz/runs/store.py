@@ -11,33 +11,25 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import msgspec
-import numpy as np
-import pandas as pd
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save
 
 from fairviz.errors import FairvizError, InputError, explain
-from fairviz.evaluation.curve import STRENGTHS
 from fairviz.files import (
     home_folder,
     private_folder,
     read_json,
     remove_stale_drafts,
-    replacing,
-    write_bytes,
     write_json,
 )
-from fairviz.groups import Groups
 from fairviz.progress import Meter
 from fairviz.records import parse
-from fairviz.runs import migrations
 from fairviz.runs.provenance import versions
-from fairviz.runs.results import DataSummary, Figures, Point
-from fairviz.runs.slider import Slider, arrays_at
+from fairviz.runs.record import Record
+from fairviz.runs.release.keys import keep_key, own_key
 from fairviz.runs.spec import RunSpec
 
-FORMAT = 2
+FORMAT, _FIRST_WITH_RELEASE = 3, 3
 QUEUED, RUNNING, DONE = "queued", "running", "done"
 CANCELLED, FAILED, INTERRUPTED, DAMAGED = "cancelled", "failed", "interrupted", "damaged"
 LIVE = (QUEUED, RUNNING)
@@ -56,7 +48,7 @@ class State:
     error: str | None = None
     device: str | None = None
     seconds: float | None = None
-    chosen: int | None = None  # the number of the point that is the run's result
+    chosen: int | None = None  # the number of the fit that is the run's result
 
 
 @dataclass(frozen=True)
@@ -71,7 +63,7 @@ class _Header:
 _UNSAVED: dict[Path, State] = {}
 
 
-class Run:
+class Run(Record):
     """A handle on a run's folder. The process that creates a run locks it until it ends."""
 
     def __init__(self, folder: Path) -> None:
@@ -83,7 +75,8 @@ class Run:
         return FileLock(self.folder / "lock", thread_local=False)
 
     @classmethod
-    def create(cls, spec: RunSpec, name: str) -> "Run":
+    def create(cls, spec: RunSpec, name: str, key: bytes | None = None) -> "Run":
+        """Without a key, it takes the one that is kept for the user."""
         now = datetime.now(UTC)
         remove_stale_drafts(home_folder(), "**/")
         run = cls(private_folder("runs") / f"{now:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}")
@@ -91,8 +84,10 @@ class Run:
         try:
             run._lock.acquire()
             run.rename(name.strip() or run.id)
-            run.write_document("state", asdict(State(QUEUED)))
-            run.write_document("run", asdict(_Header(FORMAT, versions(), now.isoformat(), spec)))
+            if key:
+                keep_key(run.key_path, key)
+            run.write_record("state", State(QUEUED))
+            run.write_record("run", _Header(FORMAT, versions(), now.isoformat(), spec))
         except OSError:
             shutil.rmtree(run.folder, ignore_errors=True)
             raise
@@ -114,7 +109,7 @@ class Run:
     @cached_property
     def created(self) -> datetime:
         with suppress(DamagedRunError):
-            return self._read("run.json", lambda path: parse(read_json(path)["created"], _Instant))
+            return self._get("run.json", lambda path: parse(read_json(path)["created"], _Instant))
         return datetime.fromtimestamp(0, UTC)
 
     @property
@@ -181,85 +176,31 @@ class Run:
         stored = self.has("history.json") and self.record("history", dict[str, list[Any]])
         return {"epochs": [], "audits": []} | (stored or {})
 
-    def data(self) -> DataSummary:
-        return self.record("data", DataSummary)
+    def chosen_number(self) -> int | None:
+        return self._stored_state().chosen
 
-    def baseline(self) -> Figures:
-        """The test figures with the protected column merely dropped."""
-        return self._up_to_date(self.record("baseline", Figures), "baseline")
+    def set_chosen(self, number: int) -> None:
+        self.update(chosen=number)
 
-    def point_numbers(self) -> list[int]:
-        stems = (path.stem for path in self.folder.glob("points/*.json"))
-        return sorted(int(stem) for stem in stems if stem.isdigit())
+    @property
+    def holds_release(self) -> bool:
+        return self._header().format >= _FIRST_WITH_RELEASE
 
-    def points(self) -> list[Point]:
-        return [self.point(number) for number in self.point_numbers()]
-
-    def point(self, number: int) -> Point:
-        point = self.record(f"points/{number}", Point)
-        return replace(point, test=self._up_to_date(point.test, f"points/{number}"))
-
-    def slider(self, number: int) -> Slider:
-        """Of a point that has a `step`."""
-        return self._read_once(f"points/{number}-slider.json", _read_slider)
-
-    def result(self) -> Point:
-        """The point that a finished run kept."""
-        return self.point(self._stored_state().chosen or 0)
-
-    def model_path(self, number: int) -> Path:
-        return self.folder / f"points/{number}-model.safetensors"
-
-    def arrays(self, name: str) -> dict[str, np.ndarray]:
-        """`test`, `baseline`, or `points/N`."""
-        return dict(self._read_once(f"{name}.safetensors", load_file))
-
-    def test_groups(self) -> Groups:
-        test, data = self.arrays("test"), self.data()
-        levels = pd.DataFrame({data.attribute: data.group_names})
-        return Groups(test["groups"], levels, test.get("units"))
-
-    def arrays_of(self, point: Point) -> dict[str, np.ndarray]:
-        stored = self.arrays(f"points/{point.number}")
-        return stored if point.step is None else arrays_at(stored, point.step)
-
-    def write_arrays(self, name: str, arrays: dict[str, np.ndarray]) -> None:
-        content = save({key: np.ascontiguousarray(array) for key, array in arrays.items()})
-        write_bytes(self.folder / f"{name}.safetensors", content)
-
-    def sample(self, name: str = "sample") -> pd.DataFrame:
-        """The first test rows in their own units. Images have none."""
-        return self._read_once(f"{name}.parquet", pd.read_parquet).copy(deep=False)
-
-    def sample_of(self, point: Point) -> pd.DataFrame:
-        """The same rows, as a censor that returns the table releases them."""
-        after = self.sample(f"points/{point.number}")
-        if point.step is None:
-            return after
-        levels = self.arrays(f"points/{point.number}")["levels"][: len(after)]
-        is_changed = levels < STRENGTHS[point.step]
-        return pd.concat([after[is_changed], self.sample()[list(after)][~is_changed]]).sort_index()
-
-    def write_sample(self, table: pd.DataFrame, name: str = "sample") -> None:
-        with replacing(self.folder / f"{name}.parquet") as draft:
-            table.to_parquet(draft, index=False)
+    def key(self) -> bytes:
+        return keep_key(self.key_path, own_key(self.data().fingerprint))
 
     @property
     def key_path(self) -> Path:
         return self.folder / "key"
 
-    def document(self, name: str) -> Any:
-        return self._read(f"{name}.json", read_json)
-
-    def record(self, name: str, kind: type[Content]) -> Content:
-        """A document, checked against its type."""
-        return self._read(f"{name}.json", lambda path: parse(read_json(path), kind))
-
-    def write_document(self, name: str, content: Any) -> None:
-        write_json(self.folder / f"{name}.json", content)
-
     def has(self, file: str) -> bool:
         return (self.folder / file).exists()
+
+    def files(self, pattern: str) -> list[str]:
+        return [path.relative_to(self.folder).as_posix() for path in self.folder.glob(pattern)]
+
+    def _put(self, file: str, content: Content, write: Callable[[Path, Content], None]) -> None:
+        write(self.folder / file, content)
 
     def _header(self) -> _Header:
         def read(path: Path) -> _Header:
@@ -268,13 +209,7 @@ class Run:
                 raise DamagedRunError("This run was made by a newer fairviz. Upgrade to open it.")
             return parse(stored, _Header)
 
-        return self._read("run.json", read)
-
-    def _up_to_date(self, figures: Figures, name: str) -> Figures:
-        if not migrations.lacks_decisions(figures):
-            return figures
-        scores, groups = self.arrays(name)["scores"], self.arrays("test")["groups"]
-        return migrations.with_decisions(figures, scores, groups, self.data())
+        return self._get("run.json", read)
 
     def _stored_state(self) -> State:
         return self.record("state", State)
@@ -288,12 +223,12 @@ class Run:
         except OSError:
             return False
 
-    def _read_once(self, file: str, read: Callable[[Path], Content]) -> Content:
-        """For the large files that a slider needs at every move. Never change the result."""
-        found: Content = self._read(file, lambda path: _cached(read, path, path.stat().st_mtime_ns))
-        return found
-
-    def _read(self, file: str, read: Callable[[Path], Content]) -> Content:
+    def _get(
+        self, file: str, read: Callable[[Path], Content], *, is_large: bool = False
+    ) -> Content:
+        if is_large:
+            found: Content = self._get(file, lambda p: _cached(read, p, p.stat().st_mtime_ns))
+            return found
         try:
             return read(self.folder / file)
         except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
@@ -306,10 +241,6 @@ def _cached(read: Callable[[Path], Any], path: Path, written: int) -> Any:
     return read(path)
 
 
-def _read_slider(path: Path) -> Slider:
-    return parse(read_json(path), Slider)
-
-
 def _runs_folder() -> Path:
     return home_folder() / "runs"
 
@@ -318,6 +249,12 @@ def list_runs() -> list[Run]:
     """Newest first."""
     runs = [Run(path.parent) for path in _runs_folder().glob("*/run.json")]
     return sorted(runs, key=lambda run: run.created, reverse=True)
+
+
+def stored(record: Record) -> Run:
+    """For pages, whose records all come from the store."""
+    assert isinstance(record, Run)
+    return record
 
 
 def find_run(wanted: str) -> Run:
@@ -356,6 +293,6 @@ def finished_runs(specs: Sequence[RunSpec], fingerprint: str | None = None) -> l
     done = {}
     for run in reversed(list_runs() if fingerprint is None else runs_on(fingerprint)):
         with suppress(DamagedRunError):
-            if run.state.status == DONE and run.is_current and run.baseline() and run.points():
+            if run.state.status == DONE and run.is_current and run.baseline() and run.fits():
                 done[run.spec.key] = run
     return [done.get(spec.key) for spec in specs]

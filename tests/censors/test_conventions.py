@@ -151,7 +151,7 @@ class SuppliesGroups:
     def fit(self, X, y=None):
         return super().fit(X, y, sensitive_features=np.arange(_length(X)) % 2)
 
-    def _needs_validation(self):
+    def needs_validation(self):
         return False
 
     def _fit(self, training, validation, generator):

@@ -144,7 +144,7 @@ def test_several_adversaries_hide_the_group():
 
 def test_a_distilled_encoder_imitates_the_stack_and_is_audited_again():
     censor = fairviz.AlfrDS(distill=True, n_stages=2, epochs=40)
-    distilled, versions = codes(censor), censor._versions()
+    distilled, versions = codes(censor), censor.stages()
     assert list(versions) == ["Stage 1", "Stage 2", "Distilled"]
     assert 0.97 < variance_kept(versions["Stage 2"].transform(X[TEST]), distilled) < 1
     assert censor.validation_report_ not in censor.stage_reports_

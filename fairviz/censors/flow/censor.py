@@ -21,7 +21,7 @@ from fairviz.censors.shared.strength import AnyStrength
 from fairviz.errors import InputError
 from fairviz.evaluation.audit import AuditRows
 from fairviz.evaluation.curve import Versions
-from fairviz.evaluation.curve_audit import brief_curve
+from fairviz.evaluation.curve_audit import BothVersions, brief_curve
 from fairviz.nn.training import Plan
 
 _PIXEL_WIDTH, _OTHER_WIDTH = 28, 64
@@ -198,7 +198,7 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
         scored, known = np.split(np.arange(len(groups.index)), [len(validation)])
         rows = AuditRows.of(groups.index, scored, known, seed)
         codes = torch.cat([self.coder_.encode(part.features) for part in (validation, training)])
-        versions = self._both(codes[rows.all], FreshNoise(seed))
+        versions = BothVersions.of(self._both(codes[rows.all], FreshNoise(seed)))
         self.curve_ = brief_curve(versions, groups.take(rows.all), rows.n_scored, seed)
         self.margin_ = margin_of(validation.groups, training.groups) + _UNSEEN_LEAK
         self._set_strength(self._strength_for(self.threshold))
@@ -213,16 +213,16 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
     def _decode(self, codes: Tensor) -> Tensor:
         return self.coder_.decode(codes)
 
-    def _versions_of(self, X: Any) -> Versions:
-        """Each row's code as it stays and as it moves, under the seeded noise."""
-        return self._both(self.coder_.encode(self._scale(X)), FreshNoise(self.noise_seed))
+    def both_versions(self, X: Any, ids: Any, key: bytes) -> Versions:
+        """Each row's code as it stays and as it moves."""
+        return self._both(self.coder_.encode(self._scale(X)), self._noise(len(X), ids, key))
 
-    def _paths_of(self, X: Any, rows: np.ndarray) -> np.ndarray:
-        """(steps, rows, width): the codes of some of `X` on their way, under the seeded noise."""
+    def paths(self, X: Any, ids: Any, key: bytes) -> np.ndarray:
+        """(steps, rows, width): the rows' codes on their way."""
         codes = self.coder_.encode(self._scale(X))
-        stays, starts, routes, levels = self._departures(codes, FreshNoise(self.noise_seed))
-        path = torch.stack(list(self.field_.path(starts[rows], routes[rows])))
-        return np.where((levels[rows] < self.strength_)[:, None], path, stays[rows])
+        stays, starts, routes, levels = self._departures(codes, self._noise(len(X), ids, key))
+        path = torch.stack(list(self.field_.path(starts, routes)))
+        return np.where((levels < self.strength_)[:, None], path, stays)
 
     def _both(self, codes: Tensor, noise: Noise, strength: float = 1.0) -> Versions:
         """The rows that would move only above `strength` are not worked out."""

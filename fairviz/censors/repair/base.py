@@ -12,12 +12,12 @@ from fairviz import progress
 from fairviz.alignment import check_row_order
 from fairviz.censors.base import BaseCensor, unpack_validation
 from fairviz.censors.repair.labels import is_unique_text
-from fairviz.censors.repair.numbers import holds_numbers
 from fairviz.censors.repair.screening import Target
 from fairviz.censors.repair.training_table import TrainingTable
 from fairviz.censors.shared.leftovers import warn_of_protected_columns
 from fairviz.censors.shared.search import nearest_threshold, warn_of_miss
 from fairviz.censors.shared.targets import number_classes, reads_as_amount, target_series
+from fairviz.data.floats import holds_numbers
 from fairviz.errors import InputError
 from fairviz.evaluation.verdicts import NOT_MET
 from fairviz.groups import Groups
@@ -32,6 +32,7 @@ class TableCensor(BaseCensor):
     threshold: float
     keep: Sequence[Any] | None
     columns_: list[Any]
+    dropped_: list[Any]
     transform: Callable[..., pd.DataFrame]
 
     def fit(
@@ -93,7 +94,7 @@ class TableCensor(BaseCensor):
         fixed = [number for number, name in enumerate(names) if name in self.fixed_names]
         data = TrainingTable(
             self.columns_,
-            table[names].iloc[rows].reset_index(drop=True),
+            table[names].iloc[rows].reset_index(drop=True).infer_objects(),
             groups.take(rows),
             target.take(rows) if target else None,
             fixed,
@@ -105,16 +106,22 @@ class TableCensor(BaseCensor):
 
     def fit_on(self, data: TrainingTable) -> Self:
         """The second half of `fit`."""
-        self.columns_, self.modelled_ = data.names, data.table.columns.tolist()
-        self.n_features_in_, self.schema_, self.history_ = len(data.names), data.schema, []
+        self._start(data)
         self._fit(data)
         assert self.validation_report_ is not None
         self._record_audit(self.validation_report_)
         warn_of_miss(self.validation_report_)
         return self
 
+    def _start(self, data: TrainingTable) -> None:
+        self.columns_, self.modelled_ = data.names, data.table.columns.tolist()
+        self.n_features_in_, self.schema_, self.history_ = len(data.names), data.schema, []
+        self.validation_report_ = None
+        if all(isinstance(name, str) for name in data.names):
+            self.feature_names_in_ = np.array(data.names, object)
+
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        return np.array(self.columns_, dtype=object)
+        return np.array([name for name in self.columns_ if name not in self.dropped_], dtype=object)
 
     @property
     @abstractmethod

@@ -1,9 +1,8 @@
 """Hiding the groups by leaving out the columns that give them away."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
@@ -82,8 +81,11 @@ class DropProxies(TableCensor, method="drop-proxies"):
         check_is_fitted(self, "validation_report_")
         return self._matched(X).drop(columns=self.dropped_)
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        return np.array([name for name in self.columns_ if name not in self.dropped_], dtype=object)
+    def keeping(self, data: TrainingTable, columns: list[int]) -> Self:
+        """Fitted to keep just these, with no audit."""
+        self._start(data)
+        self.dropped_ = [name for n, name in enumerate(self.modelled_) if n not in columns]
+        return self
 
     def _fit(self, data: TrainingTable) -> None:
         columns, allowed = data.all_columns, self.threshold - data.margin / 2
@@ -98,16 +100,18 @@ class DropProxies(TableCensor, method="drop-proxies"):
                     break
                 aim = data.screen.leak(columns) - (found - self.threshold + data.margin)
             report = data.audit(columns)
-        self.dropped_ = [name for n, name in enumerate(self.modelled_) if n not in columns]
-        self.validation_report_ = report.at(self.threshold)
+        self.keeping(data, columns).validation_report_ = report.at(self.threshold)
 
 
 def choose_columns(data: TrainingTable, aim: float) -> list[int]:
     """The most, or the most useful, whose leak by the quick trees is at most `aim`."""
+    # The quick trees see only tokens, so a column with a finer clue cannot be left to them.
+    is_hidden = data.unseen_leaks > data.tolerance(aim + data.margin)
     if aim <= data.floor + data.luck:  # too close to tell apart, so dropping more gains nothing
-        return data.harmless
-    orders = [data.free]
-    if data.target:
-        orders.append(data.most_useful_first)
-    options = [data.screen.widen(data.fixed, order, aim) for order in orders]
-    return max(options, key=lambda columns: data.worth(data.tokens[data.audited], columns))
+        return [number for number in data.harmless if number in data.fixed or not is_hidden[number]]
+    orders = [data.free, data.most_useful_first] if data.target else [data.free]
+    options = [
+        data.screen.widen(data.fixed, [number for number in order if not is_hidden[number]], aim)
+        for order in orders
+    ]
+    return max(options, key=data.usefulness_of)

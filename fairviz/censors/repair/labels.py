@@ -11,7 +11,6 @@ _MOST_TOKENS = 200
 _MOST_ONE_HOT = 50
 _OPEN_SHARE = 0.02  # of rows with a label of their own, from which new labels are the rule
 _UNIQUE_SHARE = 0.5
-OTHER = "(other)"
 
 
 def is_unique_text(values: pd.Series) -> bool:
@@ -31,7 +30,7 @@ class LabelColumn:
     is_open: bool  # labels that occur once are common, and are not stored
 
     @classmethod
-    def fit(cls, values: pd.Series) -> "LabelColumn":
+    def fit(cls, values: pd.Series, people: np.ndarray | None = None) -> "LabelColumn":
         found = values.astype(object).value_counts(sort=False)
         found = found.sort_index(key=lambda labels: labels.astype(str))
         found = found.sort_values(ascending=False, kind="stable")
@@ -95,26 +94,6 @@ class LabelColumn:
             result = result.astype(object)  # these rows' type cannot hold what training rows held
         result.iloc[rows] = labels.astype(result.dtype).array
         return result
-
-    @property
-    def width(self) -> int:
-        return min(len(self.labels), _MOST_ONE_HOT) + 2
-
-    def encode(self, values: pd.Series) -> np.ndarray:
-        """One-hot for the commonest labels, then the place of any other, then whether missing."""
-        positions, is_missing = self._positions(values), values.isna().to_numpy()
-        positions = np.where(positions < 0, len(self.labels), positions)
-        n_hot = self.width - 2
-        hot = positions[:, None] == np.arange(n_hot)
-        return np.c_[hot, (positions - n_hot + 1).clip(0) * ~is_missing, is_missing]
-
-    def decode(self, block: np.ndarray) -> pd.Series:
-        n_hot = self.width - 2
-        beyond = np.round(block[:, -2]).astype(int).clip(0, len(self.labels) - n_hot + 1)
-        positions = np.where(beyond > 0, beyond + n_hot - 1, block[:, : max(1, n_hot)].argmax(1))
-        positions[block[:, -1] > 0.5] = len(self.labels) + 1
-        labels = np.array([*self.labels, OTHER, None], dtype=object)[positions]
-        return pd.Series(labels).infer_objects()
 
 
 def _fits(labels: pd.Series, dtype: Any) -> bool:

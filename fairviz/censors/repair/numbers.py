@@ -2,46 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
+from fairviz.data.floats import as_floats, grid_of, with_numbers
+
 _FEWEST_BINS, _MOST_BINS = 12, 44
 _TAIL_ROWS, _FURTHEST_SCORE = 12, 2.9  # the outermost bins' size, and their normal score
 _SPIKE_SHARE = 0.04  # a value this common, such as zero, is a token of its own
 _QUANTILES = 17  # for each bin
-_MOST_DECIMALS = 8
 _ROWS_PER_RAMP, _FEWEST_RAMPS, _MOST_RAMPS = 300, 3, 24
 _FEW_TOKENS = 17  # so few may be a code, whose every step matters
 _LAST_PLACE = 0.999  # within a bin, so that it stays short of the next
-
-
-def holds_numbers(values: pd.Series) -> bool:
-    return values.dtype.kind in "iufMm"
-
-
-def as_floats(values: pd.Series) -> np.ndarray:
-    """Dates and durations in seconds, the former by their own wall clock."""
-    if values.dtype.kind == "M":
-        values = values.dt.tz_localize(None) - pd.Timestamp(0, unit="s")
-    if values.dtype.kind == "m":
-        values = values.dt.total_seconds()
-    return values.to_numpy(np.float64, na_value=np.nan)
-
-
-def from_floats(numbers: np.ndarray, dtype: Any) -> pd.Series:
-    kind = pd.api.types.pandas_dtype(dtype).kind
-    if kind not in "Mm":
-        return pd.Series(numbers).astype(dtype)
-    # Whole microseconds, because a float of seconds would overflow nanoseconds in the year 2262.
-    ticks = pd.Series(np.round(numbers * 1e6)).astype("Int64").fillna(pd.NaT.value).to_numpy("i8")
-    times = pd.Series(ticks.view(f"{kind}8[us]"))
-    if zone := getattr(pd.api.types.pandas_dtype(dtype), "tz", None):
-        first_of_two = np.ones(len(times), bool)
-        times = times.dt.tz_localize(zone, ambiguous=first_of_two, nonexistent="shift_forward")
-    return times.astype(dtype)
 
 
 @dataclass(frozen=True)
@@ -56,7 +30,7 @@ class NumberColumn:
     decimals: int
 
     @classmethod
-    def fit(cls, values: pd.Series) -> "NumberColumn":
+    def fit(cls, values: pd.Series, people: np.ndarray | None = None) -> "NumberColumn":
         numbers = as_floats(values)
         finite = np.sort(numbers[np.isfinite(numbers)])
         n_missing = int(np.isnan(numbers).sum())
@@ -71,7 +45,7 @@ class NumberColumn:
             ]
         )
         counts = np.array([*map(len, parts), n_missing])
-        return cls(str(values.dtype), quantiles, is_stepped, counts, *_grid(finite))
+        return cls(str(values.dtype), quantiles, is_stepped, counts, *grid_of(finite))
 
     @property
     def missing(self) -> int:
@@ -118,40 +92,15 @@ class NumberColumn:
         places = (np.interp(as_floats(values.iloc[rows]), quantiles, rungs) - old).clip(0)
         places = np.where(np.r_[self.is_stepped, True][old], draws[rows] * _LAST_PLACE, places)
         between = np.interp(bins + places, rungs, quantiles)
-        if self.step:
-            between = (np.round(between / self.step) * self.step).round(self.decimals)
         nearest = self.quantiles[bins, np.round(places * (_QUANTILES - 1)).astype(int)]
-        numbers = np.where(self.is_stepped[bins], nearest, between)
+        numbers = self._on_the_grid(np.where(self.is_stepped[bins], nearest, between))
         numbers[new[rows] == self.missing] = np.nan
-        result = values.copy()
-        if values.dtype.kind in "iu" and not _fits_integers(numbers, values.dtype):
-            result = result.astype(float)  # these rows were all whole, but the training rows not
-        result.iloc[rows] = from_floats(numbers, result.dtype).array
-        return result
+        return with_numbers(values, rows, numbers)
 
-    @property
-    def width(self) -> int:
-        return 2
-
-    def encode(self, values: pd.Series) -> np.ndarray:
-        """(rows, 2): the value, and whether it is missing."""
-        numbers = as_floats(values)
-        is_missing = ~np.isfinite(numbers)
-        return np.c_[np.where(is_missing, np.median(self.quantiles), numbers), is_missing]
-
-    def decode(self, block: np.ndarray) -> pd.Series:
-        numbers = np.where(block[:, 1] > 0.5, np.nan, block[:, 0])
-        dtype = pd.api.types.pandas_dtype(self.dtype)
-        is_lossy = dtype.kind in "iu" and not _fits_integers(numbers, dtype)
-        return from_floats(numbers, float if is_lossy else dtype)
-
-
-def _fits_integers(numbers: np.ndarray, dtype: Any) -> bool:
-    present = numbers[~np.isnan(numbers)]
-    if isinstance(dtype, np.dtype) and len(present) < len(numbers):
-        return False
-    limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))
-    return bool(((present % 1 == 0) & (limits.min <= present) & (present <= limits.max)).all())
+    def _on_the_grid(self, numbers: np.ndarray) -> np.ndarray:
+        if not self.step:
+            return numbers
+        return (np.round(numbers / self.step) * self.step).round(self.decimals)
 
 
 def _upper_edges(ordered: np.ndarray) -> np.ndarray:
@@ -176,16 +125,3 @@ def _n_bins(n_rows: int) -> int:
 def _repeats_few_values(part: np.ndarray) -> bool:
     n_distinct = len(np.unique(part))
     return n_distinct < _QUANTILES and (n_distinct == 1 or 2 * n_distinct <= len(part))
-
-
-def _grid(numbers: np.ndarray) -> tuple[float, int]:
-    """The largest step that divides them all, such as 0.01, 100 or a day, and its decimals."""
-    distinct = np.unique(numbers)
-    for decimals in range(_MOST_DECIMALS + 1):
-        if not len(distinct) or np.abs(distinct).max() >= 2**53 / 10**decimals:
-            break
-        rounded = distinct.round(decimals)
-        if ((rounded == distinct) | (rounded.astype(np.float32) == distinct)).all():
-            ticks = np.round(distinct * 10**decimals).astype(np.int64)
-            return float(np.gcd.reduce(ticks)) / 10**decimals, decimals
-    return 0.0, 0

@@ -146,34 +146,60 @@ class Repairer:
         draws: np.ndarray,
         guesses: Guesses,
     ) -> np.ndarray:
-        """One pass. Returns the tokens of the repaired columns."""
-        lead, assignment = guesses.lead, self.assign(guesses, groups, draws)
+        """One pass. Returns the tokens of the repaired columns.
+
+        The chain only roughly knows which cells give a prediction of the target. So a row whose
+        new cells miss the prediction that was aimed at is drawn again, and the nearest is taken.
+        """
+        assignment = self.assign(guesses, groups, draws)
+        result, misses = tokens.copy(), np.full(len(tokens), np.inf)
+        for attempt in range(_ATTEMPTS):
+            rows = np.flatnonzero(misses > _NEAR_ENOUGH)
+            if not len(rows):
+                break
+            found, miss = self._attempt(
+                tokens[rows],
+                must_stay[rows],
+                guesses.take(rows).lead,
+                assignment.take(rows),
+                self._draws_of_attempt(draws[rows], attempt),
+            )
+            is_better = miss < misses[rows]
+            result[rows[is_better]] = found[is_better]
+            misses[rows[is_better]] = miss[is_better]
+        return result[:, self.repaired]
+
+    @property
+    def _ranked_place(self) -> int | None:
+        """The lead's place in the chain, if it is a score in which rows keep their rank."""
+        return len(self.given) if self.lead and self.lead.cuts is not None else None
+
+    def _draws_of_attempt(self, draws: np.ndarray, attempt: int) -> np.ndarray:
+        """(rows, columns, 2). The lead's are the same each time, so that the aim stays."""
+        cell_draws = _cell_draws(draws)
+        own = cell_draws[:, :, 2 * attempt : 2 * attempt + 2].copy()
+        if self._ranked_place is not None:
+            own[:, self._ranked_place] = cell_draws[:, self._ranked_place, :2]
+        return own
+
+    def _attempt(
+        self,
+        tokens: np.ndarray,
+        must_stay: np.ndarray,
+        lead: np.ndarray | None,
+        assignment: Assignment,
+        draws: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The rows' new tokens, and how many bins their prediction lies from the one aimed at."""
         cells = self.in_chain_order(tokens, lead)
         stays = self.in_chain_order(must_stay, None if lead is None else np.zeros(len(lead), bool))
-        place = len(self.given) if self.lead and self.lead.cuts is not None else None
-        cell_draws = _cell_draws(draws)
-
-        def attempt(rows: np.ndarray, number: int) -> tuple[np.ndarray, np.ndarray]:
-            """The rows' new tokens, and how far their prediction lies from the one aimed at."""
-            own = cell_draws[rows, :, 2 * number : 2 * number + 2]
-            if place is not None:
-                own[:, place] = cell_draws[rows, place, :2]  # the same aim each time
-            arguments = cells[rows], stays[rows], assignment.take(rows), own, place
-            carried, found = transport(self._chain, self.impossible, *arguments), tokens[rows]
-            found[:, self.repaired] = carried[:, -len(self.repaired) :]
-            if place is None:
-                return found, np.zeros(len(rows))
-            return found, np.abs(self.guess(found).lead - carried[:, place])
-
-        result, misses = attempt(np.arange(len(tokens)), 0)
-        # The chain only roughly knows which cells give a prediction, so a far miss is drawn again.
-        for number in range(1, _ATTEMPTS):
-            rows = np.flatnonzero(misses > _NEAR_ENOUGH)
-            if len(rows):
-                found, miss = attempt(rows, number)
-                is_better = miss < misses[rows]
-                result[rows[is_better]], misses[rows[is_better]] = found[is_better], miss[is_better]
-        return result[:, self.repaired]
+        place = self._ranked_place
+        carried = transport(self._chain, self.impossible, cells, stays, assignment, draws, place)
+        found = tokens.copy()
+        found[:, self.repaired] = carried[:, -len(self.repaired) :]
+        if place is None:
+            return found, np.zeros(len(tokens))
+        return found, np.abs(self.guess(found).lead - carried[:, place])
 
 
 def _cell_draws(draws: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A whole table as tokens, and as numbers that lose nothing."""
+"""A whole table as tokens."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from fairviz.censors.repair.labels import LabelColumn
-from fairviz.censors.repair.numbers import NumberColumn, holds_numbers
+from fairviz.censors.repair.numbers import NumberColumn
+from fairviz.data.floats import holds_numbers
 from fairviz.errors import InputError
 
 Column = NumberColumn | LabelColumn
@@ -22,21 +23,27 @@ class Schema:
     columns: list[Column]
 
     @classmethod
-    def fit(cls, table: pd.DataFrame) -> "Schema":
-        return cls([fit_column(values) for _, values in table.items()])
+    def fit(cls, table: pd.DataFrame, people: np.ndarray | None = None) -> "Schema":
+        return cls([fit_column(values, people) for _, values in table.items()])
 
     def take(self, numbers: list[int]) -> "Schema":
         return Schema([self.columns[number] for number in numbers])
 
-    def cells(self, table: pd.DataFrame) -> list[tuple[Column, pd.Series]]:
-        pairs = []
-        for column, (name, values) in zip(self.columns, table.items(), strict=True):
+    def typed(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With numbers wherever there were numbers in training."""
+        typed = table.copy(deep=False)
+        for number, (column, (name, values)) in enumerate(
+            zip(self.columns, table.items(), strict=True)
+        ):
             if isinstance(column, NumberColumn) and not holds_numbers(values):
                 values = values.astype(float) if values.isna().all() else values.infer_objects()
                 if not holds_numbers(values):
                     raise InputError(f"The column {name!r} is {values.dtype}; was {column.dtype}.")
-            pairs.append((column, values))
-        return pairs
+                typed.isetitem(number, values.array)
+        return typed
+
+    def cells(self, table: pd.DataFrame) -> list[tuple[Column, pd.Series]]:
+        return list(zip(self.columns, (values for _, values in table.items()), strict=True))
 
     def tokens(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """(rows, columns) of tokens, and of whether a cell is unlike any training cell."""
@@ -54,19 +61,7 @@ class Schema:
         parts = zip(self._bases, torch.from_numpy(tokens).T, strict=True)
         return torch.cat([torch.zeros(len(tokens), 1), *(basis[t] for basis, t in parts)], dim=1)
 
-    def places(self) -> list[slice]:
-        """Each column's, among the numbers of `encode`."""
-        ends = np.cumsum([column.width for column in self.columns])
-        return [slice(end - c.width, end) for c, end in zip(self.columns, ends, strict=True)]
 
-    def encode(self, table: pd.DataFrame) -> np.ndarray:
-        parts = [column.encode(values) for column, values in self.cells(table)]
-        return np.hstack([np.empty((len(table), 0)), *parts], dtype=np.float64)
-
-    def decode(self, numbers: np.ndarray) -> list[pd.Series]:
-        return [c.decode(numbers[:, p]) for c, p in zip(self.columns, self.places(), strict=True)]
-
-
-def fit_column(values: pd.Series) -> Column:
+def fit_column(values: pd.Series, people: np.ndarray | None) -> Column:
     values = values.infer_objects() if values.dtype == object else values
-    return NumberColumn.fit(values) if holds_numbers(values) else LabelColumn.fit(values)
+    return (NumberColumn if holds_numbers(values) else LabelColumn).fit(values, people)

@@ -116,10 +116,10 @@ class Screen:
         return max(contest.score for contest in contests)
 
 
-def task_score(
+def task_quality(
     schema: Schema, tokens: np.ndarray, target: Target, halves: list[np.ndarray]
 ) -> float:
-    """R², or twice the AUC's lead over chance: 0 is useless and 1 is perfect."""
+    """R² or AUC, or 0 if there is nothing to learn."""
     halves = [rows[target.is_known[rows]] for rows in halves]
     if not tokens.shape[1] or min(len(np.unique(target.classes[rows])) for rows in halves) < 2:
         return 0.0
@@ -136,7 +136,7 @@ def task_score(
         truth = target.classes[scored]
         for label, found in zip(model.classes_, model.predict_proba(tokens[scored]).T, strict=True):
             if label in truth:
-                scores.append(2 * roc_auc_score(truth == label, found) - 1)
+                scores.append(roc_auc_score(truth == label, found))
     return float(np.mean(scores or [0]))
 
 

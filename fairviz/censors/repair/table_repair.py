@@ -12,11 +12,15 @@ from fairviz import progress
 from fairviz.alignment import check_row_order
 from fairviz.censors.repair.base import TableCensor
 from fairviz.censors.repair.fitting import Plan, fit_repairer
+from fairviz.censors.repair.preparation import Preparation, prepare_table
+from fairviz.censors.repair.procedure import Procedure
+from fairviz.censors.repair.repairer import Guesses
 from fairviz.censors.repair.training_table import TrainingTable
 from fairviz.censors.shared.noise import FreshNoise
 from fairviz.censors.shared.strength import AnyStrength
-from fairviz.evaluation.curve import Versions
-from fairviz.evaluation.curve_audit import cross_fitted_curve
+from fairviz.evaluation.curve import STRENGTHS
+from fairviz.evaluation.curve_audit import BothVersions, cross_fitted_curve
+from fairviz.evaluation.reading import read
 from fairviz.groups import known_groups
 
 _SLACK = 0.2  # of the margin; a smaller gain is not worth changing more rows for
@@ -26,9 +30,10 @@ _BLOCK_ROWS = 50_000
 class TableRepair(AnyStrength, TableCensor, method="table-repair"):
     """Changes as few cells as it can, each to a value that fits the rest of its row.
 
-    The result has the same columns, types and index. Nobody can tell which cells were changed, so
-    a cell is no longer a fact about that person: use the table for analysis, training and scoring,
-    never as a record. Values unlike any training value, such as later dates, are left as they are.
+    The result has the same types and index, and keeps the table's sums, products and orders. A
+    column with a clue that is too fine to repair, such as amounts that end in 00, is made coarser
+    or dropped. Nobody can tell which cells were changed, so a cell is no longer a fact about that
+    person.
 
     Parameters
     ----------
@@ -50,6 +55,12 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
     ----------
     strength_ : float
         The share of the leak that is repaired. It is 0 if the table met the threshold as it was.
+    rules_ : list of str
+        The rules that were found and are kept, such as "pay = rate × hours".
+    coarsened_ : dict
+        What is done to each column that is made coarser.
+    dropped_ : list of column names
+        Those whose labels give the group away, and are too many to repair.
     validation_report_ : AuditReport
         The cross-fitted audit that the strength was chosen by. It is optimistic, so audit other
         rows too.
@@ -76,6 +87,7 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
     """
 
     __metadata_request__transform: ClassVar = {"sensitive_features": True}
+    preparation_ = Preparation()  # that of a repair in format 2
 
     def __init__(
         self,
@@ -124,67 +136,121 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
         """
         check_is_fitted(self, "validation_report_")
         check_row_order(X=X, sensitive_features=sensitive_features, ids=ids)
-        return self._repair(self._matched(X), sensitive_features, ids, key)[0]
+        table = self._matched(X)
+        if not self.strength_:
+            self._noise(len(table), ids, key)  # bad ids are refused at every strength
+            return table.copy()
+        return self.both_versions(table, sensitive_features, ids, key, self.strength_)[1]
 
-    def _levels(self, table: pd.DataFrame, sensitive_features: Any = None) -> np.ndarray:
-        """Under the seeded noise."""
-        return self._at_strength(0, self.threshold)._repair(table, sensitive_features)[1]
+    def both_versions(
+        self, table: pd.DataFrame, labels: Any, ids: Any, key: Any, strength: float = 1.0
+    ) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
+        """The rows before and after they are repaired, and their levels.
 
-    def _repair(
-        self, table: pd.DataFrame, labels: Any, ids: Any = None, key: Any = None
-    ) -> tuple[pd.DataFrame, np.ndarray]:
-        """Also each row's level."""
+        Both have any coarsening. Rows whose level is not below `strength` are not repaired.
+        """
         noise, groups = self._noise(len(table), ids, key), None
         if self.group_aware:
             groups = known_groups(labels, len(table), self.protected_columns_, self.group_names_)
-        result, levels = table.copy(), np.ones(len(table))
-        if self.repairer_ is None or table.empty:
-            return result, levels
-
-        blocks = []
-        for start in range(0, len(table), _BLOCK_ROWS):
-            progress.report(start / len(table))
+        modelled, blocks = self.schema_.typed(table[self.modelled_]), []
+        for start in range(0, max(1, len(table)), _BLOCK_ROWS):
+            progress.report(start / max(1, len(table)))
             rows = slice(start, start + _BLOCK_ROWS)
-            block, own = table[self.modelled_].iloc[rows], None if groups is None else groups[rows]
-            draws = noise.take(rows).uniform((len(block), self.repairer_.n_draws), "repair")
-            repaired, levels[rows] = self.repairer_.repair(block, own, draws, self.strength_)
-            blocks.append(repaired)
+            block, own = modelled.iloc[rows], None if groups is None else groups[rows]
+            draws = noise.take(rows).uniform((len(block), self._procedure.n_draws), "repair")
+            blocks.append(self._procedure.carry_out(block, own, draws, strength))
+        before, after, levels = zip(*blocks, strict=True)
+        return self._filled(table, before), self._filled(table, after), np.concatenate(levels)
+
+    def _filled(self, table: pd.DataFrame, blocks: Sequence[pd.DataFrame]) -> pd.DataFrame:
+        result = table.copy(deep=False)
         for name, values in pd.concat(blocks).items():
             result.isetitem(table.columns.get_loc(name), values.array)
-        return result, levels
+        return result.drop(columns=self._too_fine)
+
+    @property
+    def _procedure(self) -> Procedure:
+        return Procedure(self.repairer_, self.preparation_)
+
+    @property
+    def _too_fine(self) -> list[Any]:
+        coarsenings = self.preparation_.coarsenings
+        return [self.modelled_[each.column] for each in coarsenings if each.is_dropping]
+
+    @property
+    def dropped_(self) -> list[Any]:  # type: ignore[override]
+        return self._too_fine if self.strength_ else []
+
+    @property
+    def rules_(self) -> list[str]:
+        return self.preparation_.rules.texts
+
+    @property
+    def coarsened_(self) -> dict[Any, str]:
+        return self.preparation_.descriptions(self.modelled_) if self.strength_ else {}
+
+    @property
+    def can_change(self) -> bool:
+        """Whether any strength does something."""
+        return self.repairer_ is not None or bool(self.preparation_.coarsenings)
+
+    @property
+    def repaired_columns(self) -> list[Any]:
+        inputs = self.preparation_.inputs or range(len(self.modelled_))
+        return (
+            [self.modelled_[inputs[n]] for n in self.repairer_.repaired] if self.repairer_ else []
+        )
 
     def fit_transform(self, X: Any, y: Any = None, **parameters: Any) -> pd.DataFrame:
         groups = parameters.get("sensitive_features")
         return self.fit(X, y, **parameters).transform(X, sensitive_features=groups)
 
-    def _fit(self, data: TrainingTable) -> None:
+    def train(self, data: TrainingTable) -> tuple[TrainingTable, Guesses | None]:
+        """`fit_on` less the choice of a strength, for a caller that audits the release itself.
+
+        Returns the rows as the repairer sees them, and its cross-fitted guesses for them.
+        """
+        self._start(data)
         self.protected_columns_ = list(data.groups.categories.columns)
         self.group_names_, self.margin_ = data.groups.names, data.margin
-        with progress.span(0, 0.1, "Finding the columns that say nothing"):
-            given = data.harmless
-            repaired = [number for number in data.free if number not in given]
-            self.untouched_ = data.audit(data.all_columns) if data.meets(self.threshold) else None
-
-        rows, fixed_leak = data.audited, data.floor > 0.5 + data.luck
-        before = after = data.table.iloc[rows]
-        self.repairer_, levels = None, np.ones(len(rows))
+        self.repairer_, self.strength_, guesses = None, 1.0, None
+        with progress.span(0, 0.15, "Finding the table's rules, and the columns that say nothing"):
+            self.preparation_, seen = prepare_table(data, self.threshold)
+            repaired = [number for number in seen.free if number not in seen.harmless]
         if repaired:
-            plan = Plan(given, repaired, fixed_leak, self.group_aware, self.epochs)
+            plan = Plan(seen.harmless, repaired, _leaks(seen), self.group_aware, self.epochs)
             generator = torch.Generator().manual_seed(data.seed)
-            with progress.span(0.1, 0.65):
+            with progress.span(0.15, 1):
                 self.repairer_, guesses, self.history_ = fit_repairer(
-                    data.schema, data.tokens, data.groups, data.target, plan, data.folds, generator
+                    seen.schema, seen.tokens, seen.groups, seen.target, plan, seen.folds, generator
                 )
-            draws = FreshNoise(data.seed).uniform((len(rows), self.repairer_.n_draws), "repair")
-            groups = data.groups.index[rows]
-            after, levels = self.repairer_.repair(before, groups, draws, 1, guesses.take(rows))
+        return seen, guesses
+
+    def _fit(self, data: TrainingTable) -> None:
+        with progress.span(0, 0.65):
+            seen, guesses = self.train(data)
         with progress.span(0.65, 1, "Attacking the repair at every strength"):
-            versions = Versions(data.schema.encode(before), data.schema.encode(after), levels)
-            self.curve_ = cross_fitted_curve(versions, data.groups.take(rows), data.seed)
-        # Nothing can beat the kept columns' own leak, so the others are not spent on trying.
-        self.floor_ = float(self.curve_.leaks.min()) + _SLACK * data.margin if fixed_leak else 0.5
+            rows, groups = data.audited, data.groups.take(data.audited)
+            draws = FreshNoise(data.seed).uniform((len(rows), self._procedure.n_draws), "repair")
+            *versions, levels = self._procedure.carry_out(
+                data.table.iloc[rows], groups.index, draws, 1, guesses and guesses.take(rows)
+            )
+            both = BothVersions(read(pd.concat(versions).rename(columns=str)), levels)
+            self.curve_ = cross_fitted_curve(both, groups, data.seed)
+            is_altered = bool(self.preparation_.coarsenings)  # then the curve does not start raw
+            needs_audit = is_altered or data.meets(self.threshold)
+            self.untouched_ = data.audit(data.all_columns) if needs_audit else None
+        # Nothing can beat the fixed columns' own leak, so the others are not spent on trying.
+        lowest = float(self.curve_.leaks.min()) + _SLACK * data.margin
+        self.floor_ = lowest if _leaks(seen) else 0.5
         self._set_strength(self._strength_for(self.threshold))
 
-        is_repaired = (levels < self.strength_)[:, None]
-        released = np.where(is_repaired, data.schema.tokens(after)[0], data.tokens[rows])
-        self.worth_ = data.worth(released, data.all_columns)
+    def _strength_for(self, threshold: float) -> float:
+        strength = super()._strength_for(threshold)
+        is_needed = self.preparation_.coarsenings and self._report_at(0).lowest_met > threshold
+        return max(strength, float(STRENGTHS[1])) if is_needed else strength
+
+
+def _leaks(data: TrainingTable) -> bool:
+    """Whether the columns that must stay say anything by themselves."""
+    return data.floor > 0.5 + data.luck

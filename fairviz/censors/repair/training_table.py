@@ -1,18 +1,22 @@
 """The rows that a table censor learns from, and what has been measured on them so far."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairviz.censors.repair.coarsening import unseen_leak
 from fairviz.censors.repair.schema import Schema
-from fairviz.censors.repair.screening import Screen, Target, dependence, task_score
-from fairviz.evaluation.audit import measure
+from fairviz.censors.repair.screening import Screen, Target, dependence, task_quality
+from fairviz.evaluation.audit import attack
 from fairviz.evaluation.bounds import learning_allowance, standard_error
+from fairviz.evaluation.clues import row_clues
+from fairviz.evaluation.reading import read
 from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.task import usefulness
 from fairviz.evaluation.verdicts import MET
 from fairviz.groups import Groups, cap_groups
 
@@ -22,8 +26,9 @@ _MARGIN = 3.2  # standard errors
 _MARGIN_FOR_PAIRS = 0.3  # more for each e-fold of pairs of groups, since the worst pair counts
 _TEST_SHARE = 1 / 3  # a later audit is expected to score this many rows for each one here
 _LUCK = 2.5  # standard errors; a column that adds no more to the leak says nothing
-# What keeping every cell is worth, against a task score from 0 to 1: enough to settle a near tie.
-_CELLS_BESIDE_TARGET = 0.06
+# Of leakage: a clue that adds less than the first is never worth a column's detail, and one that
+# adds more than the second always is.
+_FAINT_CLUE, _STRONG_CLUE = 0.02, 0.05
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class TrainingTable:
 
     @cached_property
     def schema(self) -> Schema:
-        return Schema.fit(self.table)
+        return Schema.fit(self.table, self.groups.people)
 
     @cached_property
     def tokens(self) -> np.ndarray:
@@ -104,10 +109,9 @@ class TrainingTable:
         """Of these columns, as they are."""
         key = frozenset(columns)
         if key not in self._audits:
-            cells = self.table.iloc[self.audited, sorted(key)]
-            numbers = np.c_[np.zeros(len(cells)), self.schema.take(sorted(key)).encode(cells)]
+            reading = read(self.table.iloc[self.audited, sorted(key)].rename(columns=str))
             groups = self.groups.take(self.audited)
-            self._audits[key] = measure(numbers, groups, len(numbers), self.seed)
+            self._audits[key] = attack(reading, groups, len(reading), self.seed)
         return self._audits[key]
 
     def meets(self, threshold: float) -> bool:
@@ -116,14 +120,32 @@ class TrainingTable:
             return False
         return self.audit(self.all_columns).at(threshold).verdict == MET
 
-    def worth(self, tokens: np.ndarray, columns: list[int]) -> float:
-        """How useful it is to release these columns of the audited rows, with these tokens."""
-        columns = [number for number in columns if number not in self.fixed]
-        is_same = tokens[:, columns] == self.tokens[self.audited][:, columns]
-        cells_kept = float(is_same.sum() / len(tokens) / max(1, len(self.free)))
-        if not self.target:
-            return cells_kept
-        halves = self.groups.take(self.audited).split((1, 1), self.seed)
-        target = self.target.take(self.audited)
-        score = task_score(self.schema.take(columns), tokens[:, columns], target, halves)
-        return score + _CELLS_BESIDE_TARGET * cells_kept
+    def tolerance(self, threshold: float) -> float:
+        """How much leakage a clue may add that the tokens do not show."""
+        room = threshold - self.margin - 0.5
+        return float(np.clip(room / 2, _FAINT_CLUE, _STRONG_CLUE))
+
+    @cached_property
+    def unseen_leaks(self) -> np.ndarray:
+        """For each column, what its clues add to its tokens, alone or with earlier columns."""
+        table, groups = self.table.iloc[self.audited], self.groups.take(self.audited)
+        table = table.set_axis(list(map(str, self.all_columns)), axis=1)
+        leaks = np.array([unseen_leak(values, groups) for _, values in table.items()])
+        for clue in row_clues(table):
+            if free := [name for name in clue.columns if int(name) not in self.fixed]:
+                leak = unseen_leak(table[free[-1]], groups, [clue])
+                leaks[int(free[-1])] = max(leaks[int(free[-1])], leak)
+        return leaks
+
+    def usefulness_of(self, columns: list[int]) -> float:
+        """Of these columns as they are, by quick trees."""
+        columns, quality = [number for number in columns if number not in self.fixed], None
+        if self.target:
+            halves = self.groups.take(self.audited).split((1, 1), self.seed)
+            tokens, target = self.tokens[self.audited][:, columns], self.target.take(self.audited)
+            quality = task_quality(self.schema.take(columns), tokens, target, halves)
+        return usefulness(quality, len(columns) / max(1, len(self.free)))
+
+    def with_table(self, table: pd.DataFrame, fixed: list[int]) -> "TrainingTable":
+        """The same rows, with other cells."""
+        return replace(self, table=table, fixed=fixed, _audits={})

@@ -116,7 +116,7 @@ class NoiseModule(ReversalCensor, method="noise-module"):
         self.noise_seed = noise_seed
         self.random_state = random_state
 
-    def _needs_validation(self) -> bool:
+    def needs_validation(self) -> bool:
         return self.weight is None
 
     def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:

@@ -9,7 +9,8 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from fairviz.evaluation.attackers.panel import STANDARD, Adversary
-from fairviz.evaluation.audit import measure, measure_briefly
+from fairviz.evaluation.audit import attack, attack_briefly
+from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import Groups
 from fairviz.nn import training as loop
@@ -88,12 +89,12 @@ class Validator:
     seed: int
 
     def audit(self, known: Tensor, scored: Tensor) -> AuditReport:
-        return measure(*self._arguments(known, scored), STANDARD)
+        return attack(*self._arguments(known, scored), STANDARD)
 
     def probe(self, known: Tensor, scored: Tensor, adversary: Adversary) -> AuditReport:
         """One adversary, trained once: enough to steer by, too little for a verdict."""
-        return measure_briefly(*self._arguments(known, scored), [adversary])
+        return attack_briefly(*self._arguments(known, scored), [adversary])
 
-    def _arguments(self, known: Tensor, scored: Tensor) -> tuple[np.ndarray, Groups, int, int]:
+    def _arguments(self, known: Tensor, scored: Tensor) -> tuple[Reading, Groups, int, int]:
         groups = self.validation.groups.followed_by(self.training.groups)
-        return torch.cat([scored, known]).cpu().numpy(), groups, len(scored), self.seed
+        return Reading(torch.cat([scored, known]).cpu().numpy()), groups, len(scored), self.seed

@@ -35,14 +35,16 @@ class AnyStrength:
         """
         check_is_fitted(self, "curve_")
         check_threshold(threshold)
-        other = self._at_strength(self._strength_for(threshold), threshold)
+        other = copy.copy(self)
+        other.threshold = threshold
+        other._set_strength(self._strength_for(threshold))
         warn_of_miss(other.validation_report_)
         return other
 
-    def _at_strength(self, strength: float, threshold: float) -> Self:
+    def at_strength(self, strength: float, threshold: float) -> Self:
+        """A copy at a strength that another audit chose for this threshold."""
         other = copy.copy(self)
-        other.threshold = threshold
-        other._set_strength(strength)
+        other.strength_, other.threshold, other.validation_report_ = strength, threshold, None
         return other
 
     def _strength_for(self, threshold: float) -> float:

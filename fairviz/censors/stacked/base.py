@@ -217,7 +217,7 @@ class StackedCensor(Censor):
         self.stage_ = stage
         self.validation_report_ = self.stage_reports_[stage - 1] if self.stage_reports_ else None
 
-    def _versions(self) -> dict[str, Self]:
+    def stages(self) -> dict[str, Self]:
         versions = {}
         for number in range(1, len(self.encoders_) + 1):
             stage = copy.copy(self)
@@ -226,7 +226,7 @@ class StackedCensor(Censor):
             versions[f"Stage {number}"] = stage
         return versions | {"Distilled" if self.distill else f"Stage {self.stage_}": self}
 
-    def _needs_validation(self) -> bool:
+    def needs_validation(self) -> bool:
         return self.threshold is not None or self.distill
 
     def _encode(self, features: Tensor, noise: Noise) -> Tensor:

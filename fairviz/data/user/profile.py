@@ -47,6 +47,10 @@ def profile_column(values: pd.Series) -> Profile:
     return Profile(str(values.name), kind, len(values) - len(known), distinct, examples)
 
 
+def is_free_text(values: pd.Series) -> bool:
+    return values.dtype.kind == "O" and profile_column(values).kind == "text"
+
+
 def _sample(cells: pd.Series) -> pd.Series:
     return cells.iloc[:: len(cells) // _SAMPLE + 1]
 
@@ -79,6 +83,31 @@ def _kind(cells: pd.Series, distinct: int) -> ColumnKind:
     return (
         "identifier" if (is_unique and distinct > 20) or (is_named_id and is_varied) else "category"
     )
+
+
+def likely_values(cells: pd.Series, notation: Notation) -> pd.Series:
+    """The numbers, dates or times that most cells spell, and else the cells. It refuses nothing."""
+    places, distinct = pd.factorize(cells, use_na_sentinel=False)
+    texts = present(pd.Series(distinct), numeric=True)
+    values = _spelled_by(texts, notation)
+    if values is None:
+        return cells
+    return values.reindex(places).set_axis(cells.index).rename(cells.name)
+
+
+def _spelled_by(texts: pd.Series, notation: Notation) -> pd.Series | None:
+    if texts.empty:
+        return None
+    sample, usual = _sample(texts), notation.decimal or "."
+    fitting = {mark: numbers.fits(numbers.bare(sample), mark).mean() for mark in (usual, *".,")}
+    mark = max(fitting, key=fitting.__getitem__)
+    if fitting[mark] >= _MOSTLY:
+        bare = numbers.bare(texts)
+        return numbers.to_numbers(bare[numbers.fits(bare, mark)], mark)
+    if dates.look_like_dates(sample).mean() >= _MOSTLY:
+        orders = dates.possible_orders(texts) or {True, False}
+        return dates.to_dates(texts, orders.pop() if len(orders) == 1 else bool(notation.day_first))
+    return times.to_times(texts) if times.look_like_times(sample).mean() >= _MOSTLY else None
 
 
 def _word_gaps(cells: pd.Series) -> pd.Series:

@@ -19,6 +19,7 @@ class Roles:
     id: str | None = None  # names each row's person, so that noise can be repeated
     not_missing: tuple[str, ...] = ()
     target_is_amount: bool = False  # and not a set of classes
+    favourable: str | None = None  # the target's value that people want; for an amount, high or low
 
     @property
     def notation(self) -> Notation:

@@ -21,6 +21,7 @@ from fairviz.data.user.columns import (
     parse_column,
 )
 from fairviz.data.user.dates import days
+from fairviz.data.user.grid import name_key
 from fairviz.data.user.grouping import Grouping, default_cuts
 from fairviz.data.user.images import as_features, is_album, open_album, read_pixels
 from fairviz.data.user.profile import Profile, doubts, infer_notation, profile_column
@@ -52,7 +53,7 @@ class Table:
         reader = Reader(path, sheet)
         own = reader.table()
         text = joined(own, path.name, groups, reader.notes) if groups else own
-        table = cls._of(path.name, text, reader.usual_decimal, reader.notes)
+        table = cls.of(path.name, text, reader.usual_decimal, reader.notes)
         if path.suffix.lower() not in ARRAYS:
             return replace(table, beside=tuple(text.columns[own.shape[1] :]))
         vectors = [name for name in own if name.rpartition(" ")[2].isdigit() and " " in name]
@@ -65,7 +66,7 @@ class Table:
         notes: list[str] = []
         with open_album(path) as album:
             text, pixels = album_table(album, groups, notes), read_pixels(album, notes)
-        table = cls._of(album.name, text, ".", notes)
+        table = cls.of(album.name, text, ".", notes)
         kinds: dict[str, ColumnKind] = {FILE: "identifier", FOLDER: "category"}
         profiles = {n: replace(p, kind=kinds.get(n, p.kind)) for n, p in table.profiles.items()}
         return replace(
@@ -73,7 +74,7 @@ class Table:
         )
 
     @classmethod
-    def _of(cls, name: str, text: pd.DataFrame, decimal: str | None, notes: list[str]) -> "Table":
+    def of(cls, name: str, text: pd.DataFrame, decimal: str | None, notes: list[str]) -> "Table":
         profiles = {name: profile_column(cells) for name, cells in text.items()}
         notation = replace(infer_notation(text, decimal), divides_percent=True)
         return cls(
@@ -183,6 +184,7 @@ class Table:
             "an image's group" if attribute == FOLDER else attribute,
             image_shape=pixels.shape[1:],
             file_names=self.cells(FILE),
+            row_labels=self.cells(FILE).rename("a file's name"),
         )
 
     def _rows(self, roles: Roles, protected: pd.DataFrame) -> Dataset:
@@ -211,6 +213,7 @@ class Table:
             text_columns=texts,
             notes=notes,
             is_embedding=self.holds == "embeddings",
+            cells=self.cells,
         )
 
     def _with_target(self, dataset: Dataset, roles: Roles) -> Dataset:
@@ -222,6 +225,8 @@ class Table:
             halves = Grouping(roles.target, default_cuts(amounts) or (amounts.max(),))
             target = halves.label(amounts, Notation())
             dataset = replace(dataset, amounts=amounts, favourable=target[amounts.idxmax()])
+        if roles.favourable:
+            dataset = replace(dataset, favourable=_favourable(roles.favourable, target, amounts))
         labelled = target[dataset.protected.notna().all(axis=1)].dropna()
         if not 2 <= labelled.nunique() <= MOST_OUTCOMES:
             raise InputError(
@@ -240,7 +245,25 @@ class Table:
         return replace(dataset, target=target, notes=dataset.notes + notes)
 
 
+def _favourable(wanted: str, target: pd.Series, amounts: pd.Series | None) -> str:
+    """As the target spells it."""
+    if amounts is None:
+        labels = {name_key(label): label for label in target.dropna().unique()}
+    else:
+        labels = {"high": target[amounts.idxmax()], "low": target[amounts.idxmin()]}
+    for spelled in (wanted, f"{wanted}.0", wanted.removesuffix(".0")):
+        if name_key(spelled) in labels:
+            return str(labels[name_key(spelled)])
+    expected = list(labels if amounts is not None else labels.values())[:MOST_CODED_OUTCOMES]
+    raise InputError(
+        f"Got “{wanted}” as the favourable outcome of “{target.name}”; expected "
+        f"{' or '.join(f'“{each}”' for each in expected)}."
+    )
+
+
 def _check_roles(roles: Roles) -> None:
+    if roles.favourable and not roles.target:
+        raise InputError("A favourable outcome needs a target (--target).")
     protected = [grouping.name for grouping in roles.protected]
     if roles.target in protected:
         raise InputError(f"“{roles.target}” cannot be both the target and a protected column.")

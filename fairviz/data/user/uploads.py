@@ -3,10 +3,10 @@
 import hashlib
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -87,7 +87,7 @@ class Upload:
             profiles,
             stored.notation,
             stored.notes,
-            self._column_reader(),
+            _Columns(self),
             stored.beside,
             stored.holds,
             self._pixels if stored.holds == "images" else None,
@@ -107,26 +107,12 @@ class Upload:
             if folder.exists():
                 shutil.rmtree(folder)
 
-    def _column_reader(self) -> Callable[[str], pd.Series]:
-        """The file is opened once, since opening it takes time for each of its columns."""
-
-        @cache
-        def opened() -> pq.ParquetFile:  # from memory, so that the upload can still be deleted
-            return pq.ParquetFile(pa.BufferReader((self.folder / "cells.parquet").read_bytes()))
-
-        def cells(name: str) -> pd.Series:
-            with self._reading():
-                column = opened().reader.read_column(opened().reader.column_name_idx(name))
-            return pd.Series(column, name=name, dtype="str")
-
-        return cells
-
     def _pixels(self) -> np.ndarray:
-        with self._reading():
+        with self.reading():
             return load_file(self.folder / "pixels.safetensors")["pixels"]
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def reading(self) -> Iterator[None]:
         try:
             yield
         except (OSError, KeyError, pa.ArrowException, SafetensorError) as error:
@@ -135,6 +121,31 @@ class Upload:
 
     def _unreadable(self) -> InputError:
         return InputError("fairviz's copy of this file was deleted or damaged. Add the file again.")
+
+
+@dataclass
+class _Columns:
+    """Reads one column at a time. It keeps the file in memory, so that the upload can still be
+    deleted, and so that it can be sent to a cluster."""
+
+    upload: Upload
+
+    @cached_property
+    def _content(self) -> bytes:
+        return (self.upload.folder / "cells.parquet").read_bytes()
+
+    @cached_property
+    def _file(self) -> pq.ParquetFile:
+        """Opened once, since that takes time for each of its columns."""
+        return pq.ParquetFile(pa.BufferReader(self._content))
+
+    def __call__(self, name: str) -> pd.Series:
+        with self.upload.reading():
+            column = self._file.reader.read_column(self._file.reader.column_name_idx(name))
+        return pd.Series(column, name=name, dtype="str")
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"upload": self.upload, "_content": self._content}
 
 
 def _digest(path: Path) -> "hashlib._Hash":

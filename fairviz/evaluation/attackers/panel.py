@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from sklearn.calibration import CalibratedClassifierCV
@@ -21,8 +22,12 @@ class Adversary:
     name: str
     fit: Callable[[Examples, int], Predictor]
     cost: float  # relative, for the progress bar
-    whitened: bool = False  # sees the columns uncorrelated, not merely standardised
+    sees: Literal["standard", "white", "standard and clues", "best clue"] = "standard"
     most_rows: int | None = None
+
+    @property
+    def needs_clues(self) -> bool:
+        return self.sees not in ("standard", "white")
 
     def rows_used(self, n_known: int) -> int:
         return min(n_known, self.most_rows or n_known)
@@ -59,6 +64,11 @@ def fit_boosted_trees(examples: Examples, seed: int) -> Predictor:
     return model.predict_proba
 
 
+def _trust_the_shares(examples: Examples, seed: int) -> Predictor:
+    usual = np.bincount(examples.labels) / len(examples.labels)
+    return lambda shares: shares * usual
+
+
 def _fit_forest(examples: Examples, seed: int) -> Predictor:
     n_samples = min(len(examples.rows), 8_000)
     forest = RandomForestClassifier(
@@ -78,13 +88,15 @@ def _fit_tree(examples: Examples, seed: int) -> Predictor:
     return tree.fit(examples.rows, examples.labels).predict_proba
 
 
-LOGISTIC = Adversary("Logistic regression", _fit_logistic, cost=0.1, whitened=True)
+LOGISTIC = Adversary("Logistic regression", _fit_logistic, cost=0.1, sees="white")
 NETWORK = Adversary("Neural network", fit_network, cost=2)
 TREES = Adversary("Boosted trees", fit_boosted_trees, cost=1)
 NEIGHBOURS = Adversary("Nearest neighbours", fit_neighbours, cost=0.6, most_rows=50_000)
 # A code can bury what makes rows alike under a few loud directions, which whitening undoes.
-WHITENED_NEIGHBOURS = replace(NEIGHBOURS, whitened=True)
-STANDARD = (LOGISTIC, NETWORK, TREES, NEIGHBOURS, WHITENED_NEIGHBOURS)
+WHITENED_NEIGHBOURS = replace(NEIGHBOURS, sees="white")
+READER = Adversary("Reading the cells", fit_boosted_trees, cost=1, sees="standard and clues")
+LOOKUP = Adversary(READER.name, _trust_the_shares, cost=0.01, sees="best clue")
+STANDARD = (LOGISTIC, NETWORK, TREES, NEIGHBOURS, WHITENED_NEIGHBOURS, READER, LOOKUP)
 # With logistic regression, these are the noise-module paper's four classifiers.
 CLASSICAL = (
     Adversary("Random forest", _fit_forest, cost=3, most_rows=30_000),

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import norm
 
+from fairviz.evaluation.clues import Clue
+from fairviz.evaluation.reading import Reading
+
 _CLIP = 10.0  # standard deviations; keeps one wild row from wrecking a network
 _FAINT_VARIANCE = 0.05
 _MOST_FAINT = 32
@@ -16,14 +19,16 @@ _FALSE_PRODUCTS = 0.2  # expected by chance; a false one costs less than a misse
 class View:
     white: np.ndarray  # uncorrelated columns of variance 1, so that no direction is faint
     standard: np.ndarray  # standardised columns and faint directions
+    clues: list[Clue]
 
 
-def view(codes: np.ndarray) -> View:
-    """Rescale (rows, columns). Uses no labels, so all folds can share the result."""
+def view(reading: Reading) -> View:
+    """Rescale the numbers. Uses no labels, so all folds can share the result."""
+    codes = reading.numbers
     live = np.ptp(codes, axis=0) > 0
     if not live.any():
         blank = np.zeros((len(codes), 1), np.float32)
-        return View(blank, blank)
+        return View(blank, blank, reading.clues)
     columns = codes[:, live].astype(np.float64)
     columns -= np.median(columns[:: len(columns) // 2000 + 1], axis=0)
     columns /= np.abs(columns).max(axis=0)  # first, or squaring 1e-200 would give 0
@@ -36,7 +41,7 @@ def view(codes: np.ndarray) -> View:
     white = columns @ (axes[:, real] / np.sqrt(variances[real]))
     faint = white[:, variances[real] < _FAINT_VARIANCE][:, :_MOST_FAINT]
     standard = np.hstack([columns, faint], dtype=np.float32)
-    return View(white.astype(np.float32).clip(-_CLIP, _CLIP), standard)
+    return View(white.astype(np.float32).clip(-_CLIP, _CLIP), standard, reading.clues)
 
 
 def _pull_in_outliers(centred: np.ndarray) -> None:

@@ -7,8 +7,9 @@ import numpy as np
 from fairviz import progress
 from fairviz.evaluation.attackers.examples import Examples
 from fairviz.evaluation.attackers.panel import TREES
-from fairviz.evaluation.audit import cross_fit, measure_folds
+from fairviz.evaluation.audit import attack_folds, cross_fit
 from fairviz.evaluation.contests import guessing_contests
+from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import Groups
 
@@ -33,7 +34,7 @@ def rank_proxies(features: np.ndarray, places: dict[str, slice], groups: Groups)
     def audit(names: list[str]) -> AuditReport:
         progress.report(0)
         columns = np.r_[tuple(places[name] for name in names)]
-        return measure_folds(features[:, columns], groups, folds, 0, [TREES])
+        return attack_folds(Reading(features[:, columns]), groups, folds, 0, [TREES])
 
     # Shuffling a column shows its worth in company, as when two columns tell only together.
     known = Examples(features, groups.index, groups.units).take(folds[0].learn)

@@ -7,7 +7,6 @@ from typing import Any
 from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import TaskFigures
-from fairviz.evaluation.verdicts import MET
 from fairviz.runs.results import Changes, DataSummary, Figures
 
 NOT_FACTS = (
@@ -29,6 +28,7 @@ class Account:
     before: Figures
     after: Figures
     is_futile: bool = False  # doing nothing beats it
+    strictest_met: float | None = None  # of the run's limits, if this one is missed
 
     @property
     def headline(self) -> str:
@@ -40,7 +40,9 @@ class Account:
 
     @property
     def cost(self) -> str:
-        sentences = [f"Before censoring, the attacker got {self.before.audit.leakage * 100:.0f}."]
+        before = self.before.audit
+        clue = f", and its best clue was “{before.clue}”" if before.clue else ""
+        sentences = [f"Before censoring, the attacker got {before.leakage * 100:.0f}{clue}."]
         if self.before.task and self.after.task:
             sentences.append(self._task_cost(self.before.task, self.after.task))
         if self.after.changes:
@@ -55,12 +57,11 @@ class Account:
         return self.after.task is not None and self.data.kind != "images"
 
     @property
-    def usefulness(self) -> tuple[float, float | None]:
+    def main_figure(self) -> tuple[float, float | None]:
         """Before and after: accuracy, R² for an amount, or with no outcome the detail kept."""
         before, after = self.before.task, self.after.task
         if not (self.has_outcome and before and after):
-            changes = self.after.changes
-            return 1.0, changes.cells_left if changes else self.after.kept
+            return 1.0, self.after.share_left
         if before.r2 is not None:
             return before.r2, after.r2
         return before.accuracy, after.accuracy
@@ -84,10 +85,13 @@ class Account:
 
     @property
     def advice(self) -> str | None:
-        if self.report.verdict in (None, MET):
+        if self.strictest_met is None:
             return None
-        nearest = wording.limit_in_100(self.report.lowest_met)
-        return f"The strictest limit that this result meets is {nearest}."
+        return f"The strictest limit that this run meets is {self.strictest_met * 100:.4g}."
+
+    @property
+    def remarks(self) -> list[str]:
+        return [*self.warnings, *filter(None, [self.caveat, self.advice])]
 
     @property
     def losses(self) -> list[str]:
@@ -109,6 +113,7 @@ class Account:
     def to_dict(self) -> dict[str, Any]:
         figures: dict[str, Any] = {
             "leakage_uncensored": self.before.audit.leakage,
+            "clue_uncensored": self.before.audit.clue,
             "kept": self.after.kept,
         }
         if changes := self.after.changes:
@@ -169,6 +174,7 @@ def _what_changed(changes: Changes, text_columns: list[str]) -> str:
         sentences = [f"{cells} of the cells are changed, in {rows} of the rows."]
     elif not (changes.dropped or text_columns):
         return "The table is left as it is: nothing is changed."
+    sentences += [f"“{name}” is {how}." for name, how in changes.coarsened.items()]
     if changes.dropped:
         count, names = len(changes.dropped), ", ".join(f"“{name}”" for name in changes.dropped)
         sentences.append(f"Dropped, of {count + len(changes.columns)} columns: {names}.")

@@ -8,31 +8,32 @@ import pandas as pd
 
 from fairviz.evaluation.decisions import gap_text, rate_text, ratio_text
 from fairviz.evaluation.rates import Rates
-from fairviz.evaluation.task import approval_chances
+from fairviz.evaluation.task import approval_chances, usual_rate
 from fairviz.groups import Groups
 from fairviz.runs.choosing.candidates import Candidate
+from fairviz.runs.record import Record
 from fairviz.runs.results import DataSummary
-from fairviz.runs.store import Run
 
 
 @dataclass(frozen=True)
 class Policy:
     """Approve the share `rate` of the test rows that are likeliest to have `outcome`."""
 
-    run: Run
+    run: Record
     chosen: Candidate
     data: DataSummary
     outcome: int
     rate: float
 
     @classmethod
-    def of(cls, run: Run, chosen: Candidate, outcome: int | None, rate: float | None) -> "Policy":
+    def of(
+        cls, run: Record, chosen: Candidate, outcome: int | None, rate: float | None
+    ) -> "Policy":
         """By default the favourable outcome, at the rate at which it occurs."""
         data, outcomes = run.data(), run.arrays("test")["outcomes"]
         outcome = (-1 if outcome is None else outcome) % len(data.outcome_names)
-        if rate is None:
-            rate = round(float(np.mean(outcomes[outcomes >= 0] == outcome)), 2)
-        return cls(run, chosen, data, outcome, min(0.99, max(0.01, rate)))
+        rate = usual_rate(outcomes, outcome) if rate is None else min(0.99, max(0.01, rate))
+        return cls(run, chosen, data, outcome, rate)
 
     @property
     def sentence(self) -> str:
@@ -43,7 +44,7 @@ class Policy:
 
     @cached_property
     def _scores(self) -> dict[str, np.ndarray]:
-        return self.chosen.run.arrays_of(self.chosen.point)
+        return self.chosen.arrays()
 
     @cached_property
     def _groups(self) -> Groups:
@@ -68,19 +69,30 @@ class Policy:
     def after(self) -> Rates:
         return Rates.of(self._approved_after, self._groups)
 
+    def error_gaps(self) -> tuple[float, float]:
+        """Before and after: the widest gap in approvals among people with the same true outcome."""
+        outcomes, gaps = self.run.arrays("test")["outcomes"], []
+        parts = (outcomes == self.outcome, (outcomes >= 0) & (outcomes != self.outcome))
+        for chances in (self._approved_before, self._approved_after):
+            rates = (Rates.of(chances[rows], self._groups.take(rows)).rates for rows in parts)
+            gaps.append(max((float(np.ptp(each)) for each in rates if len(each)), default=0.0))
+        return gaps[0], gaps[1]
+
     def table(self) -> pd.DataFrame:
         outcomes = self.run.arrays("test")["outcomes"]
         measures = [f"Approved among “{name}”" for name in self.after.names]
         measures += ["Gap", "Impact ratio: lowest over highest", "Wrong among those approved"]
+        measures += ["Gap in the groups' error rates (equalised odds)"]
         table = {"Measure": measures}
-        for side, rates, chances in (
-            ("Uncensored", self.before, self._approved_before),
-            ("Censored", self.after, self._approved_after),
+        odds_before, odds_after = self.error_gaps()
+        for side, rates, chances, odds in (
+            ("Uncensored", self.before, self._approved_before, odds_before),
+            ("Censored", self.after, self._approved_after, odds_after),
         ):
             judged = chances * (outcomes >= 0)
             wrong = judged @ (outcomes != self.outcome) / max(judged.sum(), 1e-9)
             table[side] = [*map(rate_text, rates.groups), gap_text(rates.gap)]
-            table[side] += [ratio_text(rates.ratio), f"{wrong:.1%}"]
+            table[side] += [ratio_text(rates.ratio), f"{wrong:.1%}", f"{odds * 100:.1f} points"]
         return pd.DataFrame(table)
 
     @property
@@ -100,6 +112,6 @@ class Policy:
                 f"The random changes follow from “{column}”, so a row always gets the same answer."
             )
         return (
-            f"The changes are random: {flips:.1%} of people would get the opposite decision from a "
-            "second release of their row. A column that names each person prevents that."
+            f"The changes are random: with another key, {flips:.1%} of people would get the "
+            "opposite decision. A column that names each person keeps their draws for good."
         )

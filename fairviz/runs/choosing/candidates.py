@@ -1,62 +1,123 @@
-"""The fitted censors that a decision can pick from, and the rule that picks."""
+"""The fitted censors that a choice can pick from, and the rule that picks."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
 
 from fairviz.censors.registry import METHODS
 from fairviz.evaluation.curve import STRENGTHS
-from fairviz.runs.results import LEFT_ALONE, RESULT, Figures, Point
-from fairviz.runs.spec import Aim
-from fairviz.runs.store import Run
+from fairviz.runs.record import Record
+from fairviz.runs.results import LEFT_ALONE, RESULT, Aim, Figures, Fit
+from fairviz.runs.slider import Slider, arrays_at
+from fairviz.runs.spec import DEFAULT_THRESHOLD
+
+if TYPE_CHECKING:
+    from fairviz.runs.release.model import Model
 
 
 @dataclass(frozen=True)
 class Candidate:
-    run: Run
-    point: Point
+    """A fit, at one position of its slider if it has one."""
+
+    run: Record
+    fit: Fit
+    step: int | None = None  # its strength's place among `STRENGTHS`
+    limit: float | None = None  # that it is asked to meet
 
     @property
     def key(self) -> str:
-        return f"{self.run.id}.{self.point.number}"
+        return f"{self.run.id}.{self.fit.number}"
 
     @property
-    def is_slider(self) -> bool:
-        return self.point.step is not None
+    def name(self) -> str:
+        """For files that are made from it."""
+        return str(self.fit.number) if self.step is None else f"{self.fit.number}@{self.step}"
+
+    @property
+    def slider(self) -> Slider:
+        return self.run.slider(self.fit.number)
+
+    @property
+    def strength(self) -> float:
+        return 1.0 if self.step is None else float(STRENGTHS[self.step])
+
+    @property
+    def is_left_alone(self) -> bool:
+        if self.step is None:
+            return self.fit.label == LEFT_ALONE
+        return self.step == 0 and self.slider.starts_untouched
 
     @property
     def title(self) -> str:
-        point = self.point
-        if point.label == LEFT_ALONE:
+        if self.is_left_alone:
             return LEFT_ALONE
-        label = "" if point.label == RESULT else f", {point.label.lower()}"
-        strength = "" if point.step is None else f", at {STRENGTHS[point.step]:.0%} strength"
-        return METHODS[point.method].title + label + strength
+        if self.step is not None:
+            return f"{METHODS[self.fit.method].title}, at {self.strength:.0%} strength"
+        label = "" if self.fit.label == RESULT else f", {self.fit.label.lower()}"
+        return METHODS[self.fit.method].title + label
 
-    def at(self, limit: float, baseline: Figures) -> "Candidate":
-        """A slider moved to this limit, or to leaving the data alone if that hides as much."""
-        if not self.is_slider:
-            return self
-        slider = self.run.slider(self.point.number)
-        point = slider.position(self.point, slider.step_for(limit), limit)
-        if slider.starts_untouched and hides_nothing(point.test, baseline):
-            point = slider.position(self.point, 0, limit)
-        return replace(self, point=point)
+    @cached_property
+    def figures(self) -> Figures:
+        return self.fit.test if self.step is None else self.slider.figures(self.step)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        is_moved = self.limit and self.step is not None
+        return self.fit.parameters | ({"threshold": self.limit} if is_moved else {})
+
+    def at(self, limit: float | None, choices: int, baseline: Figures) -> "Candidate":
+        """A slider moved to this limit, or to leaving the data alone if nothing does better."""
+        if not self.fit.has_slider:
+            return replace(self, limit=limit)
+        limit = limit or DEFAULT_THRESHOLD
+        moved = replace(self, step=self.slider.step_for(limit, choices), limit=limit)
+        if self.slider.starts_untouched and hides_nothing(moved.figures, baseline):
+            return moved if moved.lowest_met(choices) <= limit else replace(moved, step=0)
+        return moved
 
     def lowest_met(self, choices: int) -> float:
-        """On the validation rows."""
-        if self.point.validation is None:
-            return 1.0
-        return self.point.validation.audit.at(None, choices).lowest_met
+        return self.figures.audit.at(None, choices).lowest_met
+
+    def usefulness(self, aim: Aim) -> float:
+        """On the validation rows, so that the test rows' figures stay honest."""
+        costs = self.fit.validation if self.step is None else self.slider.validation.at(self.step)
+        return -math.inf if costs is None else costs.usefulness(aim)
+
+    def model(self) -> "Model":
+        model = self.run.model(self.fit.number).with_layout(threshold=self.limit)
+        if self.step is None:
+            return model
+        return model.at_strength(self.strength, self.parameters["threshold"])
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The task model's scores, and the first test rows' codes and rebuilt features."""
+        stored = self.run.arrays(f"points/{self.fit.number}")
+        if self.step is None:
+            return stored
+        if self.is_left_alone:
+            return self.run.arrays("baseline") | {"restored": self.run.arrays("test")["original"]}
+        return arrays_at(stored, self.step)
+
+    def sample(self) -> pd.DataFrame:
+        """The first test rows, as a censor that returns the table releases them."""
+        run, name = self.run, f"points/{self.fit.number}"
+        if self.step is None:
+            return run.sample(name)
+        if self.is_left_alone:
+            return run.sample()
+        after = run.sample(name)
+        before = run.sample(f"{name}-before" if run.has(f"{name}-before.parquet") else "sample")
+        is_changed = run.arrays(name)["levels"][: len(after)] < self.strength
+        return pd.concat([after[is_changed], before[list(after)][~is_changed]]).sort_index()
 
 
-def candidates(runs: Iterable[Run]) -> list[Candidate]:
-    return [Candidate(run, point) for run in runs for point in run.points()]
-
-
-def usefulness(figures: Figures, aim: Aim) -> float | None:
-    if aim == "task":
-        return figures.task.quality if figures.task else None
-    return figures.kept
+def candidates(runs: Iterable[Record]) -> list[Candidate]:
+    return [Candidate(run, fit) for run in runs for fit in run.fits()]
 
 
 def hides_nothing(figures: Figures, baseline: Figures) -> bool:
@@ -64,15 +125,14 @@ def hides_nothing(figures: Figures, baseline: Figures) -> bool:
 
 
 def pick(pool: Sequence[Candidate], threshold: float, aim: Aim, choices: int) -> Candidate:
-    """The most useful that meets the threshold on validation rows, or else the nearest."""
+    """The most useful that meets the threshold, or else the nearest.
 
-    def worth(candidate: Candidate) -> tuple[bool, float]:
-        validation = candidate.point.validation
-        value = usefulness(validation, aim) if validation else None
-        return candidate.point.label == LEFT_ALONE, -1.0 if value is None else value
-
+    The bounds are widened for the number of choices, so it is sound to go by the verdicts.
+    """
     meeting = [each for each in pool if each.lowest_met(choices) <= threshold]
-    return max(meeting, key=worth) if meeting else min(pool, key=lambda c: c.lowest_met(choices))
+    if not meeting:
+        return min(pool, key=lambda each: each.lowest_met(choices))
+    return max(meeting, key=lambda each: (each.is_left_alone, each.usefulness(aim)))
 
 
 def frontier(places: Sequence[tuple[float, float]]) -> list[bool]:

@@ -1,5 +1,6 @@
 """A fixed set of candidates, a limit, and the one picked. Every page and report shows one."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,12 +8,15 @@ from functools import cached_property
 from fairviz.censors.registry import METHODS
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.verdicts import MET
 from fairviz.runs.choosing.account import Account
 from fairviz.runs.choosing.approvals import Policy
 from fairviz.runs.choosing.candidates import Candidate, candidates, hides_nothing, pick
-from fairviz.runs.results import LEFT_ALONE, DataSummary, Figures
-from fairviz.runs.spec import DEFAULT_THRESHOLD, Aim, RunSpec
-from fairviz.runs.store import DamagedRunError, Run
+from fairviz.runs.record import Record
+from fairviz.runs.results import Aim, DataSummary, Figures
+from fairviz.runs.slider import LIMITS
+from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
+from fairviz.runs.store import DamagedRunError
 
 ALL_METHODS = "all"
 
@@ -33,28 +37,30 @@ class Terms:
 class Question:
     """The candidates, and what they are compared with. Nothing else in the store matters."""
 
-    run: Run
+    run: Record
     spec: RunSpec
     data: DataSummary
     baseline: Figures
-    kept: int | None  # the number of the run's own result
+    planned: int | None  # the number of the fit that the run set out to make
     pool: list[Candidate]
 
     @classmethod
-    def of(cls, run: Run, others: Sequence[Run] = (), n_points: int | None = None) -> "Question":
-        """`n_points` leaves out those that the run has made since."""
-        data, pool = run.data(), candidates([run])[:n_points]
+    def of(
+        cls, run: Record, others: Sequence[Record] = (), n_fits: int | None = None
+    ) -> "Question":
+        """`n_fits` leaves out those that the run has made since."""
+        data, pool = run.data(), candidates([run])[:n_fits]
         if not pool:
-            raise DamagedRunError(f"“{run.name}” has no result: it is {run.state.status}.")
+            raise DamagedRunError(f"“{run.name}” has no result.")
         for other in others:
             if other.data().fingerprint != data.fingerprint:
                 raise InputError(f"“{other.name}” was not trained on the same rows.")
-            pool += [each for each in candidates([other]) if each.point.validation]
-        return cls(run, run.spec, data, run.baseline(), run.state.chosen, pool)
+            pool += candidates([other])
+        return cls(run, run.spec, data, run.baseline(), run.chosen_number(), pool)
 
     @property
     def methods(self) -> list[str]:
-        return list(dict.fromkeys(each.point.method for each in self.pool))
+        return list(dict.fromkeys(each.fit.method for each in self.pool))
 
     @property
     def own(self) -> list[Candidate]:
@@ -67,7 +73,7 @@ class Question:
     @property
     def usual_method(self) -> str:
         """A slider is the answer unless another is asked for."""
-        is_alone = self.spec.has_slider and not self.has_others
+        is_alone = self.spec.has_slider and not (self.spec.least_change or self.has_others)
         return self.spec.method if is_alone else ALL_METHODS
 
     def choose(self, terms: Terms) -> "Choice":
@@ -78,7 +84,7 @@ class Question:
 class Choice:
     question: Question
     terms: Terms
-    file_audit: AuditReport | None = None  # of a written file, which the verdict then rests on
+    file_audit: AuditReport | None = None  # of a new release, which the verdict then rests on
 
     def at(self, threshold: float) -> "Choice":
         return Choice(self.question, replace(self.terms, threshold=threshold, point=None))
@@ -106,28 +112,32 @@ class Choice:
 
     @cached_property
     def pool(self) -> list[Candidate]:
-        limit, baseline = self.threshold or DEFAULT_THRESHOLD, self.question.baseline
-        return [each.at(limit, baseline) for each in self.question.pool]
+        """Each slider is where this limit puts it."""
+        baseline = self.question.baseline
+        return [each.at(self.threshold, self.choices, baseline) for each in self.question.pool]
 
     @cached_property
-    def _by_hand(self) -> Candidate | None:
+    def _by_hand(self) -> int | None:
+        """Its place in the pool."""
         keys = (self.terms.point, f"{self.question.run.id}.{self.terms.point}")
-        return next((each for each in self.pool if each.key in keys), None)
+        return next((n for n, each in enumerate(self.question.pool) if each.key in keys), None)
 
     @cached_property
-    def _planned(self) -> Candidate | None:
-        """What the run set out to make, if that is what is asked for."""
-        question = self.question
-        if question.has_others or self.method != question.usual_method:
+    def _planned(self) -> int | None:
+        """The place of what the run set out to make, if that is what is asked for."""
+        question, spec = self.question, self.question.spec
+        is_open = spec.least_change or (spec.sweep and not spec.has_slider)
+        if (
+            (is_open and len(question.pool) > 1)
+            or question.has_others
+            or self.method != question.usual_method
+        ):
             return None
-        if question.spec.has_slider:
-            planned = self.pool[0]
-        elif not question.spec.sweep and self.threshold == question.spec.threshold:
-            own = (each for each in self.pool if each.point.number == question.kept)
-            planned = next(own, self.pool[0])
-        else:
-            return None
-        return planned if self._by_hand is None or self._by_hand is planned else None
+        numbers = [each.fit.number for each in question.pool]
+        planned = (
+            numbers.index(question.planned) if question.planned in numbers and not spec.sweep else 0
+        )
+        return planned if self._by_hand in (None, planned) else None
 
     @property
     def depends_on_pool(self) -> bool:
@@ -136,31 +146,41 @@ class Choice:
     @property
     def choices(self) -> int:
         """How many the pick stood among, which widens its bounds."""
-        return len(self.pool) if self.depends_on_pool else 1
+        return len(self.question.pool) if self.depends_on_pool else 1
 
     @cached_property
     def chosen(self) -> Candidate:
-        if fixed := self._by_hand or self._planned:
-            return fixed
-        allowed = [each for each in self.pool if self.method in (ALL_METHODS, each.point.method)]
-        worthwhile = [each for each in allowed if not self.is_futile(each)]
+        if (place := self._planned if self._by_hand is None else self._by_hand) is not None:
+            return self.pool[place]
+        allowed = [each for each in self.pool if self.method in (ALL_METHODS, each.fit.method)]
         limit = self.threshold or DEFAULT_THRESHOLD
-        return pick(worthwhile or allowed, limit, self.aim, self.choices)
+        worthwhile = [e for e in allowed if not self.is_futile(e)]
+        is_met = any(each.lowest_met(self.choices) <= limit for each in worthwhile)
+        return pick(worthwhile if is_met else allowed, limit, self.aim, self.choices)
 
     def is_futile(self, candidate: Candidate) -> bool:
         """Whether doing nothing beats it."""
-        if candidate.point.label == LEFT_ALONE or self.data.carried:
-            return False  # carried columns are in its audit, but not in the baseline
-        return hides_nothing(candidate.point.test, self.question.baseline)
+        if candidate.is_left_alone or (self.data.carried and not candidate.run.holds_release):
+            return False  # in format 2, carried columns are in its audit but not in the baseline
+        is_needed = candidate.step is not None and candidate.slider.starts_untouched
+        return not is_needed and hides_nothing(candidate.figures, self.question.baseline)
+
+    @cached_property
+    def strictest_met(self) -> float | None:
+        """Among the slider's limits. Every looser one is met too."""
+        place = bisect_left(LIMITS, True, key=lambda limit: self.at(limit).report.verdict == MET)
+        return LIMITS[place] if place < len(LIMITS) else None
 
     @cached_property
     def report(self) -> AuditReport:
-        return (self.file_audit or self.chosen.point.test.audit).at(self.threshold, self.choices)
+        return (self.file_audit or self.chosen.figures.audit).at(self.threshold, self.choices)
 
     @cached_property
     def account(self) -> Account:
-        figures = self.question.baseline, self.chosen.point.test
-        return Account(self.report, self.data, *figures, self.is_futile(self.chosen))
+        figures = self.question.baseline, self.chosen.figures
+        is_missed = self.report.verdict not in (None, MET) and not self.file_audit
+        strictest = self.strictest_met if is_missed else None
+        return Account(self.report, self.data, *figures, self.is_futile(self.chosen), strictest)
 
     @cached_property
     def policy(self) -> Policy | None:
@@ -175,16 +195,17 @@ class Choice:
         title = self.chosen.title
         if self.is_futile(self.chosen):
             return f"Nothing is picked, since leaving the data alone does as well. Shown: {title}."
-        if self._planned:
-            return f"{title}. It was settled without the test rows, which give the figures."
-        how = "by hand" if self._by_hand else "on validation rows"
-        if not self._by_hand and self.method != ALL_METHODS:
+        if self._planned is not None:
+            return f"{title}."
+        how = "by hand" if self._by_hand is not None else "as the one that comes nearest"
+        if self._by_hand is None and self.report.verdict == MET:
+            how = "as the most useful that meets the limit"
+        if self._by_hand is None and self.method != ALL_METHODS:
             how += f", with the choice narrowed to {METHODS[self.method].title}"
-        widened = f", with intervals widened for the choice among {self.choices}"
-        widened = widened if self.choices > 1 else ""
-        return f"Picked {how}: {title}. The figures are from test rows{widened}."
+        widened = f" The intervals are widened for the choice among {self.choices}."
+        return f"Picked {how}: {title}.{widened if self.choices > 1 else ''}"
 
 
-def choose(run: Run, threshold: float | None = None) -> Choice:
+def choose(run: Record, threshold: float | None = None) -> Choice:
     """Among the run's own results."""
     return Question.of(run).choose(Terms(threshold))

@@ -10,6 +10,7 @@ from fairviz.censors.settings import LITERAL_RULE
 from fairviz.evaluation.contests import DECISIONS
 from fairviz.evaluation.report import AuditReport
 from fairviz.runs.choosing.candidates import frontier
+from fairviz.runs.choosing.choice import choose
 from fairviz.runs.results import Figures
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run
@@ -35,7 +36,7 @@ _PLAIN_NAMES = {
 
 def figures_table(labelled: Iterable[tuple[str, Run]]) -> pd.DataFrame:
     """One row of test figures for each (method label, run)."""
-    return _table([_row(label, run, run.result().test) for label, run in labelled])
+    return _table([_row(label, run, choose(run).chosen.figures) for label, run in labelled])
 
 
 def beside_uncensored(table: pd.DataFrame, run: Run, uncensored: Figures) -> pd.DataFrame:
@@ -109,6 +110,7 @@ def variant_label(spec: RunSpec) -> str:
     details = ["literal"] if is_literal else []
     details += [f"{name.removeprefix('n_')} {value}" for name, value in sorted(settings.items())]
     details += [f"limit {spec.threshold * 100:.4g}"] if spec.threshold else []
+    details += ["codes"] if spec.form.as_codes else []
     method = spec.method_title + (" for the task" if spec.use_target else "")
     return f"{method} ({', '.join(details)})" if details else method
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from fairviz.censors.registry import METHODS
 from fairviz.evaluation.decisions import ratio_text
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdicts import MET
@@ -31,10 +32,10 @@ def limits_table(choice: Choice) -> pd.DataFrame:
     previous = None
     for limit in met:
         chosen = choices[limit].chosen
-        is_stop = chosen.is_slider and chosen.point.step and limit in _ROUND_LIMITS
-        if (chosen.key, chosen.point.label) != previous or is_stop:
+        is_stop = chosen.step and limit in _ROUND_LIMITS
+        if (chosen.key, chosen.is_left_alone) != previous or is_stop:
             listed[limit] = choices[limit]
-        previous = chosen.key, chosen.point.label
+        previous = chosen.key, chosen.is_left_alone
     listed[choice.threshold] = choice
     rows = [
         {"Limit": f"{limit * 100:.4g}" if limit else "none"} | _row(listed[limit])
@@ -45,12 +46,32 @@ def limits_table(choice: Choice) -> pd.DataFrame:
     return pd.DataFrame(rows).fillna("")
 
 
+def figures_by_limit(choice: Choice) -> pd.DataFrame:
+    """As numbers, with a row for each of the slider's limits."""
+    rows = []
+    for each in map(choice.at, LIMITS):
+        report, figures = each.report, each.chosen.figures
+        row = {"threshold": each.threshold, "verdict": report.verdict, "leakage": report.leakage}
+        row["method"] = (
+            LEFT_ALONE if each.chosen.is_left_alone else METHODS[each.chosen.fit.method].title
+        )
+        row["cells_kept" if figures.changes else "kept"] = figures.share_left
+        if (task := figures.task) and task.r2 is not None:
+            row["task_r2"] = task.r2
+        elif task:
+            row |= {"task_accuracy": task.accuracy, "task_auc": task.auc}
+        if each.policy:
+            row["impact_ratio"] = each.policy.after.ratio.value
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
 def alternatives_table(choice: Choice) -> pd.DataFrame:
     """At the decision's limit, the best of each method, and leaving the data alone."""
     others = (choice.among(m) for m in choice.question.methods)
     best = [choice, *(each for each in others if each.chosen.key != choice.chosen.key)]
-    rows = [_row(each) for each in best if each.chosen.point.label != LEFT_ALONE]
-    alone = (_row(each) for each in best if each.chosen.point.label == LEFT_ALONE)
+    rows = [_row(each) for each in best if not each.chosen.is_left_alone]
+    alone = (_row(each) for each in best if each.chosen.is_left_alone)
     return pd.DataFrame([*rows, next(alone, _uncensored(choice))]).fillna("")
 
 
@@ -108,7 +129,7 @@ def loosest_with_ratio(choice: Choice, ratio: float) -> Answer:
 def strictest_costing(choice: Choice, points: float) -> Answer:
     """The strictest limit that is met, and costs at most this many points."""
     for each in _met(choice, LIMITS):
-        cost = _cost_in_points(each.account)
+        cost = _cost_in_fits(each.account)
         if each.threshold and cost is not None and cost <= points:
             return Answer(
                 each.threshold,
@@ -122,6 +143,6 @@ def _met(choice: Choice, limits: Iterable[float]) -> Iterator[Choice]:
     return (each for each in map(choice.at, limits) if each.report.verdict == MET)
 
 
-def _cost_in_points(account: Account) -> float | None:
-    before, after = account.usefulness
+def _cost_in_fits(account: Account) -> float | None:
+    before, after = account.main_figure
     return None if after is None else 100 * (before - after)

@@ -14,7 +14,7 @@ def outcome(run: Run) -> str:
         return status.capitalize()
     try:
         if run.spec.sweep:
-            return f"Trade-off of {len(run.point_numbers())} censors"
+            return f"Trade-off of {len(run.fit_numbers())} censors"
         account = choose(run).account
     except DamagedRunError:
         return DAMAGED.capitalize()

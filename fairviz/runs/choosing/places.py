@@ -1,10 +1,10 @@
 """Where a decision's candidates lie between hiding and usefulness, on the test rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from fairviz.runs.choosing.candidates import Candidate, usefulness
+from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice
-from fairviz.runs.results import LEFT_ALONE
+from fairviz.runs.results import LEFT_ALONE, Figures
 
 
 @dataclass(frozen=True)
@@ -27,27 +27,27 @@ class Places:
     def of(cls, choice: Choice) -> "Places":
         aim, baseline = choice.aim, choice.question.baseline
 
+        def height(figures: Figures) -> float | None:
+            return figures.task.quality if figures.task and aim == "task" else figures.share_left
+
         def place(candidate: Candidate) -> Place | None:
-            point = candidate.point
-            if (worth := usefulness(point.test, aim)) is None:
+            figures = candidate.figures
+            if (worth := height(figures)) is None:
                 return None
-            return Place(point.test.audit.leakage, worth, candidate.title, point.method)
+            return Place(figures.audit.leakage, worth, candidate.title, candidate.fit.method)
 
         def line(candidate: Candidate) -> list[Place]:
-            slider = candidate.run.slider(candidate.point.number)
-            test = slider.test
-            worths = [task.quality for task in test.tasks if task] if aim == "task" else test.kept
-            pairs = list(zip(test.leaks.leaks.tolist(), worths, strict=True))
-            used = range(min(slider.steps), max(slider.steps) + 1)
-            return [Place(*pairs[step], method=candidate.point.method) for step in used]
+            ends = (candidate.slider.step_for(limit, choice.choices) for limit in (1.0, 0.5))
+            steps = range(next(ends), next(ends) + 1)
+            return [found for step in steps if (found := place(replace(candidate, step=step)))]
 
         task = "R²" if baseline.task and baseline.task.r2 is not None else "AUC"
         predicting = f"Quality of predicting {choice.data.target} ({task})"
-        fixed = [c for c in choice.pool if not c.is_slider and c.point.label != LEFT_ALONE]
+        fixed = [c for c in choice.pool if not (c.fit.has_slider or c.is_left_alone)]
         return cls(
-            predicting if aim == "task" else "Share of the detail kept",
-            Place(baseline.audit.leakage, usefulness(baseline, aim) or 0.0, LEFT_ALONE),
-            [line(each) for each in choice.pool if each.is_slider],
+            predicting if aim == "task" else "Share of the data that is kept",
+            Place(baseline.audit.leakage, height(baseline) or 0.0, LEFT_ALONE),
+            [line(each) for each in choice.pool if each.fit.has_slider],
             [found for found in map(place, fixed) if found],
             None if choice.account.is_futile else place(choice.chosen),
         )

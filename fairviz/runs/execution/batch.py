@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from fairviz import progress
 from fairviz.data.prepared import prepare
 from fairviz.runs.execution.experiment import execute
-from fairviz.runs.execution.fitting import plan
+from fairviz.runs.execution.fitting import Subject
+from fairviz.runs.execution.planning import plan
 from fairviz.runs.execution.workers import cluster_fitter, connect
+from fairviz.runs.release.keys import own_key
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run, finished_runs
 
@@ -26,7 +28,8 @@ def run_all(named: Sequence[tuple[str, RunSpec]], scheduler: str | None = None) 
             runs |= {run.spec.key: run for run in finished if run}
             batch = [(name, spec, plan(spec, data)) for name, spec in own if spec.key not in runs]
             every_fit = [fit for *_, fits in batch for fit in fits]
-            fitter = cluster_fitter(client, every_fit, data) if client and batch else None
+            subject = Subject(data, own_key(data.fingerprint))
+            fitter = cluster_fitter(client, every_fit, subject) if client and batch else None
             for name, spec, fits in batch:
                 share = _Share(progress.observer(), name, len(runs), len(distinct))
                 runs[spec.key] = run = Run.create(spec, name)

@@ -3,7 +3,7 @@
 import logging
 import time
 from contextlib import nullcontext, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,17 @@ from fairviz import progress
 from fairviz.censors.registry import METHODS
 from fairviz.data.prepared import Prepared, prepare
 from fairviz.errors import FairvizError, explain
-from fairviz.files import write_bytes
 from fairviz.nn.device import describe_device, pick_device
 from fairviz.runs import store
-from fairviz.runs.choosing.choice import choose
-from fairviz.runs.execution.fitting import fit_and_measure, plan
-from fairviz.runs.execution.measuring import Measured, measure_baseline
+from fairviz.runs.execution.fitting import Fitted, Subject, fit_and_measure
+from fairviz.runs.execution.measuring import Effort, measure
+from fairviz.runs.execution.outlook import settled_form
+from fairviz.runs.execution.planning import plan
 from fairviz.runs.execution.workers import Fitter, local_fitter
+from fairviz.runs.record import Record
+from fairviz.runs.release.drawing import untouched
 from fairviz.runs.results import DataSummary, Figures
-from fairviz.runs.slider import arrays_at
-from fairviz.runs.spec import RunSpec
+from fairviz.runs.spec import Form, RunSpec
 from fairviz.runs.store import DamagedRunError, Run, runs_on
 
 _WRITE_EVERY = 0.4  # seconds
@@ -47,34 +48,18 @@ def execute_or_raise(
     data: Prepared | None = None,
     fits: list[RunSpec] | None = None,
     fitter: Fitter | None = None,
-) -> None:
+) -> dict[int, Fitted]:
     """Carry out a newly created run in this thread. Its state then says how it ended.
 
     `data`, `fits` and `fitter` are for a caller that has them already.
     """
     started = time.monotonic()
-    status, error = store.INTERRUPTED, None
+    status, error, fitted = store.INTERRUPTED, None, {}
     try:
         with progress.watch(recorder := _Recorder(run, progress.observer())):
             run.update(status=store.RUNNING, device=describe_device(pick_device()))
             progress.report(0, "Reading the data")
-            data = data or prepare(run.spec.data)
-            _store_data(run, data)
-            first = 0.03 if run.spec.sweep else 0.12
-            if not _starts_untouched(run.spec):
-                with progress.span(0, first, "Attacking the uncensored data"):
-                    _store_baseline(run, *_baseline(run, data))
-            with progress.span(first, first):
-                fits = fits or plan(run.spec, data)
-            if run.spec.has_slider:  # first and alone, so that the meeting can begin
-                with progress.span(first, 1):
-                    _store_points(run, data, fits[:1], fitter or fit_and_measure)
-                first, fits = 0, fits[1:]
-            source = nullcontext(fitter) if fitter else local_fitter(fits, data)
-            with progress.span(first, 1), source as fitter:
-                _store_points(run, data, fits, fitter)
-            if run.spec.sweep:
-                run.update(chosen=choose(run).chosen.point.number)
+            fitted = carry_out(run, data or prepare(run.spec.data), fits, fitter)
         recorder.write_history()
         status = store.DONE
     except progress.Cancelled:
@@ -84,9 +69,36 @@ def execute_or_raise(
         raise
     finally:
         run.end(status, error=error, seconds=time.monotonic() - started)
+    return fitted
 
 
-def _store_data(run: Run, data: Prepared) -> None:
+def carry_out(
+    run: Record,
+    data: Prepared,
+    fits: list[RunSpec] | None = None,
+    fitter: Fitter | None = None,
+    task_model: Any = None,
+) -> dict[int, Fitted]:
+    """Fit, release and measure, into `run`. Returns by number the fits that could be its result."""
+    spec, form = run.spec, settled_form(run.spec, data)
+    _store_data(run, data, form)
+    subject, start = Subject(data, run.key(), task_model), 0.0
+    if not _starts_untouched(spec, data):
+        start = 0.03 if spec.sweep else 0.12
+        with progress.span(0, start, "Attacking the uncensored data"):
+            _store_baseline(run, *_baseline(run, subject, form))
+    fits = [replace(fit, form=form) for fit in fits or plan(spec, data)]
+    fitted = {}
+    if spec.has_slider:  # first and alone, so that the meeting can begin
+        with progress.span(start, 1):
+            fitted = _store_fits(run, subject, fits[:1], fitter or fit_and_measure)
+        start, fits = 0, fits[1:]
+    source = nullcontext(fitter) if fitter else local_fitter(fits, subject)
+    with progress.span(start, 1), source as fitter:
+        return fitted | _store_fits(run, subject, fits, fitter)
+
+
+def _store_data(run: Record, data: Prepared, form: Form) -> None:
     """Keep enough of the test rows that the run opens without its data set."""
     test, sample = data.split.test, data.sample_rows
     arrays = {"groups": data.groups.index[test], "original": data.features[sample]}
@@ -97,52 +109,69 @@ def _store_data(run: Run, data: Prepared) -> None:
     run.write_arrays("test", arrays)
     if data.dataset.kind != "images":
         run.write_sample(data.dataset.features.iloc[sample])
-        run.write_document("encoding", data.encoding.to_list())
-    run.write_document("data", asdict(DataSummary.of(data)))
+        run.write_record("encoding", data.encoding.to_list())
+    run.write_record("data", DataSummary.of(data, bool(form.is_shuffled)))
 
 
-def _starts_untouched(spec: RunSpec) -> bool:
+def _starts_untouched(spec: RunSpec, data: Prepared) -> bool:
     """Whether the far end of the run's slider will serve as its baseline."""
-    return spec.has_slider and METHODS[spec.method].returns_table
+    return spec.has_slider and METHODS[spec.method].returns_table and not data.dataset.text_columns
 
 
-def _baseline(run: Run, data: Prepared) -> tuple[Figures, dict[str, np.ndarray]]:
+def _baseline(run: Record, subject: Subject, form: Form) -> tuple[Figures, dict[str, np.ndarray]]:
     """Measure the uncensored rows, unless another run on the same rows already has."""
-    for other in runs_on(data.fingerprint):
+    data, spec = subject.data, run.spec
+    for other in runs_on(data.fingerprint) if isinstance(run, Run) else []:
         with suppress(DamagedRunError):
-            is_alike = other.spec.thorough == run.spec.thorough and other.is_current
-            if is_alike and not _starts_untouched(other.spec):
+            asked = (
+                other.spec.data,
+                other.spec.thorough,
+                other.spec.form,
+                other.data().is_shuffled,
+            )
+            is_alike = asked == (spec.data, spec.thorough, spec.form, form.is_shuffled)
+            if is_alike and other.is_current and not _starts_untouched(other.spec, data):
                 return other.baseline(), other.arrays("baseline")
-    return measure_baseline(data, run.spec.thorough)
+    effort = Effort(0, spec.thorough, is_brief=True, task_model=subject.task_model)
+    evidence = measure(untouched(data, subject.key, form), data, effort)
+    return evidence.test, evidence.arrays
 
 
-def _store_baseline(run: Run, figures: Figures, arrays: dict[str, np.ndarray]) -> None:
+def _store_baseline(run: Record, figures: Figures, arrays: dict[str, np.ndarray]) -> None:
     run.write_arrays("baseline", {name: arrays[name] for name in arrays.keys() & {"scores"}})
-    run.write_document("baseline", asdict(figures))
+    run.write_record("baseline", replace(figures, changes=None, kept=1.0))
 
 
-def _store_points(run: Run, data: Prepared, fits: list[RunSpec], fitter: Fitter) -> None:
-    for position, fit in enumerate(fits):
+def _store_fits(
+    run: Record, subject: Subject, fits: list[RunSpec], fitter: Fitter
+) -> dict[int, Fitted]:
+    found = {}
+    for position, spec in enumerate(fits):
         with progress.span(position / len(fits), (position + 1) / len(fits)):
-            for measured in fitter(fit, data):
-                _store_point(run, measured)
+            for fitted in fitter(spec, subject):
+                number = _store_fit(run, fitted)
+                if not spec.sweep and (fitted.is_chosen or spec.least_change):
+                    found[number] = fitted
+    return found
 
 
-def _store_point(run: Run, measured: Measured) -> None:
-    number = len(run.point_numbers()) + 1
-    run.write_arrays(f"points/{number}", measured.arrays)
-    write_bytes(run.model_path(number), measured.model)
-    if measured.sample is not None:
-        run.write_sample(measured.sample, f"points/{number}")
-    if slider := measured.slider:
-        run.write_document(f"points/{number}-slider", asdict(slider))
-        if slider.starts_untouched:
-            untouched = replace(slider.test.at(0), changes=None, kept=1.0)
-            _store_baseline(run, untouched, arrays_at(measured.arrays, 0))
-    # Last, so that its presence means that the point is whole.
-    run.write_document(f"points/{number}", asdict(replace(measured.point, number=number)))
-    if measured.is_kept:
-        run.update(chosen=number)
+def _store_fit(run: Record, fitted: Fitted) -> int:
+    number, evidence = len(run.fit_numbers()) + 1, fitted.evidence
+    name = f"points/{number}"
+    run.write_arrays(name, evidence.arrays)
+    run.write_model(number, fitted.model)
+    for suffix, sample in evidence.samples.items():
+        run.write_sample(sample, name + suffix)
+    if evidence.slider:
+        run.write_record(f"{name}-slider", evidence.slider)
+    if not run.has("baseline.json"):
+        baseline = evidence.baseline or evidence  # the second if nothing can be changed
+        _store_baseline(run, baseline.test, baseline.arrays)
+    # Last, so that its presence means that the fit is whole.
+    run.write_record(name, replace(fitted.fit, number=number))
+    if fitted.is_chosen and run.chosen_number() is None:
+        run.set_chosen(number)
+    return number
 
 
 class _Recorder(progress.Observer):
@@ -176,5 +205,5 @@ class _Recorder(progress.Observer):
 
     def write_history(self) -> None:
         if self._unwritten:
-            self._run.write_document("history", self._history)
+            self._run.write_record("history", self._history)
             self._unwritten = False

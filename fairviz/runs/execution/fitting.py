@@ -1,135 +1,228 @@
-"""Fitting and measuring censors. Nothing here touches the disk, so a cluster can run it."""
+"""From rows to models and their evidence. It touches no disk, so a cluster can run it."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fairviz import progress
-from fairviz.censors.base import Censor
+from fairviz.censors.base import BaseCensor, Censor
+from fairviz.censors.bottleneck.censor import NoisyBottleneck
 from fairviz.censors.flow.censor import LatentFlow
-from fairviz.censors.registry import METHODS
+from fairviz.censors.registry import METHODS, check_kind
+from fairviz.censors.repair.base import TableCensor
+from fairviz.censors.repair.labels import is_unique_text
+from fairviz.censors.repair.least_change import droppings
+from fairviz.censors.repair.table_repair import TableRepair
+from fairviz.censors.repair.training_table import TrainingTable
 from fairviz.censors.reversal.noise_module import NoiseModule
-from fairviz.censors.storage import stored_parameters
+from fairviz.censors.storage import censor_class, stored_parameters
+from fairviz.data.features import Encoding
+from fairviz.data.floats import holds_numbers
 from fairviz.data.prepared import Prepared
 from fairviz.errors import InputError
-from fairviz.evaluation.bounds import lowest_provable
-from fairviz.evaluation.curve import Versions
-from fairviz.runs.execution.measuring import Measured, Released, measure_released, quick_look
-from fairviz.runs.execution.slider_measuring import ReleasedAtAnyStrength, measure_slider
-from fairviz.runs.execution.table_fitting import NothingLeftError, fit_and_measure_table
-from fairviz.runs.release.model import Model
-from fairviz.runs.release.model_file import to_bytes
-from fairviz.runs.results import Point
+from fairviz.evaluation.verdicts import MET
+from fairviz.runs.execution.costing import Costing
+from fairviz.runs.execution.measuring import Effort, Evidence, measure
+from fairviz.runs.release.drawing import draw
+from fairviz.runs.release.model import Layout, Model
+from fairviz.runs.release.release import Release
+from fairviz.runs.release.table_model import TableModel
+from fairviz.runs.release.uniform import telling_spellings
+from fairviz.runs.results import LEFT_ALONE, RESULT, Fit
 from fairviz.runs.spec import RunSpec
 
-# The middle first, so that the chart takes shape early.
-_SWEEP_ORDER = (2, 4, 0, 5, 1, 3)
-_SWEEP_HEADROOM = 1.5  # right at the lowest provable limit, only pure noise passes
-_SWEEP_CELLS = 0  # the rung whose threshold the certified cells aim at
-# Beside a slider. The bottleneck takes longest, so it gets the fewest limits.
-_ALTERNATIVES = {
-    "drop-proxies": (0.55, 0.6, 0.7),
-    "certified-cells": (0.55,),
-    "noisy-bottleneck": (0.6,),
-}
+# Two independent leaks add roughly in squares, so cells and texts each get this share of the room.
+_SHARE_BESIDE_TEXT = 0.7
 
 
-def plan(spec: RunSpec, data: Prepared) -> list[RunSpec]:
-    """The single fits that make up a run."""
-    if not spec.sweep:
-        return [spec]
-    parts = (data.split.validation, data.split.training)
-    provable = lowest_provable(*(data.groups.take(rows).independent_counts for rows in parts))
-    lowest = min(0.5 + _SWEEP_HEADROOM * (provable - 0.5), 0.75)
-    if spec.has_slider:
-        return [spec, *_alternatives(spec, data, round(lowest, 3))]
-    highest = min(0.99, max(quick_look(data, data.split.seen).leakage - 0.02, lowest + 0.06))
-    rungs = 0.5 + np.geomspace(lowest - 0.5, highest - 0.5, len(_SWEEP_ORDER))
-    fits = [replace(spec, threshold=round(float(rungs[n]), 3)) for n in _SWEEP_ORDER]
-    cells = replace(fits[_SWEEP_ORDER.index(_SWEEP_CELLS)], method="certified-cells", settings={})
-    return [*fits, cells]
+@dataclass(frozen=True)
+class Subject:
+    """What every fit of a run works on."""
+
+    data: Prepared
+    key: bytes
+    task_model: Any = None
 
 
-def _alternatives(spec: RunSpec, data: Prepared, lowest: float) -> Iterator[RunSpec]:
-    for method, limits in _ALTERNATIVES.items():
-        if data.dataset.kind == "table" or not METHODS[method].returns_table:
-            settings = {k: v for k, v in spec.settings.items() if k == "epochs"}
-            settings = settings if "epochs" in METHODS[method].settings else {}
-            for limit in sorted({max(lowest, limit) for limit in limits}):
-                yield replace(spec, method=method, threshold=limit, settings=settings)
+@dataclass(frozen=True)
+class Fitted:
+    fit: Fit
+    model: Model
+    evidence: Evidence
+    is_chosen: bool  # it is the one that the run set out to make
+    release: Release | None = None  # so that a caller at hand need not draw it again
 
 
-def fit_and_measure(spec: RunSpec, data: Prepared) -> Iterator[Measured]:
-    """Fit one censor, and measure each of its stages."""
+def fit_and_measure(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
+    data = subject.data
+    check_kind(spec.method, data.dataset.kind, data.dataset.title)
     if spec.use_target and data.outcomes is None:
         raise InputError(f"{data.dataset.title} has no outcome to predict (no target).")
-    if METHODS[spec.method].returns_table:
-        with suppress(NothingLeftError) if spec.sweep else nullcontext():
-            yield fit_and_measure_table(spec, data)
-        return
-    censor = spec.build_censor()
+    fit = _fit_table if METHODS[spec.method].returns_table else _fit_codes
+    return fit(spec, subject)
+
+
+def build_censor(spec: RunSpec) -> BaseCensor:
+    spec.check()
+    censor = censor_class(spec.method)()
+    # The seeded noise is only for the censor's own search. Releases are drawn from a key.
+    offered: dict[str, Any] = {"random_state": spec.seed, "noise_seed": spec.seed}
+    offered |= {} if spec.threshold is None else {"threshold": spec.threshold}
+    taken = {name: value for name, value in offered.items() if name in censor.get_params()}
+    censor.set_params(**taken | spec.settings)
+    return censor
+
+
+def _measured(spec: RunSpec, subject: Subject, model: Model, label: str) -> Fitted:
+    data, censor, redrawn = subject.data, model.censor, None
+    with progress.span(0, 0.12, "Censoring every row"):
+        release = draw(model, data, subject.key, spec.form)
+        if model.adds_noise and data.outcomes is not None:
+            inputs = model.inputs_of(data, data.split.test)
+            redrawn = model.release(inputs, subject.key + b" again", every_strength=True)
+    if not release.after.shape[1]:
+        raise _NothingLeftError(
+            f"Every column gives {data.dataset.attribute} away, so none would be left. Repair the "
+            "table instead, or choose a looser limit."
+        )
+    which = "" if label in (RESULT, spec.result_label) else f" of {label.lower()}"
+    with progress.span(0.12, 1, f"Auditing the release{which}"):
+        effort = Effort(spec.seed, spec.thorough, task_model=subject.task_model)
+        evidence = measure(release, data, effort, redrawn)
+    if isinstance(censor, NoiseModule):
+        learned = {"w1": censor.w1_, "w2": censor.w2_, "weight": np.array([censor.weight_])}
+        evidence = replace(evidence, arrays=evidence.arrays | learned)
+    label = LEFT_ALONE if release.is_untouched else RESULT if evidence.slider else label
+    figures = evidence.validation, evidence.test
+    fit = Fit(
+        0, censor.method.key, label, *figures, stored_parameters(censor), bool(evidence.slider)
+    )
+    return Fitted(fit, model, evidence, True, release)
+
+
+class _NothingLeftError(InputError):
+    """Every column had to be dropped."""
+
+
+def _fit_codes(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
+    """One censor, and each of its stages."""
+    data, censor = subject.data, build_censor(spec)
     assert isinstance(censor, Censor)
     if isinstance(censor, LatentFlow):
         censor.set_params(image_shape=data.dataset.image_shape or None)
     with progress.span(0, 0.7):
-        _fit(censor, spec, data)
-    if spec.has_slider:
-        with progress.span(0.7, 1, "Final audit of every strength, on the test rows"):
-            measured = _measure_slider(spec, data, Model.of(censor, data))
-        yield measured
-        return
-    versions = censor._versions()
+        validates = censor.needs_validation() or not spec.result_only
+        _train(censor, data, data.features, use_target=spec.use_target, validates=validates)
+    stages = censor.stages()
     if spec.result_only or spec.sweep:
-        versions = {label: each for label, each in versions.items() if each is censor}
-    for number, (label, version) in enumerate(versions.items()):
-        start, end = (0.7 + 0.3 * n / len(versions) for n in (number, number + 1))
-        which = f" of {label.lower()}" if len(versions) > 1 else ""
-        label = spec.result_label if spec.sweep else label
-        with progress.span(start, end, f"Final audit{which}, on the test rows"):
-            model = Model.of(version, data)
-            point, arrays = _measure(spec, data, model, label)
-        yield Measured(point, arrays, to_bytes(model), version is censor)
+        stages = {label: each for label, each in stages.items() if each is censor}
+    for number, (label, stage) in enumerate(stages.items()):
+        with progress.span(
+            0.7 + 0.3 * number / len(stages), 0.7 + 0.3 * (number + 1) / len(stages)
+        ):
+            label = spec.result_label if spec.sweep else label
+            fitted = _measured(spec, subject, Model.of(stage, data), label)
+        yield replace(fitted, is_chosen=stage is censor)
 
 
-def _measure(
-    spec: RunSpec, data: Prepared, model: Model, label: str
-) -> tuple[Point, dict[str, np.ndarray]]:
-    censor, codes, again = model._censor, model.codes(model.prepared_inputs(data)), None
-    if model.adds_noise:
-        again = model.reseeded(spec.seed + 1).codes(model.prepared_inputs(data, data.split.test))
-    released = Released(
-        codes,
-        again,
-        (lambda rows: censor.inverse_transform(codes[rows])) if model.can_restore else None,
-        censor.validation_report_,
-        is_certified=hasattr(censor, "certify"),
-    )
-    validation, test, arrays = measure_released(spec, data, released)
-    if isinstance(censor, NoiseModule):
-        arrays |= {"w1": censor.w1_, "w2": censor.w2_, "weight": np.array([censor.weight_])}
-    return Point(0, spec.method, label, validation, test, stored_parameters(censor)), arrays
-
-
-def _measure_slider(spec: RunSpec, data: Prepared, model: Model) -> Measured:
-    censor, other_noise = model._censor, model.reseeded(spec.seed + 1)._censor
-    codes = censor._versions_of(data.features)
-
-    def restore(rows: np.ndarray) -> Versions:
-        before, after = map(censor.inverse_transform, (codes.before[rows], codes.after[rows]))
-        return Versions(before, after, codes.levels[rows])
-
-    again = other_noise._versions_of(data.features[data.split.test])
-    return measure_slider(spec, data, model, ReleasedAtAnyStrength(codes, again, restore))
-
-
-def _fit(censor: Censor, spec: RunSpec, data: Prepared) -> None:
+def _train(
+    censor: Censor, data: Prepared, features: np.ndarray, *, use_target: bool, validates: bool
+) -> None:
     def part(rows: np.ndarray) -> tuple[np.ndarray, object, np.ndarray | None, np.ndarray | None]:
-        targets = data.targets(rows) if spec.use_target else None
-        return data.features[rows], data.labels(rows), targets, data.groups.take(rows).units
+        targets = data.targets(rows) if use_target else None
+        return features[rows], data.labels(rows), targets, data.groups.take(rows).units
 
-    features, labels, outcomes, units = part(data.split.training)
-    wants_validation = censor._needs_validation() or not spec.result_only
-    validation = part(data.split.validation) if wants_validation else None
-    censor.fit(features, outcomes, sensitive_features=labels, validation=validation, split_by=units)
+    rows, labels, outcomes, units = part(data.split.training)
+    validation = part(data.split.validation) if validates else None
+    censor.fit(rows, outcomes, sensitive_features=labels, validation=validation, split_by=units)
+
+
+def _fit_table(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
+    data, censor = subject.data, build_censor(spec)
+    assert isinstance(censor, TableCensor)
+    with progress.span(0, 0.45):
+        model, known = _train_table(censor, spec, data)
+    try:
+        with progress.span(0.45, 0.9 if spec.least_change else 1):
+            first = _measured(spec, subject, model, spec.result_label)
+    except _NothingLeftError:
+        if spec.sweep:
+            return
+        raise
+    yield first
+    if spec.least_change and isinstance(censor, TableRepair):
+        with progress.span(0.9, 1, "Comparing that with dropping columns"):
+            yield from _better_droppings(spec, subject, first, censor, known)
+
+
+def _better_droppings(
+    spec: RunSpec, subject: Subject, repaired: Fitted, repair: TableRepair, known: TrainingTable
+) -> Iterator[Fitted]:
+    """Only a dropping that could be picked is audited, since each one widens the bounds."""
+    slider, limit = repaired.evidence.slider, spec.limit
+    if slider is None or limit is None:
+        return
+    step = slider.step_for(limit)
+    is_met = slider.figures(step).audit.at(limit).verdict == MET
+    if is_met and slider.starts_untouched and not step:
+        return
+    # A second candidate must not cost the repair a limit that it only just proves.
+    if is_met and slider.figures(slider.step_for(limit, 3)).audit.at(limit, 3).verdict != MET:
+        return
+    for dropping in droppings(repair, known):
+        model = repaired.model.with_censor(dropping)
+        costing = Costing(
+            draw(model, subject.data, subject.key, spec.form), subject.data, subject.task_model
+        )
+        worth = costing.curve(costing.validation_rows).at(0).usefulness(spec.aim)
+        if is_met and worth <= slider.validation.at(step).usefulness(spec.aim):
+            return
+        fitted = _measured(spec, subject, model, RESULT)
+        yield replace(fitted, is_chosen=False)
+        if fitted.fit.test.audit.at(limit, 3).verdict == MET:
+            return
+
+
+def _train_table(censor: TableCensor, spec: RunSpec, data: Prepared) -> tuple[Model, TrainingTable]:
+    dataset, texts = data.dataset, Encoding(list(data.encoding.texts))
+    text_censor = None
+    if texts.columns:
+        censor.threshold = 0.5 + _SHARE_BESIDE_TEXT * (censor.threshold - 0.5)
+        text_censor = NoisyBottleneck(
+            censor.threshold, noise_seed=spec.seed, random_state=spec.seed
+        )
+        with progress.span(0, 0.5):
+            _train(text_censor, data, data.text_features, use_target=False, validates=True)
+
+    planned = _repairable(dataset.carried_values)
+    cells = _repairable(dataset.features.drop(columns=dataset.text_columns))
+    if not cells.shape[1]:
+        raise InputError(
+            "Nearly every cell is different, as in identifiers, so none can be repaired."
+        )
+    table = pd.concat([cells, planned], axis=1) if planned.shape[1] else cells
+    rows, censor.keep = data.split.seen, list(planned)
+    outcomes, units = data.targets(rows) if spec.use_target else None, data.groups.take(rows).units
+    with progress.span(0.5 if text_censor else 0, 1):
+        known = censor.read(
+            table.iloc[rows].reset_index(drop=True), outcomes, data.labels(rows), None, units
+        )
+        uniform = telling_spellings(data, list(cells), known.tolerance(censor.threshold))
+        if isinstance(censor, TableRepair):
+            censor.train(known)  # the audit of the release chooses its strength
+            censor.strength_ = float(censor.can_change or bool(uniform))
+        else:
+            censor.fit_on(known)
+    order = dataset.column_order or [*dataset.features, *dataset.carried]
+    layout = replace(Layout.of(data, order), uniform=uniform)
+    return TableModel(censor, texts, dataset.groupings, False, layout, text_censor), known
+
+
+def _repairable(table: pd.DataFrame) -> pd.DataFrame:
+    """Less any column, such as of names, whose cells are too unlike each other to learn from."""
+    return table[
+        [n for n, cells in table.items() if holds_numbers(cells) or not is_unique_text(cells)]
+    ]

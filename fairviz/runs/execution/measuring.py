@@ -1,247 +1,192 @@
-"""Measuring uncensored and censored rows."""
+"""The one place where a release is attacked, and its figures are put together."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairviz import progress
-from fairviz.data.exposure import as_written
 from fairviz.data.prepared import Prepared
-from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH, TREES
-from fairviz.evaluation.audit import (
-    AuditRows,
-    cross_fit,
-    measure,
-    measure_briefly,
-    measure_folds,
-    with_training_rows,
-)
+from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH, Adversary
+from fairviz.evaluation.audit import AuditRows, attack, attack_briefly
 from fairviz.evaluation.certificate import cell_counts
 from fairviz.evaluation.contests import decision_contests
-from fairviz.evaluation.explore.proxies import Proxy, rank_proxies
+from fairviz.evaluation.curve import STRENGTHS, LeakCurve
+from fairviz.evaluation.curve_audit import BothVersions, attack_strengths
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.task import TaskFigures, variance_kept
-from fairviz.groups import Groups, cap_groups
-from fairviz.runs.execution.task_model import fit_scorer, task_on, task_scores, with_classifiers
-from fairviz.runs.results import Figures, Point
-from fairviz.runs.slider import Slider
-from fairviz.runs.spec import RunSpec
+from fairviz.runs.execution.costing import Costing
+from fairviz.runs.execution.outlook import few_of_each_group
+from fairviz.runs.execution.showing import features_of, numbers_of, reading_of
+from fairviz.runs.execution.task_model import learning_rows, with_classifiers
+from fairviz.runs.release.release import TRAINED_ON, Release
+from fairviz.runs.results import Costs, Figures
+from fairviz.runs.slider import FigureCurve, Slider
 
-_BASELINE_CELLS = 1_500_000
-_QUICK_CELLS, _QUICK_ROWS, _QUICK_FOLDS = 1_000_000, 6_000, 3
-_FEWEST_PER_GROUP = 200  # however wide the rows
-_MOST_ROWS = 100_000  # for the variance kept
+_BRIEF_CELLS = 1_500_000
 
 
 @dataclass(frozen=True)
-class Measured:
-    """Everything that a run stores about one fitted censor."""
+class Effort:
+    seed: int = 0
+    is_thorough: bool = False
+    is_brief: bool = False  # enough to show a raw leak, and too little for a verdict
+    task_model: Any = None  # a scikit-learn estimator, in place of ours
 
-    point: Point
-    arrays: dict[str, np.ndarray]
-    model: bytes
-    is_kept: bool
-    sample: pd.DataFrame | None = None  # the sample rows, if it returns the table itself
+    @property
+    def adversaries(self) -> tuple[Adversary, ...]:
+        return THOROUGH if self.is_thorough else STANDARD
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that is known of one release."""
+
+    test: Figures  # at full strength, if it has several
+    validation: Costs
+    arrays: dict[str, np.ndarray]  # that the pages draw from
+    samples: dict[str, pd.DataFrame] = field(default_factory=dict)  # by their file's suffix
     slider: Slider | None = None
+    baseline: "Evidence | None" = None  # of its strength 0, if that is the data as it was
 
 
-@dataclass(frozen=True)
-class Released:
-    """Every row as one censor releases it."""
+def measure(
+    release: Release, data: Prepared, effort: Effort, redrawn: Release | None = None
+) -> Evidence:
+    """`redrawn` holds the test rows from another key, to count the decisions that luck makes."""
+    costing = Costing(release, data, effort.task_model, redrawn)
+    with progress.span(0, 0.15):
+        test, validation = costing.curve(data.split.test), costing.curve(costing.validation_rows)
+    arrays, samples = _arrays(costing), _samples(release, data)
+    if not release.has_strengths:
+        with progress.span(0.15, 1):
+            figures = Figures.of(_audit(costing, effort), test.at(0))
+        if effort.is_thorough:
+            figures = _with_classifiers(figures, release, data)
+        return Evidence(figures, validation.at(0), arrays, samples)
 
-    codes: np.ndarray
-    again: np.ndarray | None  # the test rows, with other noise
-    restore: Callable[[np.ndarray], np.ndarray] | None  # row numbers to their rebuilt features
-    validation_report: AuditReport | None
-    carried: Callable[[np.ndarray], list[np.ndarray]] = lambda rows: []  # attacked with the codes
-    is_certified: bool = False
-    is_untouched: bool = False
-
-
-def _few_of_each_group(data: Prepared, rows: np.ndarray, most: int) -> np.ndarray:
-    per_group = max(_FEWEST_PER_GROUP, most // data.groups.n_groups)
-    return rows[cap_groups(data.groups.index[rows], per_group, 0)]
-
-
-def quick_rows(data: Prepared, rows: np.ndarray) -> np.ndarray:
-    return _few_of_each_group(data, rows, _QUICK_ROWS)
-
-
-def quick_audit(numbers: np.ndarray, data: Prepared, rows: np.ndarray) -> AuditReport:
-    """One cross-fitted round. `numbers` are those of `rows`."""
-    groups = data.groups.take(rows)
-    return measure_folds(numbers, groups, cross_fit(groups, len(rows), _QUICK_FOLDS, 0), 0)
-
-
-def quick_look(data: Prepared, rows: np.ndarray) -> AuditReport:
-    """Roughly what these uncensored rows leak."""
-    rows = _few_of_each_group(data, rows, min(_QUICK_ROWS, _QUICK_CELLS // data.encoding.width))
-    return quick_audit(data.features[rows], data, rows)
-
-
-def find_proxies(data: Prepared) -> list[Proxy]:
-    rows = quick_rows(data, data.split.all)
-    places = {column.name: place for column, place in data.encoding.blocks()}
-    return rank_proxies(data.features[rows], places, data.groups.take(rows))
+    is_altered = release.starts_untouched and _is_altered(test.at(0))
+    with progress.span(0.15, 0.7 if is_altered else 1):
+        leaks, unchanged = _audit_strengths(costing, effort)
+    baseline = None
+    if is_altered:
+        with progress.span(0.7, 1):
+            baseline = measure(release.at(0), data, effort)
+    elif release.starts_untouched:
+        scores = {} if data.outcomes is None else {"scores": costing.scores(data.split.test, 0)}
+        baseline = Evidence(Figures.of(unchanged, test.at(0)), validation.at(0), scores)
+    curve = FigureCurve(leaks=leaks, kept=test.kept, tasks=test.tasks, changes=test.changes)
+    slider = Slider(
+        validation, curve, release.starts_untouched, baseline.test if baseline else None
+    )
+    last = len(STRENGTHS) - 1
+    return Evidence(slider.figures(last), validation.at(last), arrays, samples, slider, baseline)
 
 
-def measure_baseline(data: Prepared, thorough: bool) -> tuple[Figures, dict[str, np.ndarray]]:
-    """The test figures and task scores with the protected column merely dropped."""
-    test = data.split.test
-    # Raw leaks are easy to find, so a brief audit with few rows to learn from will do.
-    known = _few_of_each_group(data, data.split.training, _BASELINE_CELLS // data.encoding.width)
-    rows, adversaries = np.r_[test, known], THOROUGH if thorough else STANDARD
-    with progress.span(0, 0.7):
-        groups = data.groups.take(rows)
-        report = measure_briefly(data.features[rows], groups, len(test), 0, adversaries)
-    with progress.span(0.7, 1):
-        scores = task_scores(data, data.features, [data.features[test]])
-        task = _task(data, data.features, scores, test, thorough)
-    figures = Figures(with_decisions(report, data, scores, test), 1.0, task)
-    return figures, dict(zip(["scores"], scores, strict=False))
+def _is_altered(costs: Costs) -> bool:
+    return bool(costs.changes and (costs.changes.cells or costs.changes.dropped))
 
 
-def _task(
-    data: Prepared, codes: np.ndarray, scores: list[np.ndarray], part: np.ndarray, thorough: bool
-) -> TaskFigures | None:
-    if not scores:
-        return None
-    figures = task_on(data, scores[0], part)
-    return with_classifiers(figures, data, codes, part) if thorough else figures
-
-
-def measure_uncensored(spec: RunSpec, data: Prepared) -> Figures:
-    """Like the baseline, but by the very audit that a censor gets."""
-    released = Released(data.features, None, data.features.__getitem__, None)
-    return measure_released(replace(spec, threshold=None, result_only=True), data, released)[1]
-
-
-def audited_rows(data: Prepared, part: np.ndarray) -> AuditRows:
-    """One part of the rows, with the training rows known to the adversaries."""
-    return AuditRows.of(data.groups.index, part, data.split.training, 0)
-
-
-def audit_sample(
-    codes: np.ndarray, data: Prepared, rows: AuditRows, seed: int, thorough: bool
-) -> AuditReport:
-    """`codes` has one row for each of `rows`."""
-    groups, adversaries = data.groups.take(rows.all), THOROUGH if thorough else STANDARD
-    return measure(codes, groups, rows.n_scored, seed, adversaries, is_sampled=rows.is_sampled)
-
-
-def audit_test_rows(
-    numbers: np.ndarray, data: Prepared, rows: AuditRows, spec: RunSpec
-) -> AuditReport:
-    """Of a file. `numbers` has one row for each of `rows`."""
-    with progress.span(0, 0.9):
-        report = audit_sample(numbers, data, rows, spec.seed, spec.thorough)
-    if data.outcomes is None:
-        return report
-    scored, known = slice(rows.n_scored), slice(rows.n_scored, None)
-    with progress.span(0.9, 1):
-        scores = fit_scorer(data, numbers[known], rows.all[known])(numbers[scored])
-    return with_decisions(report, data, [scores], rows.all[scored])
-
-
-def add_training_rows(
-    report: AuditReport, numbers: np.ndarray, data: Prepared, rows: AuditRows, spec: RunSpec
-) -> AuditReport:
-    own, adversaries = slice(rows.n_scored, None), THOROUGH if spec.thorough else STANDARD
-    groups = data.groups.take(rows.all[own])
-    return with_training_rows(report, numbers[own], groups, spec.seed, adversaries)
-
-
-def audit_alone(column: np.ndarray, groups: Groups, n_scored: int) -> AuditReport:
-    """What one uncensored column gives away."""
-    return measure_briefly(column, groups, n_scored, 0, [TREES])
-
-
-def with_decisions(
-    report: AuditReport, data: Prepared, scores: list[np.ndarray], part: np.ndarray
-) -> AuditReport:
-    if not scores:
-        return report
-    learned_from = min(len(data.split.training), report.adversary_rows)
-    return report.including(decision_contests(scores[0], data.groups.take(part), learned_from))
-
-
-def with_certificate(
-    report: AuditReport, data: Prepared, cells: np.ndarray, part: np.ndarray
-) -> AuditReport:
-    counts = cell_counts(cells[part].argmax(axis=1), data.groups.take(part), cells.shape[1])
-    return replace(report, cells=counts.tolist())
-
-
-def audit_untouched(
-    numbers: np.ndarray, data: Prepared, rows: np.ndarray, spec: RunSpec
-) -> AuditReport:
-    """No censor has learned from any row, so all are scored. `numbers` are those of `rows`."""
-    adversaries = THOROUGH if spec.thorough else STANDARD
-    report = measure(numbers, data.groups.take(rows), len(rows), spec.seed, adversaries)
-    if data.outcomes is None:
-        return report
-    # The task model never sees the groups, so the rows that it learned from can be scored too.
-    return with_decisions(report, data, [fit_scorer(data, numbers, rows)(numbers)], rows)
-
-
-def untouched_rows(data: Prepared) -> np.ndarray:
-    return AuditRows.of(data.groups.index, data.split.all, data.split.all[:0], 0).all
-
-
-def carried_numbers(data: Prepared, rows: np.ndarray) -> list[np.ndarray]:
-    """For each carried column, what it shows of these rows."""
-    dataset, groups = data.dataset, data.groups.take(rows)
-    return [
-        as_written(
-            cells.iloc[rows], dataset.carried_values[name].iloc[rows], dataset.carried_texts, groups
+def _audit(costing: Costing, effort: Effort) -> AuditReport:
+    release, data, split = costing.release, costing.data, costing.data.split
+    scored, known = split.test, split.seen
+    if effort.is_brief:
+        known = few_of_each_group(data, split.training, _BRIEF_CELLS // data.encoding.width)
+    elif release.is_untouched:  # no censor has learned from any row, so all are scored alike
+        scored, known = split.all, split.all[:0]
+    rows = AuditRows.of(data.groups.index, scored, known, 0)
+    reading, groups = reading_of(release, data, rows.all), data.groups.take(rows.all)
+    if effort.is_brief:
+        report = attack_briefly(reading, groups, rows.n_scored, effort.seed, effort.adversaries)
+    else:
+        report = attack(
+            reading,
+            groups,
+            rows.n_scored,
+            effort.seed,
+            effort.adversaries,
+            is_sampled=rows.is_sampled,
+            judges_known=len(known) > 0,
         )
-        for name, cells in dataset.carried.items()
+    report = _with_decisions(report, costing, 1, is_pooled=not len(known))
+    if (
+        release.cell_numbers is None
+        or release.carried.columns.drop(TRAINED_ON, errors="ignore").size
+    ):
+        return report
+    cells, groups = release.cell_numbers[split.test], data.groups.take(split.test)
+    return replace(report, cells=cell_counts(cells, groups, release.after.shape[1]).tolist())
+
+
+def _audit_strengths(costing: Costing, effort: Effort) -> tuple[LeakCurve, AuditReport]:
+    """Also the audit of strength 0 on all rows alike."""
+    release, data = costing.release, costing.data
+    rows = AuditRows.of(data.groups.index, data.split.test, data.split.seen, 0)
+    found = attack_strengths(
+        BothVersions(reading_of(release, data, rows.all), release.levels[rows.all]),
+        data.groups.take(rows.all),
+        rows.n_scored,
+        effort.seed,
+        effort.adversaries,
+        is_sampled=rows.is_sampled,
+    )
+    reports = [
+        _with_decisions(report, costing, strength, is_pooled=False)
+        for report, strength in zip(found.reports, STRENGTHS, strict=True)
     ]
+    unchanged = _with_decisions(found.unchanged, costing, 0, is_pooled=True)
+    return LeakCurve.of(reports).in_fixed_order(), unchanged
 
 
-def measure_released(
-    spec: RunSpec, data: Prepared, released: Released
-) -> tuple[Figures | None, Figures, dict[str, np.ndarray]]:
-    """The validation and test figures, and the arrays that the pages draw from."""
-    split, codes = data.split, released.codes
-    releases = [codes[split.test], codes[split.validation]]
-    if released.again is not None:
-        releases.append(released.again)
-    with progress.span(0, 0.1):
-        scores = task_scores(data, codes, releases)
+def _with_decisions(
+    report: AuditReport, costing: Costing, strength: float, *, is_pooled: bool
+) -> AuditReport:
+    """The task model never sees the groups, so the rows that it learned from can be scored too."""
+    data = costing.data
+    if data.outcomes is None:
+        return report
+    rows = costing.scored_rows if is_pooled else data.split.test
+    learned_from = min(len(data.split.training), report.adversary_rows)
+    scores = costing.scores(rows, strength)
+    return report.including(decision_contests(scores, data.groups.take(rows), learned_from))
 
-    def audit(part: np.ndarray, thorough: bool) -> AuditReport:
-        sample = audited_rows(data, part)
-        rows = untouched_rows(data) if released.is_untouched else sample.all
-        numbers = np.hstack([codes[rows], *released.carried(rows)])
-        if released.is_untouched:
-            return audit_untouched(numbers, data, rows, spec)
-        return audit_sample(numbers, data, sample, spec.seed, thorough)
 
-    def figures(part: np.ndarray, report: AuditReport | None, number: int) -> Figures:
-        thorough, own = spec.thorough and part is split.test, scores[number : number + 1]
-        report = report or audit(part, thorough)
-        if report.rows <= len(part):  # a cross-fitted audit of more rows needs no such help
-            report = with_decisions(report, data, own, part)
-        if released.is_certified:
-            report = with_certificate(report, data, codes, part)
-        some, kept = part[:_MOST_ROWS], None
-        if released.restore:
-            kept = variance_kept(data.features[some], released.restore(some))
-        return Figures(report.at(spec.threshold), kept, _task(data, codes, own, part, thorough))
+def _with_classifiers(figures: Figures, release: Release, data: Prepared) -> Figures:
+    if figures.task is None:
+        return figures
+    rows = np.r_[learning_rows(data), data.split.test]
+    numbers = numbers_of(release, data, release.output(rows, 1))
+    return replace(figures, task=with_classifiers(figures.task, data, numbers))
 
-    middle = 0.1 if spec.result_only or released.validation_report else 0.5
-    with progress.span(0.1, middle):
-        validation = (
-            None if spec.result_only else figures(split.validation, released.validation_report, 1)
-        )
-    with progress.span(middle, 1):
-        test = figures(split.test, None, 0)
 
-    arrays = {"codes": codes[data.sample_rows]}
-    arrays |= dict(zip(["scores", "scores again"], scores[::2], strict=False))
-    if released.restore:
-        arrays["restored"] = released.restore(data.sample_rows)
-    return validation, test, arrays
+def _arrays(costing: Costing) -> dict[str, np.ndarray]:
+    """With several strengths, each array holds both versions of its rows."""
+    release, data, test = costing.release, costing.data, costing.data.split.test
+    output = release.versions(data.sample_rows)[0]
+    shown = {"restored": features_of(release, data, output)}
+    if release.original is None:
+        shown["codes"] = output.to_numpy()
+    arrays = {
+        name: np.asarray(rows, np.float32) for name, rows in shown.items() if rows is not None
+    }
+    scores = {}
+    if data.outcomes is not None:
+        scores["scores"] = costing.score_table(test)
+        if costing.redrawn:
+            scores["scores again"] = costing.redrawn_score_table
+    if not release.has_strengths:
+        return arrays | {name: table[0, 0] for name, table in scores.items()}
+    arrays = {name: np.array(np.split(rows, 2)) for name, rows in arrays.items()}
+    arrays["levels"] = release.levels[test]
+    if costing.redrawn:
+        arrays["levels again"] = costing.redrawn.levels
+    return arrays | scores
+
+
+def _samples(release: Release, data: Prepared) -> dict[str, pd.DataFrame]:
+    """The first test rows, where the table itself is returned."""
+    if release.original is None:
+        return {}
+    tables = {"": release.after} | ({"-before": release.before} if release.has_strengths else {})
+    columns = data.dataset.features.columns
+    return {name: table.iloc[data.sample_rows].filter(columns) for name, table in tables.items()}

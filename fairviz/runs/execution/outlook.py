@@ -1,13 +1,30 @@
 """What the rows can prove, known before any training."""
 
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
 import numpy as np
 
+from fairviz.data.catalog import SOURCES
+from fairviz.data.dataset import IN_MEMORY, Dataset
 from fairviz.data.prepared import Prepared, Split
+from fairviz.errors import InputError
+from fairviz.evaluation.attackers.lookup import best_lookup
 from fairviz.evaluation.bounds import lowest_provable
 from fairviz.evaluation.certificate import lowest_certifiable
+from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.wording import limit_in_100
-from fairviz.groups import Groups
+from fairviz.groups import Groups, cap_groups
+from fairviz.runs.execution.showing import carried_reading, placing_clues, reading_of
+from fairviz.runs.release.drawing import untouched
+from fairviz.runs.spec import DEFAULT_THRESHOLD, Form, RunSpec
+
+if TYPE_CHECKING:
+    from fairviz.evaluation.explore.proxies import Proxy
+
+_QUICK_CELLS, _QUICK_ROWS, _QUICK_FOLDS = 1_000_000, 6_000, 3
+_FEWEST_PER_GROUP = 200  # however wide the rows
 
 
 def lowest_limit(groups: Groups, split: Split, method: str) -> float:
@@ -31,14 +48,80 @@ def unprovable(threshold: float | None, lowest: float) -> str | None:
     )
 
 
+def few_of_each_group(data: Prepared, rows: np.ndarray, most: int = _QUICK_ROWS) -> np.ndarray:
+    per_group = max(_FEWEST_PER_GROUP, most // data.groups.n_groups)
+    return rows[cap_groups(data.groups.index[rows], per_group, 0)]
+
+
+def _quick_audit(reading: Reading, groups: Groups) -> AuditReport:
+    """One cross-fitted round."""
+    from fairviz.evaluation.audit import attack_folds, cross_fit  # loads torch
+
+    folds = cross_fit(groups, len(reading), _QUICK_FOLDS, 0)
+    return attack_folds(reading, groups, folds, 0)
+
+
+def quick_look(data: Prepared, rows: np.ndarray) -> AuditReport:
+    """Roughly what these uncensored rows leak."""
+    rows = few_of_each_group(data, rows, min(_QUICK_ROWS, _QUICK_CELLS // data.encoding.width))
+    release = untouched(data, b"any", Form(is_shuffled=True))
+    return _quick_audit(reading_of(release, data, rows), data.groups.take(rows))
+
+
+def find_proxies(data: Prepared) -> "list[Proxy]":
+    from fairviz.evaluation.explore.proxies import rank_proxies  # loads torch
+
+    rows = few_of_each_group(data, data.split.all)
+    places = {column.name: place for column, place in data.encoding.blocks()}
+    return rank_proxies(data.features[rows], places, data.groups.take(rows))
+
+
 def carried_leak(data: Prepared) -> AuditReport | None:
     """What the carried columns give away by themselves."""
     if data.dataset.carried.empty:
         return None
-    from fairviz.runs.execution import measuring  # loads torch
+    rows = few_of_each_group(data, data.split.seen)
+    return _quick_audit(carried_reading(data.dataset.carried, data, rows), data.groups.take(rows))
 
-    rows = measuring.quick_rows(data, data.split.seen)
-    return measuring.quick_audit(np.hstack(measuring.carried_numbers(data, rows)), data, rows)
+
+def order_leak(dataset: Dataset, groups: Groups) -> float:
+    """The leakage of the rows' order, with any names or index that go with it. 0.5 unless sure."""
+    rows = np.flatnonzero(groups.index >= 0)
+    clues = placing_clues(dataset.row_labels, rows, len(groups.index))
+    return best_lookup(clues, groups.take(rows))
+
+
+def settled_form(spec: RunSpec, data: Prepared) -> Form:
+    """With the order of the rows decided. If their own order breaks the limit, users must say."""
+    if spec.form.is_shuffled is not None:
+        return spec.form
+    is_ours = spec.data.source in SOURCES or data.dataset.kind == "images"
+    limit = spec.limit or (DEFAULT_THRESHOLD if is_ours or spec.sweep else None)
+    leak = order_leak(data.dataset, data.groups)
+    doubt = telling_order(limit, leak, data.groups, data.split, data.dataset.attribute)
+    if doubt and not is_ours:
+        options = "shuffle=True, which also gives them a new index, or shuffle=False"
+        if spec.data.source != IN_MEMORY:
+            options = "--shuffle or --keep-order"
+        raise InputError(
+            f"{doubt} Say whether to shuffle the rows or keep their order ({options})."
+        )
+    return replace(spec.form, is_shuffled=bool(doubt))
+
+
+def telling_order(
+    threshold: float | None, leak: float, groups: Groups, split: Split, attribute: str
+) -> str | None:
+    """A warning if the order alone leaves no room to prove the threshold."""
+    lowest = lowest_provable(
+        *(groups.take(rows).independent_counts for rows in (split.test, split.training))
+    )
+    if threshold is None or leak <= 0.5 or leak + (lowest - 0.5) <= threshold:
+        return None
+    return (
+        f"The order of the rows gives {attribute} away: with nothing else, an attacker guesses "
+        f"right {leak * 100:.0f} times in 100. So a limit of {threshold * 100:.4g} is out of reach."
+    )
 
 
 def out_of_reach(threshold: float | None, leak: AuditReport | None, names: list[str]) -> str | None:

@@ -8,7 +8,7 @@ from fairviz.censors.registry import METHODS
 from fairviz.censors.settings import LITERAL_RULE
 from fairviz.data.catalog import SOURCES
 from fairviz.data.dataset import DataSpec
-from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
+from fairviz.runs.spec import DEFAULT_THRESHOLD, Form, RunSpec
 
 _ALPHAS = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 _PRESSED: dict[str, Any] = {"adversary_weight": 4.0}  # fixed, whatever the default
@@ -92,8 +92,8 @@ SUITES = {
 
 def suite_runs(suite: Suite, sources: list[str], seeds: int | None) -> list[tuple[str, RunSpec]]:
     """Labelled specs, for the suite's own data sets and seeds unless others are given."""
-    return [
-        (label, replace(spec, seed=seed))
+    return [  # the papers measure codes, and not the rows that are rebuilt from them
+        (label, replace(spec, seed=seed, form=Form(not METHODS[spec.method].returns_table)))
         for source in sources or suite.seeds
         for seed in range(seeds or suite.seeds.get(source, 1))
         for label, spec in suite.entries(DataSpec(source))

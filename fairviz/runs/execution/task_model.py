@@ -1,12 +1,16 @@
 """A fresh model of a run's target, and its figures."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone, is_classifier
 
 from fairviz.data.prepared import Prepared
-from fairviz.evaluation.attackers.examples import Examples, Predictor
+from fairviz.errors import InputError
+from fairviz.evaluation.attackers.examples import Examples
 from fairviz.evaluation.task import (
     TaskFigures,
     classical_accuracies,
@@ -19,30 +23,90 @@ from fairviz.evaluation.task import (
 _MOST_ROWS = 100_000  # to learn from
 
 
-def fit_scorer(data: Prepared, codes: np.ndarray, rows: np.ndarray) -> Predictor:
-    """From the codes of `rows`. It scores each outcome, and the highest score is its answer.
+@dataclass(frozen=True)
+class TaskRows:
+    numbers: np.ndarray
+    frame: Callable[[], pd.DataFrame] | None = None  # the same rows, for the user's own model
+
+    def take(self, rows: np.ndarray) -> "TaskRows":
+        frame = self.frame
+        return TaskRows(self.numbers[rows], frame and (lambda: frame().iloc[rows]))
+
+
+Scorer = Callable[[TaskRows], np.ndarray]
+
+
+def fit_scorer(data: Prepared, shown: TaskRows, rows: np.ndarray, estimator: Any = None) -> Scorer:
+    """From what is shown of `rows`. It scores each outcome, and the highest score is its answer.
 
     For an amount, the outcomes are low and high, and the scores say how far below and above the
     line between them the amount is predicted to lie.
     """
     assert data.outcomes is not None
-    examples = Examples(codes, data.outcomes[rows], data.groups.take(rows).units)
-    known = np.flatnonzero(examples.labels >= 0)[:_MOST_ROWS]
+    if estimator is not None:
+        return _fit_users_model(estimator, data, shown, rows)
     if data.amounts is None:
-        return fit_task_model(examples.take(known), len(data.outcome_names), 0)
-    predict = fit_amount_model(codes[known], data.amounts[rows[known]] - _line(data), 0)
-    return lambda new: predict(new)[:, None] * np.array([-1.0, 1.0])
+        examples = Examples(shown.numbers, data.outcomes[rows], data.groups.take(rows).units)
+        classify = fit_task_model(examples, len(data.outcome_names), 0)
+        return lambda new: classify(new.numbers)
+    predict = fit_amount_model(shown.numbers, data.amounts[rows] - _line(data), 0)
+    return lambda new: _sides(data, predict(new.numbers))
 
 
-def task_scores(
-    data: Prepared, codes: np.ndarray, releases: Sequence[np.ndarray]
-) -> list[np.ndarray]:
-    """The scores of each release, by a model that learns from the training rows' codes."""
+def _sides(data: Prepared, above_line: np.ndarray) -> np.ndarray:
+    return above_line[:, None] * _signs(data)
+
+
+def _signs(data: Prepared) -> np.ndarray:
+    """Of an amount's two outcomes: -1 for the low one."""
+    assert data.amounts is not None and data.outcomes is not None
+    return np.where(np.arange(2) == data.outcomes[np.nanargmax(data.amounts)], 1.0, -1.0)
+
+
+def check_task_model(estimator: Any, data: Prepared) -> None:
+    if estimator is None:
+        return
+    if not (isinstance(estimator, BaseEstimator) and hasattr(estimator, "predict")):
+        raise InputError(f"Got task_model={estimator!r}; expected a scikit-learn estimator.")
     if data.outcomes is None:
-        return []
-    rows = learning_rows(data)
-    score = fit_scorer(data, codes[rows], rows)
-    return [score(release) for release in releases]
+        raise InputError("A task_model needs a target to predict.")
+    if is_classifier(estimator) != (data.amounts is None):
+        kind, needed = (
+            ("classes", "classifier") if data.amounts is None else ("amounts", "regressor")
+        )
+        raise InputError(f"The target holds {kind}, so task_model must be a {needed}.")
+
+
+def _fit_users_model(estimator: Any, data: Prepared, shown: TaskRows, rows: np.ndarray) -> Scorer:
+    """On the frame or, if it cannot take that, on the numbers."""
+    assert data.outcomes is not None and shown.frame is not None
+    truth = (data.outcomes if data.amounts is None else data.amounts)[rows]
+    try:
+        model, takes_frame = clone(estimator).fit(shown.frame(), truth), True
+    except (ValueError, TypeError) as refusal:
+        try:
+            model, takes_frame = clone(estimator).fit(shown.numbers, truth), False
+        except (ValueError, TypeError) as error:
+            raise InputError(f"The task_model cannot be fitted: {refusal}") from error
+
+    def score(new: TaskRows) -> np.ndarray:
+        inputs = new.frame() if takes_frame and new.frame else new.numbers
+        if data.amounts is not None:
+            return _sides(data, model.predict(inputs) - _line(data))
+        scores = np.full((len(inputs), len(data.outcome_names)), np.finfo(np.float32).min / 4)
+        scores[:, model.classes_] = _class_scores(model, inputs)
+        return scores
+
+    return score
+
+
+def _class_scores(model: Any, inputs: Any) -> np.ndarray:
+    if hasattr(model, "predict_proba"):
+        return np.asarray(model.predict_proba(inputs))
+    if hasattr(model, "decision_function"):
+        margins = model.decision_function(inputs)
+        return margins if margins.ndim == 2 else np.c_[-margins, margins]
+    return np.asarray(model.predict(inputs)[:, None] == model.classes_, float)
 
 
 def learning_rows(data: Prepared) -> np.ndarray:
@@ -52,21 +116,20 @@ def learning_rows(data: Prepared) -> np.ndarray:
 def task_on(data: Prepared, scores: np.ndarray, part: np.ndarray) -> TaskFigures:
     """`scores` are those of `part`."""
     assert data.outcomes is not None
-    scored, answers = _labelled(data, part), scores[data.outcomes[part] >= 0]
-    figures = task_figures(answers, data.outcomes[scored], data.groups.index[scored])
+    figures = task_figures(scores, data.outcomes[part], data.groups.index[part])
     if data.amounts is None:
         return figures
-    predicted = answers[:, 1:].astype(float) + _line(data)
-    return replace(figures, r2=variance_kept(data.amounts[scored, None], predicted))
+    is_known = data.outcomes[part] >= 0
+    predicted = scores[is_known, 1:].astype(float) * _signs(data)[1] + _line(data)
+    return replace(figures, r2=variance_kept(data.amounts[part[is_known], None], predicted))
 
 
-def with_classifiers(
-    figures: TaskFigures, data: Prepared, codes: np.ndarray, part: np.ndarray
-) -> TaskFigures:
-    """For a thorough audit."""
+def with_classifiers(figures: TaskFigures, data: Prepared, numbers: np.ndarray) -> TaskFigures:
+    """For a thorough audit. `numbers` are those of the learning rows, and then of the test rows."""
     assert data.outcomes is not None
-    known, scored = _labelled(data, data.split.training), _labelled(data, part)
-    parts = [(codes[rows], data.outcomes[rows]) for rows in (known, scored)]
+    learn, outcomes = learning_rows(data), data.outcomes[data.split.test]
+    known, scored = np.split(numbers, [len(learn)])
+    parts = (known, data.outcomes[learn]), (scored[outcomes >= 0], outcomes[outcomes >= 0])
     return replace(figures, by_classifier=classical_accuracies(*parts))
 
 
@@ -78,6 +141,5 @@ def _labelled(data: Prepared, rows: np.ndarray) -> np.ndarray:
 def _line(data: Prepared) -> float:
     """Halfway between the highest low amount and the lowest high one."""
     assert data.amounts is not None
-    return (
-        float(data.amounts[data.outcomes == 0].max() + data.amounts[data.outcomes == 1].min()) / 2
-    )
+    low, high = (data.amounts[data.outcomes == outcome] for outcome in np.argsort(_signs(data)))
+    return float(low.max() + high.min()) / 2

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import psutil
@@ -15,14 +15,12 @@ from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
 
 from fairviz import progress
-from fairviz.data.prepared import Prepared
 from fairviz.errors import FairvizError, InputError
 from fairviz.nn.device import pick_device
-from fairviz.runs.execution.fitting import fit_and_measure
-from fairviz.runs.execution.measuring import Measured
+from fairviz.runs.execution.fitting import Fitted, Subject, fit_and_measure
 from fairviz.runs.spec import RunSpec
 
-Fitter = Callable[[RunSpec, Prepared], Iterable[Measured]]
+Fitter = Callable[[RunSpec, Subject], Iterable[Fitted]]
 
 _MOST_PROCESSES = 4
 _MOST_COPIED_BYTES = 500_000_000  # each process gets its own copy of the rows
@@ -31,9 +29,9 @@ _EXITING = threading.Event()
 
 
 @contextmanager
-def local_fitter(fits: list[RunSpec], data: Prepared) -> Iterator[Fitter]:
+def local_fitter(fits: list[RunSpec], subject: Subject) -> Iterator[Fitter]:
     """Small networks gain little from a second thread, so several fits get a core each."""
-    affordable = _MOST_COPIED_BYTES // max(1, data.features.nbytes)
+    affordable = _MOST_COPIED_BYTES // max(1, subject.data.features.nbytes)
     count = min(len(fits), cpu_count(), _MOST_PROCESSES, affordable)
     if count < 2 or pick_device().type != "cpu":
         yield fit_and_measure
@@ -43,7 +41,7 @@ def local_fitter(fits: list[RunSpec], data: Prepared) -> Iterator[Fitter]:
         count, timeout=5, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD
     )
     try:
-        futures = {fit.key: pool.submit(_fit_elsewhere, fit, data) for fit in fits}
+        futures = {fit.key: pool.submit(_fit_elsewhere, fit, subject) for fit in fits}
         # At exit the pool waits for every fit, before any atexit hook. This runs before that.
         threading._register_atexit(_EXITING.set)  # type: ignore[attr-defined]
         yield _awaiting(futures)
@@ -78,15 +76,15 @@ def connect(address: str) -> Any:
         raise FairvizError(f"Could not reach the Dask scheduler at {address}: {error}") from error
 
 
-def cluster_fitter(client: Any, fits: Iterable[RunSpec], data: Prepared) -> Fitter:
+def cluster_fitter(client: Any, fits: Iterable[RunSpec], subject: Subject) -> Fitter:
     """Sends the prepared rows out and brings the results back, so no disk is shared."""
     # A task, unlike scattered data, is kept by the scheduler and outlives any worker.
-    rows = client.submit(pickle.loads, pickle.dumps(data), key=f"rows-{data.fingerprint}")
+    rows = client.submit(pickle.loads, pickle.dumps(subject), pure=False)
     return _awaiting({f.key: client.submit(_fit_elsewhere, f, rows, pure=False) for f in fits})
 
 
 def _awaiting(futures: dict[str, Any]) -> Fitter:
-    def results(spec: RunSpec, data: Prepared) -> list[Measured]:
+    def results(spec: RunSpec, subject: Subject) -> list[Fitted]:
         while True:
             if _EXITING.is_set():
                 raise progress.Cancelled
@@ -112,7 +110,7 @@ class _Transcript(progress.Observer):
         """As for a fit in the run's own process, the test rows' verdict says it."""
 
 
-def _fit_elsewhere(spec: RunSpec, data: Prepared) -> tuple[list[Measured], _Transcript]:
+def _fit_elsewhere(spec: RunSpec, subject: Subject) -> tuple[list[Fitted], _Transcript]:
     transcript = _Transcript()
     with progress.watch(transcript):
-        return list(fit_and_measure(spec, data)), transcript
+        return [replace(f, release=None) for f in fit_and_measure(spec, subject)], transcript

@@ -5,18 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from fairviz import progress
 from fairviz.data.dataset import DataSpec
-from fairviz.data.exposure import PRECISE_CELLS, TRAINED_ON, as_written
 from fairviz.data.prepared import prepare
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
 from fairviz.errors import InputError
+from fairviz.evaluation.attackers.lookup import best_lookup
 from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH
-from fairviz.evaluation.audit import measure, with_training_rows
+from fairviz.evaluation.audit import AuditRows, attack
+from fairviz.evaluation.clues import order_clues
+from fairviz.evaluation.reading import read
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups
-from fairviz.runs.execution.measuring import audit_sample, audited_rows
+from fairviz.runs.execution.showing import reading_of
+from fairviz.runs.release.drawing import untouched
+from fairviz.runs.release.release import TRAINED_ON
+from fairviz.runs.spec import Form
 
 
 def audit_table(
@@ -50,30 +54,25 @@ def audit_table(
         raise InputError("No row is left to audit: each lacks a group or is marked as trained on.")
     rows = np.r_[held_out, trained]
     found = Groups.of(groups.iloc[rows], split_by=None if split_by is None else split_by.iloc[rows])
-    numbers, own = _as_written(table, roles, names, rows, found), slice(len(held_out), None)
-    adversaries = THOROUGH if thorough else STANDARD
-    with progress.span(0, 0.5 if len(trained) else 1):
-        report = measure(numbers, found, len(held_out), seed, adversaries)
-    if found.take(own).counts.min() >= FEWEST_SCORED_ROWS:
-        with progress.span(0.5, 1):
-            report = with_training_rows(report, numbers[own], found.take(own), seed, adversaries)
-    return report, notes
-
-
-def _as_written(
-    table: Table, roles: Roles, names: list[str], rows: np.ndarray, groups: Groups
-) -> np.ndarray:
-    """Labels exactly as typed, and of numbers and dates both the value and the spelling."""
-    values = pd.DataFrame({name: table.values(name, roles) for name in names}, copy=False)
+    cells = pd.DataFrame({name: table.cells(name).iloc[rows] for name in names}, copy=False)
     texts = [name for name in names if table.kind(name, roles) == "text"]
-    parts = (
-        as_written(table.cells(n).iloc[rows], values[n].iloc[rows], texts, groups) for n in names
-    )
-    return np.hstack(list(parts), dtype=np.float64 if values.size <= PRECISE_CELLS else np.float32)
+    reading = read(cells, texts, notation=table.notation_for(roles))
+    judges_known = found.take(slice(len(held_out), None)).counts.min() >= FEWEST_SCORED_ROWS
+    adversaries = THOROUGH if thorough else STANDARD
+    report = attack(reading, found, len(held_out), seed, adversaries, judges_known=judges_known)
+    if (leak := best_lookup(order_clues(rows, table.n_rows), found)) > max(0.55, report.leakage):
+        notes.append(
+            f"This audit is of the columns. The order of the rows gives more away: "
+            f"{leak * 100:.0f} right guesses in 100. Shuffle the file before you hand it over."
+        )
+    return report, notes
 
 
 def audit_whole(spec: DataSpec, seed: int, thorough: bool) -> tuple[AuditReport, str]:
     """The report on a built-in set or on images, as they are, and the name of its attribute."""
     data = prepare(spec)
-    rows = audited_rows(data, data.split.test)
-    return audit_sample(data.features[rows.all], data, rows, seed, thorough), data.dataset.attribute
+    release = untouched(data, b"any", Form(is_shuffled=True))
+    rows = AuditRows.of(data.groups.index, data.split.test, data.split.seen, 0)
+    facts = reading_of(release, data, rows.all), data.groups.take(rows.all), rows.n_scored
+    report = attack(*facts, seed, THOROUGH if thorough else STANDARD, is_sampled=rows.is_sampled)
+    return report, data.dataset.attribute

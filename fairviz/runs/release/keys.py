@@ -1,10 +1,21 @@
-"""The secret that ties a release's noise to each person's id."""
+"""The secret that a release's random draws follow from, and what ties them to each row."""
 
+import hmac
 import os
 import secrets
+from collections import Counter
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
+from fairviz.data.floats import as_floats, holds_numbers
 from fairviz.errors import InputError
+from fairviz.files import private_folder
+
+
+def new_key() -> bytes:
+    return secrets.token_hex(32).encode()
 
 
 def read_key(path: Path) -> bytes:
@@ -20,5 +31,31 @@ def keep_key(path: Path, key: bytes | None = None) -> bytes:
     if not path.exists():
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             # Only its owner may read it.
-            file.write(key or secrets.token_hex(32).encode())
+            file.write(key or new_key())
     return read_key(path)
+
+
+def own_key(data_name: str) -> bytes:
+    """The key that is kept for the user. Each data set has its own, so one can be given out."""
+    secret = keep_key(private_folder("keys") / "own.key")
+    return hmac.new(secret, data_name.encode(), "sha256").hexdigest().encode()
+
+
+def content_ids(table: pd.DataFrame, seen: Counter[int]) -> np.ndarray:
+    """Ids for rows that have none. Equal rows are counted off, so that each has its own draws.
+
+    `seen` counts the rows of a file's earlier blocks, and gains these.
+    """
+    hashes = np.zeros(len(table), np.uint64)
+    for _, values in table.items():
+        cells = (
+            as_floats(values) + 0.0
+            if holds_numbers(values)
+            else values.astype("str").fillna("").to_numpy(object)
+        )
+        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(cells)
+    ids = []
+    for each in hashes.tolist():
+        ids.append(f"{each:x} {seen[each]}")
+        seen[each] += 1
+    return np.array(ids, object)

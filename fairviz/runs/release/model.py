@@ -1,9 +1,7 @@
 """A censor together with its feature encoding, so that it takes tables as users have them."""
 
-import copy
-import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -11,34 +9,47 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from fairviz import progress
 from fairviz.alignment import check_row_order, in_column_order
 from fairviz.censors.base import Censor
-from fairviz.data.dataset import Dataset
-from fairviz.data.features import Date, Encoding, Number, Text, embed_columns
+from fairviz.data.features import Encoding, Number, Text, embed_columns
 from fairviz.data.prepared import Prepared
 from fairviz.data.user.columns import Notation, match_columns, parse_column
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.profile import infer_notation
 from fairviz.errors import InputError
+from fairviz.runs.release.keys import content_ids, own_key
 from fairviz.runs.release.novelty import novelties
+from fairviz.runs.release.release import Release
 
-NOISE_WARNING = (
-    "This model adds fresh noise each time. Release each row once: averaging several releases of "
-    "a row removes the noise and weakens the protection. So does sharing the model. With an id "
-    "column and a key, each person gets the same answer every time."
-)
 _BLOCK_ROWS = 50_000
 _MOST_CAUTIONS = 12
+
+
+@dataclass
+class Tally:
+    """What is counted over all the blocks of a file."""
+
+    notes: Counter[str] = field(default_factory=Counter)  # each follows its count
+    rows: Counter[int] = field(default_factory=Counter)  # by their contents
+
+    def cautions(self) -> list[str]:
+        cautions = [f"{count:,} {note}" for note, count in self.notes.items() if count]
+        if (n_more := len(cautions) - _MOST_CAUTIONS) > 0:
+            cautions[_MOST_CAUTIONS:] = [f"There are {n_more:,} more like these."]
+        return cautions
 
 
 @dataclass(frozen=True)
 class Inputs:
     """Rows, as a model's censor takes them."""
 
+    table: pd.DataFrame  # their values
     features: np.ndarray
     labels: pd.DataFrame | None  # their groups, if it needs them
-    table: pd.DataFrame | None = None  # for a censor that takes the table itself
-    unseen_dates: dict[str, pd.Series] = field(default_factory=dict)  # NaT where they were seen
+    ids: np.ndarray  # which their random draws follow from, with the key
+    carried: pd.DataFrame
+    cells: Callable[[str], pd.Series] | None  # a column of `table`, as it came
 
 
 @dataclass(frozen=True)
@@ -49,10 +60,15 @@ class Layout:
     carried: tuple[str, ...] = ()
     notation: Notation = field(default_factory=lambda: Notation(None))
     image_shape: tuple[int, ...] = ()
+    uniform: tuple[str, ...] = ()  # columns whose spelling gave the group away
+    threshold: float | None = None  # the limit that was asked for, which a censor may not know
+    data_name: str = ""  # picks the key that is kept for the user
 
     @classmethod
-    def of(cls, dataset: Dataset, order: Sequence[str] = ()) -> "Layout":
-        return cls(tuple(order), tuple(dataset.carried), dataset.notation, dataset.image_shape)
+    def of(cls, data: Prepared, order: Sequence[str] = ()) -> "Layout":
+        dataset = data.dataset
+        facts = tuple(dataset.carried), dataset.notation, dataset.image_shape
+        return cls(tuple(order), *facts, data_name=data.fingerprint)
 
 
 _NO_LAYOUT = Layout()
@@ -70,7 +86,7 @@ class Model:
 
     @classmethod
     def of(cls, censor: Censor, data: Prepared) -> "Model":
-        return cls(censor, data.encoding, data.dataset.groupings, False, Layout.of(data.dataset))
+        return cls(censor, data.encoding, data.dataset.groupings, False, Layout.of(data))
 
     @property
     def columns(self) -> list[str]:
@@ -81,33 +97,28 @@ class Model:
     def transform(
         self, table: pd.DataFrame, *, ids: Any = None, key: str | bytes | None = None
     ) -> pd.DataFrame:
-        """The codes.
+        """The censored table, of a method that returns one, and else the codes.
 
         Parameters
         ----------
         table : data frame
             Holds `columns`, which are matched by name. Any others are ignored.
         ids : array-like of shape (n_rows,), optional
-            Each row's person. With `key`, a noisy model always gives the same row the same codes.
+            Each row's person, who then always gets the same random draws. Without them, the draws
+            follow from each row's contents.
         key : str or bytes, optional
-            A secret, which the model file never holds.
+            The secret behind the draws, which the model file never holds. By default it is the
+            one that fairviz keeps for you on this computer.
 
         Returns
         -------
         data frame
-            Numbers, with the same index.
+            With the same index.
         """
-        if not isinstance(table, pd.DataFrame):
-            raise InputError(f"Got a {type(table).__name__}; expected a pandas DataFrame.")
-        check_row_order(table=table, ids=ids)
-        notes: Counter[str] = Counter()
-        keying = {} if ids is None and key is None else {"ids": np.asarray(ids), "key": key}
-        typed = pd.DataFrame(self.match(table)).select_dtypes(exclude=["number", "datetime"])
-        notation = infer_notation(typed, None).over(self._layout.notation).over(Notation())
-        codes = self.codes(self.read(table, notation, notes), **keying)
-        for message in self.cautions(notes, keying):
-            warnings.warn(message, stacklevel=2)
-        return code_table(codes).set_axis(table.index)
+        return self._transformed(self.read_frame(table, ids), self.key(key)).set_axis(table.index)
+
+    def _transformed(self, inputs: Inputs, key: bytes) -> pd.DataFrame:
+        return self.release(inputs, key, as_codes=True).after
 
     def inverse_transform(self, codes: Any) -> pd.DataFrame:
         """The censored table, in its original columns and units.
@@ -146,60 +157,130 @@ class Model:
     def adds_noise(self) -> bool:
         return bool(self._censor.adds_noise)
 
-    def read(self, table: pd.DataFrame, notation: Notation, notes: Counter[str]) -> Inputs:
-        """Adds to `notes` how many values there are of each kind that the user should know of."""
-        found = self.match(table)
-        parsed: dict[str, pd.Series] = {}
+    @property
+    def censor(self) -> Any:
+        return self._censor
+
+    @property
+    def threshold(self) -> float | None:
+        """The limit that it was made for."""
+        return self._layout.threshold or getattr(self._censor, "threshold", None)
+
+    @property
+    def layout(self) -> Layout:
+        return self._layout
+
+    @property
+    def groupings(self) -> list[Grouping]:
+        return self._groupings
+
+    def key(self, given: str | bytes | None) -> bytes:
+        if given is None:
+            return own_key(self._layout.data_name) if self.adds_noise else b"unused"
+        return given.encode() if isinstance(given, str) else given
+
+    def read_frame(self, table: pd.DataFrame, ids: Any) -> Inputs:
+        """Warns of anything that the user should know about the rows."""
+        if not isinstance(table, pd.DataFrame):
+            raise InputError(f"Got a {type(table).__name__}; expected a pandas DataFrame.")
+        check_row_order(table=table, ids=ids)
+        typed = pd.DataFrame(self.match(table)).select_dtypes(exclude=["number", "datetime"])
+        notation = infer_notation(typed, None).over(self._layout.notation).over(Notation())
+        tally = Tally()
+        inputs = self.read(table, notation, tally, None if ids is None else np.asarray(ids))
+        for message in tally.cautions():
+            progress.warn(message, UserWarning)
+        return inputs
+
+    def read(
+        self, table: pd.DataFrame, notation: Notation, tally: Tally, ids: np.ndarray | None = None
+    ) -> Inputs:
+        table = table.reset_index(drop=True)
+        found, carried = self.match(table), self._carried_cells(table)
+        values, features = self._parse(found, carried, notation, tally.notes)
+        if ids is None:
+            ids = self._content_ids(values, tally.rows)
+        return Inputs(
+            values, features, self._labels(found, notation), ids, carried, found.__getitem__
+        )
+
+    def _parse(
+        self,
+        found: dict[str, pd.Series],
+        carried: pd.DataFrame,
+        notation: Notation,
+        notes: Counter[str],
+    ) -> tuple[pd.DataFrame, np.ndarray]:
+        """The values and the features. Adds to `notes` what the user should know of."""
+        parsed, reached = {}, {}
         vectors: dict[str, np.ndarray] = {}
-        unseen_dates = {}
         for column in self._encoding.columns:
-            name, values = (
-                column.name,
-                parse_column(found[column.name], column.kind, notation).values,
-            )
+            name = column.name
+            parsed[name] = values = parse_column(found[name], column.kind, notation).values
             notes.update(novelties(column, values))
             if isinstance(column, Text):
                 vectors |= embed_columns(values.to_frame(), [name], column.model)
-            if isinstance(column, Date):
-                unseen_dates[name] = values.where(column.is_outside(values)).reset_index(drop=True)
-            parsed[name] = column.within_reach(values) if isinstance(column, Number) else values
-        features = self._encoding.encode(pd.DataFrame(parsed), vectors)
-        return Inputs(features, self.labels(found, notation), None, unseen_dates)
+            reached[name] = column.within_reach(values) if isinstance(column, Number) else values
+        return pd.DataFrame(parsed), self._encoding.encode(pd.DataFrame(reached), vectors)
 
-    def labels(self, found: dict[str, pd.Series], notation: Notation) -> pd.DataFrame | None:
+    def _content_ids(self, values: pd.DataFrame, seen: Counter[int]) -> np.ndarray:
+        return content_ids(values.filter(self.columns), seen)
+
+    def _labels(self, found: dict[str, pd.Series], notation: Notation) -> pd.DataFrame | None:
         if not self._censor.needs_sensitive_features:
             return None
         labels = {g.name: g.label(found[g.name], notation) for g in self._groupings}
         return pd.DataFrame(labels)
 
-    def prepared_inputs(self, data: Prepared, rows: np.ndarray | slice = slice(None)) -> Inputs:
+    def inputs_of(self, data: Prepared, rows: np.ndarray | slice = slice(None)) -> Inputs:
+        """The rows that it was trained and tested on."""
+        dataset = data.dataset
         labels = data.labels(rows) if self._censor.needs_sensitive_features else None
-        return Inputs(data.features[rows], labels)
+        table = dataset.features.iloc[rows].reset_index(drop=True)
+        carried = dataset.carried.reindex(dataset.features.index).iloc[rows].reset_index(drop=True)
+        if dataset.ids is not None:
+            ids = dataset.ids.to_numpy()[rows]
+        elif self._layout.data_name:
+            ids = self._content_ids(dataset.features, Counter())[rows]
+        else:  # as runs of formats 1 and 2 were downloaded
+            ids = np.arange(len(dataset.features))[rows]
+        cells = dataset.cells if isinstance(rows, slice) else None
+        return Inputs(table, data.features[rows], labels, ids, carried, cells)
 
-    def reseeded(self, seed: int) -> Self:
-        """With other seeded noise."""
-        return replace(self, _censor=copy.copy(self._censor).set_params(noise_seed=seed))
-
-    def at_strength(self, strength: float, threshold: float | None = None) -> Self:
+    def at_strength(self, strength: float, threshold: float) -> Self:
         """Of a censor that serves every limit."""
-        censor = self._censor._at_strength(strength, threshold or self._censor.threshold)
+        return self.with_censor(self._censor.at_strength(strength, threshold))
+
+    def with_censor(self, censor: Any) -> Self:
         return replace(self, _censor=censor)
 
-    def codes(self, inputs: Inputs, **keying: Any) -> np.ndarray:
-        """`keying` is nothing, or `ids` and `key`."""
-        codes: np.ndarray = self._censor.transform(
-            inputs.features, **self._arguments(inputs, keying)
+    def with_layout(self, **changes: Any) -> Self:
+        return replace(self, _layout=replace(self._layout, **changes))
+
+    def release(
+        self, inputs: Inputs, key: bytes, *, as_codes: bool = False, every_strength: bool = False
+    ) -> Release:
+        """At its own strength, or at every one if it has them."""
+        censor, levels = self._censor, np.zeros(len(inputs.table))
+        if every_strength and censor.method.serves_every_limit:
+            both = censor.both_versions(inputs.features, inputs.ids, key)
+            before, after, levels = code_table(both.before), code_table(both.after), both.levels
+        else:
+            options = {} if inputs.labels is None else {"sensitive_features": inputs.labels}
+            options |= {"ids": inputs.ids, "key": key} if censor.adds_noise else {}
+            before = after = code_table(censor.transform(inputs.features, **options))
+        return Release(
+            before,
+            after,
+            levels,
+            inputs.carried,
+            restore=censor.inverse_transform if self.can_restore else None,
+            rebuild=self._table_of if self.can_restore and not as_codes else None,
+            column_order=self._layout.order,
+            cell_numbers=after.to_numpy().argmax(axis=1) if hasattr(censor, "certify") else None,
         )
-        return codes
 
-    def censored_table(self, inputs: Inputs, **keying: Any) -> pd.DataFrame:
-        table = self.table_of(self.codes(inputs, **keying))
-        for name, dates in inputs.unseen_dates.items():
-            if name in table and dates.notna().any():  # April's must not come back as March's
-                table[name] = dates.fillna(table[name])
-        return table
-
-    def carried_cells(self, table: pd.DataFrame) -> pd.DataFrame:
+    def _carried_cells(self, table: pd.DataFrame) -> pd.DataFrame:
         """The columns of new rows to copy beside their censored ones."""
         cells: dict[str, pd.Series] = {}
         for name in self._layout.carried:
@@ -209,32 +290,11 @@ class Model:
 
     def carrying(self, name: str) -> Self:
         """With one more column to copy."""
-        carried = tuple(dict.fromkeys([*self._layout.carried, name]))
-        return replace(self, _layout=replace(self._layout, carried=carried))
+        return self.with_layout(carried=tuple(dict.fromkeys([*self._layout.carried, name])))
 
-    def arranged(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Censored and carried columns, in the order in which they are handed over."""
-        places = {name: place for place, name in enumerate(self._layout.order)}
-        return table.iloc[:, np.argsort([places.get(n, len(places)) for n in table], kind="stable")]
-
-    def _arguments(self, inputs: Inputs, keying: dict[str, Any]) -> dict[str, Any]:
-        groups = {} if inputs.labels is None else {"sensitive_features": inputs.labels}
-        return groups | keying if self._censor.adds_noise else groups
-
-    def table_of(self, codes: np.ndarray) -> pd.DataFrame:
-        """The censored table, or the codes if there is no decoder."""
-        if not self.can_restore:
-            return code_table(codes)
+    def _table_of(self, codes: np.ndarray) -> pd.DataFrame:
         blocks = np.array_split(codes, len(codes) // _BLOCK_ROWS + 1)
         return pd.concat(map(self.inverse_transform, blocks), ignore_index=True)
-
-    def cautions(self, notes: Counter[str], keying: dict[str, Any]) -> list[str]:
-        cautions = [f"{count:,} {note}" for note, count in notes.items() if count]
-        if len(cautions) > _MOST_CAUTIONS:
-            cautions[_MOST_CAUTIONS:] = [
-                f"There are {len(cautions) - _MOST_CAUTIONS:,} more like these."
-            ]
-        return [NOISE_WARNING, *cautions] if self.adds_noise and not keying else cautions
 
 
 def code_table(codes: np.ndarray) -> pd.DataFrame:

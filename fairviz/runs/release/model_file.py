@@ -35,7 +35,7 @@ class _Extras:
 
 
 def to_bytes(model: Model) -> bytes:
-    extras = _Extras(model._encoding.to_list(), model._groupings, model._by_position, model._layout)
+    extras = _Extras(model._encoding.to_list(), model.groupings, model._by_position, model.layout)
     censor = copy.copy(model._censor)
     if isinstance(model, TableModel):
         censor.text_censor_ = model._text_censor
@@ -53,7 +53,8 @@ def load(path: str | os.PathLike[str]) -> Model:
     Returns
     -------
     Model
-        It censors data frames, with `transform` and `inverse_transform`.
+        Its `transform` censors data frames. Where that gives codes, `inverse_transform` turns
+        them into the censored table.
 
     Examples
     --------

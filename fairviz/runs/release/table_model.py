@@ -1,26 +1,26 @@
-"""The model file of a censor that returns the table itself."""
+"""The model of a censor that returns the table itself."""
 
-import copy
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairviz.alignment import in_column_order
 from fairviz.censors.base import Censor
 from fairviz.censors.repair.base import TableCensor
 from fairviz.censors.repair.labels import LabelColumn
-from fairviz.censors.repair.numbers import holds_numbers
-from fairviz.censors.repair.schema import Column, Schema
+from fairviz.censors.repair.schema import Column
+from fairviz.censors.repair.table_repair import TableRepair
 from fairviz.data.features import embed_columns
+from fairviz.data.floats import holds_numbers
 from fairviz.data.prepared import Prepared
 from fairviz.data.user.columns import Notation, as_text, is_missing, parse_column
 from fairviz.data.user.grid import name_key
 from fairviz.errors import InputError
-from fairviz.runs.release.model import Inputs, Model, code_names
+from fairviz.runs.release.model import Inputs, Model
+from fairviz.runs.release.release import Release
 
 _UNSEEN = "value(s) of “{}” are unlike any that the model has seen, and were left as they are."
 _BLANK = "row(s) have nothing in “{}”: the whole column is blank."
@@ -39,8 +39,7 @@ class TableModel(Model):
 
     @property
     def columns(self) -> list[str]:
-        own = [name for name in self._modelled if name not in self._layout.carried]
-        return [*own, *super().columns]
+        return [*self._own, *super().columns]
 
     @property
     def can_restore(self) -> bool:
@@ -57,76 +56,95 @@ class TableModel(Model):
         return dict(zip(names, self._censor.schema_.columns, strict=True))
 
     @property
-    def _released(self) -> dict[str, Column]:
-        """The columns that the codes stand for."""
-        names = set(map(str, self._censor.get_feature_names_out())) - set(self._layout.carried)
-        return {name: column for name, column in self._modelled.items() if name in names}
-
-    def read(self, table: pd.DataFrame, notation: Notation, notes: Counter[str]) -> Inputs:
-        found, carried = self.match(table), self.carried_cells(table)
-        parsed, absent = {}, pd.Series(np.nan, table.index)
-        for name, column in self._modelled.items():
-            if name not in self._layout.carried:
-                parsed[name] = _parse(found[name], column, notation)
-                notes[_UNSEEN.format(name)] += int(column.tokens(parsed[name])[1].sum())
-                is_blank = len(table) > 1 and parsed[name].isna().all()
-                notes[_BLANK.format(name)] += len(table) if is_blank else 0
-                continue
-            parsed[name] = absent
-            with suppress(InputError, KeyError):
-                parsed[name] = _parse(carried[name], column, notation)
-            notes[_UNPLANNED.format(name)] += len(table) if parsed[name] is absent else 0
-        vectors: dict[str, np.ndarray] = {}
-        for text in self._encoding.texts:
-            cells = parse_column(found[text.name], "text", notation).values.to_frame()
-            vectors |= embed_columns(cells, [text.name], text.model)
-        features = self._encoding.encode(table, vectors)
-        return Inputs(features, self.labels(found, notation), pd.DataFrame(parsed, table.index))
-
-    def cells(self, inputs: Inputs) -> pd.DataFrame:
-        """Kept columns that only identify a row were not learned from, and are not needed."""
-        assert inputs.table is not None
-        names = self._censor.columns_
-        return inputs.table.reindex(columns=list(map(str, names))).set_axis(names, axis=1)
-
-    def censored_table(self, inputs: Inputs, **keying: Any) -> pd.DataFrame:
-        censored = self._censor.transform(self.cells(inputs), **self._arguments(inputs, keying))
-        censored = censored.rename(columns=str).reset_index(drop=True)
-        columns = {name: _whole(censored[name], each) for name, each in self._released.items()}
-        parts = [pd.DataFrame(columns, censored.index, copy=False)]
-        if self._text_censor:
-            codes = self._text_censor.transform(inputs.features, **keying)
-            parts.append(self._encoding.decode(self._text_censor.inverse_transform(codes)))
-        return pd.concat(parts, axis=1)
-
-    def codes(self, inputs: Inputs, **keying: Any) -> np.ndarray:
-        table, n_columns = self.censored_table(inputs, **keying), len(self._released)
-        numbers = Schema(list(self._released.values())).encode(table.iloc[:, :n_columns])
-        return np.hstack([numbers, table.iloc[:, n_columns:].to_numpy(float)])
+    def _own(self) -> dict[str, Column]:
+        """The columns that it censors."""
+        return {n: column for n, column in self._modelled.items() if n not in self._layout.carried}
 
     def inverse_transform(self, codes: Any) -> pd.DataFrame:
-        schema = Schema(list(self._released.values()))
-        width = sum(column.width for column in schema.columns)
-        n_codes = width + self._encoding.width
-        numbers = np.asarray(in_column_order(codes, code_names(n_codes)), float)
-        if numbers.shape[1:] != (n_codes,):
-            raise InputError(f"Got codes of shape {numbers.shape}; expected {n_codes} columns.")
-        pairs = zip(self._released.items(), schema.decode(numbers), strict=True)
-        table = pd.DataFrame({name: _whole(values, column) for (name, column), values in pairs})
-        embedded = [name for text in self._encoding.texts for name in text.decoded_names]
-        table = pd.concat([table, pd.DataFrame(numbers[:, width:], columns=embedded)], axis=1)
-        return table.set_axis(codes.index) if isinstance(codes, pd.DataFrame) else table
+        """What `transform` gives is the table already."""
+        if not isinstance(codes, pd.DataFrame):
+            raise InputError(f"Got a {type(codes).__name__}; expected the table from transform.")
+        return codes
 
-    def prepared_inputs(self, data: Prepared, rows: np.ndarray | slice = slice(None)) -> Inputs:
-        labels = data.labels(rows) if self._censor.needs_sensitive_features else None
-        table = pd.concat([data.dataset.features, data.dataset.carried_values], axis=1)
-        return Inputs(data.text_features[rows], labels, table.iloc[rows].reset_index(drop=True))
+    def _transformed(self, inputs: Inputs, key: bytes) -> pd.DataFrame:
+        return self.release(inputs, key).table(np.arange(len(inputs.table)))
 
-    def reseeded(self, seed: int) -> Self:
-        texts = self._text_censor and copy.copy(self._text_censor).set_params(noise_seed=seed)
-        return replace(
-            super().reseeded(seed) if self._censor.adds_noise else self, _text_censor=texts
+    def _parse(
+        self,
+        found: dict[str, pd.Series],
+        carried: pd.DataFrame,
+        notation: Notation,
+        notes: Counter[str],
+    ) -> tuple[pd.DataFrame, np.ndarray]:
+        parsed = {}
+        for name, column in self._own.items():
+            parsed[name] = values = _parse(found[name], column, notation)
+            notes[_UNSEEN.format(name)] += int(column.tokens(values)[1].sum())
+            notes[_BLANK.format(name)] += len(values) * (len(values) > 1 and values.isna().all())
+        for name in self._modelled.keys() - self._own.keys():
+            with suppress(InputError, KeyError):
+                parsed[name] = _parse(carried[name], self._modelled[name], notation)
+            notes[_UNPLANNED.format(name)] += len(carried) * (name not in parsed)
+        vectors: dict[str, np.ndarray] = {}
+        for text in self._encoding.texts:
+            parsed[text.name] = parse_column(found[text.name], "text", notation).values
+            vectors |= embed_columns(parsed[text.name].to_frame(), [text.name], text.model)
+        table = pd.DataFrame(parsed, carried.index)
+        return table, self._encoding.encode(table, vectors)
+
+    def inputs_of(self, data: Prepared, rows: np.ndarray | slice = slice(None)) -> Inputs:
+        inputs = super().inputs_of(data, rows)
+        planned = data.dataset.carried_values.reindex(data.dataset.features.index).iloc[rows]
+        table = pd.concat([inputs.table, planned.reset_index(drop=True)], axis=1)
+        return replace(inputs, table=table, features=data.text_features[rows])
+
+    def release(
+        self, inputs: Inputs, key: bytes, *, as_codes: bool = False, every_strength: bool = False
+    ) -> Release:
+        if as_codes:
+            raise InputError(
+                f"{self._censor.method.title} returns the table itself, and has no codes (--codes)."
+            )
+        censor, names = self._censor, self._censor.columns_
+        # Carried columns that only identify a row were not learned from, and are not needed.
+        table = inputs.table.reindex(columns=list(map(str, names))).set_axis(names, axis=1)
+        levels, uniform, coarsened = np.zeros(len(table)), self._layout.uniform, {}
+        if not isinstance(censor, TableRepair):
+            versions = [censor.transform(table)]
+        elif every_strength and (censor.can_change or uniform):
+            *versions, levels = censor.both_versions(table, inputs.labels, inputs.ids, key)
+            coarsened = censor.at_strength(1, censor.threshold).coarsened_
+        else:
+            keying = {"sensitive_features": inputs.labels, "ids": inputs.ids, "key": key}
+            versions, coarsened = [censor.transform(table, **keying)], censor.coarsened_
+            uniform = uniform if censor.strength_ else ()
+        texts = self._censored_texts(inputs, key)
+        versions = [pd.concat([self._as_released(each), texts], axis=1) for each in versions]
+        is_plain = len(versions) == 1 and censor.changes_nothing and not uniform
+        return Release(
+            versions[0],
+            versions[-1],
+            levels,
+            inputs.carried,
+            self._as_released(table),
+            starts_untouched=len(versions) > 1 and texts is None,
+            is_untouched=is_plain and texts is None,
+            coarsened=dict.fromkeys(uniform, "spelled in one way") | coarsened,
+            cells=inputs.cells,
+            uniform=uniform,
+            column_order=self._layout.order,
         )
+
+    def _as_released(self, table: pd.DataFrame) -> pd.DataFrame:
+        table = table.rename(columns=str)
+        columns = {n: _whole(table[n], column) for n, column in self._own.items() if n in table}
+        return pd.DataFrame(columns, table.index, copy=False)
+
+    def _censored_texts(self, inputs: Inputs, key: bytes) -> pd.DataFrame | None:
+        if self._text_censor is None:
+            return None
+        codes = self._text_censor.transform(inputs.features, ids=inputs.ids, key=key)
+        return self._encoding.decode(self._text_censor.inverse_transform(codes))
 
 
 def _parse(cells: pd.Series, column: Column, notation: Notation) -> pd.Series:

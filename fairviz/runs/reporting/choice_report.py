@@ -62,7 +62,7 @@ def choice_report(choice: Choice) -> str:
             {"Group": data.group_names} | {k.capitalize(): v for k, v in data.group_rows.items()}
         ),
         spec=chosen.run.spec,
-        settings=chosen.point.parameters,
+        settings=chosen.parameters,
         versions=chosen.run.versions,
     )
 

@@ -22,7 +22,7 @@ def follow_run(
 ) -> None:
     """Reruns the page when the run ends, or when it has more than `shown` points."""
     state = run.state
-    if state.status not in LIVE or (shown is not None and len(run.point_numbers()) != shown):
+    if state.status not in LIVE or (shown is not None and len(run.fit_numbers()) != shown):
         st.rerun()
     _bar(run.id, run.meter(), state.status, lambda: cancel_run(run), state.device)
     if draw:

@@ -6,7 +6,6 @@ from fairviz.censors.registry import METHODS
 from fairviz.runs import store
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice, Question, Terms
-from fairviz.runs.results import Point
 from fairviz.runs.store import Run, list_runs
 from fairviz.ui.shared.layout import from_address, in_address, next_step
 from fairviz.ui.shared.live import follow_run
@@ -24,8 +23,8 @@ def choice_in_address(run: Run) -> Choice:
         outcome=from_address("outcome", int, -1),
         rate=rate / 100 or None,
     )
-    n_points = max(0, from_address("upto", int, 0)) or None
-    return Question.of(run, _other_runs(run), n_points).choose(terms)
+    n_fits = max(0, from_address("upto", int, 0)) or None
+    return Question.of(run, _other_runs(run), n_fits).choose(terms)
 
 
 def _other_runs(run: Run) -> list[Run]:
@@ -40,7 +39,7 @@ def _other_runs(run: Run) -> list[Run]:
 
 def has_result(run: Run) -> bool:
     """The points of an unfinished sweep are whole, and so is one that a link names."""
-    status, numbers = run.state.status, run.point_numbers()
+    status, numbers = run.state.status, run.fit_numbers()
     if status == store.DAMAGED or not numbers:
         return status == store.DONE
     return status == store.DONE or run.spec.sweep or from_address("point", int, 0) in numbers
@@ -65,14 +64,14 @@ def choose_result() -> Choice:
             "Version",
             labels,
             format_func=labels.__getitem__,
-            help="One was picked, going by validation rows alone. Choose another to see it.",
+            help="One was picked for you. Choose another to see it.",
             **in_address("point", _address_of(choice.chosen, run)),
         )
     return choice
 
 
 def _address_of(candidate: Candidate, run: Run) -> str:
-    return str(candidate.point.number) if candidate.run.id == run.id else candidate.key
+    return str(candidate.fit.number) if candidate.run.id == run.id else candidate.key
 
 
 def _label(candidate: Candidate, choice: Choice) -> str:
@@ -80,7 +79,9 @@ def _label(candidate: Candidate, choice: Choice) -> str:
     return candidate.title if is_own else f"{candidate.title} ({candidate.run.name})"
 
 
-def require_decoder(point: Point) -> None:
-    if point.test.kept is None:
-        message = f"{METHODS[point.method].title} makes codes, and cannot rebuild rows from them."
+def require_decoder(chosen: Candidate) -> None:
+    if chosen.figures.kept is None:
+        message = (
+            f"{METHODS[chosen.fit.method].title} makes codes, and cannot rebuild rows from them."
+        )
         next_step(message, "Audit", "See its audit instead")

@@ -29,6 +29,7 @@ def literal(text: object) -> str:
 def for_page(message: object) -> str:
     """A message that the command line shows too, pointing to the page's boxes and not to flags."""
     flags = rf"\(--({'|'.join(_BOXES)})\)"
+    message = str(message).replace("(--shuffle or --keep-order)", "(on the Train page)")
     return re.sub(flags, lambda flag: f"(under “{_BOXES[flag[1]]}”)", str(message))
 
 

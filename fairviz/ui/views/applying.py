@@ -2,7 +2,7 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
@@ -10,10 +10,13 @@ from fairviz.data.user.columns import Notation
 from fairviz.data.user.images import is_album
 from fairviz.data.user.reading import Reader
 from fairviz.runs.release.exporting import Export
-from fairviz.runs.release.keys import keep_key
 from fairviz.ui.shared.layout import showing_errors
 from fairviz.ui.shared.text import for_page, literal
+from fairviz.ui.shared.verdict import verdict_box
 from fairviz.ui.views.upload import choose_notation, choose_sheet, on_disk, table_uploader
+
+if TYPE_CHECKING:
+    from fairviz.runs.release.applying import Applied
 
 
 def offer_applying(export: Export | None, suffix: str = ".csv") -> None:
@@ -36,8 +39,10 @@ def offer_applying(export: Export | None, suffix: str = ".csv") -> None:
         as_table = ".csv" if suffix == ".zip" else suffix
         output = Path(folder) / f"censored{'.zip' if is_album(source) else as_table}"
         with st.spinner("Censoring…"):
-            cautions = _apply(export, saved, reader, notation, output)
-        for caution in cautions:
+            applied = _apply(export, saved, reader, notation, output)
+        for line in applied.verdict_lines:
+            verdict_box(applied.verdict, line, "", [])
+        for caution in applied.notes:
             st.warning(literal(for_page(caution)), icon=":material/warning:")
         st.download_button(
             "Download the new rows", output.read_bytes(), output.name, on_click="ignore"
@@ -46,16 +51,16 @@ def offer_applying(export: Export | None, suffix: str = ".csv") -> None:
 
 def _apply(
     export: Export | None, saved: Any, reader: Reader, notation: Notation, output: Path
-) -> list[str]:
+) -> "Applied":
     from fairviz.runs.release.applying import apply_model, apply_to_images  # loads torch
     from fairviz.runs.release.model_file import load
-    from fairviz.runs.release.run_model import model_of
 
-    options: dict[str, Any] = {"as_codes": bool(export and export.as_codes)}
+    options: dict[str, Any] = {"as_codes": bool(export and export.form.as_codes)}
     if export and not saved:
-        model, data = model_of(export.run, export.point), export.run.data()
-        model = model.carrying(data.target) if export.with_target and data.target else model
-        options |= {"id_column": data.id_column, "key": keep_key(export.run.key_path)}
+        model, run = export.candidate.model(), export.candidate.run
+        target = run.data().target
+        model = model.carrying(target) if export.form.with_target and target else model
+        options |= {"id_column": run.data().id_column, "key": run.key()}
     else:
         with on_disk(saved) as path:
             model = load(path)

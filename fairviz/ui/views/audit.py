@@ -4,16 +4,14 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from fairviz.data.features import Encoding
 from fairviz.evaluation.report import AuditReport
+from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.choosing.comparison import adversary_table
 from fairviz.runs.reporting.headlines import headlines
-from fairviz.runs.results import Point
-from fairviz.runs.store import Run
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.drawing import show_chart, show_part
-from fairviz.ui.shared.text import literal, percent, points
+from fairviz.ui.shared.text import literal, percent
 
 
 def show_headlines(choice: Choice) -> None:
@@ -27,7 +25,8 @@ def show_adversaries(before: AuditReport, after: AuditReport) -> None:
     st.caption(
         literal(
             f"The attackers learned from up to {after.adversary_rows:,} censored rows, and were "
-            f"tested on {after.rows:,} that no censor learned from. The groups easiest to tell "
+            f"tested on {after.rows:,} that no censor learned from, and on the censor's own. The "
+            f"groups easiest to tell "
             f"apart are “{first}” and “{second}”. The result speaks only for the attackers tried. "
             "“Before” is the data with the protected column merely dropped."
         )
@@ -55,59 +54,39 @@ def show_task(choice: Choice) -> None:
     table = pd.DataFrame(
         {"Test rows": pd.Series(groups).value_counts().sort_index().map("{:,}".format)}
     )
-    sides = {"before": run.arrays("baseline"), "after": chosen.run.arrays_of(chosen.point)}
+    sides = {"before": run.arrays("baseline"), "after": chosen.arrays()}
     predicted = {side: arrays["scores"][known].argmax(1) for side, arrays in sides.items()}
     for side, answers in predicted.items():
         table[f"Right {side}"] = pd.Series(answers == outcomes).groupby(groups).mean().map(percent)
-    if data.favourable:
-        wanted = data.outcome_names.index(data.favourable)
-        for side, answers in predicted.items():
-            rates = pd.Series(answers == wanted).groupby(groups).mean()
-            table[f"Predicted “{data.favourable}” {side}"] = rates.map(percent)
     st.dataframe(table.rename_axis("Group").reset_index(), hide_index=True)
     if data.kind == "images":
         return  # the digit decides the group, so gaps between groups mean nothing
-
-    overall = {
-        name: [
-            percent(f.accuracy),
-            f"{f.auc:.3f}" if f.auc else "n/a",
-            points(f.parity_gap),
-            points(f.odds_gap),
-        ]
-        for name, f in (("Before", before), ("After", after))
-    }
-    overall["Always the commonest answer"] = [
-        percent(after.majority),
-        "0.500",
-        points(0),
-        points(0),
-    ]
-    measures = [
-        "Right answers (accuracy)",
-        "Quality of the ranking (AUC)",
-        "Gap in how often groups get an outcome (parity)",
-        "Gap in the groups' error rates (equalised odds)",
-    ]
-    st.dataframe(pd.DataFrame({"Measure": measures, **overall}), hide_index=True)
+    overall = {"Measure": ["Right answers (accuracy)", "Quality of the ranking (AUC)"]}
+    for name, task in (("Before", before), ("After", after)):
+        overall[name] = [percent(task.accuracy), f"{task.auc:.3f}" if task.auc else "n/a"]
+    overall["Always the commonest answer"] = [percent(after.majority), "0.500"]
+    st.dataframe(pd.DataFrame(overall), hide_index=True)
+    if policy := choice.policy:
+        st.markdown(literal(policy.sentence))
+        st.dataframe(policy.table(), hide_index=True)
 
 
-def show_classifiers(run: Run, point: Point) -> None:
+def show_classifiers(chosen: Candidate) -> None:
     """From a thorough audit, the noise-module paper's table."""
-    data, task = run.data(), point.test.task
+    data, task = chosen.run.data(), chosen.figures.task
     if not (task and task.by_classifier):
         return
     st.subheader("Four classic classifiers", anchor=False, help="Plain accuracy, after censoring.")
-    attackers = point.test.audit.by_adversary()
+    attackers = chosen.figures.audit.by_adversary()
     rows = [(name, attackers[name].accuracy, right) for name, right in task.by_classifier.items()]
-    rows.append(("Always the commonest answer", point.test.audit.majority, task.majority))
+    rows.append(("Always the commonest answer", chosen.figures.audit.majority, task.majority))
     columns = ["Classifier", f"Guessing {data.attribute}", f"Predicting {data.target}"]
     table = pd.DataFrame([(n, percent(a), percent(b)) for n, a, b in rows], columns=columns)
     st.dataframe(table, hide_index=True)
 
 
-def show_noise_module(run: Run, point: Point) -> None:
-    arrays = run.arrays(f"points/{point.number}")
+def show_noise_module(chosen: Candidate) -> None:
+    run, arrays = chosen.run, chosen.arrays()
     if "w1" not in arrays or run.data().kind == "images":
         return
     st.subheader("What the noise module learned", anchor=False)
@@ -119,7 +98,7 @@ def show_noise_module(run: Run, point: Point) -> None:
         "w1, and noise times w2 is added. For a category, this is the average over its values."
         + pressure
     )
-    blocks = Encoding.from_list(run.document("encoding")).blocks()
+    blocks = run.encoding().blocks()
     sizes = {
         column.name: tuple(float(np.abs(arrays[w][place]).mean()) for w in ("w1", "w2"))
         for column, place in blocks

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -20,8 +20,9 @@ from fairviz.runs.choosing.comparison import (
 )
 from fairviz.runs.execution.jobs import default_name, start_run
 from fairviz.runs.execution.suites import compared
-from fairviz.runs.release.run_data import data_of
+from fairviz.runs.release.drawing import data_of, untouched
 from fairviz.runs.results import DataSummary, Figures
+from fairviz.runs.spec import Form
 from fairviz.runs.store import DONE, DamagedRunError, Run, finished_runs
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.data_choice import has_target, shape_of
@@ -67,7 +68,7 @@ def comparable(runs: list[Run]) -> list[tuple[str, Run]]:
     by_rows: dict[str, dict[tuple[str, int], Run]] = defaultdict(dict)
     for run in runs:
         with suppress(DamagedRunError):
-            if run.state.status == DONE and not run.spec.sweep and run.result():
+            if run.state.status == DONE and not run.spec.sweep and run.fits():
                 key = variant_label(run.spec), run.spec.seed
                 by_rows[run.data().fingerprint].setdefault(key, run)
     newest = next(iter(by_rows.values()), {})
@@ -81,14 +82,16 @@ def uncensored_figures(runs: list[Run]) -> Figures | None:
             return run.record("uncensored", Figures)
     newest = max(runs, key=lambda run: run.created)
 
-    def measure() -> Figures:
-        from fairviz.runs.execution.measuring import measure_uncensored  # loads torch
+    def work() -> Figures:
+        from fairviz.runs.execution.measuring import Effort, measure  # loads torch
 
-        figures = measure_uncensored(newest.spec, data_of(newest))
-        newest.write_document("uncensored", asdict(figures))
+        data, spec = data_of(newest), newest.spec
+        release = untouched(data, newest.key(), Form(is_shuffled=newest.data().is_shuffled))
+        figures = measure(release, data, Effort(spec.seed, spec.thorough)).test
+        newest.write_record("uncensored", figures)
         return figures
 
-    return in_background(f"uncensored {newest.id}", "Attacking the uncensored data", measure)
+    return in_background(f"uncensored {newest.id}", "Attacking the uncensored data", work)
 
 
 def show_table(table: pd.DataFrame) -> None:

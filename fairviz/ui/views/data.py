@@ -73,7 +73,7 @@ def show_raw_leak(spec: DataSpec, dataset: Dataset) -> None:
     st.metric(
         "Right guesses before censoring",
         percent(report.leakage, 0),
-        help="Balanced accuracy of the best of four adversaries, on the two groups that it "
+        help="Balanced accuracy of the best of several adversaries, on the two groups that it "
         "separates best. A quick check; a run's audit uses more rows.",
     )
     found = literal(wording.headline(report, dataset.attribute))
@@ -89,7 +89,7 @@ def _range(report: AuditReport) -> str:
 
 
 def _quick_audit(spec: DataSpec, dataset: Dataset) -> AuditReport:
-    from fairviz.runs.execution.measuring import quick_look  # loads torch
+    from fairviz.runs.execution.outlook import quick_look  # loads torch
 
     data = prepare(spec, dataset)
     return quick_look(data, data.split.all)
@@ -114,6 +114,6 @@ def show_proxies(spec: DataSpec, dataset: Dataset) -> None:
 
 
 def _proxies(spec: DataSpec, dataset: Dataset) -> "list[Proxy]":
-    from fairviz.runs.execution.measuring import find_proxies
+    from fairviz.runs.execution.outlook import find_proxies
 
     return find_proxies(prepare(spec, dataset))

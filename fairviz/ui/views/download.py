@@ -4,34 +4,35 @@ from dataclasses import replace
 
 import streamlit as st
 
+from fairviz.censors.registry import METHODS
 from fairviz.data.user.arrays import ARRAYS
-from fairviz.evaluation.wording import range_in_100
+from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.release.exporting import Export
-from fairviz.runs.release.keys import keep_key
-from fairviz.runs.results import LEFT_ALONE, Point
-from fairviz.runs.store import Run
+from fairviz.runs.spec import Form
+from fairviz.runs.store import stored
 from fairviz.ui.shared.live import offer_job
 from fairviz.ui.shared.text import for_page, literal
-from fairviz.ui.shared.verdict import verdict_box
+from fairviz.ui.shared.verdict import show_verdict
 
 _FORMATS = {".zip": "Images, zipped", ".npy": "NumPy", ".npz": "NumPy, named"}
 _FORMATS |= {".csv": "CSV", ".parquet": "Parquet"}
+_NEW_RELEASE = "This file is a new release, so it has a verdict of its own."
 _FORMS = ("The data, in its own columns and units", "The codes")
 
 
 def choose_export(choice: Choice) -> tuple[Export, str]:
     """Also the file's suffix."""
-    run, point, data = choice.chosen.run, choice.chosen.point, choice.data
+    chosen, data = choice.chosen, choice.data
+    run, own = chosen.run, Export.of(chosen).form
     st.subheader("The censored data", anchor=False)
     form, kind, extras = st.columns([2, 1, 2])
-    forms = _FORMS if point.test.kept is not None else _FORMS[1:]
-    advice = (
-        "The codes are the same table as numbers."
-        if point.test.changes
-        else "The codes keep the most."
-    )
-    as_codes = form.radio("What to download", forms, help=advice) == _FORMS[1]
+    forms: tuple[str, ...] = _FORMS
+    if METHODS[chosen.fit.method].returns_table or chosen.figures.kept is None:
+        forms = _FORMS[:1] if chosen.figures.changes else _FORMS[1:]
+    has_choice = len(forms) > 1
+    what = form.radio("What to download", forms, int(own.as_codes and has_choice))
+    as_codes = what == _FORMS[1] if has_choice else own.as_codes
     suffixes = [".csv", ".parquet"]
     if data.kind == "images" and run.spec.data.roles and not as_codes:
         suffixes.insert(0, ".zip")
@@ -39,40 +40,45 @@ def choose_export(choice: Choice) -> tuple[Export, str]:
         suffixes = [*(ARRAYS if data.title.lower().endswith(".npy") else [".npz"]), *suffixes]
     suffix = kind.radio("Format", suffixes, format_func=_FORMATS.__getitem__)
     if suffix == ".zip":
-        return Export(run, point), suffix
+        return Export(chosen, replace(own, as_codes=False)), suffix
     with_target = bool(data.target) and extras.checkbox(literal(f"Add {data.target}, uncensored"))
-    marked = extras.checkbox("Mark the training rows")
-    shuffled = extras.checkbox("Shuffle the rows", help="For a file that is sorted by group.")
-    return Export(run, point, as_codes, with_target, marked, shuffled), suffix
+    marked = extras.checkbox("Mark the training rows", own.marks_training)
+    shuffled = extras.checkbox("Shuffle the rows", bool(own.is_shuffled))
+    return Export(chosen, Form(as_codes, with_target, marked, shuffled)), suffix
 
 
-def offer_data(choice: Choice, export: Export, suffix: str) -> None:
-    run, point = export.run, export.point
-    findings, path = export.findings(), export.path(suffix)
-    if not (findings and path.exists()):
-        need = "The file is attacked afresh, so that its verdict covers everything that it holds."
-        offer_job(
-            str(path), f"Exporting {run.name}", lambda: export.write(path), need, "Prepare the file"
-        )
+def show_verdict_on(export: Export, choice: Choice) -> None:
+    """The page has one verdict: that of the file which it offers."""
+    if not export.is_new_release:
+        show_verdict(choice)
         return
-    written = replace(choice, file_audit=findings.audit)
-    report, account = written.report, written.account
-    verdict_box(report.verdict, f"This file: {account.headline}", "", account.attribute_lines)
-    parts = "the worse of its test rows and the rows that the censor was trained on"
-    st.caption(
-        f"Measured on this file: {range_in_100(report)} right guesses in 100, "
-        f"{'on all of its rows' if point.label == LEFT_ALONE else parts}. The rows are in "
-        f"{'a random' if export.shuffled else 'their original'} order, "
-        "without the protected columns."
-    )
-    for caution in [*findings.cautions, *export.cautions_on_others()]:
+    written = export.written()
+    if written and written.audit:
+        show_verdict(replace(choice, file_audit=written.audit), _NEW_RELEASE)
+    else:
+        st.info(f"{_NEW_RELEASE} Prepare the file to see it.", icon=":material/info:")
+
+
+def offer_data(export: Export, suffix: str) -> None:
+    run = stored(export.candidate.run)
+    written, path = export.written(), run.folder / f"{export.stem}{suffix}"
+    if not (written and path.exists()):
+        need = "It holds the very rows that the other pages show, and that the verdict is on."
+        if export.is_new_release:
+            need = "It will be attacked afresh, with everything that it holds."
+        title = f"Exporting {run.name}"
+        offer_job(str(path), title, lambda: export.write(path), need, "Prepare the file")
+        return
+    order = "a random" if export.form.is_shuffled else "their original"
+    st.caption(f"The rows are in {order} order, without the protected columns.")
+    for caution in [*written.cautions, *export.cautions_on_others()]:
         st.warning(literal(for_page(caution)), icon=":material/warning:")
     st.download_button(
         "Download the data", path.read_bytes, f"censored{suffix}", on_click="ignore", type="primary"
     )
 
 
-def offer_model(run: Run, point: Point) -> None:
+def offer_model(chosen: Candidate) -> None:
     st.subheader("The model", anchor=False)
     st.markdown(
         "One file that censors new rows in the same way. Keep it to yourself: it tells its holder "
@@ -80,17 +86,17 @@ def offer_model(run: Run, point: Point) -> None:
     )
 
     def content() -> bytes:
-        from fairviz.runs.release.run_model import model_file_of  # loads torch
+        from fairviz.runs.release.model_file import to_bytes  # loads torch
 
-        return model_file_of(run, point)
+        return to_bytes(chosen.model())
 
     st.download_button("Download the model", content, "model.fairviz", on_click="ignore")
-    if column := run.data().id_column:
+    if column := chosen.run.data().id_column:
         st.markdown(
             literal(
                 f"With the secret key and “{column}”, the command line gives each person the "
                 "answer that they got here. The key is not in the model. Never share it."
             )
         )
-        key = keep_key(run.key_path)
+        key = chosen.run.key()
         st.download_button("Download the key", key, "fairviz.key", on_click="ignore")

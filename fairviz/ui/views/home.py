@@ -75,14 +75,14 @@ def _offer(demonstration: _Demonstration, newest: Run | None) -> None:
 def _follow(demonstration: _Demonstration, run: Run) -> bool:
     """Returns whether the run takes the button's place."""
     status, is_awaited = run.state.status, st.query_params.get("demo") == run.id
-    if status == DONE or (run.spec.has_slider and run.point_numbers()):
+    if status == DONE or (run.spec.sweep and run.fit_numbers()):
         if is_awaited:
             go_to(demonstration.page, run=run.id)
         link(demonstration.page, "It is ready: see the result", run=run.id)
         return run.is_current
     if status in LIVE:
         st.query_params["demo"] = run.id
-        follow_run(run, shown=0 if run.spec.has_slider else None)
+        follow_run(run, shown=0 if run.spec.sweep else None)
     elif is_awaited:
         show_unfinished(run)
     return status in LIVE or is_awaited

@@ -5,10 +5,10 @@ import pandas as pd
 import streamlit as st
 
 from fairviz.censors.registry import METHODS
-from fairviz.data.features import Encoding
+from fairviz.data.spelling import cells_differ
 from fairviz.data.user.times import time_text
-from fairviz.runs.results import Point, cells_differ
-from fairviz.runs.store import Run
+from fairviz.runs.choosing.candidates import Candidate
+from fairviz.runs.record import Record
 from fairviz.ui.charts import common as charts
 from fairviz.ui.charts.distributions import distribution
 from fairviz.ui.charts.images import mixed_rows
@@ -20,24 +20,24 @@ _DISTRIBUTIONS_SHOWN = 4
 _MARKED = "background-color: rgba(0, 114, 178, 0.2)"
 
 
-def before_and_after(run: Run, point: Point) -> tuple[pd.DataFrame, pd.DataFrame]:
+def before_and_after(chosen: Candidate) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The first test rows, less any free text."""
+    run = chosen.run
     before = run.sample().drop(columns=run.data().text_columns)
-    if point.test.changes:
-        return before, run.sample_of(point)
-    encoding = Encoding.from_list(run.document("encoding"))
-    return before, encoding.decode(run.arrays_of(point)["restored"])[list(before)]
+    if chosen.figures.changes:
+        return before, chosen.sample().filter(before.columns)
+    return before, run.encoding().decode(chosen.arrays()["restored"])[list(before)]
 
 
-def show_table(run: Run, point: Point) -> None:
-    (before, after), changes = before_and_after(run, point), point.test.changes
+def show_table(chosen: Candidate) -> None:
+    run, (before, after), changes = chosen.run, before_and_after(chosen), chosen.figures.changes
     differs = pd.DataFrame({name: cells_differ(before[name], after[name]) for name in after})
     shares = changes.columns if changes else differs.mean().to_dict()
     ranked = dict(sorted(shares.items(), key=lambda item: -item[1]))
 
     _show_rows(run, before, after, differs)
-    if METHODS[point.method].adds_noise and any(ranked.values()) and not point.is_the_release:
-        st.caption("The changes are drawn at random, so a download has others, just as many.")
+    if METHODS[chosen.fit.method].adds_noise and any(ranked.values()) and not run.holds_release:
+        st.caption("An earlier fairviz made this run. Its download has other changes, as many.")
     if any(ranked.values()):
         st.subheader("How much of each column changed", anchor=False)
         most = dict(list(ranked.items())[:_COLUMNS_RANKED])
@@ -45,7 +45,9 @@ def show_table(run: Run, point: Point) -> None:
         _show_distributions(before, after, list(ranked))
 
 
-def _show_rows(run: Run, before: pd.DataFrame, after: pd.DataFrame, differs: pd.DataFrame) -> None:
+def _show_rows(
+    run: Record, before: pd.DataFrame, after: pd.DataFrame, differs: pd.DataFrame
+) -> None:
     st.subheader("Rows before and after", anchor=False)
     page = st.number_input("Page", 1, width=160) - 1
     names, groups = run.data().group_names, run.arrays("test")["groups"][: len(before)]

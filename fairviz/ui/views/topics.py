@@ -1,12 +1,10 @@
 """Topic tables, uncensored beside censored."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from fairviz.data.features import Encoding, texts_of
+from fairviz.data.features import texts_of
 from fairviz.evaluation.explore.topics import (
     Topic,
     Topics,
@@ -16,8 +14,7 @@ from fairviz.evaluation.explore.topics import (
     usual_count,
 )
 from fairviz.runs.choosing.candidates import Candidate
-from fairviz.runs.results import Point
-from fairviz.runs.store import Run
+from fairviz.runs.record import Record
 from fairviz.ui.charts.common import group_colour
 from fairviz.ui.shared.drawing import show_part
 from fairviz.ui.shared.text import literal, percent
@@ -29,7 +26,7 @@ _EXAMPLE_LENGTH = 600
 
 def show_topics(chosen: Candidate, column: str) -> None:
     run, data = chosen.run, chosen.run.data()
-    texts, _, telling = _vocabulary(run.folder, column)
+    texts, _, telling = _vocabulary(run.id, column, run)
     topics_box, words_box, group_box = st.columns(3, gap="large")
     most = int(np.clip(len(texts) // 2, 3, _MOST_TOPICS))
     n_topics = topics_box.slider(
@@ -43,9 +40,9 @@ def show_topics(chosen: Candidate, column: str) -> None:
         help="The words most correlated with being in the topic.",
     )
     group = group_box.selectbox("Show the share of", data.group_names, len(data.group_names) - 1)
-    sides = {"Uncensored": None, "Censored": chosen.point}
-    for side, (title, point) in zip(st.columns(2, gap="large"), sides.items(), strict=True):
-        found = _topics_of(run, point, column, n_topics)
+    sides = {"Uncensored": None, "Censored": chosen}
+    for side, (title, censored) in zip(st.columns(2, gap="large"), sides.items(), strict=True):
+        found = _topics_of(run, censored, column, n_topics)
         with side:
             st.subheader(title, anchor=False)
             _show_skew(found, data.attribute, len(texts))
@@ -58,7 +55,7 @@ def show_topics(chosen: Candidate, column: str) -> None:
 def show_mixes(chosen: Candidate, column: str) -> None:
     """The original topics stay in place, so that only their mix of groups moves."""
     run, names = chosen.run, chosen.run.data().group_names
-    rows = [_embeddings(run, point, column) for point in (None, chosen.point)]
+    rows = [_embeddings(run, censored, column) for censored in (None, chosen)]
     groups = _groups(run, len(rows[0]))
     topics = _topics_of(run, None, column, usual_count(len(groups))).topics
     before, after = (mixes(topics, each, groups).reindex(columns=names) for each in rows)
@@ -119,30 +116,32 @@ def _show_examples(topic: Topic, texts: list[str], groups: np.ndarray) -> None:
             st.text(f"{text[:_EXAMPLE_LENGTH]}…" if len(text) > _EXAMPLE_LENGTH else text)
 
 
-def _groups(run: Run, n_rows: int) -> np.ndarray:
+def _groups(run: Record, n_rows: int) -> np.ndarray:
     return np.array(run.data().group_names)[run.arrays("test")["groups"][:n_rows]]
 
 
-def _embeddings(run: Run, point: Point | None, column: str) -> np.ndarray:
-    """With no point, the uncensored ones."""
-    blocks = Encoding.from_list(run.document("encoding")).blocks()
-    rows = run.arrays_of(point)["restored"] if point else run.arrays("test")["original"]
+def _embeddings(run: Record, censored: Candidate | None, column: str) -> np.ndarray:
+    """With no candidate, the uncensored ones."""
+    blocks = run.encoding().blocks()
+    rows = censored.arrays()["restored"] if censored else run.arrays("test")["original"]
     return rows[:, next(place for each, place in blocks if each.name == column)]
 
 
 @st.cache_resource(max_entries=4, show_spinner="Counting words…")
-def _vocabulary(folder: Path, column: str) -> tuple[list[str], Vocabulary, set[str]]:
-    run = Run(folder)
+def _vocabulary(run_id: str, column: str, _run: Record) -> tuple[list[str], Vocabulary, set[str]]:
+    run = _run
     texts = texts_of(run.sample()[column])
     vocabulary = Vocabulary(texts)
     return texts, vocabulary, vocabulary.telling_words(_groups(run, len(texts)))
 
 
-def _topics_of(run: Run, point: Point | None, column: str, n_topics: int) -> Topics:
-    return _topics(run.folder, point.name if point else "", column, n_topics, point)
+def _topics_of(run: Record, censored: Candidate | None, column: str, n_topics: int) -> Topics:
+    return _topics(f"{run.id} {censored.name if censored else ''}", column, n_topics, run, censored)
 
 
 @st.cache_resource(max_entries=64, show_spinner="Finding topics…")
-def _topics(folder: Path, name: str, column: str, n_topics: int, _point: Point | None) -> Topics:
-    rows, vocabulary = _embeddings(Run(folder), _point, column), _vocabulary(folder, column)[1]
-    return find_topics(rows, vocabulary, _groups(Run(folder), len(rows)), n_topics)
+def _topics(
+    key: str, column: str, n_topics: int, _run: Record, _censored: Candidate | None
+) -> Topics:
+    rows, vocabulary = _embeddings(_run, _censored, column), _vocabulary(_run.id, column, _run)[1]
+    return find_topics(rows, vocabulary, _groups(_run, len(rows)), n_topics)

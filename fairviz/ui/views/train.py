@@ -10,12 +10,20 @@ from fairviz.censors.registry import METHODS, for_sweep, method_for, recommended
 from fairviz.censors.settings import GROUP_AWARE_CAUTION, Setting
 from fairviz.data.catalog import find_source
 from fairviz.data.dataset import DataSpec
-from fairviz.data.prepared import is_embedded, prepare, split_rows
+from fairviz.data.prepared import Split, is_embedded, prepare, split_rows
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.wording import limit_in_100
+from fairviz.groups import Groups
 from fairviz.nn.preference import VARIABLE, prefer_device, preferred_device
-from fairviz.runs.execution.outlook import carried_leak, lowest_limit, out_of_reach, unprovable
-from fairviz.runs.spec import RunSpec
+from fairviz.runs.execution.outlook import (
+    carried_leak,
+    lowest_limit,
+    order_leak,
+    out_of_reach,
+    telling_order,
+    unprovable,
+)
+from fairviz.runs.spec import DEFAULT_THRESHOLD, Form, RunSpec
 from fairviz.ui.shared.data_choice import cached_dataset, choose_data, has_target, shape_of
 from fairviz.ui.shared.layout import in_address
 from fairviz.ui.shared.text import literal
@@ -55,6 +63,7 @@ def choose_spec() -> tuple[RunSpec, str]:
             threshold = _choose_threshold(required=kind.needs_threshold)
         show_lowest(data, kind.key, threshold)
         _show_carried_leak(data, threshold)
+        form = Form(is_shuffled=choose_order(data, threshold or DEFAULT_THRESHOLD))
     with st.expander("Advanced settings"):
         settings = _choose_settings(kind.key)
         if settings.get("group_aware"):
@@ -69,7 +78,7 @@ def choose_spec() -> tuple[RunSpec, str]:
     spec = RunSpec.choosing(
         data, choice, threshold=threshold, settings=settings, seed=seed, thorough=thorough
     )
-    return replace(spec, use_target=use_target, sweep=is_sweep), name
+    return replace(spec, use_target=use_target, sweep=is_sweep, form=form), name
 
 
 def _choose_device() -> None:
@@ -132,6 +141,23 @@ def show_lowest(data: DataSpec, method: str, threshold: float | None) -> None:
 @st.cache_resource(max_entries=32, show_spinner=False)
 def _lowest_limit(data: DataSpec, method: str) -> float:
     return lowest_limit(*split_rows(cached_dataset(data), data), method)
+
+
+def choose_order(data: DataSpec, threshold: float) -> bool | None:
+    """Whether to shuffle the rows. It asks only if their order breaks the limit."""
+    if not data.roles or shape_of(data).kind == "images":
+        return None
+    if not (doubt := telling_order(threshold, *_order_facts(data), cached_dataset(data).attribute)):
+        return None
+    st.warning(literal(doubt), icon=":material/warning:")
+    answers = {True: "Shuffle the rows", False: "Keep their order"}
+    return st.radio("In the download", answers, None, answers.__getitem__, horizontal=True)
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _order_facts(data: DataSpec) -> tuple[float, Groups, Split]:
+    groups, split = split_rows(cached_dataset(data), data)
+    return order_leak(cached_dataset(data), groups), groups, split
 
 
 def _show_carried_leak(data: DataSpec, threshold: float | None) -> None:

@@ -16,7 +16,7 @@ def show_blind_test(gallery: Gallery) -> None:
     is_hidden = gallery.groups == gallery.hidden
     rows = np.unique(mixed_rows(is_hidden, _IMAGES_SHOWN, number))
     rows = np.random.default_rng(number).permutation(rows)
-    key = f"{gallery.chosen.key}-{gallery.chosen.point.name}-{number}"
+    key = f"{gallery.chosen.key}-{gallery.chosen.name}-{number}"
     is_over = st.session_state.get("revealed") == key
     label = literal(f"Half of these censored images were “{name}”. Click those that you suspect.")
     options = {"selection_mode": "multi", "key": f"marks-{key}"}

@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 
+from fairviz.runs.choosing.candidates import candidates
 from fairviz.ui.charts import common as charts
 from fairviz.ui.charts.images import mixed_rows
 from fairviz.ui.shared.drawing import show_chart
@@ -73,9 +74,10 @@ def _steps(gallery: Gallery, row: int, findings: Findings | None) -> dict[str, n
     if findings and "path" in findings:
         path = findings["path"][:, [row]]
         return {f"{n / (len(path) + 1):.0%} of the way": each for n, each in enumerate(path, 1)}
-    run, point = gallery.chosen.run, gallery.chosen.point
-    earlier = [] if run.spec.sweep else [p for p in run.points() if p.number < point.number]
-    return {each.label: run.arrays_of(each)["restored"][[row]] for each in earlier}
+    chosen = gallery.chosen
+    stages = [] if chosen.run.spec.sweep else candidates([chosen.run])
+    earlier = (each for each in stages if each.fit.number < chosen.fit.number)
+    return {each.fit.label: each.arrays()["restored"][[row]] for each in earlier}
 
 
 def _show_fates(gallery: Gallery, became: np.ndarray) -> None:

@@ -32,7 +32,7 @@ class Gallery:
     @classmethod
     def of(cls, chosen: Candidate) -> "Gallery":
         data, test = chosen.run.data(), chosen.run.arrays("test")
-        originals, censored = test["original"], chosen.run.arrays_of(chosen.point)["restored"]
+        originals, censored = test["original"], chosen.arrays()["restored"]
         groups = test["groups"][: len(originals)]
         classes = test["outcomes"][: len(originals)] if "outcomes" in test else None
         painter = Painter.of(data.image_shape, originals)
@@ -45,15 +45,14 @@ class Gallery:
 
     def findings(self) -> Findings | None:
         """Worked out once, in the background."""
-        run, point = self.chosen.run, self.chosen.point
-        name = f"points/{point.name}-examined"
+        run, name = self.chosen.run, f"points/{self.chosen.name}-examined"
         if run.has(f"{name}.safetensors"):
             return run.arrays(name)
 
         def work() -> None:
             from fairviz.runs.execution.examining import examine  # loads torch
 
-            run.write_arrays(name, examine(run, point))
+            run.write_arrays(name, examine(self.chosen))
 
         in_background(f"{run.id} {name}", "Asking an attacker about each image", work)
         return None

@@ -6,7 +6,7 @@ import streamlit as st
 
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice, choose
-from fairviz.runs.store import DONE, DamagedRunError, runs_on
+from fairviz.runs.store import DONE, DamagedRunError, runs_on, stored
 from fairviz.ui.charts.images import mixed_rows
 from fairviz.ui.shared.drawing import show_strip
 from fairviz.ui.shared.run_choice import run_label
@@ -29,8 +29,8 @@ def show_side_by_side(gallery: Gallery, choice: Choice) -> None:
     originals, before = gallery.originals[rows], choice.account.before.audit.leakage
     show_strip(f"Original: guessed {before * 100:.0f} in 100", painter.strip(originals))
     for each in (choice.chosen, *(others[label] for label in chosen)):
-        censored = each.run.arrays_of(each.point)["restored"][rows]
-        leak = each.point.test.audit.leakage
+        censored = each.arrays()["restored"][rows]
+        leak = each.figures.audit.leakage
         show_strip(f"{each.title}: guessed {leak * 100:.0f} in 100", painter.strip(censored))
         if with_differences:
             show_strip("What it changed", painter.difference(originals, censored))
@@ -47,7 +47,7 @@ def _others(choice: Choice) -> dict[str, Candidate]:
             if run.id != choice.question.run.id and run.state.status == DONE:
                 found.append(choose(run).chosen)
     return {
-        f"{each.title} ({run_label(each.run)})": each
+        f"{each.title} ({run_label(stored(each.run))})": each
         for each in (*found, *choice.pool)
-        if each.key != choice.chosen.key and each.point.test.kept is not None
+        if each.key != choice.chosen.key and each.figures.kept is not None
     }

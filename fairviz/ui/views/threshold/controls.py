@@ -24,7 +24,9 @@ def offer_sweep(run: Run) -> None:
     text.markdown("This run aimed at one limit. Trace the trade-off to see what every limit costs.")
     if button.button("Trace the trade-off", type="primary", width="stretch"):
         data, use_target = run.spec.data, run.spec.use_target
-        spec = RunSpec(data, for_sweep(shape_of(data)), use_target=use_target, sweep=True)
+        spec = RunSpec(
+            data, for_sweep(shape_of(data)), use_target=use_target, sweep=True, form=run.spec.form
+        )
         go_to("Threshold", run=start_run(spec).id)
 
 
@@ -43,7 +45,7 @@ def settled_choice(run: Run) -> Choice:
         st.query_params["upto"] = str(len(choice.question.own))
     if st.query_params.to_dict() != address:
         st.rerun()  # so that the menu's links carry it
-    if newer := len(run.point_numbers()) - len(choice.question.own):
+    if newer := len(run.fit_numbers()) - len(choice.question.own):
         text = f"Also consider the {newer} result(s) made since this link was copied"
         st.button(text, on_click=lambda: st.session_state.update(following=run.id))
     return choice

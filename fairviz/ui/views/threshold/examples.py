@@ -1,17 +1,15 @@
 """A few test rows, which change as the slider moves."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from fairviz.data.spelling import cells_differ
 from fairviz.evaluation.curve import STRENGTHS
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice
-from fairviz.runs.results import Point, cells_differ
-from fairviz.runs.store import Run
 from fairviz.ui.charts.images import mixed_rows
 from fairviz.ui.shared.drawing import show_part, show_strip
 from fairviz.ui.views.images.gallery import STRIP_LENGTH, Gallery
@@ -23,7 +21,7 @@ _ROWS_SHOWN, _COLUMNS_SHOWN = 5, 5
 
 def show_examples(choice: Choice) -> None:
     data, chosen = choice.data, choice.chosen
-    if chosen.point.test.kept is None:
+    if chosen.figures.kept is None:
         st.caption("This method releases codes, from which no rows can be rebuilt.")
     elif data.kind == "images":
         _show_images(Gallery.of(chosen))
@@ -40,8 +38,8 @@ def _show_images(gallery: Gallery) -> None:
 
 
 def _show_rows(chosen: Candidate) -> None:
-    rows, names = _telling_cells(chosen.run.folder, chosen.point.number)
-    before, after = (table.iloc[rows] for table in before_and_after(chosen.run, chosen.point))
+    rows, names = _telling_cells(chosen.key, chosen)
+    before, after = (table.iloc[rows] for table in before_and_after(chosen))
     columns = [
         zip(
             map(cell_text, before[name]),
@@ -55,11 +53,12 @@ def _show_rows(chosen: Candidate) -> None:
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
-def _telling_cells(folder: Path, number: int) -> tuple[np.ndarray, list[str]]:
+def _telling_cells(key: str, _chosen: Candidate) -> tuple[np.ndarray, list[str]]:
     """The same at every position. A slider's rows change one after another as it moves."""
-    run = Run(folder)
-    point = run.point(number)
-    before, after = before_and_after(run, _at_full_strength(point))
+    has_slider = _chosen.fit.has_slider
+    before, after = before_and_after(
+        replace(_chosen, step=len(STRENGTHS) - 1) if has_slider else _chosen
+    )
     differs = pd.DataFrame({name: cells_differ(before[name], after[name]) for name in after})
     differs = differs.reindex(columns=before.columns, fill_value=True)  # the dropped ones
     ranked = set(differs.mean().nlargest(_COLUMNS_SHOWN).index)
@@ -67,10 +66,6 @@ def _telling_cells(folder: Path, number: int) -> tuple[np.ndarray, list[str]]:
     rows = np.flatnonzero(differs[names].any(axis=1))
     if len(rows) < _ROWS_SHOWN:
         rows = np.arange(len(before))
-    if point.step is not None:
-        rows = rows[np.argsort(run.arrays(f"points/{number}")["levels"][rows])]
+    if has_slider:
+        rows = rows[np.argsort(_chosen.run.arrays(f"points/{_chosen.fit.number}")["levels"][rows])]
     return rows[((np.arange(_ROWS_SHOWN) + 0.5) * len(rows) / _ROWS_SHOWN).astype(int)], names
-
-
-def _at_full_strength(point: Point) -> Point:
-    return point if point.step is None else replace(point, step=len(STRENGTHS) - 1)

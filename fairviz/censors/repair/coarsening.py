@@ -1,0 +1,143 @@
+"""Hiding the clues that are finer than a repair can see, by making their columns coarser.
+
+The repair sees a number only by its bin, and a label only if it is common. A salary that ends in
+00, a visit at a weekend, or one postcode among hundreds would pass through it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairviz import progress
+from fairviz.censors.repair.schema import fit_column
+from fairviz.data.floats import as_floats, grid_of, holds_numbers, with_numbers
+from fairviz.data.user.columns import as_text
+from fairviz.evaluation.clues import Clue, column_clues
+from fairviz.groups import Groups
+
+_PERIODS = {"min": "minute", "h": "hour", "D": "day", "W": "week", "M": "month", "Y": "year"}
+_DURATIONS = {60: "minute", 900: "quarter of an hour", 3_600: "hour", 86_400: "day"}
+_FINEST_DIGITS = 4  # below a column's spread, where its numbers have no grid
+_LONGEST_PREFIX = 8
+_FOLDS = 5
+_SURELY = 3.8  # standard errors; a column has dozens of clues
+_FAINT = 0.015  # of leakage; what a column may still give away once it is coarse enough
+
+
+@dataclass(frozen=True)
+class Coarsening:
+    """What is done to every cell of one column. With none of the three, the column is dropped."""
+
+    column: int
+    step: float = 0.0  # to round to
+    period: str = ""  # a date becomes the start of its own
+    prefix: int = 0  # the characters of a code that stay
+
+    @property
+    def is_dropping(self) -> bool:
+        return not (self.step or self.period or self.prefix)
+
+    def apply(self, values: pd.Series) -> pd.Series:
+        if self.prefix:
+            return as_text(values).str.slice(0, self.prefix) + "*"
+        if self.is_dropping:
+            return pd.Series(0.0, values.index, name=values.name)  # nothing to learn from
+        if not holds_numbers(values):
+            return values  # it is wholly blank
+        if self.period:
+            starts = values.dt.tz_localize(None).dt.to_period(self.period).dt.start_time
+            coarse = as_floats(starts)
+        else:
+            coarse = (np.floor(as_floats(values) / self.step + 0.5) * self.step).round(8)
+        rows = np.flatnonzero(np.isfinite(coarse) & (coarse != as_floats(values)))
+        return with_numbers(values, rows, coarse[rows])
+
+    def text(self, is_duration: bool) -> str:
+        if self.prefix:
+            return f"cut to its first {self.prefix} character(s)"
+        if self.period:
+            return f"given as the start of its {_PERIODS[self.period]}"
+        unit = _DURATIONS.get(int(self.step)) if is_duration else None
+        return f"rounded to the nearest {unit or f'{self.step:,.10g}'}"
+
+
+def coarsened(table: pd.DataFrame, coarsenings: list[Coarsening]) -> pd.DataFrame:
+    result = table.copy(deep=False)
+    for each in coarsenings:
+        result.isetitem(each.column, each.apply(table.iloc[:, each.column]).array)
+    return result
+
+
+def find_coarsenings(
+    table: pd.DataFrame, columns: list[int], groups: Groups, allowed: float
+) -> list[Coarsening]:
+    """The finest for each of these columns whose unseen clues add more than `allowed` to a leak."""
+    found = []
+    for column in columns:
+        progress.report(0)
+        values = table.iloc[:, column]
+        if unseen_leak(values, groups) > allowed:
+            enough = (
+                each
+                for each in _ladder(column, values)
+                if unseen_leak(each.apply(values), groups) <= _FAINT
+            )
+            found.append(next(enough, Coarsening(column)))
+    return found
+
+
+def _ladder(column: int, values: pd.Series) -> Iterator[Coarsening]:
+    """From the finest to the coarsest."""
+    if values.dtype.kind == "M":
+        yield from (Coarsening(column, period=period) for period in _PERIODS)
+    elif values.dtype.kind == "m":
+        yield from (Coarsening(column, step=seconds) for seconds in _DURATIONS)
+    elif holds_numbers(values):
+        numbers = as_floats(values)
+        numbers = numbers[np.isfinite(numbers)]
+        finest = grid_of(numbers)[0] or numbers.std() / 10**_FINEST_DIGITS
+        powers = np.arange(np.floor(np.log10(finest)) + 1, np.log10(np.ptp(numbers)) + 2)
+        yield from (Coarsening(column, step=float(f"1e{power:.0f}")) for power in powers)
+    elif (texts := as_text(values).dropna()).str.contains(r"\d").mean() > 0.9:  # a code
+        longest = min(int(texts.str.len().median()) - 1, _LONGEST_PREFIX)
+        yield from (Coarsening(column, prefix=length) for length in range(longest, 0, -1))
+
+
+def unseen_leak(values: pd.Series, groups: Groups, clues: list[Clue] | None = None) -> float:
+    """Roughly the leakage beyond 0.5 that is left in a column's clues once its tokens say nothing.
+
+    It is 0 if that could be luck.
+    """
+    people = groups.first_of_each_unit()
+    column = fit_column(values, groups.people)
+    tokens, known = column.tokens(values)[0][people], groups.take(people)
+    members = np.eye(known.n_groups)[known.index]
+    surprises = members - _means(members, tokens)[tokens]
+    folds = known.split([1] * _FOLDS, 0)
+    clues = column_clues(values, values) if clues is None else clues
+    return max(
+        (_explained(each.take(people), surprises, known, folds) for each in clues), default=0
+    )
+
+
+def _means(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return _sums(values, labels, labels.max() + 1) / np.bincount(labels).clip(1)[:, None]
+
+
+def _sums(values: np.ndarray, labels: np.ndarray, n_labels: int) -> np.ndarray:
+    return np.array([np.bincount(labels, column, n_labels) for column in values.T]).T
+
+
+def _explained(clue: Clue, surprises: np.ndarray, groups: Groups, folds: list[np.ndarray]) -> float:
+    """How well the other rows with a row's label foretell the surprise of its group."""
+    totals = _sums(surprises, clue.labels, len(clue.names))
+    leanings = np.empty_like(surprises)
+    for rows in folds:
+        others = totals - _sums(surprises[rows], clue.labels[rows], len(clue.names))
+        leanings[rows] = np.sign(others.round(9))[clue.labels[rows]]
+    gains = (leanings - leanings.mean(axis=0)) * surprises
+    is_sure = gains.sum(axis=0) > _SURELY * np.sqrt(np.square(gains).sum(axis=0))
+    shares = groups.counts / len(surprises)
+    return float((is_sure * gains.mean(axis=0) / (4 * shares * (1 - shares)).clip(1e-9)).max())

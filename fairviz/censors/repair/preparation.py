@@ -1,0 +1,46 @@
+"""From a table to the columns that the repairer works on."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from fairviz.censors.repair.coarsening import Coarsening, coarsened, find_coarsenings
+from fairviz.censors.repair.rules import Rules
+from fairviz.censors.repair.training_table import TrainingTable
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Columns are known by their number."""
+
+    rules: Rules = field(default_factory=Rules)
+    coarsenings: list[Coarsening] = field(default_factory=list)
+    durations: list[int] = field(default_factory=list)  # the columns that are counted in seconds
+    inputs: list[int] | None = None  # the columns that the repairer sees, if not all
+
+    def basis(self, table: pd.DataFrame) -> pd.DataFrame:
+        return coarsened(self.rules.basis(table), self.coarsenings)
+
+    def descriptions(self, names: list[Any]) -> dict[Any, str]:
+        """What is done to each column that is made coarser."""
+        derived, found = {each.result for each in self.rules.derived}, {}
+        for each in self.coarsenings:
+            if not each.is_dropping:
+                part = "partly " if each.column in derived else ""
+                found[names[each.column]] = part + each.text(each.column in self.durations)
+        return found
+
+
+def prepare_table(data: TrainingTable, threshold: float) -> tuple[Preparation, TrainingTable]:
+    """Also the training rows as the repairer sees them."""
+    rules = Rules.find(data.table, data.fixed)
+    fixed = sorted({*data.fixed, *rules.frozen(data.fixed)})
+    free = [number for number in data.all_columns if number not in fixed]
+    basis, groups = rules.basis(data.table.iloc[data.audited]), data.groups.take(data.audited)
+    coarsenings = find_coarsenings(basis, free, groups, data.tolerance(threshold))
+    durations = [number for number, dtype in enumerate(data.table.dtypes) if dtype.kind in "Mm"]
+    preparation = Preparation(rules, coarsenings, durations)
+    if not (rules.derived or coarsenings or fixed != data.fixed):
+        return preparation, data
+    return preparation, data.with_table(preparation.basis(data.table), fixed)

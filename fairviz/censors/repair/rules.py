@@ -1,0 +1,171 @@
+"""The rules that a table's rows obey, and how a repair keeps them.
+
+A column that follows from others is not repaired itself. Its rest is: what it holds beyond its
+formula, such as nothing for a total, or the length of a stay for its end. The column is then
+worked out again.
+"""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+import pandas as pd
+
+from fairviz.data.floats import as_floats, grid_of, holds_numbers, with_numbers
+from fairviz.data.formulas import Formula, find_formulas
+
+_ALWAYS = 0.98  # of the rows; the others are slips
+_FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS = 30, 20_000, 60
+_BY_CHANCE = 10  # rows that would break an order if it were none, to believe in it
+_TIGHT = 0.5  # a span's spread beside its end's, below which the span is what is repaired
+
+
+@dataclass(frozen=True)
+class Order:
+    earlier: int
+    later: int
+    is_strict: bool
+
+    def is_broken(self, numbers: np.ndarray) -> np.ndarray:
+        earlier, later = numbers[:, self.earlier], numbers[:, self.later]
+        return earlier >= later if self.is_strict else earlier > later
+
+    def text(self, names: list[str]) -> str:
+        return f"{names[self.earlier]} {'<' if self.is_strict else '≤'} {names[self.later]}"
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Columns are known by their number."""
+
+    derived: list[Formula] = field(default_factory=list)  # each after those that it needs
+    formulas: list[Formula] = field(default_factory=list)  # all that hold in nearly every row
+    orders: list[Order] = field(default_factory=list)
+    never_negative: list[int] = field(default_factory=list)  # of the derived columns
+    texts: list[str] = field(default_factory=list)  # the rules, for people
+
+    @classmethod
+    def find(cls, table: pd.DataFrame, fixed: list[int]) -> "Rules":
+        """No column in `fixed` is worked out again."""
+        table, names = table.head(_MOST_ROWS), list(map(str, table))
+        numbers = _numbers(table)
+        found, orders = find_formulas(numbers), list(_orders(table, numbers))
+        derived = _without_circles([*found, *_spans(orders, numbers)], fixed)
+        formulas = [each for each in found if each.share(numbers) >= _ALWAYS]
+        said = {each.columns: each for each in reversed(formulas)}.values()
+        implied = {pair for each in said for pair in itertools.permutations(each.columns, 2)}
+        texts = [each.text(names, table.dtypes.iloc[each.result].kind in "Mm") for each in said]
+        texts += [each.text(names) for each in orders if (each.earlier, each.later) not in implied]
+        never_negative = [f.result for f in derived if not (numbers[:, f.result] < 0).any()]
+        return cls(derived, formulas, orders, never_negative, texts)
+
+    def frozen(self, fixed: list[int]) -> list[int]:
+        """The columns that must stay too, since a fixed one follows from them."""
+        results = {each.result for each in self.derived}
+        bound = (each for each in self.formulas if each.result in fixed)
+        return sorted({n for each in bound if not each.columns & results for n in each.terms})
+
+    def basis(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With each derived column's rest in its place."""
+        basis = table.copy(deep=False)
+        numbers = _numbers(table) if self.derived else np.empty(0)
+        for formula in self.derived:
+            basis.isetitem(formula.result, formula.rest(numbers))
+        return basis
+
+    def restore(self, table: pd.DataFrame, basis: pd.DataFrame) -> pd.DataFrame:
+        """`table` as its changed basis has it. A derived cell stays unless what makes it moved."""
+        if not self.derived:
+            return basis
+        restored, old, new = basis.copy(deep=False), _numbers(table), _numbers(basis)
+        for formula in self.derived:
+            result, rest = formula.result, new[:, formula.result].copy()
+            made, was_made = formula.evaluate(new), formula.evaluate(old)
+            has_moved = _differ(made, was_made) | _differ(rest, formula.rest(old))
+            has_moved &= ~(np.isnan(made) & np.isnan(was_made))
+            rows, new[:, result] = np.flatnonzero(has_moved), old[:, result]
+            new[rows, result] = formula.on_its_grid(made[rows] + rest[rows])
+            column = with_numbers(table.iloc[:, result], rows, new[rows, result])
+            restored.isetitem(result, column.array)
+        return restored
+
+    def newly_broken(self, before: pd.DataFrame, after: pd.DataFrame) -> np.ndarray:
+        """Whether each row breaks a rule that it obeyed before."""
+        is_broken = np.zeros(len(before), bool)
+        if self.derived or self.formulas or self.orders:
+            for was, is_now in zip(self._breaches(before), self._breaches(after), strict=True):
+                is_broken |= is_now & ~was
+        return is_broken
+
+    def _breaches(self, table: pd.DataFrame) -> Iterator[np.ndarray]:
+        numbers = _numbers(table)
+        yield from (np.abs(each.rest(numbers)) > 0 for each in self.formulas)
+        yield from (each.is_broken(numbers) for each in self.orders)
+        yield from (numbers[:, number] < 0 for number in self.never_negative)
+        for each in self.derived:  # a division by 0
+            yield np.isnan(each.evaluate(numbers)) & ~np.isnan(numbers[:, each.terms]).any(axis=1)
+
+
+def _numbers(table: pd.DataFrame) -> np.ndarray:
+    """NaN throughout a column of labels."""
+    numbers = np.full(table.shape, np.nan)
+    for number, (_, values) in enumerate(table.items()):
+        if holds_numbers(values):
+            numbers[:, number] = as_floats(values)
+    return numbers
+
+
+def _differ(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    differs: np.ndarray = (left != right) & ~(np.isnan(left) & np.isnan(right))
+    return differs
+
+
+def _orders(table: pd.DataFrame, numbers: np.ndarray) -> Iterator[Order]:
+    """Those that the columns' ranges alone do not explain."""
+    kinds = ["f" if dtype.kind in "iu" else dtype.kind for dtype in table.dtypes]
+    ordered = [number for number, kind in enumerate(kinds) if kind in "fMm"][:_MOST_COLUMNS]
+    shuffled = np.random.default_rng(0).permuted(numbers, axis=0)
+    for earlier, later in itertools.permutations(ordered, 2):
+        n_rows = np.isfinite(numbers[:, [earlier, later]]).all(axis=1).sum()
+        if kinds[earlier] != kinds[later] or n_rows < _FEWEST_ROWS:
+            continue
+        for order in (Order(earlier, later, True), Order(earlier, later, False)):
+            n_slips, by_chance = (order.is_broken(rows).sum() for rows in (numbers, shuffled))
+            allowed = 0 if order.is_strict else (1 - _ALWAYS) * by_chance
+            if by_chance >= _BY_CHANCE and n_slips <= allowed:
+                yield order
+                break
+
+
+def _spans(orders: list[Order], numbers: np.ndarray) -> list[Formula]:
+    """An end as its start plus a rest, the tightest first, and then the other way round."""
+    spreads = {}
+    for order in orders:
+        end = numbers[:, order.later]
+        spreads[order] = np.nanstd(end - numbers[:, order.earlier]) / (np.nanstd(end) or 1)
+    tight = sorted((each for each in orders if spreads[each] < _TIGHT), key=spreads.__getitem__)
+    pairs = [(each.later, each.earlier) for each in tight]
+    return [
+        Formula(result, [term], [1.0], 0.0, False, grid_of(numbers[:, [result, term]])[0])
+        for result, term in (*pairs, *(pair[::-1] for pair in pairs))
+    ]
+
+
+def _without_circles(formulas: list[Formula], fixed: list[int]) -> list[Formula]:
+    """The first for each column that adds something, in the order in which they are worked out."""
+    chosen: dict[int, Formula] = {}
+    for formula in formulas:
+        is_covered = any(formula.columns <= each.columns for each in chosen.values())
+        if formula.result not in (*fixed, *chosen) and not is_covered:
+            try:
+                chosen = _in_working_order(chosen | {formula.result: formula})
+            except CycleError:
+                continue
+    return list(chosen.values())
+
+
+def _in_working_order(formulas: dict[int, Formula]) -> dict[int, Formula]:
+    order = TopologicalSorter({result: each.terms for result, each in formulas.items()})
+    return {number: formulas[number] for number in order.static_order() if number in formulas}

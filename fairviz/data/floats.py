@@ -1,0 +1,64 @@
+"""Numbers, dates and durations of any type as floats, and back."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+MOST_DECIMALS = 8
+
+
+def holds_numbers(values: pd.Series) -> bool:
+    return values.dtype.kind in "iufMm"
+
+
+def as_floats(values: pd.Series) -> np.ndarray:
+    """Dates and durations in seconds, the former by their own wall clock."""
+    if values.dtype.kind == "M":
+        values = values.dt.tz_localize(None) - pd.Timestamp(0, unit="s")
+    if values.dtype.kind == "m":
+        values = values.dt.total_seconds()
+    return values.to_numpy(np.float64, na_value=np.nan)
+
+
+def from_floats(numbers: np.ndarray, dtype: Any) -> pd.Series:
+    kind = pd.api.types.pandas_dtype(dtype).kind
+    if kind not in "Mm":
+        return pd.Series(numbers).astype(dtype)
+    # Whole microseconds, because a float of seconds would overflow nanoseconds in the year 2262.
+    ticks = pd.Series(np.round(numbers * 1e6)).astype("Int64").fillna(pd.NaT.value).to_numpy("i8")
+    times = pd.Series(ticks.view(f"{kind}8[us]"))
+    if zone := getattr(pd.api.types.pandas_dtype(dtype), "tz", None):
+        first_of_two = np.ones(len(times), bool)
+        times = times.dt.tz_localize(zone, ambiguous=first_of_two, nonexistent="shift_forward")
+    return times.astype(dtype)
+
+
+def with_numbers(values: pd.Series, rows: np.ndarray, numbers: np.ndarray) -> pd.Series:
+    """A copy that holds `numbers` in these rows, in its own type if that can hold them."""
+    result = values.copy()
+    if values.dtype.kind in "iu" and not _fits_integers(numbers, values.dtype):
+        result = result.astype(float)
+    result.iloc[rows] = from_floats(numbers, result.dtype).array
+    return result
+
+
+def _fits_integers(numbers: np.ndarray, dtype: Any) -> bool:
+    present = numbers[~np.isnan(numbers)]
+    if isinstance(dtype, np.dtype) and len(present) < len(numbers):
+        return False
+    limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))
+    return bool(((present % 1 == 0) & (limits.min <= present) & (present <= limits.max)).all())
+
+
+def grid_of(numbers: np.ndarray) -> tuple[float, int]:
+    """The largest step that divides them all, such as 0.01, 100 or a day, and its decimals."""
+    distinct = np.unique(numbers[np.isfinite(numbers)])
+    for decimals in range(MOST_DECIMALS + 1):
+        if not len(distinct) or np.abs(distinct).max() >= 2**53 / 10**decimals:
+            break
+        rounded = distinct.round(decimals)
+        if ((rounded == distinct) | (rounded.astype(np.float32) == distinct)).all():
+            ticks = np.round(distinct * 10**decimals).astype(np.int64)
+            return float(np.gcd.reduce(ticks)) / 10**decimals, decimals
+    return 0.0, 0

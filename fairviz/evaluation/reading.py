@@ -1,0 +1,102 @@
+"""A table as its recipient reads it: numbers for models to learn from, and clues to look up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from fairviz import progress
+from fairviz.data.dataset import DEFAULT_TEXT_MODEL
+from fairviz.data.embedding import embed
+from fairviz.data.features import MOST_CATEGORIES, texts_of
+from fairviz.data.floats import as_floats, holds_numbers
+from fairviz.data.user.columns import Notation
+from fairviz.data.user.profile import infer_notation, likely_values
+from fairviz.evaluation.clues import Clue, column_clues, is_unrounded, row_clues
+
+_PRECISE_CELLS = 20_000_000  # beyond this, memory matters more than the faintest digits
+# With more columns than these, the numbers are codes or pixels, whose digits nobody reads.
+_MOST_UNROUNDED, _WIDEST = 20, 300
+
+
+@dataclass(frozen=True)
+class Reading:
+    numbers: np.ndarray  # (rows, columns)
+    clues: list[Clue] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def take(self, rows: np.ndarray | slice) -> "Reading":
+        return Reading(self.numbers[rows], [clue.take(rows) for clue in self.clues])
+
+    def beside(self, other: "Reading") -> "Reading":
+        """Of the same rows."""
+        return Reading(np.hstack([self.numbers, other.numbers]), self.clues + other.clues)
+
+    def with_clues(self, clues: list[Clue]) -> "Reading":
+        return Reading(self.numbers, self.clues + clues)
+
+
+def read(
+    cells: pd.DataFrame,
+    text_columns: Sequence[str] = (),
+    text_model: str = DEFAULT_TEXT_MODEL,
+    notation: Notation | None = None,
+) -> Reading:
+    """Cells of any types. Those that are text are read both as typed and for what they spell."""
+    is_text = cells.dtypes.map(pd.api.types.is_string_dtype).to_numpy(bool)
+    notation = (notation or Notation(None)).over(infer_notation(cells.loc[:, is_text], "."))
+    values = cells.copy(deep=False)
+    for place in np.flatnonzero(is_text).tolist():
+        if cells.columns[place] not in text_columns:
+            values.isetitem(place, likely_values(cells.iloc[:, place], notation).array)
+
+    places = list(range(values.shape[1]))
+    rounded = [place for place in places if not is_unrounded(values.iloc[:, place])]
+    if len(places) - len(rounded) > _MOST_UNROUNDED:
+        places = rounded
+    if len(places) > _WIDEST:
+        places = [place for place in places if not holds_numbers(values.iloc[:, place])]
+    clues = row_clues(values.iloc[:, places])
+    for place in places:
+        progress.report(0)
+        clues += column_clues(cells.iloc[:, place], values.iloc[:, place])
+    return Reading(as_numbers(values, text_columns, text_model), clues)
+
+
+def as_numbers(
+    values: pd.DataFrame, text_columns: Sequence[str] = (), text_model: str = DEFAULT_TEXT_MODEL
+) -> np.ndarray:
+    """Unlike the censors' encoding, this keeps missing cells and rare labels."""
+    dtype = np.float64 if values.size <= _PRECISE_CELLS else np.float32
+    parts = []
+    for name, column in values.items():
+        if name in text_columns:
+            parts.append(embed(texts_of(column), text_model))
+        elif column.dtype.kind in "biufMm":
+            parts += [part.astype(dtype) for part in _ordered(as_floats(column))]
+        else:
+            parts += _labelled(column)
+    return np.column_stack(parts or [np.zeros(len(values))]).astype(dtype, copy=False)
+
+
+def _ordered(numbers: np.ndarray) -> list[np.ndarray]:
+    is_known = np.isfinite(numbers)
+    if not is_known.any():
+        return []
+    centred = np.where(is_known, numbers - np.median(numbers[is_known]), 0)
+    scaled = centred / (np.abs(centred).max() or 1)
+    return [scaled] if is_known.all() else [scaled, ~is_known]
+
+
+def _labelled(column: pd.Series) -> list[np.ndarray]:
+    labels = pd.factorize(column.astype("str"), sort=True, use_na_sentinel=False)[0]
+    parts = []
+    if labels.max() < len(labels) / 2:
+        commonest = np.argsort(-np.bincount(labels), kind="stable")[:MOST_CATEGORIES]
+        parts.append(labels[:, None] == commonest)
+    if labels.max() >= min(MOST_CATEGORIES, len(labels) / 2):
+        parts.append(labels)  # trees can single out a name by its place in the alphabet
+    return parts

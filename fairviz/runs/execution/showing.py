@@ -1,0 +1,79 @@
+"""What a release shows: to attackers, to a model of the target, and beside the original rows."""
+
+import numpy as np
+import pandas as pd
+
+from fairviz.data.features import Text
+from fairviz.data.prepared import Prepared
+from fairviz.evaluation.clues import Clue, column_clues, order_clues
+from fairviz.evaluation.reading import Reading, as_numbers, read
+from fairviz.runs.release.release import Release
+
+_MOST_FITTED_ROWS = 10_000
+
+
+def reading_of(release: Release, data: Prepared, rows: np.ndarray) -> Reading:
+    """All that is written of these rows, in each of their versions in turn."""
+    output, lines = release.versions(rows)
+    if _shows_cells(release, data):
+        reading = read(release.own_cells(output, lines), notation=data.dataset.notation)
+    else:
+        reading = Reading(_vectors(release, output))
+    if release.carried.shape[1]:
+        carried = carried_reading(release.carried, data, rows)
+        reading = reading.beside(carried.take(np.arange(len(lines)) % len(rows)))
+    if release.shuffle is not None:
+        return reading
+    return reading.with_clues(placing_clues(release.labels, lines, len(release)))
+
+
+def carried_reading(carried: pd.DataFrame, data: Prepared, rows: np.ndarray) -> Reading:
+    dataset = data.dataset
+    return read(carried.iloc[rows], dataset.carried_texts, data.text_model, dataset.notation)
+
+
+def placing_clues(labels: pd.Series | None, rows: np.ndarray, n_rows: int) -> list[Clue]:
+    """Those in the order of the rows, and in any file names or index that go with it."""
+    clues = order_clues(rows, n_rows)
+    return clues if labels is None else clues + column_clues(labels.iloc[rows], labels.iloc[rows])
+
+
+def numbers_of(release: Release, data: Prepared, output: pd.DataFrame) -> np.ndarray:
+    """The censored columns, for a model of the target."""
+    if _shows_cells(release, data):
+        return as_numbers(release.values(output))
+    return _vectors(release, output)
+
+
+def features_of(release: Release, data: Prepared, output: pd.DataFrame) -> np.ndarray | None:
+    """In the run's own encoding, which all methods are compared in. None if there is no decoder."""
+    if release.original is None:
+        return release.restore(output.to_numpy()) if release.restore else None
+    # A dropped column is its mean.
+    features = np.tile(data.features[data.sample_rows].mean(axis=0), (len(output), 1))
+    for column, place in data.encoding.blocks():
+        if isinstance(column, Text):
+            features[:, place] = output[column.decoded_names].to_numpy() * column.scale
+        elif column.name in output:
+            features[:, place] = column.encode(output[column.name])
+    return features
+
+
+def _shows_cells(release: Release, data: Prepared) -> bool:
+    return release.original is not None or (bool(release.rebuild) and data.dataset.shape.has_cells)
+
+
+def _vectors(release: Release, output: pd.DataFrame) -> np.ndarray:
+    """The codes, or the pixels or embeddings that are rebuilt from them."""
+    codes: np.ndarray = output.to_numpy()
+    if not (release.rebuild and release.restore):
+        return codes
+    rebuilt = release.restore(codes)
+    # They follow from the few numbers of a code, so twice as many directions hold what they show.
+    width = 2 * codes.shape[1]
+    if width >= min(rebuilt.shape):
+        return rebuilt
+    some = rebuilt[:: len(rebuilt) // _MOST_FITTED_ROWS + 1]
+    axes = np.linalg.eigh(np.cov(some, rowvar=False))[1][:, -width:]
+    principal: np.ndarray = rebuilt @ axes.astype(rebuilt.dtype)
+    return principal

@@ -1,0 +1,66 @@
+"""A run's release, drawn from its key."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from fairviz.data.prepared import Prepared, prepare
+from fairviz.errors import InputError
+from fairviz.runs.record import Record
+from fairviz.runs.release.release import TRAINED_ON, Release
+from fairviz.runs.spec import Form
+
+if TYPE_CHECKING:
+    from fairviz.runs.release.model import Model
+
+
+def data_of(run: Record) -> Prepared:
+    """The rows that a run was trained on, read again."""
+    data = prepare(run.spec.data)
+    if data.fingerprint != run.data().fingerprint:
+        raise InputError("The data has changed since this run. Train again to use it.")
+    return data
+
+
+def draw(
+    model: "Model", data: Prepared, key: bytes, form: Form, *, every_strength: bool = True
+) -> Release:
+    """Of every row."""
+    inputs = model.inputs_of(data)
+    release = model.release(inputs, key, as_codes=form.as_codes, every_strength=every_strength)
+    return in_form(release, data, key, form)
+
+
+def untouched(data: Prepared, key: bytes, form: Form) -> Release:
+    """The data with the protected columns merely dropped. Texts are given as embeddings."""
+    dataset, levels = data.dataset, np.zeros(len(data.features))
+    carried = dataset.carried.reindex(dataset.features.index)
+    if not dataset.shape.has_cells:
+        table = pd.DataFrame(data.features, copy=False)
+        return in_form(Release(table, table, levels, carried, restore=np.asarray), data, key, form)
+    cells = dataset.features.drop(columns=dataset.text_columns)
+    names = [name for text in data.encoding.texts for name in text.decoded_names]
+    scales = [text.scale for text in data.encoding.texts for _ in text.decoded_names]
+    vectors = pd.DataFrame(data.text_features / np.array(scales, np.float32), cells.index, names)
+    table = pd.concat([cells, vectors], axis=1)
+    return in_form(
+        Release(table, table, levels, carried, cells, cells=dataset.cells), data, key, form
+    )
+
+
+def in_form(release: Release, data: Prepared, key: bytes, form: Form) -> Release:
+    """With the added columns, names and order that were asked for."""
+    dataset = data.dataset
+    if form.with_target and dataset.target is not None:
+        amounts = dataset.amounts
+        release = release.carrying(dataset.target if amounts is None else amounts.convert_dtypes())
+    if form.marks_training:
+        is_seen = np.isin(np.arange(len(release)), data.split.seen)
+        release = release.carrying(pd.Series(is_seen, name=TRAINED_ON))
+    if not form.is_shuffled:
+        return replace(release, labels=dataset.row_labels)
+    # By the secret key, so that nobody can undo it.
+    shuffle = np.random.default_rng(list(key)).choice(len(release), len(release), replace=False)
+    return replace(release, shuffle=shuffle)

@@ -1,0 +1,121 @@
+"""Everything that a recipient gets."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from fairviz.data.spelling import Spelling
+from fairviz.data.user.grid import unique_names
+
+TRAINED_ON = "fairviz_trained_on"
+
+
+@dataclass(frozen=True)
+class Release:
+    """Each row is given as `after` at any strength above its level, and else as `before`.
+
+    Those are the censor's output: a table's values, or codes. A censor with one strength gives
+    the same table as both.
+    """
+
+    before: pd.DataFrame
+    after: pd.DataFrame
+    levels: np.ndarray
+    carried: pd.DataFrame  # copied as they came
+    original: pd.DataFrame | None = None  # the values that were read, if cells are returned
+    starts_untouched: bool = False  # strength 0 is `original`
+    is_untouched: bool = False  # its one strength is `original`
+    coarsened: dict[str, str] = field(default_factory=dict)  # what is done to a whole column
+    restore: Callable[[np.ndarray], np.ndarray] | None = (
+        None  # codes to the features they stand for
+    )
+    rebuild: Callable[[np.ndarray], pd.DataFrame] | None = None  # codes to the table that is given
+    cells: Callable[[str], pd.Series] | None = None  # a column of `original`, as it came
+    uniform: tuple[str, ...] = ()  # columns whose cells are all spelled one way
+    column_order: tuple[str, ...] = ()  # other columns come last
+    shuffle: np.ndarray | None = None  # the rows in the order in which they are written
+    labels: pd.Series | None = None  # that go with the rows: file names, or a data frame's index
+    cell_numbers: np.ndarray | None = None  # each row's, if the output is one of a few cells
+    _spellings: dict[str, Spelling] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.levels)
+
+    @property
+    def has_strengths(self) -> bool:
+        return self.before is not self.after
+
+    @property
+    def row_order(self) -> np.ndarray:
+        return np.arange(len(self)) if self.shuffle is None else self.shuffle
+
+    def at(self, strength: float) -> "Release":
+        """With that one strength."""
+        if not self.has_strengths:
+            return self
+        if self.starts_untouched and not strength:
+            assert self.original is not None
+            plain = replace(
+                self, uniform=(), coarsened={}, starts_untouched=False, is_untouched=True
+            )
+            return replace(plain, before=self.original, after=self.original)
+        output = self.output(np.arange(len(self)), strength)
+        return replace(self, before=output, after=output, starts_untouched=False)
+
+    def output(self, rows: np.ndarray, strength: float) -> pd.DataFrame:
+        if not self.has_strengths:
+            return self.after.iloc[rows].reset_index(drop=True)
+        places = np.arange(len(rows)) + len(rows) * (self.levels[rows] < strength)
+        return self.versions(rows)[0].iloc[places].reset_index(drop=True)
+
+    def versions(self, rows: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
+        """The output of these rows in each of their versions in turn, and the row of each line."""
+        tables = [self.before, self.after] if self.has_strengths else [self.after]
+        output = pd.concat([table.iloc[rows] for table in tables], ignore_index=True)
+        return output, np.tile(rows, len(tables))
+
+    def values(self, output: pd.DataFrame) -> pd.DataFrame:
+        """The censored columns that are given."""
+        return self.rebuild(output.to_numpy()) if self.rebuild else output
+
+    def own_cells(self, output: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+        """Those columns as they are written."""
+        cells = self.values(output).copy(deep=False)
+        for name in cells:
+            if spelling := self.spelling(name):
+                cells[name] = spelling.rewritten(rows, cells[name], is_uniform=name in self.uniform)
+        return cells
+
+    def spelling(self, name: str) -> Spelling | None:
+        """None for a column that is written as its values."""
+        if self.cells is None or self.original is None or name not in self.original:
+            return None
+        if name not in self._spellings:
+            self._spellings[name] = Spelling(self.cells(name), self.original[name])
+        return self._spellings[name]
+
+    def table(self, rows: np.ndarray, *, is_typed: bool = False) -> pd.DataFrame:
+        """These rows of a release with one strength, with every column.
+
+        `is_typed` is for a format that stores numbers and dates as such, and not their spelling.
+        """
+        output = self.output(rows, 1)
+        own = self.own_cells(output, rows)
+        if is_typed and self.cells:
+            own = own.assign(
+                **dict(output.select_dtypes(["number", "datetime", "timedelta"]).items())
+            )
+        table = pd.concat([own, self.carried.iloc[rows].reset_index(drop=True)], axis=1)
+        places = {name: place for place, name in enumerate(self.column_order)}
+        table = table.iloc[
+            :, np.argsort([places.get(n, len(places)) for n in table], kind="stable")
+        ]
+        return table.set_axis(unique_names(list(table), []), axis=1)
+
+    def carrying(self, column: pd.Series) -> "Release":
+        """With one more column."""
+        if column.name in self.carried:
+            return self
+        return replace(self, carried=self.carried.assign(**{str(column.name): column.array}))
