@@ -4,6 +4,7 @@ import os
 import shutil
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -51,6 +52,16 @@ def pytest_runtest_setup(item):
         if reason := _lacking(marker.name):
             required = item.config.getoption("--require-all") and marker.name != "cuda"
             (pytest.fail if required else pytest.skip)(reason)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def same_keys():
+    """So that a test draws the same release each time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            "fairviz.runs.release.keys.secrets", SimpleNamespace(token_hex=lambda n: "5e" * n)
+        )
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -13,6 +13,7 @@ from .censors.stacked.alfr import Alfr as Alfr
 from .censors.stacked.alfr_ds import AlfrDS as AlfrDS
 from .censors.stacked.autoencoder import Autoencoder as Autoencoder
 from .censors.vfae import Vfae as Vfae
+from .data.builtin.loans import example_table as example_table
 from .errors import InputError as InputError
 from .errors import ThresholdWarning as ThresholdWarning
 from .errors import TrainingError as TrainingError

@@ -38,12 +38,14 @@ def test_every_method_of_the_first_release_is_covered():
     assert len(METHODS) == 11
 
 
-@pytest.mark.filterwarnings("ignore:This model adds fresh noise")
 @pytest.mark.parametrize("method", METHODS)
 def test_a_model_file_gives_the_codes_that_it_gave(method, upload):
     model = fairviz.load(FOLDER / "models" / f"{method}.fairviz")
-    model._censor.noise_seed = 0
-    codes = model.transform(first_rows(upload))
+    inputs = model.read_frame(first_rows(upload), None)
+    groups = {} if inputs.labels is None else {"sensitive_features": inputs.labels}
+    model.censor.noise_seed = 0  # the recorded codes were drawn from a seed, and not from a key
+    codes = model.censor.transform(inputs.features, **groups)
+    assert model.transform(first_rows(upload)).shape == codes.shape
     np.testing.assert_allclose(codes, EXPECTED["codes"][method], atol=1e-3)
 
 
@@ -74,5 +76,5 @@ def test_a_sweep_and_its_upload_open_and_export(upload, tmp_path):
     choice = choose(run, 0.9)
     assert choice.question.methods == ["noisy-bottleneck", "certified-cells"]
     assert "The limit of 90" in choice_report(choice)
-    Export(run, choice.chosen.point).write(tmp_path / "out.csv")
+    Export.of(choice.chosen).write(tmp_path / "out.csv")
     assert pd.read_csv(tmp_path / "out.csv").shape == (240, 3)

@@ -30,12 +30,14 @@ print("torch" in sys.modules)
     assert found.split() == ["False", "True"]
 
 
-def test_the_readmes_example_runs(capsys):
+def test_the_readmes_example_runs(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (example,) = re.findall(
         r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL
     )
     exec(example, {})
-    assert capsys.readouterr().out.split() == ["not", "met", "met"]
+    assert capsys.readouterr().out.split() == ["met"]
+    assert {path.name for path in tmp_path.iterdir()} == {"censored.csv", "report.html"}
 
 
 @pytest.mark.browser

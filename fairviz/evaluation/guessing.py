@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from fairviz.evaluation.attackers.examples import Examples
+from fairviz.evaluation.attackers.examples import Examples, distinct_rows
 from fairviz.evaluation.attackers.lookup import Lookups
 from fairviz.evaluation.attackers.panel import Adversary
 from fairviz.evaluation.attackers.views import Products, View
@@ -69,7 +69,8 @@ def guess(
             return np.ones((len(fold.score), groups.n_groups))
         learned, scored = _shown(adversary, view, fold, products[position], lookups[position])
         examples = Examples(learned, known.index, known.units)
-        return adversary.likelihoods(examples, scored, seed + position)
+        distinct, places = distinct_rows(scored)
+        return adversary.likelihoods(examples, distinct, seed + position)[places]
 
     rounds = list(itertools.product(adversaries, range(len(plan))))
     answers = side_by_side(

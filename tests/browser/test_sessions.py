@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
+from fairviz.runs.choosing.choice import choose
 from fairviz.runs.store import Run, list_runs
 from tests.browser.conftest import PATIENCE
 from tests.browser.steps import settle
@@ -81,7 +82,9 @@ def test_after_the_server_is_killed_runs_are_whole_or_start_again(tab, server, t
     with Server() as restarted:
         after = tab.context.browser.new_page(base_url=restarted.url)
         after.goto(f"/Audit?run={earlier.id}")
-        expect(after.get_by_text(earlier.result().test.audit.summary("sex"))).to_be_visible()
+        expect(
+            after.get_by_text(choose(earlier).chosen.figures.audit.summary("sex"))
+        ).to_be_visible()
         after.goto(f"/Train?run={broken.id}")
         expect(after.get_by_text("This run was interrupted")).to_be_visible()
         after.get_by_role("button", name="Start it again").click()

@@ -16,7 +16,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import fairviz
 from fairviz.censors import registry
 from fairviz.censors.shared import rows
-from fairviz.censors.storage import dump_censor, load_censor
+from fairviz.censors.storage import censor_class, dump_censor, load_censor
 from fairviz.evaluation.attackers.panel import LOGISTIC
 from fairviz.nn import training
 from tests.samples import planted
@@ -30,7 +30,7 @@ _QUICK = {"epochs": 2, "noise_seed": 0, "random_state": 0, "weight": 1.0}
 
 
 def quick(key, kind=None, **extra):
-    censor = (kind or METHODS[key].load())()
+    censor = (kind or censor_class(key))()
     parameters = _QUICK | extra
     return censor.set_params(**{k: v for k, v in parameters.items() if k in censor.get_params()})
 
@@ -168,7 +168,7 @@ def _length(X):
 
 
 def checkable(key, **parameters):
-    kind = METHODS[key].load()
+    kind = censor_class(key)
     members = {"__module__": __name__, "__signature__": inspect.signature(kind)}
     if kind.needs_sensitive_features:
         members["transform"] = lambda self, X, **_: kind.transform(
@@ -198,7 +198,7 @@ def test_passes_scikit_learns_checks(estimator, check, monkeypatch):
 @pytest.mark.parametrize("key", registry.METHODS)
 def test_the_registry_gives_the_classes_own_defaults(key):
     method = registry.METHODS[key]
-    defaults = method.load()().get_params()
+    defaults = censor_class(method.key)().get_params()
     assert {
         name: each.default for name, each in method.settings.items()
     }.items() <= defaults.items()

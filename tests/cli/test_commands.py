@@ -14,6 +14,7 @@ import fairviz
 from fairviz.cli import commands
 from fairviz.data.builtin.loans import make_loans
 from fairviz.evaluation.report import AuditReport
+from fairviz.runs.choosing.choice import choose
 from fairviz.runs.store import list_runs
 from tests.samples import repeated_people, wait_until
 from tests.server import ROOT
@@ -106,7 +107,7 @@ def test_the_rows_trained_on_are_judged_too():
     table.add_prefix("x").assign(sex=sex).to_csv("in.csv", index=False)
     line = "censor in.csv --protected sex --method leace --threshold 0.72 --json"
     exported = run(f"{line} --output out.csv", status=3)
-    held_out = list_runs()[0].result().test.audit
+    held_out = choose(list_runs()[0]).chosen.figures.audit
     assert held_out.leakage < 0.62 < 0.75 < exported["leakage"]
     assert "rows that the censor was trained on" in AuditReport.from_dict(exported).summary()
 

@@ -10,9 +10,10 @@ import torch
 import fairviz
 from fairviz.evaluation.attackers.neighbours import _largest
 from fairviz.evaluation.attackers.panel import NEIGHBOURS, STANDARD, WHITENED_NEIGHBOURS
-from fairviz.evaluation.audit import measure
+from fairviz.evaluation.audit import attack
 from fairviz.evaluation.bounds import bounds, lowest_provable
 from fairviz.evaluation.contests import Contest, decision_contests
+from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import approval_chances
 from fairviz.groups import Groups
@@ -117,7 +118,7 @@ def test_neighbours_are_found_under_a_few_loud_directions(rng):
     quiet = rng.normal(size=(400, 60))[film] + 0.7 * rng.normal(size=(2000, 60))
     codes = quiet + 3 * rng.normal(size=(2000, 3)) @ rng.normal(size=(3, 60))
     plain, whitened = (
-        measure(codes, Groups.of(film % 2), 2000, 0, [each]).leakage
+        attack(Reading(codes), Groups.of(film % 2), 2000, 0, [each]).leakage
         for each in (NEIGHBOURS, WHITENED_NEIGHBOURS)
     )
     assert whitened > 0.9
@@ -211,8 +212,8 @@ def test_adversaries_that_are_still_improving_cannot_give_met():
 def test_a_gain_counts_only_on_the_rows_where_it_was_seen():
     report = report_of(560).at(0.6)
     own = replace(report.best, hits=[505, 505], on_training_rows=True)
-    assert replace(report.including([own]), training_gain=0.02).verdict == "met"
-    assert replace(report.including([own]), training_gain=0.05).verdict == "inconclusive"
+    assert replace(report.including([own]), gain=0.02).verdict == "met"
+    assert replace(report.including([own]), gain=0.05).verdict == "inconclusive"
 
 
 def test_choosing_among_several_widens_the_bounds():

@@ -4,22 +4,24 @@ import numpy as np
 import pytest
 
 from benchmarks import verdicts
-from benchmarks.known_leaks import FAMILIES, interaction, linear, variance
+from benchmarks.known_leaks import interaction, linear, variance
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_a_leak_just_above_the_threshold_is_not_met(family):
-    assert not any(verdicts.leaky_case(family, 300, number, 1)["met"] for number in (1, 3))
+@pytest.mark.parametrize("family", verdicts.NAMES)
+def test_a_leak_just_above_the_threshold_is_found_and_not_met(family):
+    case = verdicts.measured(family, 1500, 0.82, [1], has_strengths=False)
+    assert case.outcome(0.8) == (False, 0.82)
+    assert case.evidence.test.audit.leakage > 0.68
+    assert case.outcome(0.97)[0]
 
 
-def test_clean_data_is_met():
-    assert all(verdicts.clean_case("linear", 1000, number, 1)["met at 0.6"] for number in range(2))
-
-
-def test_the_sliders_audit_meets_clean_data_and_no_leak_just_above_the_threshold():
-    audit = verdicts.slider_audit_of
-    assert not any(verdicts.leaky_case("interaction", 600, n, 1, audit)["met"] for n in (3, 4))
-    assert verdicts.clean_case("linear", 600, 0, 1, audit)["met at 0.7"]
+def test_the_chosen_strength_truly_meets_the_limit_with_little_to_spare():
+    case = verdicts.measured("interaction", 1500, 0.6, [1], has_strengths=True)
+    assert not case.outcome(0.58)[0]
+    for limit in (0.75, 0.85):
+        is_met, true_leak = case.outcome(limit)
+        assert is_met
+        assert limit - 0.1 < true_leak <= limit
 
 
 @pytest.mark.parametrize("plant", [linear, variance, interaction])

@@ -7,7 +7,7 @@ import pytest
 
 from fairviz.evaluation.attackers.panel import Adversary
 from fairviz.evaluation.curve import STRENGTHS, LeakCurve, Versions
-from fairviz.evaluation.curve_audit import audit_strengths
+from fairviz.evaluation.curve_audit import BothVersions, attack_strengths
 from fairviz.groups import Groups
 
 SCORED, KNOWN = 2000, 2000
@@ -31,7 +31,8 @@ def curve_with(residue):
     rest = np.c_[rng.normal(residue * side), rng.normal(size=len(side))]
     versions = Versions(np.c_[side, rest], np.c_[0 * side, rest], rng.random(len(side)))
     adversaries = [Adversary("Slow", slow_learner, cost=1)]
-    reports = audit_strengths(versions, Groups.of(side), SCORED, 0, adversaries, is_sampled=False)
+    both, groups = BothVersions.of(versions), Groups.of(side)
+    reports = attack_strengths(both, groups, SCORED, 0, adversaries, is_sampled=False).reports
     return LeakCurve.of(reports).in_fixed_order()
 
 

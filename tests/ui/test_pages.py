@@ -162,7 +162,7 @@ def test_a_table_gets_the_least_change_and_its_changed_cells_are_marked(tmp_path
     assert "too few to prove a limit of 60" in said(app)
     run = finished_run(replace(small_spec(tmp_path), method="table-repair", settings={}))
     app = visit("Reconstructions", run=run.id)
-    shown, changes = app.dataframe[0].value, run.result().test.changes
+    shown, changes = app.dataframe[0].value, choose(run).chosen.figures.changes
     marked = {name for name, cells in shown.items() if cells.str.contains("→").any()}
     assert set() < marked <= {name for name, share in changes.columns.items() if share}
     assert "no longer a fact about that person" in said(app)
@@ -275,7 +275,7 @@ def test_images_can_be_explored_guessed_at_and_compared():
     app = after_its_jobs(visit("Reconstructions", run=run.id))
     assert "What the 8s became" in said(app)
     labelled(app.selectbox, "Order").select("The attacker is surest")
-    confidence = run.arrays(f"points/{choose(run).chosen.point.name}-examined")["after"]
+    confidence = run.arrays(f"points/{choose(run).chosen.name}-examined")["after"]
     surest = confidence[run.arrays("test")["groups"] == 0, 0].max()
     assert f"is **{surest:.0%}** sure after" in said(settled(app))
 
@@ -283,5 +283,5 @@ def test_images_can_be_explored_guessed_at_and_compared():
     labelled(settled(app).button, "Show the answer").click()
     assert settled(app).metric[0].value == "12 of 24"
     labelled(app.segmented_control, "View").set_value("Methods side by side")
-    leak = run.point(2).test.audit.leakage
+    leak = run.fit(2).test.audit.leakage
     assert re.search(rf"Autoencoder[^:]*: guessed {leak * 100:.0f}", said(settled(app)))

@@ -41,5 +41,22 @@ def make_loans(n_rows: int = 8_000, seed: int = 0) -> pd.DataFrame:
     )
 
 
+def example_table() -> pd.DataFrame:
+    """A made-up table of 3,000 loan applicants, to try `hide` on.
+
+    Returns
+    -------
+    data frame
+        Occupation, hours, career breaks and income give "sex" away. The outcome is "repayment".
+
+    Examples
+    --------
+    >>> import fairviz
+    >>> fairviz.example_table().shape
+    (3000, 11)
+    """
+    return make_loans(3_000)
+
+
 def load_loans(spec: DataSpec) -> Dataset:
     return table_dataset("Synthetic loans", make_loans(), spec.protected, "repayment", "repaid")

@@ -26,3 +26,11 @@ class Examples:
         """Row numbers to learn from and to stop by. A person in both would reward memorising."""
         shares = (1 - _STOPPING_SHARE, _STOPPING_SHARE)
         return stratified_split(self.labels, shares, seed, self.units)
+
+
+def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Also each row's place among them. Most rows are the same before and after a repair."""
+    rows = np.ascontiguousarray(rows)
+    whole = rows.view(np.dtype((np.void, rows.itemsize * rows.shape[1]))).ravel()
+    _, first, places = np.unique(whole, return_index=True, return_inverse=True)
+    return rows[first], places

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 
 from fairviz.data.prepared import Prepared
 from fairviz.errors import InputError
-from fairviz.evaluation.attackers.examples import Examples
+from fairviz.evaluation.attackers.examples import Examples, Predictor, distinct_rows
 from fairviz.evaluation.task import (
     TaskFigures,
     classical_accuracies,
@@ -48,9 +48,14 @@ def fit_scorer(data: Prepared, shown: TaskRows, rows: np.ndarray, estimator: Any
     if data.amounts is None:
         examples = Examples(shown.numbers, data.outcomes[rows], data.groups.take(rows).units)
         classify = fit_task_model(examples, len(data.outcome_names), 0)
-        return lambda new: classify(new.numbers)
+        return lambda new: _once_each(classify, new.numbers)
     predict = fit_amount_model(shown.numbers, data.amounts[rows] - _line(data), 0)
-    return lambda new: _sides(data, predict(new.numbers))
+    return lambda new: _sides(data, _once_each(predict, new.numbers))
+
+
+def _once_each(predict: Predictor, rows: np.ndarray) -> np.ndarray:
+    distinct, places = distinct_rows(rows)
+    return predict(distinct)[places]
 
 
 def _sides(data: Prepared, above_line: np.ndarray) -> np.ndarray:

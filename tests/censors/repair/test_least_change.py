@@ -3,18 +3,12 @@ import pandas as pd
 import pytest
 
 import fairviz
-from fairviz.censors.repair.least_change import fit_least_change
-from fairviz.censors.repair.schema import Schema
+from benchmarks.known_clues import round_amounts
 
 RNG = np.random.default_rng(0)
 SEX = RNG.integers(2, size=2000)
 PLAIN = pd.DataFrame(RNG.normal(size=(2000, 3)), columns=["a", "b", "c"])
 TABLE = PLAIN.assign(title=np.where(SEX, "Mr", "Ms"), height=RNG.normal(2 * SEX))
-
-
-def least_change(table, y=None):
-    repair = fairviz.TableRepair(0.62, random_state=0)
-    return fit_least_change(repair, repair.read(table, y, SEX, None, None))
 
 
 @pytest.mark.filterwarnings("ignore:Column 'title'")
@@ -32,29 +26,17 @@ def test_of_two_columns_that_tell_only_together_the_useful_one_stays():
         assert dropping.fit(table, table[useful], sensitive_features=SEX).dropped_ == [other]
 
 
-def test_a_table_that_meets_the_limit_is_left_alone():
-    assert least_change(PLAIN).changes_nothing
+def test_a_column_with_a_clue_that_is_finer_than_its_bins_is_dropped():
+    table = PLAIN.assign(**round_amounts(SEX == 1, RNG))
+    dropping = fairviz.DropProxies(0.62, random_state=0).fit(table, sensitive_features=SEX)
+    assert (dropping.dropped_, dropping.validation_report_.verdict) == (["salary"], "met")
 
 
-def test_a_useless_proxy_is_dropped_if_repairing_it_would_cost_more():
-    table = PLAIN[["a"]].assign(**{f"x{n}": RNG.normal(SEX) for n in range(2)})
-    assert isinstance(least_change(table), fairviz.TableRepair)
-    # Dropping the second column hides the group, and leaves the first as it is.
-    table = PLAIN[["a"]].assign(twin=PLAIN["a"] + 0.6 * SEX + 0.1 * RNG.normal(size=2000))
-    chosen = least_change(table, table["a"])
-    assert chosen.transform(table)["a"].equals(table["a"])
-
-
-def test_a_table_survives_its_trip_through_numbers():
-    table = TABLE.assign(
-        code=RNG.integers(300, size=2000).astype(str),
-        day=pd.to_datetime("2024-02-29 12:30:01") + pd.to_timedelta(SEX, "D"),
-        count=pd.array([None, *SEX[1:]], "Int64"),
-    )
-    table.loc[3, ["a", "title", "day"]] = None
-    schema = Schema.fit(table)
-    numbers = schema.encode(table)
-    assert np.isfinite(numbers).all()
-    pd.testing.assert_frame_equal(
-        pd.concat(schema.decode(numbers), axis=1, keys=list(table)), table
-    )
+def test_the_least_change_repairs_two_proxies_but_drops_one_that_only_betrays_a_useful_column():
+    table = PLAIN[["a"]].assign(sex=SEX, **{f"x{n}": RNG.normal(SEX) for n in range(2)})
+    assert list(fairviz.hide(table, "sex", threshold=0.65).data) == ["a", "x0", "x1"]
+    twin = PLAIN["a"] + 0.6 * SEX + 0.1 * RNG.normal(size=2000)
+    table = PLAIN[["a"]].assign(sex=SEX, twin=twin, goal=PLAIN["a"])
+    result = fairviz.hide(table, "sex", target="goal", threshold=0.62)
+    assert result.verdict == "met"
+    assert result.data["a"].equals(table["a"])

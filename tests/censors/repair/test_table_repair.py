@@ -10,8 +10,8 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 
 import fairviz
-from fairviz.censors.repair.schema import Schema
 from fairviz.censors.storage import dump_censor, load_censor
+from tests.outsider import outside_leak
 
 pytestmark = pytest.mark.filterwarnings("ignore::fairviz.ThresholdWarning")
 
@@ -62,8 +62,7 @@ def fit(table=TABLE, groups=SEX, y=None, **parameters):
 
 
 def audit(table, groups=SEX):
-    numbers = Schema.fit(table).encode(table)
-    return fairviz.audit(numbers[NEW], groups[NEW], known=(numbers[TRAIN], groups[TRAIN]))
+    return fairviz.audit(table[NEW], groups[NEW], known=(table[TRAIN], groups[TRAIN]))
 
 
 def changed(before, after):
@@ -83,6 +82,7 @@ def repaired(repair):
 def test_hides_the_group_and_keeps_most_cells(repair, repaired):
     assert audit(TABLE).leakage > 0.75
     assert audit(repaired).leakage < 0.6
+    assert outside_leak(repaired, SEX) < 0.6 < 0.72 < outside_leak(TABLE, SEX)
     assert repair.validation_report_.verdict == "met"
     assert 0.05 < changed(TABLE, repaired).to_numpy().mean() < 0.25
 

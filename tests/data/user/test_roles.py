@@ -13,8 +13,9 @@ from fairviz.data.user.roles import Roles
 from fairviz.data.user.uploads import Upload, list_uploads
 from fairviz.data.writing import csv_text
 from fairviz.evaluation.attackers.panel import LOGISTIC
-from fairviz.evaluation.audit import measure
+from fairviz.evaluation.audit import attack
 from fairviz.evaluation.explore.proxies import rank_proxies
+from fairviz.evaluation.reading import Reading
 from fairviz.groups import Groups
 
 SEX = (Grouping("sex"),)
@@ -71,10 +72,12 @@ def test_repeated_rows_of_one_person_do_not_narrow_the_interval():
     rng, person = np.random.default_rng(0), np.repeat(np.arange(200), 10)
     sex = rng.integers(2, size=200)
     codes, groups = (rng.normal(size=200) + sex)[person, None], Groups.of(sex[person])
-    together = measure(codes, Groups(groups.index, groups.categories, person), 2000, 0, [LOGISTIC])
+    together = attack(
+        Reading(codes), Groups(groups.index, groups.categories, person), 2000, 0, [LOGISTIC]
+    )
     assert together.best.design_effect > 8
     assert together.upper - together.leakage > 0.04
-    assert measure(codes, groups, 2000, 0, [LOGISTIC]).best.design_effect == 1
+    assert attack(Reading(codes), groups, 2000, 0, [LOGISTIC]).best.design_effect == 1
 
 
 @pytest.mark.parametrize(

@@ -20,11 +20,13 @@ from fairviz.runs.choosing.choice import Question, Terms, choose
 from fairviz.runs.choosing.limits import limits_table, loosest_with_ratio, strictest_costing
 from fairviz.runs.choosing.places import Places
 from fairviz.runs.execution.experiment import execute_or_raise
+from fairviz.runs.release.drawing import data_of
 from fairviz.runs.release.exporting import Export
 from fairviz.runs.reporting.choice_report import choice_report
 from fairviz.runs.slider import LIMITS
-from fairviz.runs.spec import RunSpec
+from fairviz.runs.spec import Form, RunSpec
 from fairviz.runs.store import Run
+from tests.outsider import outside_leak
 from tests.samples import HOSTILE, finished_run, small_spec
 
 
@@ -60,15 +62,24 @@ def test_every_position_has_its_own_figures_and_the_loosest_changes_nothing(run)
     assert choose(run, 0.5).report.verdict != MET
 
 
-def test_the_file_at_a_position_is_as_the_slider_said(run, tmp_path):
-    choice = choose(run, 0.75)
-    findings = Export(run, choice.chosen.point).write(tmp_path / "out.csv")
-    written = pd.read_csv(tmp_path / "out.csv")
-    changed = (written != make_loans(2000)[list(written)]).to_numpy().mean()
-    assert changed == pytest.approx(choice.account.after.changes.cells, abs=0.015)
-    assert findings.audit.leakage == pytest.approx(choice.report.leakage, abs=0.04)
-    assert not Export(run, choice.chosen.point).cautions_on_others()
-    assert Export(run, choose(run, 0.8).chosen.point).cautions_on_others()
+def test_the_file_at_a_position_holds_the_very_rows_that_were_measured_and_shown(run, tmp_path):
+    choice, test = choose(run, 0.75), data_of(run).split.test
+    assert Export.of(choice.chosen).write(tmp_path / "out.csv").audit is None
+    written, loans = pd.read_csv(tmp_path / "out.csv"), make_loans(2000)
+    changed = (written != loans[list(written)]).to_numpy()[test].mean()
+    assert changed == pytest.approx(choice.account.after.changes.cells, abs=1e-9)
+    assert (written.iloc[test].to_numpy() == choice.chosen.sample().to_numpy()).all()
+    assert choice.report.leakage - 0.05 < outside_leak(written, loans["sex"]) < 0.75
+    assert choice.policy.after.gap.value == pytest.approx(choice.account.after.task.parity_gap)
+    assert not Export.of(choice.chosen).cautions_on_others()
+    assert Export.of(choose(run, 0.8).chosen).cautions_on_others()
+
+
+def test_a_column_that_is_added_makes_a_new_release_with_its_own_audit(run, tmp_path):
+    choice = choose(run, 0.66)
+    export = Export(choice.chosen, Form(with_target=True, is_shuffled=False))
+    assert export.is_new_release
+    assert export.write(tmp_path / "out.csv").audit.leakage > choice.report.leakage + 0.03
 
 
 def test_the_question_can_be_asked_backwards(run):
@@ -78,7 +89,7 @@ def test_the_question_can_be_asked_backwards(run):
     assert choice.at(limit).policy.after.ratio.value >= 0.7
     looser = [choice.at(each) for each in LIMITS if each > limit]
     assert max(d.policy.after.ratio.value for d in looser if d.report.verdict == MET) < 0.7
-    before, after = choice.at(strictest_costing(choice, 2).limit).account.usefulness
+    before, after = choice.at(strictest_costing(choice, 2).limit).account.main_figure
     assert before - after <= 0.02
     assert strictest_costing(choice, -50).limit is None
 
@@ -114,11 +125,11 @@ def test_other_runs_count_only_when_they_are_named(tmp_path):
 def test_nothing_is_picked_that_doing_nothing_beats(run):
     question = Question.of(run)
     dropped = question.pool[1]
-    useless = replace(dropped, point=replace(dropped.point, test=run.baseline()))
+    useless = replace(dropped, fit=replace(dropped.fit, test=run.baseline()))
     choice = replace(question, pool=[question.pool[0], useless]).choose(Terms(0.7, "drop-proxies"))
     assert "Doing nothing is better" in choice.account.warnings[0]
     assert Places.of(choice).picked is None
-    assert choice.among("all").chosen.point.method == "table-repair"
+    assert choice.among("all").chosen.fit.method == "table-repair"
 
 
 @pytest.mark.parametrize("method", ["certified-cells", "vfae"])
@@ -127,7 +138,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(tmp_path, method):
     run = finished_run(replace(spec, settings={"epochs": 20}), HOSTILE)
     choice = Question.of(run).choose(Terms(0.52, outcome=1, rate=0.4))
     assert re.match("The limit of 52 in 100 is not (met|proven):", choice.account.headline)
-    assert "The strictest limit that this result meets" in choice.account.advice
+    assert "The strictest limit that this run meets" in choice.account.advice
     assert choice.policy.after.lowest.rate <= 0.4 <= choice.policy.after.highest.rate
 
     report = choice_report(choice)

@@ -8,6 +8,7 @@ from fairviz import progress
 from fairviz.errors import FairvizError
 from fairviz.runs.choosing.comparison import figures_table, summarise
 from fairviz.runs.execution.batch import run_all
+from fairviz.runs.execution.fitting import build_censor
 from fairviz.runs.execution.suites import SUITES, suite_runs
 from fairviz.runs.store import list_runs
 from tests.samples import small_spec, wait_until
@@ -30,13 +31,13 @@ def test_a_batch_resumes(tmp_path):
 @pytest.mark.parametrize("document", ["run", "data"])
 def test_a_run_by_other_code_or_on_other_rows_is_made_again(tmp_path, document):
     (old,) = run_all(seeds(tmp_path, 1))
-    stored = old.document(document)
+    stored = old.record(document, dict)
     if document == "run":
         stored["versions"]["fairviz source"] = "older"
     else:
         stored["fingerprint"] = "other rows"
-    old.write_document(document, stored)
-    old.write_document("baseline", old.document("baseline") | {"kept": 0.123})
+    old.write_record(document, stored)
+    old.write_record("baseline", old.record("baseline", dict) | {"kept": 0.123})
     (new,) = run_all(seeds(tmp_path, 1))
     assert new.id != old.id
     assert new.baseline().kept == 1
@@ -46,11 +47,11 @@ def test_a_run_by_other_code_or_on_other_rows_is_made_again(tmp_path, document):
 def test_every_suite_asks_for_valid_runs(name):
     entries = suite_runs(SUITES[name], [], None)
     assert len({spec.key for _, spec in entries}) == len(entries)
-    assert all(spec.build_censor() for _, spec in entries)
+    assert all(build_censor(spec) for _, spec in entries)
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path, monkeypatch):
-    local = [run.result() for run in run_all(seeds(tmp_path, 3))]
+    local = [run.fits() for run in run_all(seeds(tmp_path, 3))]
     monkeypatch.setenv("FAIRVIZ_HOME", str(tmp_path / "workers"))
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
@@ -68,7 +69,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path, monkeyp
         with progress.watch(Killer()):
             remote = run_all(seeds(tmp_path, 3), cluster.scheduler_address)
     assert killed
-    assert [run.result() for run in remote] == local
+    assert [run.fits() for run in remote] == local
     assert remote[0].history()["epochs"]
     assert not (tmp_path / "workers").exists()
 

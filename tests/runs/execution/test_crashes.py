@@ -46,7 +46,7 @@ def crash(spec, moment, after=0.0, preamble=""):
     command = [sys.executable, "-c", script, spec.key, moment, str(after)]
     assert subprocess.run(command, cwd=ROOT, check=False).returncode == -signal.SIGKILL
     broken = list_runs()[0]
-    assert (broken.state.status, broken.points()) == ("interrupted", [])
+    assert (broken.state.status, broken.fits()) == ("interrupted", [])
     return broken
 
 
@@ -54,7 +54,7 @@ def crash(spec, moment, after=0.0, preamble=""):
 def test_earlier_runs_stay_whole_and_the_broken_one_starts_again(tmp_path, moment):
     spec = small_spec(tmp_path)
     earlier = finished_run(spec)
-    assert finished_run(crash(spec, moment).spec).result() == earlier.result()
+    assert finished_run(crash(spec, moment).spec).fits() == earlier.fits()
 
 
 @pytest.mark.model

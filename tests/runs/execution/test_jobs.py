@@ -13,6 +13,7 @@ from fairviz.data.embedding import cache_folder
 from fairviz.data.user.uploads import list_uploads
 from fairviz.errors import FairvizError
 from fairviz.evaluation.contests import DECISIONS
+from fairviz.runs.choosing.choice import choose
 from fairviz.runs.execution import experiment
 from fairviz.runs.execution.jobs import QUEUE, cancel_run, delete_upload, start_run
 from fairviz.runs.release.model_file import load
@@ -55,11 +56,11 @@ def test_a_damaged_or_newer_run_says_so_and_the_others_open(tmp_path):
     whole = finished_run(spec)
     damaged, newer = Run.create(spec, "damaged"), Run.create(spec, "newer")
     (damaged.folder / "state.json").write_text("{")
-    newer.write_document("run", newer.document("run") | {"format": 99})
+    newer.write_record("run", newer.record("run", dict) | {"format": 99})
     assert "state.json" in damaged.state.error
     assert "newer fairviz" in newer.state.error
     assert len(list_runs()) == 3
-    assert whole.result().test.kept > 0
+    assert choose(whole).chosen.figures.kept > 0
 
     (whole.folder / "points/1.safetensors").write_bytes(b"cut")
     with pytest.raises(DamagedRunError, match=r"points/1\.safetensors"):
@@ -92,7 +93,7 @@ def test_a_disk_that_refuses_every_write_is_named(tmp_path, monkeypatch, code):
     with pytest.raises(OSError, match=r"No space|Read-only"):
         start_run(spec)
     assert len(list(run.folder.parent.iterdir())) == 2
-    assert earlier.result().test.kept > 0
+    assert choose(earlier).chosen.figures.kept > 0
 
 
 def test_a_finished_run_leaves_nothing_in_memory(tmp_path, monkeypatch):
@@ -125,9 +126,12 @@ def test_a_run_in_format_1_opens_whole():
     assert run.spec.data.roles.protected[0].name == "sex"
     assert run.history()["epochs"]
     assert len(run.sample()) == len(run.arrays("points/1")["codes"]) == run.data().rows("test")
-    assert run.result().test.audit.leakage == run.document("points/1")["test"]["audit"]["leakage"]
+    assert (
+        choose(run).chosen.figures.audit.leakage
+        == run.record("points/1", dict)["test"]["audit"]["leakage"]
+    )
     assert run.baseline().audit.leakage > 0.7
-    assert DECISIONS in run.result().test.audit.by_adversary()
+    assert DECISIONS in choose(run).chosen.figures.audit.by_adversary()
 
 
 def test_a_model_in_format_1_gives_the_codes_that_it_gave():

@@ -1,0 +1,118 @@
+"""`fairviz.hide`, and the one release and verdict behind it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LinearRegression
+
+import fairviz
+from benchmarks import known_clues
+from fairviz.data.builtin.loans import make_loans
+from tests.outsider import outside_leak
+
+LOANS = make_loans(1500).assign(customer=lambda table: "C" + table.index.astype(str))
+OPTIONS = {"target": "repayment", "favourable": "repaid", "keep": "customer", "key": "secret"}
+
+
+@pytest.fixture(scope="module")
+def result():
+    return fairviz.hide(LOANS.set_axis(LOANS.index * 3), "sex", threshold=0.7, **OPTIONS)
+
+
+def test_the_table_comes_back_with_its_index_and_types_and_truly_meets_the_limit(result):
+    before = LOANS.drop(columns=["sex", "repayment"])
+    assert (result.verdict, result.audit.threshold) == ("met", 0.7)
+    assert result.data.index.equals(LOANS.index * 3)
+    assert result.data.dtypes.equals(before.dtypes[result.data.columns])
+    assert list(result.data["customer"]) == list(LOANS["customer"])
+    assert outside_leak(result.data, LOANS["sex"]) < 0.7 < 0.78 < outside_leak(before, LOANS["sex"])
+
+
+def test_every_looser_limit_is_met_with_no_more_change(result):
+    table = result.trade_off()
+    is_met = (table["verdict"] == "met").to_numpy()
+    assert not is_met[0] and is_met[-1] and (np.diff(is_met.astype(int)) >= 0).all()
+    repaired = table[is_met & (table["method"] == "Table repair")]
+    assert repaired["cells_kept"].is_monotonic_increasing
+    assert repaired["cells_kept"].nunique() > 10
+    assert {"leakage", "task_accuracy", "impact_ratio"} <= set(table)
+
+    strictest = table["threshold"][is_met.argmax()]
+    assert f"this run meets is {strictest * 100:.4g}." in result.at(0.5).summary()
+    pd.testing.assert_frame_equal(
+        result.at(1.0).data, LOANS[list(result.at(1.0).data)].set_axis(result.data.index)
+    )
+
+
+def test_the_same_rows_get_the_same_answer_from_the_result_and_its_model(result, tmp_path):
+    rows = LOANS.set_axis(result.data.index).drop(columns=["sex", "repayment"])
+    pd.testing.assert_frame_equal(result.apply(rows), result.data)
+    result.save(tmp_path / "model")
+    model = fairviz.load(tmp_path / "model")
+    pd.testing.assert_frame_equal(model.transform(rows, key="secret"), result.data)
+    result.report(tmp_path / "report.html")
+    assert "The limit of 70 in 100 is met" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("clue", "column"),
+    [
+        (known_clues.round_amounts, "salary"),
+        (known_clues.weekends, "visit"),
+        (known_clues.postcodes, "area"),
+        (known_clues.broken_products, "pay"),
+        (known_clues.separators, "loan"),
+    ],
+)
+def test_a_clue_is_removed_and_the_other_columns_stay(clue, column, home):
+    rng = np.random.default_rng(0)
+    is_male = rng.random(1000) < 0.5
+    table = pd.DataFrame({"age": rng.integers(18, 70, 1000)} | clue(is_male, rng))
+    hidden = fairviz.hide(table.assign(male=is_male), "male", threshold=0.72, key="k")
+    assert hidden.verdict == "met"
+    assert outside_leak(hidden.data, is_male) < 0.72 < 0.9 < outside_leak(table, is_male)
+    others = list(table.columns.drop(column))
+    pd.testing.assert_frame_equal(hidden.data[others], table[others])
+    assert not home.exists()
+
+
+def test_a_kept_column_and_the_order_of_the_rows_count():
+    table = LOANS[["sex", "age", "occupation"]].head(600)
+    with pytest.warns(fairviz.ThresholdWarning, match="occupation"):
+        assert fairviz.hide(table, "sex", keep="occupation").verdict == "not met"
+    in_order = table[["sex", "age"]].sort_values("sex", ignore_index=True)
+    with pytest.raises(fairviz.InputError, match=r"order of the rows gives sex away.*shuffle=True"):
+        fairviz.hide(in_order, "sex", threshold=0.7)
+    with pytest.warns(fairviz.ThresholdWarning, match="the order of the rows"):
+        assert fairviz.hide(in_order, "sex", threshold=0.7, shuffle=False).verdict == "not met"
+    shuffled = fairviz.hide(in_order, "sex", threshold=0.7, shuffle=True)
+    assert shuffled.verdict == "met"
+    assert sorted(shuffled.data["age"]) == sorted(in_order["age"])
+    assert not shuffled.data["age"].equals(in_order["age"])
+
+
+def test_the_users_own_model_gives_the_cost():
+    table = LOANS[["sex", "credit score", "region", "repayment"]].head(600)
+    ours, theirs = (
+        fairviz.hide(table, "sex", target="repayment", threshold=0.7, task_model=model).trade_off()
+        for model in (None, DummyClassifier())
+    )
+    assert set(theirs["task_auc"]) == {0.5}
+    assert ours["task_auc"].min() > 0.7
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"protected": "Gender"}, "no column “Gender”"),
+        ({"threshold": 60}, "from 0.5"),
+        ({"target": "repayment", "favourable": "yes"}, "expected .*“repaid”"),
+        ({"target": "repayment", "task_model": LinearRegression()}, "must be a classifier"),
+        ({"keep": ["sex"]}, "is protected"),
+        ({"frame": LOANS.to_numpy()}, "expected a pandas DataFrame"),
+    ],
+)
+def test_bad_input_names_the_cause(arguments, cause):
+    with pytest.raises(fairviz.InputError, match=cause):
+        fairviz.hide(**{"frame": LOANS, "protected": "sex"} | arguments)
