@@ -122,3 +122,4 @@ class Fit:
     test: Figures  # at full strength, if it has a slider
     parameters: dict[str, Any] = field(default_factory=dict)  # of the censor
     has_slider: bool = False
+    rules: list[str] = field(default_factory=list)  # that the rows obey, and a repair keeps

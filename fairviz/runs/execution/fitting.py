@@ -100,6 +100,8 @@ def _measured(spec: RunSpec, subject: Subject, model: Model, label: str) -> Fitt
     fit = Fit(
         0, censor.method.key, label, *figures, stored_parameters(censor), bool(evidence.slider)
     )
+    if isinstance(censor, TableRepair):
+        fit = replace(fit, rules=censor.rules_)
     return Fitted(fit, model, evidence, True, release)
 
 
