@@ -20,7 +20,6 @@ from fairviz.censors.settings import GROUP_AWARE_CAUTION
 from fairviz.cli import options as o
 from fairviz.cli.paths import check_paths
 from fairviz.cli.terminal import exit_by_verdict, print_audit, tell, working
-from fairviz.errors import InputError
 from fairviz.evaluation.verdicts import check_threshold
 from fairviz.files import replacing
 
@@ -80,13 +79,14 @@ def censor(
         from fairviz.runs.execution.experiment import execute_or_raise
         from fairviz.runs.execution.jobs import default_name
         from fairviz.runs.execution.outlook import settled_form
+        from fairviz.runs.release.exporting import Export
         from fairviz.runs.release.keys import keep_key
+        from fairviz.runs.release.renaming import names_path, renaming_note
         from fairviz.runs.result import Result
         from fairviz.runs.spec import Form, RunSpec
         from fairviz.runs.store import Run
 
         check_paths([Path(source), key, groups], output, model, report)
-        _check_keying(id_column, key)
         check_threshold(threshold)
         needs_target = bool(method) and method_for(method or "").needs_target
         columns = (protected, target, text, drop, keep, kind, cut, merge, split_by, id_column)
@@ -109,7 +109,7 @@ def censor(
         data = prepare(data_spec, dataset)
         settled_form(spec, data)  # it may need the user's word, before anything is stored
         doubts = _doubts(spec, data)
-        tell([*data.dataset.notes, *doubts])
+        tell([*data.dataset.notes, *_notes_on_id(data), *doubts])
         if key and not key.exists():
             tell([f"Making the key {key}. Keep it secret, and give it to `fairviz apply`."])
         run = Run.create(spec, default_name(spec), keep_key(key) if key else None)
@@ -121,6 +121,8 @@ def censor(
                 if path:
                     write(drafts.enter_context(replacing(path)))
             cautions = result.write(output) if output else []
+        if output and Export.of(choice.chosen).renames:
+            cautions.append(renaming_note(str(names_path(output))))
     account = choice.account
     tell(cautions)
     if as_json:
@@ -148,6 +150,9 @@ def apply(
     decimal: o.Decimal = None,
     dates: o.Dates = None,
     not_missing: o.NotMissing = None,
+    keep_names: Annotated[
+        bool, Option("--keep-names", help="Never rename images, whatever their names give away.")
+    ] = False,
 ) -> None:
     """Censor new rows or images with a saved model. Rows that hold their groups are audited."""
     with working():
@@ -159,13 +164,14 @@ def apply(
         from fairviz.runs.release.model_file import load
 
         check_paths([model, file, key], output)
-        _check_keying(id_column, key)
         reader, given = Reader(file, sheet), notation(decimal, dates, not_missing)
-        keying: dict[str, Any] = {"id_column": id_column, "key": read_key(key) if key else None}
+        secret = read_key(key) if key else None
         if is_album(file):
-            applied = apply_to_images(load(model), file, output)
+            applied = apply_to_images(load(model), file, output, key=secret, keep_names=keep_names)
         else:
-            applied = apply_model(load(model), reader, output, given, as_codes=codes, **keying)
+            applied = apply_model(
+                load(model), reader, output, given, as_codes=codes, id_column=id_column, key=secret
+            )
     tell([*applied.notes, *applied.verdict_lines, f"Wrote {output}."])
     exit_by_verdict(applied.verdict)
 
@@ -183,9 +189,11 @@ def _doubts(spec: "RunSpec", data: "Prepared") -> list[str]:
     return [doubt for doubt in doubts if doubt]
 
 
-def _check_keying(id_column: str | None, key: Path | None) -> None:
-    if bool(id_column) != bool(key):
-        raise InputError("--id and --key go together: the noise follows from both.")
+def _notes_on_id(data: "Prepared") -> list[str]:
+    ids = data.dataset.ids
+    if ids is None or ids.name in data.dataset.carried:
+        return []
+    return [f"The id “{ids.name}” is not in the output. To have it there, name it with --keep too."]
 
 
 def _literal(text: str) -> Any:

@@ -47,13 +47,17 @@ Id = Annotated[
     Option(
         "--id",
         metavar="COL",
-        help="Names each row's person. With --key, the same person always gets the same answer.",
+        help="Names each row's person, who then always gets the same answer.",
         rich_help_panel=_COLUMNS,
     ),
 ]
 Key = Annotated[
     Path | None,
-    Option(metavar="FILE", help="Holds the secret for --id. `censor` makes it if it is absent."),
+    Option(
+        metavar="FILE",
+        help="Holds the secret behind the random draws. `censor` makes it if it is absent. By "
+        "default, a key that is kept on this computer.",
+    ),
 ]
 Sheet = Annotated[str | None, Option(help="Of an Excel file.", rich_help_panel=_FILE)]
 Decimal = Annotated[
@@ -95,7 +99,8 @@ Shuffle = Annotated[
     bool | None,
     Option(
         "--shuffle/--keep-order",
-        help="Write the rows in a random order. You are asked if their own gives the group away.",
+        help="Write the rows in a random order. You are asked if their own gives the group away. "
+        "Shuffled images also get new names.",
         show_default=False,
     ),
 ]

@@ -9,10 +9,13 @@ def check_paths(inputs: list[Path | None], table: Path | None, *others: Path | N
     """`table` and `others` are to be written."""
     from fairviz.data.user.images import is_album  # loads pandas
     from fairviz.data.writing import ALBUMS, FORMATS, check_destination
+    from fairviz.runs.release.renaming import names_path
 
     has_images = any(path.exists() and is_album(path) for path in inputs if path)
     formats = (*ALBUMS, *FORMATS) if has_images else FORMATS
     taken = [path.resolve() for path in inputs if path]
+    if table and table.name and has_images:
+        others = (*others, names_path(table))
     for path, suffixes in ((table, formats), *((other, ()) for other in others)):
         if path:
             check_destination(path, suffixes)

@@ -55,20 +55,66 @@ def save_images(names, images):
         Image.fromarray(np.uint8(255 * pixels.reshape(8, 8))).save(name)
 
 
-def test_a_folder_of_images_comes_back_under_the_same_names():
+IMAGES = "censor bars --threshold 0.8 --method leace --model m --json"
+
+
+def zipped(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def save_listed_images(name_of):
+    """The images say nothing, so only their names can."""
+    groups = np.random.default_rng(1).choice(["f", "m"], 400)
+    names = [name_of(number, group) for number, group in enumerate(groups)]
+    save_images([f"bars/{name}" for name in names], bars(400)[0])
+    pd.DataFrame({"image": names, "sex": groups}).to_csv("groups.csv", index=False)
+    return names
+
+
+def test_images_in_their_groups_folders_come_back_under_names_that_say_nothing():
     images, is_upright = bars(400)
     names = [f"{'upright' if up else 'flat'}/{n}.png" for n, up in enumerate(is_upright)]
     save_images([f"bars/{name}" for name in names], images)
-    line = "censor bars --threshold 0.8 --set epochs=3 --method latent-flow --model m --json"
-    found = json.loads(run(f"{line} --output out.zip", (0, 3)).stdout)
-    assert "name and folder" in found["cautions"][0]
-    with zipfile.ZipFile("out.zip") as archive:
-        assert archive.namelist() == sorted(names)
-        assert Image.open(io.BytesIO(archive.read(names[0]))).size == (8, 8)
-    run("apply m out.zip --output again")
-    assert sorted(p.relative_to("again").as_posix() for p in Path().glob("again/*/*")) == sorted(
-        names
-    )
+    found = json.loads(run(f"{IMAGES} --output out.zip", (0, 3)).stdout)
+    assert "out.zip.names.csv" in found["cautions"][0]
+    files, listed = zipped("out.zip"), pd.read_csv("out.zip.names.csv")
+    assert list(files) == list(listed["new name"])
+    assert listed["new name"].str.fullmatch(r"[0-9a-f]{16}\.png").all()
+    assert sorted(listed["old name"]) == sorted(names)
+    for order in (listed, listed.sort_values("new name")):
+        is_flat = order["old name"].str.startswith("flat").to_numpy()
+        assert abs(is_flat[:200].mean() - is_flat[200:].mean()) < 0.2
+
+    run("apply m bars --output again")
+    run("apply m bars --keep-names --output named")
+    assert sorted(path.name for path in Path("again").iterdir()) == sorted(files)
+    assert set(map(tuple, pd.read_csv("again.names.csv").values)) == set(map(tuple, listed.values))
+    for old, new in listed.head(20).values:
+        pixels = np.asarray(Image.open(io.BytesIO(files[new])), int)
+        for path in (f"again/{new}", f"named/{old}"):
+            assert np.abs(np.asarray(Image.open(path)) - pixels).max() <= 1
+
+
+def test_a_word_in_the_names_is_hidden_in_tables_and_in_apply_or_else_it_breaks_the_limit():
+    names = save_listed_images(lambda n, sex: f"{n}{'_x' * (n % 3)}_{sex}{'_y' * (n % 4)}_01.png")
+    line = f"{IMAGES} --groups groups.csv"
+    assert json.loads(run(f"{line} --keep-order --output kept.zip", (3,)).stdout)["leakage"] > 0.95
+    assert sorted(zipped("kept.zip")) == sorted(names)
+
+    assert json.loads(run(f"{line} --keep file --output out.csv").stdout)["leakage"] < 0.65
+    new = pd.read_csv("out.csv.names.csv")["new name"]
+    assert list(pd.read_csv("out.csv")["file"]) == list(new)
+    run("apply m bars --output again.zip")
+    assert list(zipped("again.zip")) == sorted(new)
+
+
+def test_names_that_say_nothing_stay():
+    names = save_listed_images(lambda number, sex: f"scan_{number}.png")
+    run(f"{IMAGES} --groups groups.csv --output out.zip")
+    run("apply m bars --output again.zip")
+    assert list(zipped("out.zip")) == list(zipped("again.zip")) == sorted(names)
+    assert not list(Path().glob("*.names.csv"))
 
 
 def test_a_table_of_names_gives_the_groups_and_large_images_are_scaled_down():

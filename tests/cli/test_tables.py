@@ -126,7 +126,6 @@ def test_free_text_is_embedded_and_the_whole_release_is_audited(loans):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        (f"{CENSOR} --id id", "--id and --key go together"),
         (f"{CENSOR} --id id --key out.csv --output out.csv", "overwrite"),
         ("apply in.csv in.csv --id id --key absent --output out.csv", "no key file"),
         ("censor digits --method table-repair", "for tables"),

@@ -58,7 +58,7 @@ class KeyedNoise:
         # 7, 7.0 and " 7" are one person, however each file stored them.
         texts = values.astype("str").str.strip().str.replace(r"^(\d+)\.0$", r"\1", regex=True)
         if missing := int((values.isna() | (texts == "")).sum()):
-            raise InputError(f"{missing:,} row(s) have no id. Give each row one, or use no key.")
+            raise InputError(f"{missing:,} row(s) have no id. Each row needs its person's id.")
         secret = hashlib.sha256(key.encode() if isinstance(key, str) else key).digest()
         return cls(secret, texts.to_numpy(object))
 

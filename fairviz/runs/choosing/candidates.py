@@ -12,6 +12,7 @@ import pandas as pd
 from fairviz.censors.registry import METHODS
 from fairviz.evaluation.curve import STRENGTHS
 from fairviz.runs.record import Record
+from fairviz.runs.release.keys import key_check
 from fairviz.runs.results import LEFT_ALONE, RESULT, Aim, Figures, Fit
 from fairviz.runs.slider import Slider, arrays_at
 from fairviz.runs.spec import DEFAULT_THRESHOLD
@@ -89,7 +90,14 @@ class Candidate:
         return -math.inf if costs is None else costs.usefulness(aim)
 
     def model(self) -> "Model":
-        model = self.run.model(self.fit.number).with_layout(threshold=self.limit)
+        data = self.run.data()
+        was_checked = self.run.holds_release and self.run.spec.form.is_shuffled is None
+        model = self.run.model(self.fit.number).with_layout(
+            threshold=self.limit,
+            key_check=key_check(self.run.key()),
+            id_column=data.id_column,
+            keeps_names=was_checked and not data.is_shuffled,
+        )
         if self.step is None:
             return model
         return model.at_strength(self.strength, self.parameters["threshold"])

@@ -8,6 +8,7 @@ import numpy as np
 from fairviz.data.catalog import SOURCES
 from fairviz.data.dataset import IN_MEMORY, Dataset
 from fairviz.data.prepared import Prepared, Split
+from fairviz.data.user.beside import FILE
 from fairviz.errors import InputError
 from fairviz.evaluation.attackers.lookup import best_lookup
 from fairviz.evaluation.bounds import lowest_provable
@@ -78,10 +79,13 @@ def find_proxies(data: Prepared) -> "list[Proxy]":
 
 def carried_leak(data: Prepared) -> AuditReport | None:
     """What the carried columns give away by themselves."""
-    if data.dataset.carried.empty:
+    carried = data.dataset.carried
+    if data.dataset.file_names is not None:  # names that tell are replaced
+        carried = carried.drop(columns=FILE, errors="ignore")
+    if carried.empty:
         return None
     rows = few_of_each_group(data, data.split.seen)
-    return _quick_audit(carried_reading(data.dataset.carried, data, rows), data.groups.take(rows))
+    return _quick_audit(carried_reading(carried, data, rows), data.groups.take(rows))
 
 
 def order_leak(dataset: Dataset, groups: Groups) -> float:
@@ -95,9 +99,11 @@ def settled_form(spec: RunSpec, data: Prepared) -> Form:
     """With the order of the rows decided. If their own order breaks the limit, users must say."""
     if spec.form.is_shuffled is not None:
         return spec.form
-    is_ours = spec.data.source in SOURCES or data.dataset.kind == "images"
-    limit = spec.limit or (DEFAULT_THRESHOLD if is_ours or spec.sweep else None)
     leak = order_leak(data.dataset, data.groups)
+    if data.dataset.file_names is not None:  # new names cost nothing, whatever the limit
+        return replace(spec.form, is_shuffled=leak > 0.5)
+    is_ours = spec.data.source in SOURCES
+    limit = spec.limit or (DEFAULT_THRESHOLD if is_ours or spec.sweep else None)
     doubt = telling_order(limit, leak, data.groups, data.split, data.dataset.attribute)
     if doubt and not is_ours:
         options = "shuffle=True, which also gives them a new index, or shuffle=False"

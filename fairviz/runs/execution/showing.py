@@ -6,6 +6,7 @@ import pandas as pd
 from fairviz.data.features import Text
 from fairviz.data.prepared import Prepared
 from fairviz.evaluation.clues import Clue, column_clues, order_clues
+from fairviz.evaluation.names import name_clues
 from fairviz.evaluation.reading import Reading, as_numbers, read
 from fairviz.runs.release.release import Release
 
@@ -35,7 +36,10 @@ def carried_reading(carried: pd.DataFrame, data: Prepared, rows: np.ndarray) -> 
 def placing_clues(labels: pd.Series | None, rows: np.ndarray, n_rows: int) -> list[Clue]:
     """Those in the order of the rows, and in any file names or index that go with it."""
     clues = order_clues(rows, n_rows)
-    return clues if labels is None else clues + column_clues(labels.iloc[rows], labels.iloc[rows])
+    if labels is None:
+        return clues
+    own = labels.iloc[rows]
+    return clues + column_clues(own, own) + name_clues(own)
 
 
 def numbers_of(release: Release, data: Prepared, output: pd.DataFrame) -> np.ndarray:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
 
 from fairviz import progress
 from fairviz.data.prepared import FEWEST_GROUP_ROWS
+from fairviz.data.user.beside import FILE
 from fairviz.data.user.columns import Notation, match_columns
 from fairviz.data.user.images import as_features, open_album, read_pixels
 from fairviz.data.user.profile import infer_notation, is_free_text
@@ -21,10 +22,16 @@ from fairviz.evaluation.clues import order_clues
 from fairviz.evaluation.reading import read
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import Groups
+from fairviz.runs.release.keys import key_check, own_key
 from fairviz.runs.release.model import Model, Tally
+from fairviz.runs.release.renaming import names_path, new_names, renaming_note, write_names
 
 _MOST_AUDITED_ROWS = 20_000
 _NOT_CARRIED = "row(s) have no “{}” to carry through, so it is left out."
+_OTHER_KEY = (
+    "This is not the key that the model's first file was made with, so the same people get other "
+    "answers. Give that key if anyone will hold both files."
+)
 _NOT_AUDITED = "These rows have not been audited: {}. The verdict holds if they are like the old."
 
 
@@ -56,27 +63,37 @@ def apply_model(
     key: bytes | None = None,
 ) -> Applied:
     tally, sample, key = Tally(), _Sample(model), model.key(key)
+    model = model.with_layout(id_column=id_column) if id_column else model
     is_typed = destination.suffix.lower() in TYPED_FORMATS
 
     def blocks(chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         notation = None
         for chunk in chunks:
             notation = notation or _notation(model, chunk, reader, given)
-            ids = match_columns(chunk, [id_column])[id_column].to_numpy() if id_column else None
-            inputs = model.read(chunk, notation, tally, ids)
+            if id_column:
+                match_columns(chunk, [id_column])  # one that was asked for must be there
+            inputs = model.read(chunk, notation, tally)
             for name in set(model.layout.carried) - set(inputs.carried):
                 tally.notes[_NOT_CARRIED.format(name)] += len(chunk)
             release = model.release(inputs, key, as_codes=as_codes)
             block = release.table(np.arange(len(chunk)), is_typed=is_typed)
-            sample.add(block, chunk, notation, ids)
+            sample.add(block, chunk, notation, None if model.ids_in(chunk) is None else inputs.ids)
             yield block
 
     with closing(reader.chunks()) as chunks:
         changes = write_table(blocks(chunks), destination)
-    return sample.audited([*dict.fromkeys(reader.notes), *tally.cautions(), *changes])
+    notes = [*_key_notes(model, key), *dict.fromkeys(reader.notes), *tally.cautions(), *changes]
+    return sample.audited(notes)
 
 
-def apply_to_images(model: Model, source: Path, destination: Path) -> Applied:
+def apply_to_images(
+    model: Model,
+    source: Path,
+    destination: Path,
+    *,
+    key: bytes | None = None,
+    keep_names: bool = False,
+) -> Applied:
     """The same for a folder or zip of images."""
     shape, notes = model.layout.image_shape, list[str]()
     if not (shape and model.can_restore):
@@ -84,11 +101,27 @@ def apply_to_images(model: Model, source: Path, destination: Path) -> Applied:
     check_destination(destination, ALBUMS)
     with open_album(source) as album:
         pixels = as_features(read_pixels(album, notes, shape))
-    release = model.release(model.read(pixels, Notation(), Tally()), model.key(None))
-    write_images(
-        release.values(release.after).to_numpy().reshape(-1, *shape), album.images, destination
-    )
-    return Applied([*notes, _NOT_AUDITED.format("their groups are unknown")])
+    key, old = key or own_key(model.layout.data_name), np.array(album.images)
+    ids = old if model.layout.id_column == FILE else None
+    release = model.release(model.read(pixels, Notation(), Tally(), ids), key)
+    censored = release.values(release.after).to_numpy().reshape(-1, *shape)
+    # Nothing says what new subfolders stand for, and they are often the groups.
+    has_folders = len({PurePosixPath(name).parent for name in old}) > 1
+    if keep_names or (model.layout.keeps_names and not has_folders):
+        write_images(censored, old, destination)
+    else:
+        new = np.array(new_names(old, key))
+        order = np.argsort(new)
+        write_images(censored[order], new[order], destination)
+        write_names(old[order], new[order], destination)
+        notes.append(renaming_note(names_path(destination).name))
+    unaudited = _NOT_AUDITED.format("their groups are unknown")
+    return Applied([*_key_notes(model, key), *notes, unaudited])
+
+
+def _key_notes(model: Model, key: bytes) -> list[str]:
+    is_other = model.adds_noise and model.layout.key_check not in ("", key_check(key))
+    return [_OTHER_KEY] if is_other else []
 
 
 def _notation(model: Model, chunk: pd.DataFrame, reader: Reader, given: Notation) -> Notation:

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fairviz.data.prepared import Prepared, prepare
+from fairviz.data.user.beside import FILE
 from fairviz.errors import InputError
 from fairviz.runs.record import Record
 from fairviz.runs.release.release import TRAINED_ON, Release
+from fairviz.runs.release.renaming import new_names
 from fairviz.runs.spec import Form
 
 if TYPE_CHECKING:
@@ -63,4 +65,8 @@ def in_form(release: Release, data: Prepared, key: bytes, form: Form) -> Release
         return replace(release, labels=dataset.row_labels)
     # By the secret key, so that nobody can undo it.
     shuffle = np.random.default_rng(list(key)).choice(len(release), len(release), replace=False)
+    if dataset.file_names is not None and FILE in release.carried:
+        release = replace(
+            release, carried=release.carried.assign(**{FILE: new_names(dataset.file_names, key)})
+        )
     return replace(release, shuffle=shuffle)

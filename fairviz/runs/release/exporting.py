@@ -5,10 +5,12 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from fairviz import progress
 from fairviz.data.prepared import Prepared
+from fairviz.data.user.beside import FILE
 from fairviz.data.writing import ALBUMS, TYPED_FORMATS, row_blocks, write_images, write_table
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
@@ -16,6 +18,7 @@ from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.release.drawing import data_of, draw
 from fairviz.runs.release.novelty import filled_gaps
 from fairviz.runs.release.release import Release
+from fairviz.runs.release.renaming import new_names, write_names
 from fairviz.runs.spec import Form
 from fairviz.runs.store import DamagedRunError
 
@@ -50,6 +53,12 @@ class Export:
     def is_new_release(self) -> bool:
         """Whether the run's verdict is not on this very file."""
         return self != Export.of(self.candidate) or not self.candidate.run.holds_release
+
+    @property
+    def renames(self) -> bool:
+        """A user's images lose their names along with their order."""
+        run = self.candidate.run
+        return bool(self.form.is_shuffled and run.data().kind == "images" and run.spec.data.roles)
 
     @property
     def stem(self) -> str:
@@ -96,22 +105,38 @@ class Export:
             with progress.span(0.2, 0.8, "Auditing the new release"):
                 audit = measure(release, data, Effort(run.spec.seed, run.spec.thorough)).test.audit
         with progress.span(0.8, 1, "Writing the file"):
-            changes = _write(release, data, destination)
+            changes = _write(release, data, self._image_names(data), destination)
+            if self.renames:
+                self._list_names(release, data, destination)
         written = Written([*_cautions(release, data), *changes], audit)
         run.write_record(self.stem, written)
         return written
 
+    def _image_names(self, data: Prepared) -> np.ndarray | None:
+        """As they are handed over."""
+        if (names := data.dataset.file_names) is None:
+            return None
+        return np.array(new_names(names, self.candidate.run.key()) if self.renames else names)
 
-def _write(release: Release, data: Prepared, destination: Path) -> list[str]:
+    def _list_names(self, release: Release, data: Prepared, destination: Path) -> None:
+        """In the order of the file's own images or rows."""
+        assert data.dataset.file_names is not None
+        old = data.dataset.file_names.iloc[release.row_order]
+        write_names(old, new_names(old, self.candidate.run.key()), destination)
+
+
+def _write(
+    release: Release, data: Prepared, image_names: np.ndarray | None, destination: Path
+) -> list[str]:
     dataset, suffix = data.dataset, destination.suffix.lower()
-    if dataset.file_names is not None and suffix in ALBUMS:
+    if image_names is not None and suffix in ALBUMS:
         if not release.rebuild:
             raise InputError("Codes are not images. Write them as .csv, .parquet or .npy.")
         rows = release.row_order
         pixels = (
             release.values(release.output(rows, 1)).to_numpy().reshape(-1, *dataset.image_shape)
         )
-        write_images(pixels, dataset.file_names.iloc[rows], destination)
+        write_images(pixels, image_names[rows], destination)
         return []
     blocks = (
         release.table(rows, is_typed=suffix in TYPED_FORMATS)
@@ -125,6 +150,7 @@ def _cautions(release: Release, data: Prepared) -> list[str]:
         f"“{name}” can identify a row. Whoever can look it up elsewhere needs no guessing."
         for name, values in data.dataset.carried.items()
         if values.nunique() > _IDENTIFYING * len(values)
+        and not (name == FILE and release.shuffle is not None and data.dataset.kind == "images")
     ]
     if not release.rebuild:
         return cautions

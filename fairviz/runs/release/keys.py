@@ -13,6 +13,8 @@ from fairviz.data.floats import as_floats, holds_numbers
 from fairviz.errors import InputError
 from fairviz.files import private_folder
 
+_CHECK_LENGTH = 4
+
 
 def new_key() -> bytes:
     return secrets.token_hex(32).encode()
@@ -39,6 +41,18 @@ def own_key(data_name: str) -> bytes:
     """The key that is kept for the user. Each data set has its own, so one can be given out."""
     secret = keep_key(private_folder("keys") / "own.key")
     return hmac.new(secret, data_name.encode(), "sha256").hexdigest().encode()
+
+
+def key_check(key: bytes) -> str:
+    """Enough to notice a wrong key, and too little to find the right one."""
+    return hmac.new(key, b"check", "sha256").hexdigest()[:_CHECK_LENGTH]
+
+
+def without_leading_zeros(ids: np.ndarray) -> np.ndarray:
+    """A spreadsheet turns 007 into 7, who is still the same person."""
+    texts = pd.Series(np.asarray(ids, object).ravel()).astype("str").str.strip()
+    plain: np.ndarray = texts.str.replace(r"^0*(\d+)(?:\.0)?$", r"\1", regex=True).to_numpy(object)
+    return plain
 
 
 def content_ids(table: pd.DataFrame, seen: Counter[int]) -> np.ndarray:

@@ -18,12 +18,13 @@ from fairviz.data.user.columns import Notation, match_columns, parse_column
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.profile import infer_notation
 from fairviz.errors import InputError
-from fairviz.runs.release.keys import content_ids, own_key
+from fairviz.runs.release.keys import content_ids, own_key, without_leading_zeros
 from fairviz.runs.release.novelty import novelties
 from fairviz.runs.release.release import Release
 
 _BLOCK_ROWS = 50_000
 _MOST_CAUTIONS = 12
+_NO_IDS = "row(s) have no “{}”, so their people may get other answers than before."
 
 
 @dataclass
@@ -63,12 +64,16 @@ class Layout:
     uniform: tuple[str, ...] = ()  # columns whose spelling gave the group away
     threshold: float | None = None  # the limit that was asked for, which a censor may not know
     data_name: str = ""  # picks the key that is kept for the user
+    key_check: str = ""  # of the key that its first file was drawn from
+    id_column: str | None = None  # that names each row's person
+    ignores_id_zeros: bool = False  # models of formats 1 and 2 tell 007 from 7
+    keeps_names: bool = False  # of images, since they were found to say nothing
 
     @classmethod
     def of(cls, data: Prepared, order: Sequence[str] = ()) -> "Layout":
         dataset = data.dataset
         facts = tuple(dataset.carried), dataset.notation, dataset.image_shape
-        return cls(tuple(order), *facts, data_name=data.fingerprint)
+        return cls(tuple(order), *facts, data_name=data.fingerprint, ignores_id_zeros=True)
 
 
 _NO_LAYOUT = Layout()
@@ -104,8 +109,9 @@ class Model:
         table : data frame
             Holds `columns`, which are matched by name. Any others are ignored.
         ids : array-like of shape (n_rows,), optional
-            Each row's person, who then always gets the same random draws. Without them, the draws
-            follow from each row's contents.
+            Each row's person, who then always gets the same random draws. By default they are in
+            the id column that the model was made with. Without one, the draws follow from each
+            row's contents.
         key : str or bytes, optional
             The secret behind the draws, which the model file never holds. By default it is the
             one that fairviz keeps for you on this computer.
@@ -198,8 +204,10 @@ class Model:
         table = table.reset_index(drop=True)
         found, carried = self.match(table), self._carried_cells(table)
         values, features = self._parse(found, carried, notation, tally.notes)
-        if ids is None:
-            ids = self._content_ids(values, tally.rows)
+        ids = self.ids_in(table) if ids is None else ids
+        if ids is None and self._layout.id_column and self.adds_noise:
+            tally.notes[_NO_IDS.format(self._layout.id_column)] += len(table)
+        ids = self._content_ids(values, tally.rows) if ids is None else self._people(ids)
         return Inputs(
             values, features, self._labels(found, notation), ids, carried, found.__getitem__
         )
@@ -223,6 +231,16 @@ class Model:
             reached[name] = column.within_reach(values) if isinstance(column, Number) else values
         return pd.DataFrame(parsed), self._encoding.encode(pd.DataFrame(reached), vectors)
 
+    def ids_in(self, table: pd.DataFrame) -> np.ndarray | None:
+        """From the id column that it was made with, if the table has that."""
+        if name := self._layout.id_column:
+            with suppress(InputError):
+                return np.asarray(match_columns(table, [name])[name])
+        return None
+
+    def _people(self, ids: np.ndarray) -> np.ndarray:
+        return without_leading_zeros(ids) if self._layout.ignores_id_zeros else ids
+
     def _content_ids(self, values: pd.DataFrame, seen: Counter[int]) -> np.ndarray:
         return content_ids(values.filter(self.columns), seen)
 
@@ -239,7 +257,7 @@ class Model:
         table = dataset.features.iloc[rows].reset_index(drop=True)
         carried = dataset.carried.reindex(dataset.features.index).iloc[rows].reset_index(drop=True)
         if dataset.ids is not None:
-            ids = dataset.ids.to_numpy()[rows]
+            ids = self._people(dataset.ids.to_numpy()[rows])
         elif self._layout.data_name:
             ids = self._content_ids(dataset.features, Counter())[rows]
         else:  # as runs of formats 1 and 2 were downloaded

@@ -1,22 +1,28 @@
 """Censoring new rows on the Download page."""
 
 import tempfile
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
 from fairviz.data.user.columns import Notation
+from fairviz.data.user.grid import name_key
 from fairviz.data.user.images import is_album
 from fairviz.data.user.reading import Reader
 from fairviz.runs.release.exporting import Export
+from fairviz.runs.release.keys import read_key
 from fairviz.ui.shared.layout import showing_errors
 from fairviz.ui.shared.text import for_page, literal
 from fairviz.ui.shared.verdict import verdict_box
+from fairviz.ui.views.download import offer_names
 from fairviz.ui.views.upload import choose_notation, choose_sheet, on_disk, table_uploader
 
 if TYPE_CHECKING:
-    from fairviz.runs.release.applying import Applied
+    from fairviz.runs.release.model import Model
+
+_KEY_HELP = "From “Download the key” or --key. Without it, the key kept on this computer is used."
 
 
 def offer_applying(export: Export | None, suffix: str = ".csv") -> None:
@@ -27,6 +33,7 @@ def offer_applying(export: Export | None, suffix: str = ".csv") -> None:
         rows = table_uploader("A file with the same columns, in any order", "new-rows")
     label = "A saved model, instead of this run's" if export else "A saved model"
     saved = right.file_uploader(label)
+    key_file = right.file_uploader("Its key", help=_KEY_HELP) if saved else None
     if not rows or not (saved or export):
         return
     with showing_errors(), on_disk(rows) as source, tempfile.TemporaryDirectory() as folder:
@@ -34,12 +41,22 @@ def offer_applying(export: Export | None, suffix: str = ".csv") -> None:
             Reader(source, choose_sheet(source)),
             choose_notation(Notation(None), "apply"),
         )
+        model, key = _saved(saved, key_file) if saved or not export else _own(export)
+        id_column = _choose_id(model, reader) if saved and not is_album(source) else None
         if not st.button("Censor these rows", type="primary"):
             return
         as_table = ".csv" if suffix == ".zip" else suffix
         output = Path(folder) / f"censored{'.zip' if is_album(source) else as_table}"
         with st.spinner("Censoring…"):
-            applied = _apply(export, saved, reader, notation, output)
+            from fairviz.runs.release.applying import apply_model, apply_to_images  # loads torch
+
+            if is_album(source):
+                applied = apply_to_images(model, source, output, key=key)
+            else:
+                as_codes = bool(export and export.form.as_codes)
+                applied = apply_model(
+                    model, reader, output, notation, as_codes=as_codes, id_column=id_column, key=key
+                )
         for line in applied.verdict_lines:
             verdict_box(applied.verdict, line, "", [])
         for caution in applied.notes:
@@ -47,23 +64,38 @@ def offer_applying(export: Export | None, suffix: str = ".csv") -> None:
         st.download_button(
             "Download the new rows", output.read_bytes(), output.name, on_click="ignore"
         )
+        offer_names(output)
 
 
-def _apply(
-    export: Export | None, saved: Any, reader: Reader, notation: Notation, output: Path
-) -> "Applied":
-    from fairviz.runs.release.applying import apply_model, apply_to_images  # loads torch
-    from fairviz.runs.release.model_file import load
+def _own(export: Export) -> "tuple[Model, bytes]":
+    model, run = export.candidate.model(), export.candidate.run
+    target = run.data().target
+    return model.carrying(target) if export.form.with_target and target else model, run.key()
 
-    options: dict[str, Any] = {"as_codes": bool(export and export.form.as_codes)}
-    if export and not saved:
-        model, run = export.candidate.model(), export.candidate.run
-        target = run.data().target
-        model = model.carrying(target) if export.form.with_target and target else model
-        options |= {"id_column": run.data().id_column, "key": run.key()}
-    else:
-        with on_disk(saved) as path:
-            model = load(path)
-    if is_album(reader.path):
-        return apply_to_images(model, reader.path, output)
-    return apply_model(model, reader, output, notation, **options)
+
+def _saved(model_file: Any, key_file: Any) -> "tuple[Model, bytes | None]":
+    from fairviz.runs.release.model_file import load  # loads torch
+
+    with on_disk(model_file) as path:
+        model = load(path)
+    if not key_file:
+        return model, None
+    with on_disk(key_file) as path:
+        return model, read_key(path)
+
+
+def _choose_id(model: "Model", reader: Reader) -> str | None:
+    """At first the one that the model was made with."""
+    with closing(reader.chunks()) as chunks:
+        names = list(next(chunks))
+    remembered = name_key(model.layout.id_column or "")
+    place = next((n for n, name in enumerate(names) if name_key(name) == remembered), None)
+    chosen: str | None = st.selectbox(
+        "Give the same answer to the same",
+        names,
+        place,
+        placeholder="Row, by its contents",
+        help="The column that names each row's person.",
+        width=320,
+    )
+    return chosen

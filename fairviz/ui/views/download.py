@@ -1,6 +1,7 @@
 """Handing over the censored data and the model."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import streamlit as st
 
@@ -9,6 +10,7 @@ from fairviz.data.user.arrays import ARRAYS
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.release.exporting import Export
+from fairviz.runs.release.renaming import names_path
 from fairviz.runs.spec import Form
 from fairviz.runs.store import stored
 from fairviz.ui.shared.live import offer_job
@@ -40,7 +42,8 @@ def choose_export(choice: Choice) -> tuple[Export, str]:
         suffixes = [*(ARRAYS if data.title.lower().endswith(".npy") else [".npz"]), *suffixes]
     suffix = kind.radio("Format", suffixes, format_func=_FORMATS.__getitem__)
     if suffix == ".zip":
-        return Export(chosen, replace(own, as_codes=False)), suffix
+        renamed = extras.checkbox("Give the images new names", bool(own.is_shuffled))
+        return Export(chosen, replace(own, as_codes=False, is_shuffled=renamed)), suffix
     with_target = bool(data.target) and extras.checkbox(literal(f"Add {data.target}, uncensored"))
     marked = extras.checkbox("Mark the training rows", own.marks_training)
     shuffled = extras.checkbox("Shuffle the rows", bool(own.is_shuffled))
@@ -70,12 +73,23 @@ def offer_data(export: Export, suffix: str) -> None:
         offer_job(str(path), title, lambda: export.write(path), need, "Prepare the file")
         return
     order = "a random" if export.form.is_shuffled else "their original"
-    st.caption(f"The rows are in {order} order, without the protected columns.")
+    if suffix != ".zip":
+        st.caption(f"The rows are in {order} order, without the protected columns.")
     for caution in [*written.cautions, *export.cautions_on_others()]:
         st.warning(literal(for_page(caution)), icon=":material/warning:")
     st.download_button(
         "Download the data", path.read_bytes, f"censored{suffix}", on_click="ignore", type="primary"
     )
+    offer_names(path)
+
+
+def offer_names(output: Path) -> None:
+    """If the images in this file were given new names."""
+    if (path := names_path(output)).exists():
+        st.download_button(
+            "Download the old and new names", path.read_bytes(), "names.csv", on_click="ignore"
+        )
+        st.caption("The new names say nothing. Keep this list to yourself.")
 
 
 def offer_model(chosen: Candidate) -> None:
@@ -91,12 +105,8 @@ def offer_model(chosen: Candidate) -> None:
         return to_bytes(chosen.model())
 
     st.download_button("Download the model", content, "model.fairviz", on_click="ignore")
-    if column := chosen.run.data().id_column:
-        st.markdown(
-            literal(
-                f"With the secret key and “{column}”, the command line gives each person the "
-                "answer that they got here. The key is not in the model. Never share it."
-            )
-        )
-        key = chosen.run.key()
-        st.download_button("Download the key", key, "fairviz.key", on_click="ignore")
+    st.markdown(
+        "With the secret key, the model gives the same answers on another computer. The key is "
+        "not in the model. Never share it."
+    )
+    st.download_button("Download the key", chosen.run.key(), "fairviz.key", on_click="ignore")

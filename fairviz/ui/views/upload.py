@@ -183,7 +183,7 @@ def _choose_roles(table: Table, roles: Roles, key: str) -> Roles:
         left_out = several("Columns to leave out", roles.left_out, "Neither used nor downloaded.")
         carried = several(
             "Columns to carry through",
-            roles.carried,
+            tuple(name for name in roles.carried if name != roles.id),
             "Copied into downloads, uncensored. A table's other columns are repaired around them.",
         )
         split_by = one(
@@ -197,6 +197,11 @@ def _choose_roles(table: Table, roles: Roles, key: str) -> Roles:
             "A column that names each row's person. Random changes then follow from it and from "
             "a secret key kept with the run, so a second release of a row equals the first.",
         )
+        if person and person not in (*left_out, *carried):
+            is_shown = person != roles.id or person in roles.carried
+            label = literal(f"Put {person} in the download")
+            if st.checkbox(label, is_shown, key=f"{key}-shows-{person}"):
+                carried = (*carried, person)
     roles = replace(roles, id=person, target_is_amount=table.is_amount(target, roles))
     changes: dict[str, Any] = {"target": target, "left_out": left_out, "carried": carried}
     return replace(roles, protected=groupings, split_by=split_by, **changes)
