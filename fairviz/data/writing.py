@@ -1,4 +1,4 @@
-"""Tables written as CSV, Parquet or NumPy files, or as images, whole or not at all."""
+"""Tables written as CSV, Excel, Parquet or NumPy files, or as images, whole or not at all."""
 
 import io
 import itertools
@@ -16,12 +16,16 @@ import pyarrow.parquet as pq
 from PIL import Image
 
 from fairviz import progress
+from fairviz.data.sheets import check_sheet_size, write_workbook
+from fairviz.data.user.columns import Notation
 from fairviz.data.user.times import with_times_as_text
+from fairviz.data.user.workbook import SheetStyle
 from fairviz.errors import InputError
 from fairviz.files import remove_stale_drafts, replacing
 
+WORKBOOK = ".xlsx"
 TYPED_FORMATS = (".parquet", ".npy", ".npz")  # which store numbers as such, and not as text
-FORMATS = (".csv", *TYPED_FORMATS)
+FORMATS = (".csv", WORKBOOK, *TYPED_FORMATS)
 ALBUMS = (".zip", "")  # the second is a folder
 _BLOCK_ROWS = 20_000
 _JPEG_QUALITY = 95
@@ -29,7 +33,7 @@ _MARK = "\ufeff"  # without it, Excel garbles every letter that is not ASCII
 # Signs and digits alone, as in a phone number, can do nothing in a spreadsheet.
 _FORMULA, _HARMLESS = (
     r"\s*[=+@-]|[\t\r]",
-    r"\s*[+-](?:[\d\s().,/%+'’€$£¥₹\xa0-]|\de[+-]?\d|EUR|USD|GBP|CHF)*",
+    "\\s*[+-](?:[\\d\\s().,/%+'’€$£¥₹\u00a0\u202f\u2009-]|\\d[eE][+-]?\\d|EUR|USD|GBP|CHF)*",
 )
 
 
@@ -45,16 +49,31 @@ def check_destination(path: Path, suffixes: tuple[str, ...] = ()) -> None:
     remove_stale_drafts(path.parent)
 
 
+def check_room(path: Path | None, n_rows: int) -> None:
+    if path and path.suffix.lower() == WORKBOOK:
+        check_sheet_size(n_rows)
+
+
 def row_blocks(rows: np.ndarray) -> Iterator[np.ndarray]:
     for start in range(0, len(rows), _BLOCK_ROWS):
         progress.report(start / len(rows))
         yield rows[start : start + _BLOCK_ROWS]
 
 
-def write_table(blocks: Iterable[pd.DataFrame], path: Path) -> list[str]:
-    """Returns a note on anything that the format made it change."""
+def write_table(
+    blocks: Iterable[pd.DataFrame],
+    path: Path,
+    style: SheetStyle | None = None,
+    notation: Notation | None = None,
+) -> list[str]:
+    """Returns a note on anything that the format made it change.
+
+    A workbook follows the `style` and `notation` of the file that the rows came from.
+    """
     suffix = path.suffix.lower()
     with replacing(path) as draft:
+        if suffix == WORKBOOK:
+            return write_workbook(blocks, draft, style or SheetStyle(), notation or Notation())
         if suffix == ".parquet":
             _write_parquet(iter(blocks), draft)
         elif suffix in (".npy", ".npz"):
@@ -129,7 +148,7 @@ def _write_csv(blocks: Iterator[pd.DataFrame], path: Path) -> list[str]:
         for number, block in enumerate(blocks):
             file.write(text := _csv_lines(block, header=number == 0))
             is_ascii &= text.isascii()
-            n_defused += sum(_is_formula(v).sum() for _, v in block.select_dtypes("str").items())
+            n_defused += sum(_is_formula(v).sum() for v in _texts(block).values())
     if not is_ascii:
         with replacing(path) as draft, draft.open("wb") as marked, path.open("rb") as plain:
             marked.write(_MARK.encode())
@@ -149,11 +168,16 @@ def csv_text(table: pd.DataFrame) -> str:
 def _csv_lines(table: pd.DataFrame, *, header: bool) -> str:
     """With a leading apostrophe on any text that a spreadsheet would run as a formula."""
     safe = with_times_as_text(table)
-    for name, cells in table.select_dtypes("str").items():
+    for name, cells in _texts(table).items():
         safe[name] = _defused(cells)
     names = list(_defused(pd.Series(table.columns, dtype="str")))
     # With CRLF, a carriage return inside a cell is quoted too.
     return safe.to_csv(index=False, header=header and names, lineterminator="\r\n")
+
+
+def _texts(table: pd.DataFrame) -> dict[str, pd.Series]:
+    """A data frame may hold its texts as objects or categories."""
+    return {name: cells.astype("str") for name, cells in table.items() if cells.dtype.kind == "O"}
 
 
 def _is_formula(cells: pd.Series) -> pd.Series:

@@ -52,6 +52,12 @@ class Reader:
         """As numbers, and not as text in some notation."""
         return self.path.suffix.lower() in _TYPED
 
+    def style(self) -> workbook.SheetStyle | None:
+        """Of a workbook."""
+        check_file(self.path)
+        is_workbook = self.path.suffix.lower() in EXCEL
+        return workbook.sheet_style(self.path, self.sheet) if is_workbook else None
+
     def chunks(self) -> Generator[pd.DataFrame, None, None]:
         """Blocks of rows, read as they are needed."""
         path, n_rows = self.path, 0

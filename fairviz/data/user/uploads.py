@@ -21,9 +21,10 @@ from fairviz.data.user.columns import Notation
 from fairviz.data.user.grid import unique_names
 from fairviz.data.user.images import is_album, open_album
 from fairviz.data.user.profile import Profile
-from fairviz.data.user.reading import check_file
+from fairviz.data.user.reading import Reader, check_file
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Holds, Table
+from fairviz.data.user.workbook import SheetStyle
 from fairviz.errors import InputError
 from fairviz.files import home_folder, private_folder, read_json, replacing, write_bytes, write_json
 from fairviz.records import parse
@@ -58,6 +59,7 @@ class Upload:
         upload = cls(f"file-{digest.hexdigest()[:16]}")
         with suppress(InputError):
             upload.table()
+            upload._keep_style(path, sheet)
             return upload
         table = Table.read(path, sheet, groups)
         private_folder("uploads")
@@ -69,7 +71,18 @@ class Upload:
         facts = table.notation, table.notes, table.beside, table.holds
         summary = _Summary(name, table.n_rows, list(profiles), *facts)
         write_json(upload.folder / "table.json", asdict(summary))
+        upload._keep_style(path, sheet)
         return upload
+
+    def _keep_style(self, path: Path, sheet: str | None) -> None:
+        if not (is_album(path) or self.style()) and (style := Reader(path, sheet).style()):
+            write_json(self.folder / "sheet.json", asdict(style))
+
+    def style(self) -> SheetStyle | None:
+        """Of an upload that was a workbook."""
+        with suppress(OSError, ValueError):
+            return parse(read_json(self.folder / "sheet.json"), SheetStyle)
+        return None
 
     @property
     def folder(self) -> Path:
@@ -158,6 +171,10 @@ def _digest(path: Path) -> "hashlib._Hash":
         for name in (*album.images, *album.lists):
             digest.update(name.encode(errors="replace") + album.read(name))
     return digest
+
+
+def style_of(source: str) -> SheetStyle | None:
+    return Upload(source).style() if is_upload(source) else None
 
 
 def list_uploads() -> dict[str, str]:

@@ -1,16 +1,41 @@
-"""Excel workbooks as rows of text."""
+"""Excel workbooks as rows of text, and how their columns are formatted."""
 
 import datetime
+import itertools
 import zipfile
+from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+import pandas as pd
+
+from fairviz.data.user import grid
+from fairviz.data.user.columns import present
 from fairviz.data.user.limits import check_archive, check_bytes
 from fairviz.errors import InputError
 
-_LAST_ROW = 1_048_576  # of any sheet
+LAST_ROW = 1_048_576  # of any sheet
+_STYLED_ROWS = 2_000
+
+CellType = Literal["text", "number", "date", "time", "truth"]
+
+
+@dataclass(frozen=True)
+class ColumnStyle:
+    cell_type: CellType = "text"
+    number_format: str = "General"
+
+
+@dataclass(frozen=True)
+class SheetStyle:
+    """One style for each column, since one that differs between rows could give the group away."""
+
+    name: str = "Sheet1"
+    columns: dict[str, ColumnStyle] = field(default_factory=dict)
+    mixed: tuple[str, ...] = ()  # columns that had several number formats
 
 
 def _open(path: Path, *, formulas: bool = False) -> Any:
@@ -47,23 +72,61 @@ def sheet_names(path: Path) -> list[str]:
         return _tables(book)
 
 
+def _chosen(path: Path, book: Any, sheet: str | None) -> str:
+    tables = _tables(book)
+    if not tables:
+        raise InputError(f"{path.name} is empty.")
+    if (sheet is None and len(tables) > 1) or (sheet and sheet not in book.sheetnames):
+        raise InputError(
+            f"{path.name} has tables on the sheets {', '.join(f'“{t}”' for t in tables)}. "
+            "Choose one of them (--sheet)."
+        )
+    return sheet or tables[0]
+
+
+def sheet_style(path: Path, sheet: str | None) -> SheetStyle:
+    """The commonest style of each column, in its first rows."""
+    with closing(_open(path)) as book:
+        sheet = _chosen(path, book, sheet)
+        rows = [
+            [(_text(cell), _style(cell)) for cell in row]
+            for row in itertools.islice(book[sheet].iter_rows(), _STYLED_ROWS)
+        ]
+    texts = ([text for text, _ in row] for row in rows)
+    table = next(grid.tables_in(path.name, texts, []), pd.DataFrame())
+    columns, mixed = {}, []
+    for place, (name, cells) in enumerate(table.items()):
+        filled = set(present(cells, numeric=True))  # so that no title or missing marker counts
+        own = (row[place] for row in rows if place < len(row))
+        if styles := Counter(style for text, style in own if text.strip() in filled):
+            columns[name] = styles.most_common(1)[0][0]
+        if sum(style.cell_type != "text" for style in styles) > 1:
+            mixed.append(name)
+    return SheetStyle(sheet, columns, tuple(mixed))
+
+
+def _style(cell: Any) -> ColumnStyle:
+    types: dict[type, CellType] = {
+        int: "number",
+        float: "number",
+        bool: "truth",
+        datetime.datetime: "date",
+        datetime.date: "date",
+        datetime.time: "time",
+        datetime.timedelta: "time",
+    }
+    return ColumnStyle(types.get(type(cell.value), "text"), cell.number_format or "General")
+
+
 def sheet_rows(path: Path, sheet: str | None, notes: list[str]) -> Generator[list[str], None, None]:
     with closing(_open(path)) as book:
-        tables = _tables(book)
-        if not tables:
-            raise InputError(f"{path.name} is empty.")
-        if (sheet is None and len(tables) > 1) or (sheet and sheet not in book.sheetnames):
-            raise InputError(
-                f"{path.name} has tables on the sheets {', '.join(f'“{t}”' for t in tables)}. "
-                "Choose one of them (--sheet)."
-            )
-        sheet, size = sheet or tables[0], 0
+        sheet, size = _chosen(path, book, sheet), 0
         if len(book.sheetnames) > 1:
             notes.append(f"Read the sheet “{sheet}”.")
         with closing(_formula_rows(path, sheet)) as formulas:
             for number, row in enumerate(book[sheet].iter_rows(), start=1):
-                if number > _LAST_ROW:
-                    raise InputError(f"{path.name} goes past Excel's limit of {_LAST_ROW:,} rows.")
+                if number > LAST_ROW:
+                    raise InputError(f"{path.name} goes past Excel's limit of {LAST_ROW:,} rows.")
                 _check_formulas(path.name, number, row, formulas)
                 texts = [_text(cell) for cell in row]
                 size += sum(map(len, texts))  # a repeated text takes no room in the file
