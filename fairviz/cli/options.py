@@ -105,7 +105,7 @@ Shuffle = Annotated[
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
-OUTPUT_HELP = "A .csv, .parquet, .npy or .npz file to write. For images, a .zip or a new folder."
+OUTPUT_HELP = "A .csv, .xlsx, .parquet, .npy or .npz file. For images, a .zip or a new folder."
 Output = Annotated[Path | None, Option(metavar="FILE", help=OUTPUT_HELP)]
 Report = Annotated[Path | None, Option(metavar="FILE", help="Write a report, as one HTML file.")]
 Scheduler = Annotated[

@@ -18,6 +18,7 @@ from fairviz import progress
 from fairviz.data.spellers import number_speller
 from fairviz.data.user import dates, numbers, times
 from fairviz.data.user.columns import Notation, as_text, parse_column, present
+from fairviz.data.user.grid import name_key
 from fairviz.data.user.profile import infer_notation
 from fairviz.data.user.workbook import LAST_ROW, CellType, ColumnStyle, SheetStyle
 from fairviz.errors import InputError
@@ -63,7 +64,7 @@ def write_workbook(
         f"“{column.name}” had several number formats. All its cells now have the commonest, "
         f"{column.style.number_format}, since a format could give the group away."
         for column in columns
-        if column.name in style.mixed
+        if name_key(column.name) in style.mixed
     ]
 
 
@@ -77,11 +78,12 @@ class _Column:
     def of(cls, cells: pd.Series, style: SheetStyle, notation: Notation) -> "_Column":
         """As in the workbook that it came from, and else as its first cells suggest."""
         name, texts = str(cells.name), present(cells, numeric=True).drop_duplicates()
-        if name in style.columns:
-            return cls(name, style.columns[name], Notation(divides_percent=True))
-        notation = Notation() if cells.dtype.kind != "O" else notation
+        if cells.dtype.kind != "O":
+            notation = Notation()  # the file's is only for its own text
         own = infer_notation(texts.to_frame(), None).over(notation)
         own = replace(own, divides_percent=True)
+        if stored := style.columns.get(name_key(name)):
+            return cls(name, stored, replace(own, decimal="."))
         # One format cannot show several currencies.
         if len(texts) and texts.str.extract(_UNIT)[0].nunique() <= 1:
             for cell_type in _TYPED:

@@ -13,6 +13,7 @@ from fairviz.data.user.columns import Notation, parse_column
 from fairviz.data.user.reading import Reader
 from fairviz.data.writing import write_table
 from fairviz.errors import InputError
+from tests.cli.steps import run
 from tests.data.test_spelling import DATES, KIND_OF, NUMBERS, generated
 
 
@@ -146,3 +147,33 @@ def test_what_a_sheet_cannot_hold_is_refused(tmp_path, monkeypatch, cells, cause
     with pytest.raises(InputError, match=cause):
         write_table([pd.DataFrame({"note": cells})], tmp_path / "out.xlsx")
     assert not list(tmp_path.glob("*.xlsx"))
+
+
+def test_censor_and_apply_give_a_workbook_back(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng, n_rows = np.random.default_rng(0), 600
+    is_male = rng.random(n_rows) < 0.5
+    hired = pd.to_datetime(rng.integers(15_000, 20_000, n_rows) - 900 * is_male, unit="D")
+    pay = rng.normal(30_000 + 8_000 * is_male, 4_000).round(2)
+    columns = {
+        "sex": (np.where(is_male, "m", "f").tolist(), "General"),
+        "pay": (pay.tolist(), "$#,##0.00"),
+        "hired": (list(hired), "dd-mmm-yy"),
+        "rate": (rng.random(n_rows).round(3).tolist(), np.where(is_male, "0.0%", "0.00%")),
+        "desk": ([f"{n:02}" for n in rng.integers(1, 12, n_rows)], "@"),
+    }
+    save_book("in.xlsx", columns)
+    options = "--protected sex --threshold 0.75 --method table-repair"
+    said = run(f"censor in.xlsx {options} --output out.xlsx --model m").stderr
+    assert "“rate” had several number formats" in said
+    save_book("new.xlsx", {name.upper(): columns[name] for name in list(columns)[1:]})
+    run("apply m new.xlsx --output new_out.xlsx")
+    for path in ("out.xlsx", "new_out.xlsx"):
+        written = columns_of(path)
+        assert openpyxl.load_workbook(path).sheetnames == ["Staff 2025"]
+        assert 0.05 < (values(written["pay"]) != pay).mean() < 0.9
+        assert set(values(written["desk"])) == set(columns["desk"][0])
+        assert len(formats(written["rate"])) == 1
+        for name, cell_type in (("pay", "n"), ("hired", "d"), ("desk", "s")):
+            assert formats(written[name]) == {columns[name][1]}
+            assert {cell.data_type for cell in written[name]} == {cell_type}

@@ -34,7 +34,7 @@ class SheetStyle:
     """One style for each column, since one that differs between rows could give the group away."""
 
     name: str = "Sheet1"
-    columns: dict[str, ColumnStyle] = field(default_factory=dict)
+    columns: dict[str, ColumnStyle] = field(default_factory=dict)  # by their `name_key`
     mixed: tuple[str, ...] = ()  # columns that had several number formats
 
 
@@ -99,9 +99,9 @@ def sheet_style(path: Path, sheet: str | None) -> SheetStyle:
         filled = set(present(cells, numeric=True))  # so that no title or missing marker counts
         own = (row[place] for row in rows if place < len(row))
         if styles := Counter(style for text, style in own if text.strip() in filled):
-            columns[name] = styles.most_common(1)[0][0]
+            columns[grid.name_key(name)] = styles.most_common(1)[0][0]
         if sum(style.cell_type != "text" for style in styles) > 1:
-            mixed.append(name)
+            mixed.append(grid.name_key(name))
     return SheetStyle(sheet, columns, tuple(mixed))
 
 

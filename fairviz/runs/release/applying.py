@@ -1,5 +1,6 @@
 """Applying a stored model to a new file, a block of rows at a time."""
 
+import itertools
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
@@ -15,7 +16,14 @@ from fairviz.data.user.columns import Notation, match_columns
 from fairviz.data.user.images import as_features, open_album, read_pixels
 from fairviz.data.user.profile import infer_notation, is_free_text
 from fairviz.data.user.reading import Reader
-from fairviz.data.writing import ALBUMS, TYPED_FORMATS, check_destination, write_images, write_table
+from fairviz.data.writing import (
+    ALBUMS,
+    TYPED_FORMATS,
+    WORKBOOK,
+    check_destination,
+    write_images,
+    write_table,
+)
 from fairviz.errors import InputError
 from fairviz.evaluation.audit import attack
 from fairviz.evaluation.clues import order_clues
@@ -66,10 +74,8 @@ def apply_model(
     model = model.with_layout(id_column=id_column) if id_column else model
     is_typed = destination.suffix.lower() in TYPED_FORMATS
 
-    def blocks(chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-        notation = None
+    def blocks(chunks: Iterator[pd.DataFrame], notation: Notation) -> Iterator[pd.DataFrame]:
         for chunk in chunks:
-            notation = notation or _notation(model, chunk, reader, given)
             if id_column:
                 match_columns(chunk, [id_column])  # one that was asked for must be there
             inputs = model.read(chunk, notation, tally)
@@ -81,7 +87,11 @@ def apply_model(
             yield block
 
     with closing(reader.chunks()) as chunks:
-        changes = write_table(blocks(chunks), destination)
+        first = next(chunks)
+        notation = _notation(model, first, reader, given)
+        style = reader.style() if destination.suffix.lower() == WORKBOOK else None
+        censored = blocks(itertools.chain([first], chunks), notation)
+        changes = write_table(censored, destination, style, notation)
     notes = [*_key_notes(model, key), *dict.fromkeys(reader.notes), *tally.cautions(), *changes]
     return sample.audited(notes)
 

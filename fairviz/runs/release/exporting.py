@@ -11,7 +11,16 @@ import pandas as pd
 from fairviz import progress
 from fairviz.data.prepared import Prepared
 from fairviz.data.user.beside import FILE
-from fairviz.data.writing import ALBUMS, TYPED_FORMATS, row_blocks, write_images, write_table
+from fairviz.data.user.uploads import style_of
+from fairviz.data.user.workbook import SheetStyle
+from fairviz.data.writing import (
+    ALBUMS,
+    TYPED_FORMATS,
+    check_room,
+    row_blocks,
+    write_images,
+    write_table,
+)
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
 from fairviz.runs.choosing.candidates import Candidate
@@ -96,6 +105,7 @@ class Export:
     ) -> Written:
         run = self.candidate.run
         data = data or data_of(run)
+        check_room(destination, len(data.features))
         with progress.span(0, 0.2, "Censoring every row"):
             release = self.release(data, fitted)
         audit = (self.written() or Written([])).audit
@@ -105,7 +115,8 @@ class Export:
             with progress.span(0.2, 0.8, "Auditing the new release"):
                 audit = measure(release, data, Effort(run.spec.seed, run.spec.thorough)).test.audit
         with progress.span(0.8, 1, "Writing the file"):
-            changes = _write(release, data, self._image_names(data), destination)
+            style = style_of(run.spec.data.source)
+            changes = _write(release, data, self._image_names(data), style, destination)
             if self.renames:
                 self._list_names(release, data, destination)
         written = Written([*_cautions(release, data), *changes], audit)
@@ -126,7 +137,11 @@ class Export:
 
 
 def _write(
-    release: Release, data: Prepared, image_names: np.ndarray | None, destination: Path
+    release: Release,
+    data: Prepared,
+    image_names: np.ndarray | None,
+    style: SheetStyle | None,
+    destination: Path,
 ) -> list[str]:
     dataset, suffix = data.dataset, destination.suffix.lower()
     if image_names is not None and suffix in ALBUMS:
@@ -142,7 +157,7 @@ def _write(
         release.table(rows, is_typed=suffix in TYPED_FORMATS)
         for rows in row_blocks(release.row_order)
     )
-    return write_table(blocks, destination)
+    return write_table(blocks, destination, style, dataset.notation)
 
 
 def _cautions(release: Release, data: Prepared) -> list[str]:

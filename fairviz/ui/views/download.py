@@ -7,6 +7,7 @@ import streamlit as st
 
 from fairviz.censors.registry import METHODS
 from fairviz.data.user.arrays import ARRAYS
+from fairviz.data.user.uploads import style_of
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.release.exporting import Export
@@ -18,7 +19,7 @@ from fairviz.ui.shared.text import for_page, literal
 from fairviz.ui.shared.verdict import show_verdict
 
 _FORMATS = {".zip": "Images, zipped", ".npy": "NumPy", ".npz": "NumPy, named"}
-_FORMATS |= {".csv": "CSV", ".parquet": "Parquet"}
+_FORMATS |= {".csv": "CSV", ".xlsx": "Excel", ".parquet": "Parquet"}
 _NEW_RELEASE = "This file is a new release, so it has a verdict of its own."
 _FORMS = ("The data, in its own columns and units", "The codes")
 
@@ -35,7 +36,8 @@ def choose_export(choice: Choice) -> tuple[Export, str]:
     has_choice = len(forms) > 1
     what = form.radio("What to download", forms, int(own.as_codes and has_choice))
     as_codes = what == _FORMS[1] if has_choice else own.as_codes
-    suffixes = [".csv", ".parquet"]
+    is_workbook = style_of(run.spec.data.source) is not None
+    suffixes = [".xlsx", ".csv", ".parquet"] if is_workbook else [".csv", ".xlsx", ".parquet"]
     if data.kind == "images" and run.spec.data.roles and not as_codes:
         suffixes.insert(0, ".zip")
     elif data.title.lower().endswith(ARRAYS):
