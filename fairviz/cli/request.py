@@ -11,6 +11,7 @@ from fairviz.data.user.beside import FILE, FOLDER
 from fairviz.data.user.columns import KINDS, Notation, find_name
 from fairviz.data.user.grid import name_key
 from fairviz.data.user.grouping import Grouping
+from fairviz.data.user.identifiers import with_people
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
 from fairviz.data.user.uploads import Upload
@@ -63,7 +64,8 @@ class Request:
         if not Path(source).exists():
             raise InputError(f"{source} is neither a file nor one of {', '.join(SOURCES)}.")
         upload = Upload.add(Path(source), sheet, groups)
-        roles = self._for_groups_beside(upload.table()).roles(upload.table())
+        table = upload.table()
+        roles = with_people(table, self._for_groups_beside(table).roles(table))
         if roles.protected:
             upload.confirm(roles)
         return DataSpec(upload.source, roles=roles)

@@ -58,7 +58,7 @@ class Dataset:
     target: pd.Series | None = None
     favourable: str | None = None  # the outcome that people want
     text_columns: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # reports hold them, so they quote no cell
     groupings: list[Grouping] = field(default_factory=list)  # how `protected` was made
     units: pd.Series | None = None  # rows with equal values stay in one part of the split
     amounts: pd.Series | None = None  # of a numeric target; `target` then says high or low
@@ -68,6 +68,7 @@ class Dataset:
         default_factory=pd.DataFrame
     )  # the same, read if it can be
     carried_texts: list[str] = field(default_factory=list)  # those that are free text
+    carried_identifiers: list[str] = field(default_factory=list)  # those that no model may learn
     image_shape: tuple[int, ...] = ()  # height, width and channels
     file_names: pd.Series | None = None  # of a user's images
     is_embedding: bool = False  # its columns mean nothing one by one

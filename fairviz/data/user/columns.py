@@ -63,7 +63,13 @@ class Notation:
 @dataclass(frozen=True)
 class Parsed:
     values: pd.Series
-    notes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # for the file's owner
+    unquoted: list[str] | None = None  # the same without their examples, if they have any
+
+    @property
+    def report_notes(self) -> list[str]:
+        """A report is sent on, so these quote no cell."""
+        return self.notes if self.unquoted is None else self.unquoted
 
     @property
     def gist(self) -> str:
@@ -128,7 +134,11 @@ def parse_column(values: pd.Series, kind: str, notation: Notation) -> Parsed:
     missing = [f"{n_missing:,} value(s) are missing"] if n_missing else []
     if missing and not numeric and (words := _missing_words(values, kept)):
         missing[0] += f", counting {words}. If that is a real label, say so (--not-missing)"
-    return Parsed(whole, [f"“{values.name}”: {note}." for note in missing + parsed.notes])
+
+    def named(notes: list[str]) -> list[str]:
+        return [f"“{values.name}”: {note}." for note in missing + notes]
+
+    return Parsed(whole, named(parsed.notes), named(parsed.report_notes))
 
 
 def _missing_words(values: pd.Series, kept: tuple[str, ...]) -> str:
@@ -228,7 +238,10 @@ def _labels(cells: pd.Series) -> Parsed:
     if not changed:
         return Parsed(cells)
     note = f"counted {', '.join(changed[:3])}{' and so on' if len(changed) > 3 else ''}"
-    return Parsed(cells.map(renamed).astype("str"), [note])
+    unquoted = (
+        f"counted {len(changed):,} spelling(s) as the same label in its usual case and spacing"
+    )
+    return Parsed(cells.map(renamed).astype("str"), [note], [unquoted])
 
 
 def find_name(name: str, names: Iterable[str], owner: str = "The file") -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 from fairviz.data.dataset import Dataset
 from fairviz.data.floats import holds_numbers
 from fairviz.data.user.columns import as_text
+from fairviz.data.user.identifiers import hidden_identifiers, proposed_unit, with_unit
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
 from fairviz.errors import InputError
@@ -39,7 +40,11 @@ def frame_dataset(
     )
     groupings = tuple(table.default_grouping(table.find(str(name)), roles) for name in protected)
     is_amount = table.is_amount(roles.target, roles)
-    dataset = table.dataset(replace(roles, protected=groupings, target_is_amount=is_amount))
+    roles = replace(roles, protected=groupings, target_is_amount=is_amount)
+    # A column's type does not say that it names nobody.
+    named = dict.fromkeys(hidden_identifiers(table, replace(roles, kinds=())), "identifier")
+    roles = replace(roles, kinds=tuple((dict(roles.kinds) | named).items()))
+    dataset = table.dataset(with_unit(table, roles, proposed_unit(table, roles)))
     return replace(
         dataset,
         cells=cells.__getitem__,

@@ -111,7 +111,7 @@ def _without_footer(rows: Iterator[Numbered], width: int, notes: list[str]) -> I
     last = list(tail)
     start = next((n for n in range(1, len(last)) if _starts_footer(last, n, width)), len(last))
     yield from last[:start]
-    notes += [f"Left out row {n} at the end, “{_label(row)[:40]}”." for n, row in last[start:]]
+    notes += [f"Left out row {n} at the end, as a total or a remark." for n, _ in last[start:]]
 
 
 def _starts_footer(rows: list[Numbered], position: int, width: int) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairviz.data.user import dates, numbers, times
+from fairviz.data.user.codes import are_codes
 from fairviz.data.user.columns import (
     ORDERED_KINDS,
     ColumnKind,
@@ -16,6 +17,7 @@ from fairviz.data.user.columns import (
     present,
 )
 from fairviz.data.user.grid import UNNAMED
+from fairviz.data.user.people import looks_personal
 
 _SAMPLE = 5_000
 _MOSTLY = 0.9  # a few stray values make a column faulty, not another kind
@@ -59,6 +61,8 @@ def _kind(cells: pd.Series, distinct: int) -> ColumnKind:
     name, sample = str(cells.name), present(_sample(cells), numeric=True)
     if sample.empty or _CODE_NAME.search(name):
         return "category"
+    if looks_personal(cells):
+        return "identifier"
     is_unique = distinct >= 0.95 * len(cells) and len(cells) > 1
     is_named_id = bool(_ID_NAME.search(name)) or name.startswith((UNNAMED, "Unnamed: "))
     bare = numbers.bare(sample)
@@ -70,7 +74,7 @@ def _kind(cells: pd.Series, distinct: int) -> ColumnKind:
             return "identifier"
         if sample.str.fullmatch(dates.COMPACT).all() and distinct > _MOST_CODES:
             return "date"
-        if is_whole and cells.str.match(r"0\d\d").any():  # leading zeros make it a code
+        if are_codes(present(cells, numeric=True)):
             return "identifier" if is_unique and distinct > 50 else "category"
         return "number"
     if dates.look_like_dates(sample).mean() >= _MOSTLY:
@@ -128,8 +132,9 @@ def doubts(columns: dict[str, pd.Series], chosen_kinds: dict[str, str]) -> list[
         farthest = values[(values - middle).abs().idxmax()]
         if abs(farthest - middle) > _FAR_OUT * (high - low) > 0:
             notes.append(
-                f"“{name}”: {farthest:g} is so far from the other values that any method but table "
-                "repair will lose them. If it stands for a missing value, empty that cell."
+                f"“{name}”: the {'highest' if farthest > middle else 'lowest'} value is so far "
+                "from the others that any method but table repair will lose them. If it stands "
+                "for a missing value, empty that cell."
             )
     return notes
 

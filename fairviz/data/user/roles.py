@@ -20,6 +20,7 @@ class Roles:
     not_missing: tuple[str, ...] = ()
     target_is_amount: bool = False  # and not a set of classes
     favourable: str | None = None  # the target's value that people want; for an amount, high or low
+    nobody: tuple[str, ...] = ()  # values of `split_by`, such as “unknown”, that join no rows
 
     @property
     def notation(self) -> Notation:

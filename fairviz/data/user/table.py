@@ -129,7 +129,8 @@ class Table:
     def units(self, roles: Roles) -> pd.Series | None:
         """An id that repeats keeps its rows together too."""
         if roles.split_by:
-            return self.parse(roles.split_by, roles, "category").values
+            labels = self.parse(roles.split_by, roles, "category").values
+            return labels.mask(labels.isin(roles.nobody))
         return ids if roles.id and (ids := self._ids(roles.id)).duplicated().any() else None
 
     def values(self, name: str, roles: Roles) -> pd.Series:
@@ -155,9 +156,16 @@ class Table:
     def dataset(self, roles: Roles) -> Dataset:
         protected = self.groups(roles)
         _check_roles(roles)
-        notes = [note for g in roles.protected for note in self.parse(g.name, roles, g.kind).notes]
+        parsed = [self.parse(grouping.name, roles, grouping.kind) for grouping in roles.protected]
+        notes = [note for each in parsed for note in each.report_notes]
         if count := int(protected.isna().any(axis=1).sum()):
             notes.append(f"{count:,} row(s) with no protected value are not trained on or audited.")
+        if roles.split_by:
+            fate = "carried as it is" if roles.split_by in roles.carried else "left out"
+            notes.append(
+                f"Rows with the same “{roles.split_by}” stay together, so that nobody is both "
+                f"trained and tested on. That column is {fate}."
+            )
         rows = self._images(protected) if self.pixels else self._rows(roles, protected)
         dataset = replace(
             rows,
@@ -168,6 +176,11 @@ class Table:
             carried=pd.DataFrame({name: self.cells(name) for name in roles.carried}),
             carried_values=pd.DataFrame({name: self.values(name, roles) for name in roles.carried}),
             carried_texts=[name for name in roles.carried if self.kind(name, roles) == "text"],
+            carried_identifiers=[
+                name
+                for name in roles.carried
+                if name == roles.id or self.kind(name, roles) == "identifier"
+            ],
             column_order=list(self.profiles),
             notation=self.notation_for(roles),
         )
@@ -197,7 +210,7 @@ class Table:
             raise InputError(
                 "No columns are left to censor. Leave fewer out, or check their kinds."
             )
-        notes = [note for each in parsed.values() for note in each.notes]
+        notes = [note for each in parsed.values() for note in each.report_notes]
         if unused := [name for name in kinds if name not in parsed]:
             notes.append(f"Left out as identifiers or empty: {', '.join(unused)}.")
         if self.holds == "cells":

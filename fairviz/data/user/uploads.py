@@ -29,6 +29,8 @@ from fairviz.errors import InputError
 from fairviz.files import home_folder, private_folder, read_json, replacing, write_bytes, write_json
 from fairviz.records import parse
 
+_FORMAT = 3  # raise it when the same file would be read differently
+
 
 def is_upload(source: str) -> bool:
     return bool(re.fullmatch("file-[0-9a-f]{16}", source))
@@ -43,6 +45,7 @@ class _Summary:
     notes: list[str]
     beside: tuple[str, ...] = ()
     holds: Holds = "cells"
+    format: int = 2  # or earlier
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,9 @@ class Upload:
             digest.update(_digest(groups).digest())
         upload = cls(f"file-{digest.hexdigest()[:16]}")
         with suppress(InputError):
+            if upload._summary().format != _FORMAT:  # its runs need it as it was read then
+                digest.update(f"format {_FORMAT}".encode())
+                upload = cls(f"file-{digest.hexdigest()[:16]}")
             upload.table()
             upload._keep_style(path, sheet)
             return upload
@@ -69,7 +75,7 @@ class Upload:
             write_bytes(upload.folder / "pixels.safetensors", save({"pixels": table.pixels()}))
         name, profiles = f"{table.name} ({sheet})" if sheet else table.name, table.profiles.values()
         facts = table.notation, table.notes, table.beside, table.holds
-        summary = _Summary(name, table.n_rows, list(profiles), *facts)
+        summary = _Summary(name, table.n_rows, list(profiles), *facts, _FORMAT)
         write_json(upload.folder / "table.json", asdict(summary))
         upload._keep_style(path, sheet)
         return upload
@@ -88,11 +94,14 @@ class Upload:
     def folder(self) -> Path:
         return home_folder() / "uploads" / self.source
 
-    def table(self) -> Table:
+    def _summary(self) -> _Summary:
         try:
-            stored = parse(read_json(self.folder / "table.json"), _Summary)
+            return parse(read_json(self.folder / "table.json"), _Summary)
         except (OSError, ValueError) as error:
             raise self._unreadable() from error
+
+    def table(self) -> Table:
+        stored = self._summary()
         profiles = {profile.name: profile for profile in stored.columns}
         return Table(
             stored.name,

@@ -43,7 +43,7 @@ def check_decisions(
         raise InputError("The decision, the true outcome and the groups need a column each.")
     parsed = table.parse(rule.column, roles, "category" if rule.rate is None else "number")
     usable = parsed.values.notna() & groups.notna().all(axis=1)
-    notes = [*table.notes, *parsed.notes]
+    notes = [*table.notes, *parsed.report_notes]
     if not usable.all():
         notes.append(f"Left out {(~usable).sum():,} row(s) with no decision or no group.")
     cells, favourable = parsed.values[usable], None

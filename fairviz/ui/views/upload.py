@@ -12,7 +12,7 @@ import streamlit as st
 
 from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import FEWEST_GROUP_ROWS, split_rows
-from fairviz.data.user import limits, reading, workbook
+from fairviz.data.user import identifiers, limits, reading, workbook
 from fairviz.data.user.columns import KINDS, Notation
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.roles import Roles
@@ -116,6 +116,7 @@ def edit_roles(upload: Upload) -> None:
         roles = _choose_kinds(table, saved or Roles(), upload.source)
         with top:
             roles = _choose_roles(table, roles, upload.source)
+            roles = _choose_people(table, roles, saved, upload.source)
         if not roles.protected:
             st.caption("Choose at least one column to hide.")
         if st.button("Confirm the columns", type="primary", disabled=not roles.protected):
@@ -154,7 +155,8 @@ def _choose_kinds(table: Table, roles: Roles, key: str) -> Roles:
         key=f"{key}-kinds",
     )
     pairs = zip(edited["Column"], edited["Kind"], strict=True)
-    kinds = tuple((name, kind) for name, kind in pairs if kind != table.profiles[name].kind)
+    earlier = dict(roles.kinds)  # such a choice stands, even where it is the proposed kind
+    kinds = tuple((n, kind) for n, kind in pairs if n in earlier or kind != table.profiles[n].kind)
     return replace(roles, kinds=kinds).reading(choose_notation(roles.notation, key))
 
 
@@ -186,11 +188,6 @@ def _choose_roles(table: Table, roles: Roles, key: str) -> Roles:
             tuple(name for name in roles.carried if name != roles.id),
             "Copied into downloads, uncensored. A table's other columns are repaired around them.",
         )
-        split_by = one(
-            "Keep rows together by",
-            roles.split_by,
-            "Such as a customer number, so that nobody is both trained and tested on.",
-        )
         person = one(
             "Give the same answer to the same",
             roles.id,
@@ -204,7 +201,34 @@ def _choose_roles(table: Table, roles: Roles, key: str) -> Roles:
                 carried = (*carried, person)
     roles = replace(roles, id=person, target_is_amount=table.is_amount(target, roles))
     changes: dict[str, Any] = {"target": target, "left_out": left_out, "carried": carried}
-    return replace(roles, protected=groupings, split_by=split_by, **changes)
+    return replace(roles, protected=groupings, **changes)
+
+
+def _choose_people(table: Table, roles: Roles, saved: Roles | None, key: str) -> Roles:
+    """What is proposed here depends on the groups, so it is part of each box's key."""
+    left, right = st.columns(2, gap="large")
+    if found := identifiers.hidden_identifiers(table, roles):
+        named = right.multiselect(
+            "Columns that name people",
+            found,
+            found,
+            placeholder="None",
+            help="Each value seems to belong to one person, so these are left out unless carried.",
+            key=f"{key}-people-{found}",
+        )
+        others = [(name, table.profiles[name].kind) for name in found if name not in named]
+        roles = identifiers.with_identifiers(replace(roles, kinds=(*roles.kinds, *others)), named)
+    is_settled = saved and (saved.split_by or saved.protected == roles.protected)
+    unit = roles.split_by if is_settled else identifiers.proposed_unit(table, roles)
+    names = [None, *table.choosable]
+    unit = left.selectbox(
+        "Keep rows together by",
+        names,
+        names.index(unit),
+        help="Such as a customer number, so that nobody is both trained and tested on.",
+        key=f"{key}-unit-{unit}",
+    )
+    return identifiers.with_unit(table, roles, unit)
 
 
 def choose_grouping(

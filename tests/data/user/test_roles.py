@@ -143,7 +143,7 @@ def test_likely_codes_and_far_values_are_pointed_out(prepared):
     table.loc[3, "age"] = 999_999_999
     codes, far = prepared(table).dataset.notes
     assert "codes for categories: race." in codes
-    assert far.startswith("“age”: 1e+09")
+    assert far.startswith("“age”: the highest value is so far")
 
 
 def test_uploads_are_private_and_two_of_one_name_are_told_apart(prepared, home):
