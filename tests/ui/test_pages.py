@@ -16,9 +16,10 @@ from fairviz.data.user.uploads import Upload
 from fairviz.runs.choosing.choice import choose
 from fairviz.runs.execution.experiment import execute
 from fairviz.runs.execution.jobs import QUEUE, cancel_run, start_run
-from fairviz.runs.execution.measuring import find_proxies
+from fairviz.runs.execution.outlook import find_proxies
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run, list_runs
+from tests.data.user.test_people import visits, word
 from tests.samples import admissions, finished_run, small_spec, wait_until
 from tests.server import ROOT
 
@@ -285,3 +286,24 @@ def test_images_can_be_explored_guessed_at_and_compared():
     labelled(app.segmented_control, "View").set_value("Methods side by side")
     leak = run.fit(2).test.audit.leakage
     assert re.search(rf"Autoencoder[^:]*: guessed {leak * 100:.0f}", said(settled(app)))
+
+
+def confirmed(app, upload):
+    labelled(app.button, "Confirm the columns").click()
+    settled(app)
+    return upload.roles()
+
+
+def test_people_are_proposed_and_can_be_declined(tmp_path):
+    for name, is_declined in (("a.csv", False), ("b.csv", True)):
+        visits(x=word).to_csv(tmp_path / name, index=False)
+        upload = Upload.add(tmp_path / name)
+        app = visit("Data", data=upload.source)
+        labelled(app.multiselect, "Columns to hide").set_value(["sex"])
+        assert labelled(settled(app).selectbox, "Keep rows together by").value == "x"
+        if is_declined:
+            labelled(app.multiselect, "Columns that name people").set_value([])
+        roles = confirmed(settled(app), upload)
+        expected = ("category", None) if is_declined else ("identifier", "x")
+        assert (dict(roles.kinds)["x"], roles.split_by) == expected
+        assert confirmed(app, upload) == roles
