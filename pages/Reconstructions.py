@@ -14,4 +14,4 @@ with page("Reconstructions", lead="What the data looks like after censoring."):
     if choice.data.kind == "images":
         show_images(choice)
     else:
-        show_table(choice.chosen)
+        show_table(choice)

@@ -135,7 +135,7 @@ def censor(
         tell(account.remarks)
     else:
         print_audit(account.report, data.dataset.attribute)
-        print(account.cost, *account.remarks, sep="\n")
+        print(*account.lines, sep="\n")
     exit_by_verdict(result.verdict)
 
 

@@ -17,7 +17,7 @@ from fairviz.groups import Groups
 from fairviz.records import parse
 from fairviz.runs import migrations
 from fairviz.runs.provenance import versions
-from fairviz.runs.results import DataSummary, Figures, Fit
+from fairviz.runs.results import Analysis, DataSummary, Figures, Fit
 from fairviz.runs.slider import Slider
 from fairviz.runs.spec import RunSpec
 
@@ -100,6 +100,10 @@ class Record(ABC):
 
     def slider(self, number: int) -> Slider:
         return self._get(f"points/{number}-slider.json", _read_slider, is_large=True)
+
+    def analysis(self, number: int) -> Analysis | None:
+        file = f"points/{number}-analysis.json"
+        return self._get(file, _read_analysis, is_large=True) if self.has(file) else None
 
     def model(self, number: int) -> "Model":
         from fairviz.runs.release.model_file import load  # loads torch
@@ -198,6 +202,10 @@ class MemoryRecord(Record):
 
 def _read_slider(path: Path) -> Slider:
     return parse(read_json(path), Slider)
+
+
+def _read_analysis(path: Path) -> Analysis:
+    return parse(read_json(path), Analysis)
 
 
 def _write_record(path: Path, content: Any) -> None:

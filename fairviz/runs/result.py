@@ -13,10 +13,12 @@ import pandas as pd
 from fairviz.data.prepared import Prepared
 from fairviz.data.user.columns import match_columns
 from fairviz.data.writing import ALBUMS, FORMATS, check_destination
+from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdicts import check_threshold
 from fairviz.files import write_bytes
 from fairviz.runs.choosing.choice import Choice
+from fairviz.runs.choosing.effects import Effects
 from fairviz.runs.choosing.limits import figures_by_limit
 from fairviz.runs.execution.fitting import Fitted
 from fairviz.runs.release.exporting import Export
@@ -40,6 +42,12 @@ class Result:
         The limit that the verdict is on.
     notes : list of str
         What was assumed or left out in reading the table.
+    rules : list of str
+        Those that a repair found in the rows and keeps, such as "pay = rate × hours".
+    coarsened : dict
+        What was done to any whole column, by its name.
+    dropped : list of str
+        The columns that were removed because they gave too much away.
 
     Examples
     --------
@@ -84,6 +92,20 @@ class Result:
     def notes(self) -> list[str]:
         return list(self._choice.data.notes)
 
+    @property
+    def rules(self) -> list[str]:
+        return list(self._choice.account.rules)
+
+    @property
+    def coarsened(self) -> dict[str, str]:
+        changes = self._choice.chosen.figures.changes
+        return dict(changes.coarsened) if changes else {}
+
+    @property
+    def dropped(self) -> list[str]:
+        changes = self._choice.chosen.figures.changes
+        return list(changes.dropped) if changes else []
+
     def at(self, threshold: float) -> "Result":
         """The result for another limit, with no new training.
 
@@ -111,10 +133,36 @@ class Result:
         """
         return figures_by_limit(self._choice)
 
+    def relations(self) -> pd.DataFrame:
+        """Each column's relation to the target, in the original table and in `data`.
+
+        Returns
+        -------
+        data frame
+            The standardised coefficients of one linear regression on all columns, `before` and
+            `after`. A row's `term` is a number's `column`, or a common label against the
+            commonest. A target with many classes has a row for each `outcome`. `change` is
+            "flips", "moves", "gone" or empty.
+        """
+        if not self._choice.data.target:
+            raise InputError("Relations need a target: give one to `hide`.")
+        return self._effects.relations.copy()
+
+    def by_group(self) -> pd.DataFrame:
+        """What the change does to each group, on the test rows.
+
+        Returns
+        -------
+        data frame
+            Each `group` with its share of `cells_changed`. With a target, also its `true` rate of
+            the `outcome`, or its mean amount, and that `predicted_before` and `predicted_after`.
+        """
+        return self._effects.groups.copy()
+
     def summary(self) -> str:
         """The verdict and its cost, in plain words."""
         account = self._choice.account
-        lines = [account.headline, *account.attribute_lines, account.cost, *account.remarks]
+        lines = [account.headline, *account.attribute_lines, *account.lines]
         return "\n".join(lines)
 
     def apply(self, new_rows: pd.DataFrame) -> pd.DataFrame:
@@ -176,6 +224,12 @@ class Result:
             Path(path), (*FORMATS, *(ALBUMS if self._choice.data.kind == "images" else ()))
         )
         return self._export.write(Path(path), self._rows, self._own).cautions
+
+    @property
+    def _effects(self) -> Effects:
+        if (effects := self._choice.account.effects) is None:
+            raise InputError("These rows were rebuilt from codes, so no cells were repaired.")
+        return effects
 
     @property
     def _export(self) -> Export:

@@ -3,11 +3,14 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from fairviz.data.dataset import Kind
+from fairviz.evaluation.regression import Regression
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import TaskFigures, usefulness
+from fairviz.groups import Groups
 
 if TYPE_CHECKING:
     from fairviz.data.prepared import Prepared
@@ -70,10 +73,18 @@ class Changes:
     rows: float  # the share with any changed cell
     dropped: list[str]
     coarsened: dict[str, str] = field(default_factory=dict)  # what was done to a whole column
+    groups: dict[str, float] = field(default_factory=dict)  # the share of each one's cells
 
     @classmethod
-    def of(cls, differs: pd.DataFrame, dropped: list[str], coarsened: dict[str, str]) -> "Changes":
-        return cls(differs.mean().to_dict(), float(differs.any(axis=1).mean()), dropped, coarsened)
+    def of(
+        cls, differs: pd.DataFrame, dropped: list[str], coarsened: dict[str, str], groups: Groups
+    ) -> "Changes":
+        by_row = differs.to_numpy(bool).sum(axis=1) / max(1, differs.shape[1])
+        shares = pd.Series(by_row).groupby(groups.index).mean()
+        by_group = {groups.names[number]: share for number, share in shares.items()}
+        return cls(
+            differs.mean().to_dict(), float(np.mean(by_row > 0)), dropped, coarsened, by_group
+        )
 
     @property
     def cells(self) -> float:
@@ -83,6 +94,16 @@ class Changes:
     def cells_left(self) -> float:
         """The share of the original cells that can still be read."""
         return (1 - self.cells) * len(self.columns) / max(1, len(self.columns) + len(self.dropped))
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """How a released table's columns and groups relate to the target."""
+
+    outcomes: list[int]  # those that are predicted; of an amount, its high half
+    regression: Regression
+    truth: np.ndarray  # (groups, outcomes): means of the test rows, or NaN for too few people
+    line: float | None  # of an amount: what its task scores are counted from
 
 
 @dataclass(frozen=True, kw_only=True)

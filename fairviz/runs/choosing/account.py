@@ -1,5 +1,6 @@
 """What is said wherever a verdict is given: the leak before and after, and what it cost."""
 
+import json
 import math
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -7,11 +8,13 @@ from typing import Any
 from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import TaskFigures
+from fairviz.runs.choosing.effects import Effects
 from fairviz.runs.results import Changes, DataSummary, Figures
 
-NOT_FACTS = (
-    "Nobody can tell which cells were repaired, so a cell is no longer a fact about that person. "
-    "Use the table for analysis, training and scoring, never as a record."
+GOOD_FOR = (
+    "A repaired table is good for training and scoring models that must not use {}. Do not "
+    "use it to find what affects an outcome or how the groups differ, nor as a record: a "
+    "cell is no longer a fact about that person."
 )
 LITTLE_LEFT = "but little is left"  # where there is no room for `losses`
 
@@ -29,6 +32,7 @@ class Account:
     after: Figures
     is_futile: bool = False  # doing nothing beats it
     strictest_met: float | None = None  # of the run's limits, if this one is missed
+    effects: Effects | None = None  # if the table itself is returned
 
     @property
     def headline(self) -> str:
@@ -68,14 +72,25 @@ class Account:
 
     @property
     def warnings(self) -> list[str]:
-        if not self.is_futile:
-            return self.losses
         futility = "Doing nothing is better: this hides no more than leaving the data alone does."
-        return [futility, *self.losses]
+        warnings = [futility, *self.losses] if self.is_futile else self.losses
+        if self.effects and (flips := self.effects.warning):
+            warnings.append(flips)
+        return warnings
+
+    @property
+    def rules(self) -> list[str]:
+        """Those that were found in the rows, and that the repair keeps."""
+        return self.effects.chosen.fit.rules if self.effects else []
+
+    @property
+    def rules_kept(self) -> str | None:
+        return f"Rules that were found and kept: {'; '.join(self.rules)}." if self.rules else None
 
     @property
     def caveat(self) -> str | None:
-        return NOT_FACTS if self.after.changes and self.after.changes.cells else None
+        is_repaired = self.after.changes and self.after.changes.cells
+        return GOOD_FOR.format(self.data.attribute) if is_repaired else None
 
     @property
     def room(self) -> str:
@@ -88,6 +103,11 @@ class Account:
         if self.strictest_met is None:
             return None
         return f"The strictest limit that this run meets is {self.strictest_met * 100:.4g}."
+
+    @property
+    def lines(self) -> list[str]:
+        """All that follows the verdict, where there is only text."""
+        return [self.cost, *filter(None, [self.rules_kept]), *self.remarks]
 
     @property
     def remarks(self) -> list[str]:
@@ -118,6 +138,11 @@ class Account:
         }
         if changes := self.after.changes:
             figures["changes"] = asdict(changes) | {"cells": changes.cells}
+        if self.effects:
+            figures["rules"] = self.rules
+            tables = {"relations": self.effects.relations, "by_group": self.effects.groups}
+            for name, table in tables.items():  # pandas writes NaN as null
+                figures[name] = json.loads(table.to_json(orient="records"))
         if not (self.before.task and self.after.task):
             return self.report.to_dict() | figures
         if self.after.task.r2 is not None:

@@ -12,6 +12,7 @@ from fairviz.evaluation.verdicts import MET
 from fairviz.runs.choosing.account import Account
 from fairviz.runs.choosing.approvals import Policy
 from fairviz.runs.choosing.candidates import Candidate, candidates, hides_nothing, pick
+from fairviz.runs.choosing.effects import Effects
 from fairviz.runs.record import Record
 from fairviz.runs.results import Aim, DataSummary, Figures
 from fairviz.runs.slider import LIMITS
@@ -180,7 +181,9 @@ class Choice:
         figures = self.question.baseline, self.chosen.figures
         is_missed = self.report.verdict not in (None, MET) and not self.file_audit
         strictest = self.strictest_met if is_missed else None
-        return Account(self.report, self.data, *figures, self.is_futile(self.chosen), strictest)
+        effects = Effects(self.chosen, self.data) if self.chosen.figures.changes else None
+        is_futile = self.is_futile(self.chosen)
+        return Account(self.report, self.data, *figures, is_futile, strictest, effects)
 
     @cached_property
     def policy(self) -> Policy | None:

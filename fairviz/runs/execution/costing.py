@@ -113,8 +113,10 @@ class Costing:
             before = release.cells(name) if release.cells else release.original[name]
             differs[name] = cells_differ(before.iloc[lines], after[name])
         table, dropped = pd.DataFrame(differs), [name for name in names if name not in after]
+        groups = self.data.groups.take(rows)
         return [
-            Changes.of(table.iloc[own], dropped, release.coarsened) for own in self._lines(rows)
+            Changes.of(table.iloc[own], dropped, release.coarsened, groups)
+            for own in self._lines(rows)
         ]
 
     def _lines(self, rows: np.ndarray) -> list[np.ndarray]:

@@ -164,6 +164,8 @@ def _store_fit(run: Record, fitted: Fitted) -> int:
         run.write_sample(sample, name + suffix)
     if evidence.slider:
         run.write_record(f"{name}-slider", evidence.slider)
+    if evidence.analysis:
+        run.write_record(f"{name}-analysis", evidence.analysis)
     if not run.has("baseline.json"):
         baseline = evidence.baseline or evidence  # the second if nothing can be changed
         _store_baseline(run, baseline.test, baseline.arrays)

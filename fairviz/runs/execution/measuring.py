@@ -15,12 +15,13 @@ from fairviz.evaluation.contests import decision_contests
 from fairviz.evaluation.curve import STRENGTHS, LeakCurve
 from fairviz.evaluation.curve_audit import BothVersions, attack_strengths
 from fairviz.evaluation.report import AuditReport
+from fairviz.runs.execution.analysing import analyse
 from fairviz.runs.execution.costing import Costing
 from fairviz.runs.execution.outlook import few_of_each_group
 from fairviz.runs.execution.showing import features_of, numbers_of, reading_of
 from fairviz.runs.execution.task_model import learning_rows, with_classifiers
 from fairviz.runs.release.release import TRAINED_ON, Release
-from fairviz.runs.results import Costs, Figures
+from fairviz.runs.results import Analysis, Costs, Figures
 from fairviz.runs.slider import FigureCurve, Slider
 
 _BRIEF_CELLS = 1_500_000
@@ -48,6 +49,7 @@ class Evidence:
     samples: dict[str, pd.DataFrame] = field(default_factory=dict)  # by their file's suffix
     slider: Slider | None = None
     baseline: "Evidence | None" = None  # of its strength 0, if that is the data as it was
+    analysis: Analysis | None = None
 
 
 def measure(
@@ -58,12 +60,13 @@ def measure(
     with progress.span(0, 0.15):
         test, validation = costing.curve(data.split.test), costing.curve(costing.validation_rows)
     arrays, samples = _arrays(costing), _samples(release, data)
+    analysis = None if effort.is_brief else analyse(release, data, costing.strengths)
     if not release.has_strengths:
         with progress.span(0.15, 1):
             figures = Figures.of(_audit(costing, effort), test.at(0))
         if effort.is_thorough:
             figures = _with_classifiers(figures, release, data)
-        return Evidence(figures, validation.at(0), arrays, samples)
+        return Evidence(figures, validation.at(0), arrays, samples, analysis=analysis)
 
     is_altered = release.starts_untouched and _is_altered(test.at(0))
     with progress.span(0.15, 0.7 if is_altered else 1):
@@ -80,7 +83,9 @@ def measure(
         validation, curve, release.starts_untouched, baseline.test if baseline else None
     )
     last = len(STRENGTHS) - 1
-    return Evidence(slider.figures(last), validation.at(last), arrays, samples, slider, baseline)
+    return Evidence(
+        slider.figures(last), validation.at(last), arrays, samples, slider, baseline, analysis
+    )
 
 
 def _is_altered(costs: Costs) -> bool:

@@ -49,7 +49,7 @@ def fit_scorer(data: Prepared, shown: TaskRows, rows: np.ndarray, estimator: Any
         examples = Examples(shown.numbers, data.outcomes[rows], data.groups.take(rows).units)
         classify = fit_task_model(examples, len(data.outcome_names), 0)
         return lambda new: _once_each(classify, new.numbers)
-    predict = fit_amount_model(shown.numbers, data.amounts[rows] - _line(data), 0)
+    predict = fit_amount_model(shown.numbers, data.amounts[rows] - line_of(data), 0)
     return lambda new: _sides(data, _once_each(predict, new.numbers))
 
 
@@ -64,8 +64,12 @@ def _sides(data: Prepared, above_line: np.ndarray) -> np.ndarray:
 
 def _signs(data: Prepared) -> np.ndarray:
     """Of an amount's two outcomes: -1 for the low one."""
+    return np.where(np.arange(2) == high_outcome(data), 1.0, -1.0)
+
+
+def high_outcome(data: Prepared) -> int:
     assert data.amounts is not None and data.outcomes is not None
-    return np.where(np.arange(2) == data.outcomes[np.nanargmax(data.amounts)], 1.0, -1.0)
+    return int(data.outcomes[np.nanargmax(data.amounts)])
 
 
 def check_task_model(estimator: Any, data: Prepared) -> None:
@@ -97,7 +101,7 @@ def _fit_users_model(estimator: Any, data: Prepared, shown: TaskRows, rows: np.n
     def score(new: TaskRows) -> np.ndarray:
         inputs = new.frame() if takes_frame and new.frame else new.numbers
         if data.amounts is not None:
-            return _sides(data, model.predict(inputs) - _line(data))
+            return _sides(data, model.predict(inputs) - line_of(data))
         scores = np.full((len(inputs), len(data.outcome_names)), np.finfo(np.float32).min / 4)
         scores[:, model.classes_] = _class_scores(model, inputs)
         return scores
@@ -125,7 +129,7 @@ def task_on(data: Prepared, scores: np.ndarray, part: np.ndarray) -> TaskFigures
     if data.amounts is None:
         return figures
     is_known = data.outcomes[part] >= 0
-    predicted = scores[is_known, 1:].astype(float) * _signs(data)[1] + _line(data)
+    predicted = scores[is_known, 1:].astype(float) * _signs(data)[1] + line_of(data)
     return replace(figures, r2=variance_kept(data.amounts[part[is_known], None], predicted))
 
 
@@ -143,7 +147,7 @@ def _labelled(data: Prepared, rows: np.ndarray) -> np.ndarray:
     return rows[data.outcomes[rows] >= 0]
 
 
-def _line(data: Prepared) -> float:
+def line_of(data: Prepared) -> float:
     """Halfway between the highest low amount and the lowest high one."""
     assert data.amounts is not None
     low, high = (data.amounts[data.outcomes == outcome] for outcome in np.argsort(_signs(data)))

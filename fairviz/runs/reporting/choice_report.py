@@ -11,6 +11,7 @@ from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.choosing.comparison import adversary_table
 from fairviz.runs.choosing.limits import alternatives_table, limits_table
 from fairviz.runs.choosing.places import Places
+from fairviz.runs.reporting.effect_charts import changed_by_group, effect_charts
 from fairviz.runs.reporting.headlines import headlines
 from fairviz.runs.reporting.templates import TEMPLATES
 
@@ -44,6 +45,7 @@ class _Axis:
 def choice_report(choice: Choice) -> str:
     chosen, data, places = choice.chosen, choice.data, Places.of(choice)
     limits = [choice.threshold] if choice.threshold else []
+    effects = None if chosen.is_left_alone else choice.account.effects
     return TEMPLATES.get_template("choice_report.html").render(
         choice=choice,
         account=choice.account,
@@ -57,6 +59,8 @@ def choice_report(choice: Choice) -> str:
         limits=limits_table(choice),
         alternatives=alternatives_table(choice),
         columns=_columns_table(choice),
+        effect_charts=effect_charts(effects) if effects else [],
+        changed_by_group=changed_by_group(effects) if effects else {},
         adversaries=adversary_table(choice.account.before.audit, choice.report),
         split=pd.DataFrame(
             {"Group": data.group_names} | {k.capitalize(): v for k, v in data.group_rows.items()}
@@ -78,6 +82,8 @@ def _columns_table(choice: Choice) -> pd.DataFrame:
     if changes:
         shares = sorted(changes.columns.items(), key=lambda item: -item[1])
         changed = {name: f"{share:.1%} of its cells changed" for name, share in shares if share}
+        for name, how in changes.coarsened.items():
+            changed[name] = f"{how}; {changed[name]}" if name in changed else how
         table["What became of it"] = dict.fromkeys(telling, "unchanged") | changed
         table["What became of it"] |= dict.fromkeys(changes.dropped, "dropped")
     found = pd.DataFrame(table).fillna("no sure sign")

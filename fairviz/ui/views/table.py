@@ -8,11 +8,13 @@ from fairviz.censors.registry import METHODS
 from fairviz.data.spelling import cells_differ
 from fairviz.data.user.times import time_text
 from fairviz.runs.choosing.candidates import Candidate
+from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.record import Record
 from fairviz.ui.charts import common as charts
 from fairviz.ui.charts.distributions import distribution
 from fairviz.ui.charts.images import mixed_rows
 from fairviz.ui.shared.drawing import show_chart
+from fairviz.ui.views.effects import show_effects
 
 _ROWS_SHOWN = 12
 _COLUMNS_RANKED = 30
@@ -29,7 +31,8 @@ def before_and_after(chosen: Candidate) -> tuple[pd.DataFrame, pd.DataFrame]:
     return before, run.encoding().decode(chosen.arrays()["restored"])[list(before)]
 
 
-def show_table(chosen: Candidate) -> None:
+def show_table(choice: Choice) -> None:
+    chosen = choice.chosen
     run, (before, after), changes = chosen.run, before_and_after(chosen), chosen.figures.changes
     differs = pd.DataFrame({name: cells_differ(before[name], after[name]) for name in after})
     shares = changes.columns if changes else differs.mean().to_dict()
@@ -38,6 +41,7 @@ def show_table(chosen: Candidate) -> None:
     _show_rows(run, before, after, differs)
     if METHODS[chosen.fit.method].adds_noise and any(ranked.values()) and not run.holds_release:
         st.caption("An earlier fairviz made this run. Its download has other changes, as many.")
+    show_effects(choice)
     if any(ranked.values()):
         st.subheader("How much of each column changed", anchor=False)
         most = dict(list(ranked.items())[:_COLUMNS_RANKED])
