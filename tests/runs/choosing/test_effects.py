@@ -53,10 +53,15 @@ def test_a_planted_flip_is_marked_and_an_untouched_column_is_not():
     rng = np.random.default_rng(0)
     before = pd.DataFrame(rng.normal(size=(600, 5)), columns=list("abcde"))
     target = (before @ [1, 1, 1, 0, 1] + rng.normal(size=600)).to_numpy()
-    after = before.assign(a=-before["a"], b=rng.normal(size=600), d=-before["d"]).drop(columns="e")
+    after = before.assign(a=-before["a"], b=rng.normal(size=600)).drop(columns="e")
     found = regressed(before, after, target)
     marks = mark_changes(found.before[:, 0], found.after[0, :, 0], found.errors[:, 0])
     assert list(marks) == ["flips", "moves", "", "", "gone"]
+
+
+def test_a_coefficient_within_its_noise_has_no_sign_to_flip():
+    before, after = np.full(2, 0.04), np.full(2, -0.04)
+    assert list(mark_changes(before, after, errors=np.array([0.01, 0.04]))) == ["flips", ""]
 
 
 def test_only_labels_that_many_people_have_are_named():
