@@ -37,22 +37,30 @@ def proposed_unit(table: Table, roles: Roles) -> str | None:
     """The identifier that best shows which rows are one person's, if any has several."""
     if not roles.protected or (roles.id and _repeats(table, roles.id)):
         return None
-    ranks = {}
-    for name in _free_columns(table, roles):
-        if table.kind(name, roles) != "identifier" or not _repeats(table, name):
-            continue
-        cells = present(table.cells(name))
-        is_unsure = table.profiles[name].kind != "identifier" and not people.looks_personal(cells)
-        is_shared = people.is_shared_name(cells)
-        # To split by a released column that names no one person would hide what it gives away.
-        if (is_shared or is_unsure) and name in roles.carried:
-            continue
-        count = table.profiles[name].distinct
-        if not is_shared and people.keeps_to_one_group(cells, table.groups(roles)):
-            ranks[name] = (0, count)  # a customer comes before each of their orders
-        elif count >= people.FEWEST_UNNAMED and len(cells) <= _MOST_MIXED_ROWS * count:
-            ranks[name] = (1, -count)
+    ranks = {
+        name: rank
+        for name in _free_columns(table, roles)
+        if table.kind(name, roles) == "identifier" and _repeats(table, name)
+        if (rank := _rank_as_unit(table, roles, name))
+    }
     return min(ranks, key=ranks.__getitem__, default=None)
+
+
+def _rank_as_unit(table: Table, roles: Roles, name: str) -> tuple[int, int] | None:
+    """Lowest first. To split by what is no person, such as a school, would hide its leak."""
+    if people.names_things(name):
+        return None
+    cells, profile = present(table.cells(name)), table.profiles[name]
+    is_personal = people.looks_personal(cells)
+    is_own = not people.is_shared_name(cells) and people.keeps_to_one_group(
+        cells, table.groups(roles)
+    )
+    if name in roles.carried and not (is_own and (is_personal or profile.kind == "identifier")):
+        return None
+    if is_own:
+        return 0, profile.distinct  # a customer comes before each of their orders
+    is_fine = profile.distinct >= max(people.FEWEST_UNNAMED, len(cells) / _MOST_MIXED_ROWS)
+    return (1, -profile.distinct) if is_fine and (is_personal or name.lower() == "id") else None
 
 
 def with_unit(table: Table, roles: Roles, name: str | None) -> Roles:

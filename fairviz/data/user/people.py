@@ -90,9 +90,15 @@ def looks_personal(cells: pd.Series) -> bool:
         return _could_be_keys(distinct)
     if re.fullmatch(_PHONE, name):
         return _mostly(sample, r"[\d ()+./x-]{7,}")
-    if re.search(_THING, name):
+    if names_things(name):
         return False
     return _mostly(sample, _PERSONAL_CELL) or _are_full_names(sample)
+
+
+def names_things(name: object) -> bool:
+    """Such as “school id”, but not “school pupil id”."""
+    words = _words(name)
+    return bool(re.search(_THING, words)) and not re.fullmatch(f"{_NAME}|{_PERSONAL}", words)
 
 
 def is_shared_name(cells: pd.Series) -> bool:
@@ -135,7 +141,7 @@ def _could_be_people(cells: pd.Series) -> bool:
     count, sample = cells.nunique(), cells.iloc[:: len(cells) // _SAMPLE + 1]
     if count < FEWEST_UNNAMED or len(cells) > MOST_ROWS_EACH * count:
         return False
-    if re.search(_THING, _words(cells.name)):
+    if names_things(cells.name):
         return False
     if _mostly(sample, r"[-+]?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?"):
         return _mostly(sample, r"\+?\d+") and could_number_people(str(cells.name), sample)

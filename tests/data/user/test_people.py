@@ -117,6 +117,15 @@ def test_a_carried_column_is_split_by_only_if_it_plainly_names_people(from_file)
     assert from_file(visits(x=word), keep=["x"]).dataset.units is None
 
 
+@pytest.mark.parametrize("name", ["school_id", "ward_id", "teacher_id"])
+def test_a_carried_id_that_only_leans_is_not_split_by_so_that_its_leak_shows(from_file, name):
+    rng = np.random.default_rng(4)
+    side = (SEX == "m") ^ (rng.random(600) < 0.1)
+    table = visits().assign(**{name: [f"S{2 * rng.integers(60) + each}" for each in side]})
+    dataset = from_file(table, keep=[name]).dataset
+    assert (dataset.carried_identifiers, dataset.units) == ([name], None)
+
+
 def test_a_placeholder_is_not_one_person(from_file):
     table = visits(x=lambda n: "none@example.org" if n < 60 else email(n))
     units = from_file(table).dataset.units
