@@ -34,7 +34,7 @@ class ShiftChart:
 
 
 def effect_charts(effects: Effects) -> list[ShiftChart]:
-    """None without a target."""
+    """There are none without a target."""
     if effects.analysis is None:
         return []
     return [chart for chart in (_relations(effects), _predictions(effects)) if chart.lines]
@@ -84,12 +84,12 @@ def _predictions(effects: Effects) -> ShiftChart:
         )
         for row in shown.itertuples()
     ]
-    measure = "mean" if effects.is_amount else "rate"
+    measure, scale = ("mean", "") if effects.is_amount else ("rate", "The scale is 0 to 100%. ")
     return ShiftChart(
         f"Each group's predicted {measure} of {_target(effects)}",
         lines,
         f"the true {measure}",
-        "On the test rows, by a model that learns from each table.",
+        f"{scale}On the test rows, by a model that learns from each table.",
     )
 
 

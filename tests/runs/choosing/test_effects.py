@@ -145,3 +145,16 @@ def test_rules_and_each_groups_changes_are_given_without_a_target(tmp_path, monk
     assert rule in (tmp_path / "report.html").read_text("utf-8")
     assert found["relations"] == []
     assert [each["group"] for each in found["by_group"] if each["cells_changed"]] == ["few", "many"]
+
+
+def test_a_result_names_the_columns_that_were_coarsened_or_dropped():
+    table = STUDENTS.head(600)[["group", "hours"]]
+    fees = np.random.default_rng(0).integers(1000, 9000, 600)
+    table = table.assign(fee=np.where(table["group"] == "few", fees.round(-2), fees))
+    hidden = fairviz.hide(table, "group", threshold=0.75, key="k")
+    repaired = replace(hidden, _choice=hidden._choice.among("table-repair"))
+    assert repaired.coarsened == {"fee": "rounded to the nearest 100"}
+    assert hidden.dropped == list(table.columns.drop(["group", *hidden.data]))
+    assert not hidden.at(1.0).coarsened
+    with pytest.raises(fairviz.InputError, match="need a target"):
+        hidden.relations()
