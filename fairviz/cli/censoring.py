@@ -75,6 +75,7 @@ def censor(
         from fairviz.cli.request import Request, assignments, notation
         from fairviz.data.catalog import load
         from fairviz.data.prepared import prepare
+        from fairviz.data.writing import check_room
         from fairviz.runs.choosing.choice import choose
         from fairviz.runs.execution.experiment import execute_or_raise
         from fairviz.runs.execution.jobs import default_name
@@ -94,6 +95,7 @@ def censor(
         data_spec = request.data_spec(source, sheet, groups, text_model)
         settings = {name: _literal(value) for name, value in assignments(setting, "--set")}
         dataset = load(data_spec)
+        check_room(output, len(dataset.features))
         spec = RunSpec.choosing(
             data_spec,
             method or (RECOMMENDED if codes else recommended(dataset.shape)),

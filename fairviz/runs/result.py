@@ -213,7 +213,7 @@ class Result:
         Parameters
         ----------
         path : str or path-like
-            The .csv, .parquet, .npy or .npz file to write or replace.
+            The .csv, .xlsx, .parquet, .npy or .npz file to write or replace.
 
         Returns
         -------

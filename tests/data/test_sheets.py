@@ -13,6 +13,7 @@ from fairviz.data.user.columns import Notation, parse_column
 from fairviz.data.user.reading import Reader
 from fairviz.data.writing import write_table
 from fairviz.errors import InputError
+from fairviz.runs.store import list_runs
 from tests.cli.steps import run
 from tests.data.test_spelling import DATES, KIND_OF, NUMBERS, generated
 
@@ -147,6 +148,16 @@ def test_what_a_sheet_cannot_hold_is_refused(tmp_path, monkeypatch, cells, cause
     with pytest.raises(InputError, match=cause):
         write_table([pd.DataFrame({"note": cells})], tmp_path / "out.xlsx")
     assert not list(tmp_path.glob("*.xlsx"))
+
+
+def test_too_many_rows_are_refused_before_training(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sheets, "LAST_ROW", 100)
+    pd.DataFrame({"sex": ["m", "f"] * 50, "age": [30, 40, 50, 60] * 25}).to_csv("in.csv")
+    n_runs = len(list_runs())
+    said = run("censor in.csv --protected sex --threshold 0.7 --output out.xlsx", (2,))
+    assert "at most 99 rows" in said.stderr
+    assert len(list_runs()) == n_runs
 
 
 def test_censor_and_apply_give_a_workbook_back(tmp_path, monkeypatch):

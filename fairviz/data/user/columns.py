@@ -225,8 +225,7 @@ def _times(cells: pd.Series) -> Parsed:
     values = times.to_times(cells)
     if values.isna().any():
         raise _refuse(cells, values.isna(), "times")
-    has_halves = cells.str.contains("[mM]").any()
-    return Parsed(values, ["gave the times on a 24-hour clock"] if has_halves else [])
+    return Parsed(values)
 
 
 def _labels(cells: pd.Series) -> Parsed:
