@@ -73,13 +73,16 @@ def test_a_model_remembers_how_its_file_was_read(table):
         np.testing.assert_allclose(found, expected, rtol=0.03)
 
 
-def test_filled_gaps_and_a_telling_order_are_said_and_shuffling_hides_the_order(table):
+def test_filled_gaps_are_said_and_a_telling_order_must_be_kept_or_shuffled(table):
     table.loc[::4, "age"] = None
     table.assign(fraud=np.arange(300) % 100 == 3).sort_values("sex").to_csv("in.csv", index=False)
-    said = run(f"{KEEPING} --target fraud --thorough --output out.csv").stderr
-    assert "75 empty cell(s) of “age” are filled" in said
-    assert "--shuffle" in said
-    assert "order of the rows" not in run(f"{KEEPING} --shuffle --output out.csv").stderr
+    line = f"{KEEPING} --threshold 0.8 --output out.csv"
+    assert "--shuffle or --keep-order" in run(line, (2,)).stderr
+    assert not Path("out.csv").exists()
+    kept = run(f"{line} --keep-order --target fraud --thorough", (3,))
+    assert "75 empty cell(s) of “age” are filled" in kept.stderr
+    assert "order of the rows" in kept.stdout
+    assert "order of the rows" not in run(f"{line} --shuffle", (0, 3)).output
     ids = cells("out.csv")["id"]
     assert sorted(ids) == sorted(table["id"])
     assert 0.3 < (table.set_index("id")["sex"][ids[:100]] == "male").mean() < 0.7
@@ -101,8 +104,10 @@ def test_times_of_day_are_censored_and_come_back_as_times(table, method):
     shifts.assign(start=clock.dt.time).to_excel("new.xlsx", index=False)
     run(f"censor in.csv --protected sex --method {method} --model m --output out.csv", (0, 3))
     run("apply m new.xlsx --output new_out.csv")
+    if method != "leace":  # which rebuilds every cell
+        assert cells("out.csv")["start"].str.fullmatch(r"\d\d:\d\d [AP]M").all()
     for name in ("out.csv", "new_out.csv"):
-        written = cells(name)["start"]
-        assert written.str.fullmatch(r"(0[7-9]|1[0-3]):[0-5]\d").all()
-        by_sex = pd.to_timedelta(written + ":00").groupby(table["sex"]).mean()
+        written = pd.to_datetime("2024-01-01 " + cells(name)["start"], format="mixed")
+        assert written.between("2024-01-01 07:00", "2024-01-01 14:00").all()
+        by_sex = written.groupby(table["sex"]).mean()
         assert by_sex.max() - by_sex.min() < pd.Timedelta(hours=2)  # it was four
