@@ -5,7 +5,7 @@ from fairviz.runs.execution.jobs import start_run
 from fairviz.runs.store import list_runs
 from fairviz.ui.shared.layout import go_to, page, showing_errors
 from fairviz.ui.shared.run_choice import run_in_address
-from fairviz.ui.views.train import choose_spec
+from fairviz.ui.views.train import choose_spec, is_order_open
 from fairviz.ui.views.training import list_going, show_training
 
 with page("Train", lead="Teach a censor to hide the attribute, and watch it learn."):
@@ -24,5 +24,5 @@ with page("Train", lead="Teach a censor to hide the attribute, and watch it lear
     with form, showing_errors():
         spec, name = choose_spec()
         spec.check()
-        if st.button("Start", type="primary"):
+        if st.button("Start", type="primary", disabled=is_order_open(spec)):
             go_to("Threshold" if spec.sweep else "Train", run=start_run(spec, name).id)

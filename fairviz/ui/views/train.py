@@ -145,13 +145,23 @@ def _lowest_limit(data: DataSpec, method: str) -> float:
 
 def choose_order(data: DataSpec, threshold: float) -> bool | None:
     """Whether to shuffle the rows. It asks only if their order breaks the limit."""
-    if not data.roles or shape_of(data).kind == "images":
-        return None
-    if not (doubt := telling_order(threshold, *_order_facts(data), cached_dataset(data).attribute)):
+    if not (doubt := _order_doubt(data, threshold)):
         return None
     st.warning(literal(doubt), icon=":material/warning:")
     answers = {True: "Shuffle the rows", False: "Keep their order"}
     return st.radio("In the download", answers, None, answers.__getitem__, horizontal=True)
+
+
+def is_order_open(spec: RunSpec) -> bool:
+    """Whether that question still waits for its answer."""
+    limit = spec.threshold or DEFAULT_THRESHOLD
+    return spec.form.is_shuffled is None and bool(_order_doubt(spec.data, limit))
+
+
+def _order_doubt(data: DataSpec, threshold: float) -> str | None:
+    if not data.roles or shape_of(data).kind == "images":
+        return None
+    return telling_order(threshold, *_order_facts(data), cached_dataset(data).attribute)
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
