@@ -96,5 +96,7 @@ def test_renamed_images_come_with_a_separate_list(tab, tmp_path):
     tab.get_by_role("button", name="Censor these rows").click()
     with zipfile.ZipFile(download(tab, "Download the new rows", tmp_path)) as archive:
         assert archive.namelist() == sorted(names)
-    expect(tab.get_by_role("button", name="Download the old and new names")).to_have_count(2)
+    with tab.expect_download() as pending:
+        tab.get_by_role("button", name="Download the old and new names").nth(1).click()
+    assert list(pd.read_csv(pending.value.path())["new name"]) == sorted(names)
     tab.screenshot(path="/tmp/c_4.png")

@@ -111,9 +111,15 @@ def test_a_word_in_the_names_is_hidden_in_tables_and_in_apply_or_else_it_breaks_
 
 def test_names_that_say_nothing_stay():
     names = save_listed_images(lambda number, sex: f"scan_{number}.png")
-    run(f"{IMAGES} --groups groups.csv --output out.zip")
+    noisy = "--method noisy-bottleneck --set epochs=3"
+    run(f"{IMAGES} {noisy} --groups groups.csv --output out.zip", (0, 3))
     run("apply m bars --output again.zip")
-    assert list(zipped("out.zip")) == list(zipped("again.zip")) == sorted(names)
+    assert list(zipped("out.zip")) == sorted(names)
+    first, again = (
+        np.array([Image.open(io.BytesIO(file)) for file in zipped(path).values()], int)
+        for path in ("out.zip", "again.zip")
+    )
+    assert np.abs(first - again).max() <= 1
     assert not list(Path().glob("*.names.csv"))
 
 

@@ -88,9 +88,8 @@ def offer_data(export: Export, suffix: str) -> None:
 def offer_names(output: Path) -> None:
     """If the images in this file were given new names."""
     if (path := names_path(output)).exists():
-        st.download_button(
-            "Download the old and new names", path.read_bytes(), "names.csv", on_click="ignore"
-        )
+        label, key = "Download the old and new names", f"names-{output.name}"
+        st.download_button(label, path.read_bytes(), "names.csv", key=key, on_click="ignore")
         st.caption("The new names say nothing. Keep this list to yourself.")
 
 
