@@ -37,7 +37,6 @@ def test_a_saved_model_with_its_key_gives_people_the_answers_that_they_got(tab, 
     choose(tab, "Columns to hide", "sex")
     choose(tab, "Give the same answer to the same", "person")
     expect(tab.get_by_role("checkbox", name="Put person in the download")).to_be_checked()
-    tab.screenshot(path="/tmp/c_1.png")
     tab.get_by_role("button", name="Confirm the columns").click()
     expect(tab.get_by_text("From the top")).to_be_visible()
 
@@ -45,7 +44,6 @@ def test_a_saved_model_with_its_key_gives_people_the_answers_that_they_got(tab, 
     choose(tab, "Method", "Noisy bottleneck")
     start = tab.get_by_role("button", name="Start", exact=True)
     expect(start).to_be_disabled()
-    tab.screenshot(path="/tmp/c_2.png")
     tab.get_by_text("Shuffle the rows").click()
     start.click()
     expect(tab.get_by_text("The limit of 60 in 100")).to_be_visible()
@@ -70,7 +68,6 @@ def test_a_saved_model_with_its_key_gives_people_the_answers_that_they_got(tab, 
             upload(tab, "Its key", key)
         tab.get_by_role("button", name="Censor these rows").click()
         again = pd.read_csv(download(tab, "Download the new rows", tmp_path))
-        tab.screenshot(path=f"/tmp/c_3{has_key}.png")
         assert (list(again.sort_values("person")["height"]) == expected) == has_key
         assert tab.get_by_text("This is not the key").count() == (not has_key)
 
@@ -99,4 +96,3 @@ def test_renamed_images_come_with_a_separate_list(tab, tmp_path):
     with tab.expect_download() as pending:
         tab.get_by_role("button", name="Download the old and new names").nth(1).click()
     assert list(pd.read_csv(pending.value.path())["new name"]) == sorted(names)
-    tab.screenshot(path="/tmp/c_4.png")

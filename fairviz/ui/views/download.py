@@ -89,7 +89,8 @@ def offer_names(output: Path) -> None:
     """If the images in this file were given new names."""
     if (path := names_path(output)).exists():
         label, key = "Download the old and new names", f"names-{output.name}"
-        st.download_button(label, path.read_bytes(), "names.csv", key=key, on_click="ignore")
+        name = names_path(output.with_stem("censored")).name
+        st.download_button(label, path.read_bytes(), name, key=key, on_click="ignore")
         st.caption("The new names say nothing. Keep this list to yourself.")
 
 
