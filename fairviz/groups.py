@@ -16,7 +16,8 @@ MOST_OUTCOMES = 50
 MOST_CODED_OUTCOMES = 10  # a numeric target with more values is an amount, not a set of classes
 MOST_GROUPS = 50
 FEWEST_SCORED_ROWS = 5  # of each group, in any audit
-FEWEST_PEOPLE = 10  # behind any value that a model stores or a report names
+FEWEST_PEOPLE = 5  # behind any value that a model stores or a report names
+_MANY_UNITS = 100
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class Groups:
     @property
     def people(self) -> np.ndarray | None:
         """`units`, unless they are so few that each must be a place or a team."""
-        is_fine = self.units is not None and len(np.unique(self.units)) >= 10 * FEWEST_PEOPLE
+        is_fine = self.units is not None and len(np.unique(self.units)) >= _MANY_UNITS
         return self.units if is_fine else None
 
     def first_of_each_unit(self) -> np.ndarray:

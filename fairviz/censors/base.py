@@ -1,5 +1,6 @@
 """What every censor shares: scikit-learn's conventions, scaling, and validation rows."""
 
+from fairviz.data.blending import outer_bounds
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
@@ -144,7 +145,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
         outcomes = number_classes(pd.concat(targets)) if targets else None
 
         warn_of_protected_columns(features, getattr(self, "feature_names_in_", None), groups)
-        self._fit_scaling(features[parts[0]])
+        self._fit_scaling(features[parts[0]], groups.take(parts[0]).people)
         training, *held_out = (
             Rows(
                 self._scale(features[rows]).to(generator.device),
@@ -183,7 +184,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
 
     @available_if(lambda self: hasattr(self, "_decode"))
     def inverse_transform(self, X: Any) -> np.ndarray:
-        """Rows rebuilt from their codes, in the original units and within the range seen.
+        """Rows rebuilt from their codes, in the original units and about the range seen.
 
         Parameters
         ----------
@@ -194,6 +195,11 @@ class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
         -------
         ndarray of shape (n_rows, n_columns)
         """
+        restored = self.unclipped(X)
+        return restored.clip(self.low_, self.high_, out=restored)
+
+    def unclipped(self, X: Any) -> np.ndarray:
+        """`inverse_transform`, however far out its numbers lie."""
         check_is_fitted(self, "n_components_")
         codes = check_array(in_column_order(X, self.get_feature_names_out()), dtype=np.float32)
         if codes.shape[1] != self.n_components_:
@@ -201,7 +207,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
                 f"Got codes of {codes.shape[1]} columns; expected {self.n_components_}."
             )
         restored: np.ndarray = self._decode(torch.tensor(codes)).numpy() * self.scale_ + self.mean_
-        return restored.clip(self.low_, self.high_, out=restored)
+        return restored
 
     @abstractmethod
     def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:
@@ -227,13 +233,13 @@ class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
         features: np.ndarray = validate_data(self, X, reset=reset, dtype=_FLOATS)
         return features
 
-    def _fit_scaling(self, features: np.ndarray) -> None:
+    def _fit_scaling(self, features: np.ndarray, people: np.ndarray | None) -> None:
         # One scale for all columns keeps the geometry of images and embeddings.
         self.mean_ = features.mean(axis=0, dtype=np.float64).astype(features.dtype)
         blocks = np.array_split(features, features.size // _BLOCK_VALUES + 1)
         squares = sum(np.square(block - self.mean_, dtype=np.float64).sum() for block in blocks)
         self.scale_ = float(np.sqrt(squares / features.size)) or 1.0
-        self.low_, self.high_ = features.min(axis=0), features.max(axis=0)
+        self.low_, self.high_ = outer_bounds(features, people)
 
     def _scale(self, features: np.ndarray) -> Tensor:
         scaled = features - self.mean_

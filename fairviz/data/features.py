@@ -1,5 +1,7 @@
 """Tables to numbers and back, with an encoding that is stored as JSON."""
 
+from fairviz.groups import FEWEST_PEOPLE
+from fairviz.data.blending import outer_bounds, shared_counts
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -16,6 +18,7 @@ from fairviz.records import parse
 MOST_CATEGORIES = 50
 OTHER = "(other)"
 ALL_DECIMALS = 15
+_MIDDLE = np.linspace(0.4, 0.6, FEWEST_PEOPLE)  # a median would be one person's value
 _STRAY, _REACH = 0.5, 10  # times the range of the training values
 
 
@@ -33,9 +36,11 @@ class Number:
     width = 1
 
     @classmethod
-    def fit(cls, values: pd.Series, *, standardize: bool) -> Self:
+    def fit(cls, values: pd.Series, people: np.ndarray | None, *, standardize: bool) -> Self:
         numbers = values.dropna().to_numpy(np.float64)
+        people = people[values.notna()] if people is not None and len(numbers) else None
         numbers = numbers if len(numbers) else np.zeros(1)
+        low, high = (float(bound[0]) for bound in outer_bounds(numbers[:, None], people))
         some = numbers[:2000]
         decimals = next((d for d in range(7) if np.array_equal(some.round(d), some)), ALL_DECIMALS)
         centre, scale = (numbers.mean(), numbers.std() or 1.0) if standardize else (0.0, 1.0)
@@ -43,9 +48,9 @@ class Number:
             name=str(values.name),
             centre=float(centre),
             scale=float(scale),
-            fill=float(np.median(numbers)),
-            low=float(numbers.min()),
-            high=float(numbers.max()),
+            fill=float(np.quantile(numbers, _MIDDLE).mean()),
+            low=round(low, decimals),
+            high=round(high, decimals),
             decimals=decimals,
         )
 
@@ -65,9 +70,11 @@ class Number:
         room = _REACH * (self.high - self.low)
         return values.clip(self.low - room, self.high + room)
 
+    def unclipped(self, block: np.ndarray) -> np.ndarray:
+        return (block[:, 0].astype(np.float64) * self.scale + self.centre).round(self.decimals)
+
     def decode(self, block: np.ndarray) -> Any:
-        numbers = block[:, 0].astype(np.float64) * self.scale + self.centre
-        numbers = numbers.clip(self.low, self.high).round(self.decimals)
+        numbers = self.unclipped(block).clip(self.low, self.high).round(self.decimals)
         whole = self.decimals == 0 and max(-self.low, self.high) < 2**53
         return numbers.astype(np.int64) if whole else numbers
 
@@ -123,10 +130,10 @@ class Category:
     kind = "category"
 
     @classmethod
-    def fit(cls, values: pd.Series) -> "Category":
-        counts = values.dropna().astype(str).value_counts().sort_index()
-        labels: list[str | None] = list(counts.nlargest(MOST_CATEGORIES).index)
-        if len(counts) > MOST_CATEGORIES and OTHER not in labels:
+    def fit(cls, values: pd.Series, people: np.ndarray | None) -> "Category":
+        counts = shared_counts(values.astype("str"), people).sort_index().nlargest(MOST_CATEGORIES)
+        labels: list[str | None] = list(counts.index)
+        if counts.sum() < values.count() and OTHER not in labels:
             labels.append(OTHER)
         return cls(str(values.name), [*labels, None] if values.isna().any() else labels)
 
@@ -185,6 +192,7 @@ class Encoding:
         table: pd.DataFrame,
         vectors: dict[str, np.ndarray],
         text_model: str,
+        people: np.ndarray | None = None,
         *,
         standardize: bool = True,
     ) -> "Encoding":
@@ -196,13 +204,13 @@ class Encoding:
                 scale = _TEXT_SCALE / length if table.shape[1] > 1 else 1.0
                 columns.append(Text(name, text_model, vectors[name].shape[1], scale))
             elif pd.api.types.is_numeric_dtype(values):
-                columns.append(Number.fit(values, standardize=standardize))
+                columns.append(Number.fit(values, people, standardize=standardize))
             elif pd.api.types.is_datetime64_any_dtype(values):
-                columns.append(Date.fit(days(values), standardize=True))
+                columns.append(Date.fit(days(values), people, standardize=True))
             elif pd.api.types.is_timedelta64_dtype(values):
-                columns.append(Time.fit(minutes(values), standardize=True))
+                columns.append(Time.fit(minutes(values), people, standardize=True))
             else:
-                columns.append(Category.fit(values))
+                columns.append(Category.fit(values, people))
         return cls(columns)
 
     @property

@@ -138,8 +138,8 @@ def text_notes(dataset: Dataset, spec: DataSpec) -> list[str]:
     return notes
 
 
-def prepare(spec: DataSpec, dataset: Dataset | None = None) -> Prepared:
-    """Download, embed, split and encode. `dataset` is for a caller that has loaded it already."""
+def prepare(spec: DataSpec, dataset: Dataset | None = None, encoding: Encoding | None = None) -> Prepared:
+    """Download, embed, split and encode. The last two are for a caller that has them already."""
     dataset = dataset or load(spec)
     groups, split = split_rows(dataset, spec)
     table = dataset.features
@@ -147,10 +147,11 @@ def prepare(spec: DataSpec, dataset: Dataset | None = None) -> Prepared:
     vectors = embed_columns(table, dataset.text_columns, spec.text_model, cache)
     if cache:
         dataset = replace(dataset, notes=dataset.notes + text_notes(dataset, spec))
-    encoding = Encoding.fit(
+    encoding = encoding or Encoding.fit(
         table.iloc[split.training],
         {name: rows[split.training] for name, rows in vectors.items()},
         spec.text_model,
+        groups.take(split.training).people,
         standardize=dataset.kind != "images",
     )
     if len(table) * encoding.width > _MOST_NUMBERS:

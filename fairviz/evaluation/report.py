@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from fairviz.evaluation import wording
+from fairviz.evaluation.contests import Contest  # noqa: F401  where pickles of format 1 look
 from fairviz.evaluation.judgement import Judgement
 from fairviz.records import parse
 

@@ -94,11 +94,11 @@ def test_the_verdict_is_on_what_the_file_holds(loans):
     )
     table.sort_values("sex").to_csv("in.csv", index=False)
     line = f"{QUICK} --threshold 0.8 --output out.csv --json"
-    assert run(f"{line} --drop title")["verdict"] == "met"
-    carried = run(f"{line} --keep title", status=3)
+    assert run(f"{line} --drop title --shuffle")["verdict"] == "met"
+    assert run(f"{line} --drop title --keep-order", status=3)["leakage"] > 0.99
+    carried = run(f"{line} --keep title --shuffle", status=3)
     assert carried["leakage"] == 1
-    assert "“title” gives sex away" in carried["cautions"][0]
-    assert "order of the rows" in carried["cautions"][1]
+    assert "must stay (“title”) alone" in " ".join(carried["cautions"])
 
 
 def test_the_rows_trained_on_are_judged_too():
@@ -107,9 +107,10 @@ def test_the_rows_trained_on_are_judged_too():
     table.add_prefix("x").assign(sex=sex).to_csv("in.csv", index=False)
     line = "censor in.csv --protected sex --method leace --threshold 0.72 --json"
     exported = run(f"{line} --output out.csv", status=3)
-    held_out = choose(list_runs()[0]).chosen.figures.audit
-    assert held_out.leakage < 0.62 < 0.75 < exported["leakage"]
-    assert "rows that the censor was trained on" in AuditReport.from_dict(exported).summary()
+    report = choose(list_runs()[0]).report
+    held_out = max(each.score for each in report.contests if not each.on_training_rows)
+    assert held_out < 0.6 < report.leakage == exported["leakage"]
+    assert "rows that the censor was trained on" in report.summary()
 
     codes = fairviz.Leace().fit(table[:400], sensitive_features=sex[:400]).transform(table)
     marked = pd.DataFrame(codes).add_prefix("x").assign(fairviz_trained_on=table.index < 400)

@@ -209,11 +209,11 @@ def test_adversaries_that_are_still_improving_cannot_give_met():
     assert "still improving" in report.summary()
 
 
-def test_a_gain_counts_only_on_the_rows_where_it_was_seen():
-    report = report_of(560).at(0.6)
-    own = replace(report.best, hits=[505, 505], on_training_rows=True)
-    assert replace(report.including([own]), gain=0.02).verdict == "met"
-    assert replace(report.including([own]), gain=0.05).verdict == "inconclusive"
+def test_a_gain_counts_on_the_rows_trained_on_too():
+    report = replace(report_of(505), gain=0.02).at(0.6)
+    own = replace(report.best, hits=[560, 560], on_training_rows=True)
+    assert report.verdict == replace(report.including([own]), gain=0).verdict == "met"
+    assert report.including([own]).verdict == "inconclusive"
 
 
 def test_choosing_among_several_widens_the_bounds():

@@ -4,8 +4,11 @@ The repair sees a number only by its bin, and a label only if it is common. A sa
 00, a visit at a weekend, or one postcode among hundreds would pass through it.
 """
 
+from fairviz.censors.repair.labels import LabelColumn
+from fairviz.data.features import OTHER
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +24,7 @@ _PERIODS = {"min": "minute", "h": "hour", "D": "day", "W": "week", "M": "month",
 _DURATIONS = {60: "minute", 900: "quarter of an hour", 3_600: "hour", 86_400: "day"}
 _FINEST_DIGITS = 4  # below a column's spread, where its numbers have no grid
 _LONGEST_PREFIX = 8
+_MOSTLY = 0.25  # of the cells; if more labels are rare, a code's first characters say more
 _FOLDS = 5
 _SURELY = 3.8  # standard errors; a column has dozens of clues
 _FAINT = 0.015  # of leakage; what a column may still give away once it is coarse enough
@@ -28,20 +32,23 @@ _FAINT = 0.015  # of leakage; what a column may still give away once it is coars
 
 @dataclass(frozen=True)
 class Coarsening:
-    """What is done to every cell of one column. With none of the three, the column is dropped."""
+    """What is done to every cell of one column. With none of the four, the column is dropped."""
 
     column: int
     step: float = 0.0  # to round to
     period: str = ""  # a date becomes the start of its own
     prefix: int = 0  # the characters of a code that stay
+    common: list[Any] = field(default_factory=list)  # the labels that stay; others are pooled
 
     @property
     def is_dropping(self) -> bool:
-        return not (self.step or self.period or self.prefix)
+        return not (self.step or self.period or self.prefix or self.common)
 
     def apply(self, values: pd.Series) -> pd.Series:
         if self.prefix:
             return as_text(values).str.slice(0, self.prefix) + "*"
+        if self.common:
+            return _pooled(values, self.common)
         if self.is_dropping:
             return pd.Series(0.0, values.index, name=values.name)  # nothing to learn from
         if not holds_numbers(values):
@@ -57,10 +64,20 @@ class Coarsening:
     def text(self, is_duration: bool) -> str:
         if self.prefix:
             return f"cut to its first {self.prefix} character(s)"
+        if self.common:
+            return f"given as “{OTHER}” where its label is rare"
         if self.period:
             return f"given as the start of its {_PERIODS[self.period]}"
         unit = _DURATIONS.get(int(self.step)) if is_duration else None
         return f"rounded to the nearest {unit or f'{self.step:,.10g}'}"
+
+
+def _pooled(values: pd.Series, common: list[Any]) -> pd.Series:
+    is_rare = values.notna() & ~values.isin(common)
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        pooled = values.cat.set_categories(values.cat.categories.union([OTHER], sort=False))
+        return pooled.mask(is_rare, OTHER).cat.remove_unused_categories()
+    return values.mask(is_rare, OTHER)
 
 
 def coarsened(table: pd.DataFrame, coarsenings: list[Coarsening]) -> pd.DataFrame:
@@ -81,14 +98,14 @@ def find_coarsenings(
         if unseen_leak(values, groups) > allowed:
             enough = (
                 each
-                for each in _ladder(column, values)
+                for each in _ladder(column, values, groups)
                 if unseen_leak(each.apply(values), groups) <= _FAINT
             )
             found.append(next(enough, Coarsening(column)))
     return found
 
 
-def _ladder(column: int, values: pd.Series) -> Iterator[Coarsening]:
+def _ladder(column: int, values: pd.Series, groups: Groups) -> Iterator[Coarsening]:
     """From the finest to the coarsest."""
     if values.dtype.kind == "M":
         yield from (Coarsening(column, period=period) for period in _PERIODS)
@@ -100,9 +117,23 @@ def _ladder(column: int, values: pd.Series) -> Iterator[Coarsening]:
         finest = grid_of(numbers)[0] or numbers.std() / 10**_FINEST_DIGITS
         powers = np.arange(np.floor(np.log10(finest)) + 1, np.log10(np.ptp(numbers)) + 2)
         yield from (Coarsening(column, step=float(f"1e{power:.0f}")) for power in powers)
-    elif (texts := as_text(values).dropna()).str.contains(r"\d").mean() > 0.9:  # a code
-        longest = min(int(texts.str.len().median()) - 1, _LONGEST_PREFIX)
-        yield from (Coarsening(column, prefix=length) for length in range(longest, 0, -1))
+    else:
+        if rare_share(values, groups) < _MOSTLY:
+            yield pooling(column, values, groups)
+        if (texts := as_text(values).dropna()).str.contains(r"\d").mean() > 0.9:  # a code
+            longest = min(int(texts.str.len().median()) - 1, _LONGEST_PREFIX)
+            yield from (Coarsening(column, prefix=length) for length in range(longest, 0, -1))
+
+
+def pooling(column: int, values: pd.Series, groups: Groups) -> Coarsening:
+    labels = LabelColumn.fit(values, groups.people)
+    return Coarsening(column, common=labels.labels[: labels.rare])
+
+
+def rare_share(values: pd.Series, groups: Groups) -> float:
+    """Of the cells, those whose label has no token of its own."""
+    labels = LabelColumn.fit(values, groups.people)
+    return float(labels.counts[labels.rare] / len(values))
 
 
 def unseen_leak(values: pd.Series, groups: Groups, clues: list[Clue] | None = None) -> float:

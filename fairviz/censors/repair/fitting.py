@@ -20,7 +20,7 @@ from fairviz.censors.repair.repairer import (
 )
 from fairviz.censors.repair.schema import Schema
 from fairviz.censors.repair.screening import Target
-from fairviz.censors.repair.transport import impossible_pairs
+from fairviz.censors.repair.transport import CARRIED, impossible_pairs
 from fairviz.groups import Groups
 
 _MOST_PASSES = 3
@@ -86,7 +86,7 @@ def fit_repairer(
             generator,
         )
     impossible = impossible_pairs(cells, chain.sizes)
-    trained = replace(repairer, weights=dict(chain.state_dict()), impossible=impossible)
+    trained = replace(repairer, weights=dict(chain.state_dict()), impossible=impossible, redraws_unknown=True)
     return _with_enough_passes(trained, tokens, seed), guesses, history
 
 
@@ -97,10 +97,10 @@ def _with_enough_passes(repairer: Repairer, tokens: np.ndarray, seed: int) -> Re
     if guesses.exposure is None:  # a repaired row is no longer like its true group
         return repairer
     original = guesses.exposure - guesses.exposure.mean(axis=0)
-    rng, must_stay, left = np.random.default_rng(seed), np.zeros(tokens.shape, bool), math.inf
+    rng, fates, left = np.random.default_rng(seed), np.full(tokens.shape, CARRIED), math.inf
     for passes in range(1, _MOST_PASSES + 1):
         draws = rng.random((len(tokens), repairer.n_draws), np.float32)
-        tokens, _ = repairer.repair_tokens(tokens, must_stay, None, draws, 1, guesses)
+        tokens, _ = repairer.repair_tokens(tokens, fates, None, draws, 1, guesses)
         guesses, before = repairer.guess(tokens), left
         left = np.sum(original * guesses.exposure) / (np.square(original).sum() + 1e-12)
         if before - left < _WORTH_A_PASS:

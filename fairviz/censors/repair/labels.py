@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairviz.data.blending import shared_counts
+
 _MOST_TOKENS = 200
 _MOST_ONE_HOT = 50
-_OPEN_SHARE = 0.02  # of rows with a label of their own, from which new labels are the rule
 _UNIQUE_SHARE = 0.5
 
 
@@ -24,21 +25,19 @@ class LabelColumn:
     """A token for each common label, then one that the rest share, then one for missing."""
 
     dtype: str
-    labels: list[Any]  # commonest first
+    labels: list[Any]  # those that enough people share, commonest first
     label_counts: np.ndarray
     counts: np.ndarray  # (tokens,)
-    is_open: bool  # labels that occur once are common, and are not stored
+    is_open: bool = False  # in format 2, that labels of one row were common, and not stored
 
     @classmethod
     def fit(cls, values: pd.Series, people: np.ndarray | None = None) -> "LabelColumn":
-        found = values.astype(object).value_counts(sort=False)
-        found = found.sort_index(key=lambda labels: labels.astype(str))
-        found = found.sort_values(ascending=False, kind="stable")
-        is_open = bool((found == 1).sum() > max(_MOST_ONE_HOT / 2, _OPEN_SHARE * found.sum()))
-        stored = found[found > 1] if is_open else found
+        stored = shared_counts(values.astype(object), people)
+        stored = stored.sort_index(key=lambda labels: labels.astype(str))
+        stored = stored.sort_values(ascending=False, kind="stable")
         common = stored.to_numpy()[:_MOST_TOKENS]
-        counts = np.r_[common, found.sum() - common.sum(), values.isna().sum()]
-        return cls(str(values.dtype), stored.index.tolist(), stored.to_numpy(), counts, is_open)
+        counts = np.r_[common, values.notna().sum() - common.sum(), values.isna().sum()]
+        return cls(str(values.dtype), stored.index.tolist(), stored.to_numpy(), counts)
 
     @property
     def rare(self) -> int:
@@ -64,7 +63,7 @@ class LabelColumn:
         return np.r_[known, -1][codes]
 
     def tokens(self, values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-        """Each cell's token, and whether it is unlike any training cell and so must stay."""
+        """Each cell's token, and whether it is unlike any that the column holds."""
         positions, is_missing = self._positions(values), values.isna().to_numpy()
         tokens = np.where(positions < 0, self.rare, positions.clip(max=self.rare))
         tokens[is_missing] = self.missing

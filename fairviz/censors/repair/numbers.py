@@ -1,5 +1,6 @@
 """A column of numbers, dates or durations as ordered tokens, and back."""
 
+from fairviz.data.blending import blended
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from fairviz.data.floats import as_floats, grid_of, with_numbers
 
 _FEWEST_BINS, _MOST_BINS = 12, 44
 _TAIL_ROWS, _FURTHEST_SCORE = 12, 2.9  # the outermost bins' size, and their normal score
+_TAIL_WIDTHS = 1.5  # of an outermost bin; blending draws its end in by about one
 _SPIKE_SHARE = 0.04  # a value this common, such as zero, is a token of its own
 _QUANTILES = 17  # for each bin
 _ROWS_PER_RAMP, _FEWEST_RAMPS, _MOST_RAMPS = 300, 3, 24
@@ -20,7 +22,7 @@ _LAST_PLACE = 0.999  # within a bin, so that it stays short of the next
 
 @dataclass(frozen=True)
 class NumberColumn:
-    """Bins by quantile, then a last token for a missing value. It holds quantiles, not rows."""
+    """Bins by quantile, then a last token for a missing value. No quantile is one person's value."""
 
     dtype: str
     quantiles: np.ndarray  # (bins, _QUANTILES)
@@ -32,20 +34,23 @@ class NumberColumn:
     @classmethod
     def fit(cls, values: pd.Series, people: np.ndarray | None = None) -> "NumberColumn":
         numbers = as_floats(values)
-        finite = np.sort(numbers[np.isfinite(numbers)])
-        n_missing = int(np.isnan(numbers).sum())
-        parts = np.split(finite, np.searchsorted(finite, _upper_edges(finite)[:-1], "right"))
-        parts = parts if len(finite) else [np.zeros(1)]
-        places = np.linspace(0, 1, _QUANTILES)
-        is_stepped = np.array([_repeats_few_values(part) for part in parts])
-        quantiles = np.array(
-            [
-                np.quantile(part, places, method="nearest" if stepped else "linear")
-                for part, stepped in zip(parts, is_stepped, strict=True)
-            ]
-        )
-        counts = np.array([*map(len, parts), n_missing])
-        return cls(str(values.dtype), quantiles, is_stepped, counts, *grid_of(finite))
+        is_finite = np.isfinite(numbers)
+        finite, n_missing = numbers[is_finite], int(np.isnan(numbers).sum())
+        if not len(finite):
+            blank = np.zeros((1, _QUANTILES)), np.ones(1, bool), np.array([1, n_missing])
+            return cls(str(values.dtype), *blank, 0.0, 0)
+        steps, line = blended(finite, None if people is None else people[is_finite])
+        cuts = np.searchsorted(steps, _upper_edges(steps)[:-1], "right")
+        is_stepped = np.array([_repeats_few_values(part) for part in np.split(np.sort(finite), cuts)])
+        places, quantiles = np.linspace(0, 1, _QUANTILES), []
+        for number, rows in enumerate(np.split(np.arange(len(finite)), cuts)):
+            if is_stepped[number]:
+                quantiles.append(np.quantile(steps[rows], places, method="nearest"))
+            else:
+                quantiles.append(np.quantile(line[rows], places))
+        ordered = np.maximum.accumulate(np.concatenate(quantiles)).reshape(-1, _QUANTILES)
+        counts = np.r_[np.diff(np.r_[0, cuts, len(finite)]), n_missing]
+        return cls(str(values.dtype), ordered, is_stepped, counts, *grid_of(finite))
 
     @property
     def missing(self) -> int:
@@ -72,7 +77,7 @@ class NumberColumn:
         return np.c_[self.scores, np.pad(ramps, ((0, 1), (0, 0))), is_missing]
 
     def tokens(self, values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-        """Each cell's token, and whether it is unlike any training cell and so must stay."""
+        """Each cell's token, and whether it is unlike any that the column holds."""
         numbers = as_floats(values)
         is_missing = np.isnan(numbers)
         bins = np.searchsorted(self.quantiles[:-1, -1], numbers)
@@ -81,16 +86,27 @@ class NumberColumn:
             return np.where(is_missing, self.counts.argmax(), bins), is_new | is_missing
         return np.where(is_missing, self.missing, bins), is_new
 
+    def is_near(self, values: pd.Series) -> np.ndarray:
+        """Whether a number lies no further out than the training rows' own extremes may."""
+        numbers, lowest, highest = as_floats(values), self.quantiles[0], self.quantiles[-1]
+        room = 0 if values.dtype.kind == "M" else _TAIL_WIDTHS  # a later date is always news
+        is_low = numbers < lowest[0] - room * np.ptp(lowest)
+        return ~(is_low | (numbers > highest[-1] + room * np.ptp(highest)))
+
     def rewrite(
         self, values: pd.Series, old: np.ndarray, new: np.ndarray, draws: np.ndarray
     ) -> pd.Series:
-        """Move the cells whose token changed, each to the same place within its new bin."""
+        """Move the cells whose token changed, each to the same place within its new bin.
+
+        A cell whose old token is -1 has no place, like a missing one.
+        """
         rows = np.flatnonzero(old != new)
         old, bins = old[rows], new[rows].clip(max=self.missing - 1)
         ladder = np.arange(self.missing)[:, None] + np.linspace(0, _LAST_PLACE, _QUANTILES)
         rungs, quantiles = ladder.ravel(), self.quantiles.ravel()
         places = (np.interp(as_floats(values.iloc[rows]), quantiles, rungs) - old).clip(0)
-        places = np.where(np.r_[self.is_stepped, True][old], draws[rows] * _LAST_PLACE, places)
+        has_no_place = np.r_[self.is_stepped, True][old]
+        places = np.where(has_no_place, draws[rows] * _LAST_PLACE, places)
         between = np.interp(bins + places, rungs, quantiles)
         nearest = self.quantiles[bins, np.round(places * (_QUANTILES - 1)).astype(int)]
         numbers = self._on_the_grid(np.where(self.is_stepped[bins], nearest, between))

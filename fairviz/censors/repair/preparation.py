@@ -1,6 +1,10 @@
 """From a table to the columns that the repairer works on."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from fairviz.censors.repair.inputs import needed_inputs
+from fairviz.censors.repair.labels import LabelColumn
+from fairviz.censors.repair.coarsening import pooling
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -8,6 +12,8 @@ import pandas as pd
 from fairviz.censors.repair.coarsening import Coarsening, coarsened, find_coarsenings
 from fairviz.censors.repair.rules import Rules
 from fairviz.censors.repair.training_table import TrainingTable
+
+_LONG_TAIL = 0.05  # of a column's cells
 
 
 @dataclass(frozen=True)
@@ -28,19 +34,33 @@ class Preparation:
         for each in self.coarsenings:
             if not each.is_dropping:
                 part = "partly " if each.column in derived else ""
-                found[names[each.column]] = part + each.text(each.column in self.durations)
+                text = part + each.text(each.column in self.durations)
+                found.setdefault(names[each.column], text)
         return found
 
 
 def prepare_table(data: TrainingTable, threshold: float) -> tuple[Preparation, TrainingTable]:
-    """Also the training rows as the repairer sees them."""
+    """Also the training rows with the preparation done."""
     rules = Rules.find(data.table, data.fixed)
     fixed = sorted({*data.fixed, *rules.frozen(data.fixed)})
     free = [number for number in data.all_columns if number not in fixed]
     basis, groups = rules.basis(data.table.iloc[data.audited]), data.groups.take(data.audited)
     coarsenings = find_coarsenings(basis, free, groups, data.tolerance(threshold))
     durations = [number for number, dtype in enumerate(data.table.dtypes) if dtype.kind in "Mm"]
-    preparation = Preparation(rules, coarsenings, durations)
-    if not (rules.derived or coarsenings or fixed != data.fixed):
-        return preparation, data
-    return preparation, data.with_table(preparation.basis(data.table), fixed)
+    preparation, seen = Preparation(rules, coarsenings, durations), data
+    if rules.derived or coarsenings or fixed != data.fixed:
+        seen = data.with_table(preparation.basis(data.table), fixed)
+    if poolings := list(_poolings(seen)):
+        preparation = replace(preparation, coarsenings=coarsenings + poolings)
+        seen = data.with_table(preparation.basis(data.table), fixed)
+    return replace(preparation, inputs=needed_inputs(seen)), seen
+
+
+def _poolings(data: TrainingTable) -> Iterator[Coarsening]:
+    """A repair replaces the labels that it may not store. Where they are many, it says so."""
+    for number in data.telling:
+        column, values = data.schema.columns[number], data.table.iloc[:, number]
+        if isinstance(column, LabelColumn) and column.labels:
+            n_unstored = values.count() - column.label_counts.sum()
+            if n_unstored > _LONG_TAIL * len(values):
+                yield pooling(number, values, data.groups)

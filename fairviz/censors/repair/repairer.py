@@ -16,7 +16,7 @@ from fairviz.censors.repair.labels import LabelColumn
 from fairviz.censors.repair.lead import Lead
 from fairviz.censors.repair.predictor import Ensemble
 from fairviz.censors.repair.schema import Schema
-from fairviz.censors.repair.transport import transport
+from fairviz.censors.repair.transport import CARRIED, REDRAWN, STAYS, transport
 
 _ATTEMPTS, _NEAR_ENOUGH = 3, 2  # the second in bins of the lead
 _DRAWS_PER_CELL = 2 * _ATTEMPTS + 1  # and one for its place in a new bin
@@ -47,6 +47,7 @@ class Repairer:
     weights: dict[str, Tensor]  # the chain's
     impossible: list[Tensor]
     passes: int = 1  # a chain that learned from few rows leaves a share of the leak at each
+    redraws_unknown: bool = False  # a repair in format 2 left new values as they were
 
     @property
     def n_draws(self) -> int:
@@ -94,16 +95,16 @@ class Repairer:
         guesses: Guesses | None = None,
     ) -> tuple[pd.DataFrame, np.ndarray]:
         """The table, repaired where a row's level is below `strength`, and each row's level."""
-        old, is_new = self.schema.tokens(table)
-        new, level = self.repair_tokens(old, is_new, groups, draws, strength, guesses)
-        moved, cell_draws = np.flatnonzero(level < strength), _cell_draws(self._of_pass(draws, 0))
+        old, fates = self._read(table)
+        new, level = self.repair_tokens(old, fates, groups, draws, strength, guesses)
+        is_moved, cell_draws = level < strength, _cell_draws(self._of_pass(draws, 0))
         repaired, cells_of = table.copy(), self.schema.cells(table)
         for number in self.repaired:
-            (column, values), before = cells_of[number], old[:, number].copy()
+            (column, values), is_hidden = cells_of[number], fates[:, number] == REDRAWN
             if isinstance(column, LabelColumn):
-                # The chain cannot see which rare label a cell has, so it must not survive.
-                is_rare = (before == column.rare) & ~is_new[:, number]
-                before[moved[is_rare[moved]]] = -1
+                is_hidden |= (old[:, number] == column.rare) & (fates[:, number] != STAYS)
+            # The chain cannot see what such a cell holds, so it must not survive.
+            before = np.where(is_hidden & is_moved, -1, old[:, number])
             if (before != new[:, number]).any():
                 draw = cell_draws[:, number, -1]
                 repaired.isetitem(
@@ -111,28 +112,39 @@ class Repairer:
                 )
         return repaired, level
 
+    def _read(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's token and fate. A gap that no training row had is never filled."""
+        tokens, is_new = self.schema.tokens(table)
+        if not self.redraws_unknown:
+            return tokens, np.where(is_new, STAYS, CARRIED)
+        fates = np.where(is_new & table.isna().to_numpy(), STAYS, CARRIED)
+        fates[self.schema.unknown_cells(table, is_new)] = REDRAWN
+        return tokens, fates
+
     def repair_tokens(
         self,
         tokens: np.ndarray,
-        must_stay: np.ndarray,
+        fates: np.ndarray,
         groups: np.ndarray | None,
         draws: np.ndarray,
         strength: float,
         guesses: Guesses | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         guesses = guesses or self.guess(tokens)
-        level = self.assign(guesses, groups, draws).level
+        level = self.assign(guesses, groups, draws).level.copy()
+        level[(fates[:, self.repaired] == REDRAWN).any(axis=1)] = 0  # no audit has seen its like
         moved, repaired = np.flatnonzero(level < strength), tokens.copy()
         for start in range(0, len(moved), _BLOCK_ROWS):
             progress.report(0)
             rows = moved[start : start + _BLOCK_ROWS]
-            own_groups = None if groups is None else groups[rows]
+            own_groups, own_fates = None if groups is None else groups[rows], fates[rows]
             for number in range(self.passes):
                 current = self.guess(repaired[rows]) if number else guesses.take(rows)
                 own_draws = self._of_pass(draws[rows], number)
                 repaired[rows[:, None], self.repaired] = self._carry(
-                    repaired[rows], must_stay[rows], own_groups, own_draws, current
+                    repaired[rows], own_fates, own_groups, own_draws, current
                 )
+                own_fates = np.where(own_fates == REDRAWN, CARRIED, own_fates)
         return repaired, level
 
     def _of_pass(self, draws: np.ndarray, number: int) -> np.ndarray:
@@ -141,7 +153,7 @@ class Repairer:
     def _carry(
         self,
         tokens: np.ndarray,
-        must_stay: np.ndarray,
+        fates: np.ndarray,
         groups: np.ndarray | None,
         draws: np.ndarray,
         guesses: Guesses,
@@ -159,7 +171,7 @@ class Repairer:
                 break
             found, miss = self._attempt(
                 tokens[rows],
-                must_stay[rows],
+                fates[rows],
                 guesses.take(rows).lead,
                 assignment.take(rows),
                 self._draws_of_attempt(draws[rows], attempt),
@@ -185,16 +197,16 @@ class Repairer:
     def _attempt(
         self,
         tokens: np.ndarray,
-        must_stay: np.ndarray,
+        fates: np.ndarray,
         lead: np.ndarray | None,
         assignment: Assignment,
         draws: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The rows' new tokens, and how many bins their prediction lies from the one aimed at."""
         cells = self.in_chain_order(tokens, lead)
-        stays = self.in_chain_order(must_stay, None if lead is None else np.zeros(len(lead), bool))
+        fates = self.in_chain_order(fates, None if lead is None else np.full(len(lead), CARRIED))
         place = self._ranked_place
-        carried = transport(self._chain, self.impossible, cells, stays, assignment, draws, place)
+        carried = transport(self._chain, self.impossible, cells, fates, assignment, draws, place)
         found = tokens.copy()
         found[:, self.repaired] = carried[:, -len(self.repaired) :]
         if place is None:

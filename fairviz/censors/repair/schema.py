@@ -46,11 +46,19 @@ class Schema:
         return list(zip(self.columns, (values for _, values in table.items()), strict=True))
 
     def tokens(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """(rows, columns) of tokens, and of whether a cell is unlike any training cell."""
+        """(rows, columns) of tokens, and of whether a cell is unlike any that its column holds."""
         tokens, is_new = np.empty(table.shape, np.int64), np.empty(table.shape, bool)
         for number, (column, values) in enumerate(self.cells(table)):
             tokens[:, number], is_new[:, number] = column.tokens(values)
         return tokens, is_new
+
+    def unknown_cells(self, table: pd.DataFrame, is_new: np.ndarray) -> np.ndarray:
+        """Those of the new cells that hold a value which no token stands for."""
+        is_unknown = is_new & table.notna().to_numpy()
+        for number, (column, values) in enumerate(self.cells(table)):
+            if isinstance(column, NumberColumn) and is_unknown[:, number].any():
+                is_unknown[:, number] &= ~column.is_near(values)
+        return is_unknown
 
     @cached_property
     def _bases(self) -> list[Tensor]:

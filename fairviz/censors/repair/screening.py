@@ -9,7 +9,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from sklearn.metrics import roc_auc_score
 
 from fairviz import progress
-from fairviz.censors.repair.schema import Schema
+from fairviz.censors.repair.schema import Column, Schema
 from fairviz.evaluation.attackers.counting import counted_likelihoods
 from fairviz.evaluation.bounds import standard_error
 from fairviz.evaluation.contests import guessing_contests
@@ -43,14 +43,19 @@ class Target:
         return Target(self.classes[rows], None if self.amounts is None else self.amounts[rows])
 
 
+def coarse_tokens(column: Column, tokens: np.ndarray) -> np.ndarray:
+    """A number's bins are merged into a few, so that each holds many rows."""
+    if not column.scores.any():
+        return tokens
+    places = column.counts.cumsum() - column.counts / 2
+    coarse = (_COARSE_BINS * places / column.counts.sum()).astype(int)
+    return np.r_[coarse[:-1], _COARSE_BINS + 1][tokens]
+
+
 def dependence(schema: Schema, tokens: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """(2, columns): each one's χ² with the labels, and its degrees of freedom."""
     found, n_labels = [], labels.max() + 1
-    for column, cells in zip(schema.columns, tokens.T, strict=True):
-        if column.scores.any():
-            places = column.counts.cumsum() - column.counts / 2
-            coarse = (_COARSE_BINS * places / column.counts.sum()).astype(int)
-            cells = np.r_[coarse[:-1], _COARSE_BINS + 1][cells]
+    for cells in map(coarse_tokens, schema.columns, tokens.T):
         counts = np.bincount(cells * n_labels + labels, minlength=(cells.max() + 1) * n_labels)
         counts = counts.reshape(-1, n_labels)
         counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]

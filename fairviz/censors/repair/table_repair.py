@@ -201,6 +201,16 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
             [self.modelled_[inputs[n]] for n in self.repairer_.repaired] if self.repairer_ else []
         )
 
+    def count_unknown(self, X: pd.DataFrame) -> dict[Any, int]:
+        """In each repaired column, the values unlike any that it holds. They are drawn afresh."""
+        if not (self.strength_ and self.repairer_ and self.repairer_.redraws_unknown):
+            return {}
+        basis = self.preparation_.basis(self.schema_.typed(X[self.modelled_]))
+        table, schema = basis[self.repaired_columns], self.repairer_.schema
+        schema = schema.take(self.repairer_.repaired)
+        is_unknown = schema.unknown_cells(table, schema.tokens(table)[1])
+        return dict(zip(table, is_unknown.sum(axis=0).tolist(), strict=True))
+
     def fit_transform(self, X: Any, y: Any = None, **parameters: Any) -> pd.DataFrame:
         groups = parameters.get("sensitive_features")
         return self.fit(X, y, **parameters).transform(X, sensitive_features=groups)
@@ -216,13 +226,16 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
         self.repairer_, self.strength_, guesses = None, 1.0, None
         with progress.span(0, 0.15, "Finding the table's rules, and the columns that say nothing"):
             self.preparation_, seen = prepare_table(data, self.threshold)
-            repaired = [number for number in seen.free if number not in seen.harmless]
-        if repaired:
-            plan = Plan(seen.harmless, repaired, _leaks(seen), self.group_aware, self.epochs)
+        if seen.telling:
+            inputs = self.preparation_.inputs or seen.all_columns
+            given = [inputs.index(number) for number in seen.harmless if number in inputs]
+            repaired = [inputs.index(number) for number in seen.telling]
+            plan = Plan(given, repaired, _leaks(seen), self.group_aware, self.epochs)
+            schema, tokens = seen.schema.take(inputs), seen.tokens[:, inputs]
             generator = torch.Generator().manual_seed(data.seed)
             with progress.span(0.15, 1):
                 self.repairer_, guesses, self.history_ = fit_repairer(
-                    seen.schema, seen.tokens, seen.groups, seen.target, plan, seen.folds, generator
+                    schema, tokens, seen.groups, seen.target, plan, seen.folds, generator
                 )
         return seen, guesses
 

@@ -98,6 +98,11 @@ class TrainingTable:
         silent = [number for number in self.free if self.screen.seems_silent[number]]
         return self.screen.widen(self.fixed, silent, self.floor + self.luck)
 
+    @property
+    def telling(self) -> list[int]:
+        """The other columns, which a repair changes, the least telling first."""
+        return [number for number in self.free if number not in self.harmless]
+
     @cached_property
     def margin(self) -> float:
         """How far below a threshold to aim, so that an audit of other rows usually agrees."""

@@ -10,6 +10,9 @@ from torch.nn.functional import embedding_bag
 from fairviz.censors.repair.chain import Chain
 from fairviz.censors.repair.exposure import Assignment
 
+# A cell's fate: it changes only if need be, never, or with no regard to what it held.
+CARRIED, STAYS, REDRAWN = 0, 1, 2
+
 _SURELY_ABSENT = 6.0  # rows expected by chance; a pair that has none is ruled out
 _ROWS_PER_RULE = 8  # for each token, to believe that one column decides another
 _PENALTY = 12.0  # on the logits, for each pair that is ruled out
@@ -34,7 +37,7 @@ def transport(
     chain: Chain,
     impossible: list[Tensor],
     tokens: np.ndarray,
-    must_stay: np.ndarray,
+    fates: np.ndarray,
     assignment: Assignment,
     draws: np.ndarray,
     by_rank: int | None,
@@ -56,7 +59,10 @@ def transport(
             p, q = logits.softmax(1).split(n_rows)
             couple = _same_rank if j == by_rank else _least_change
             new = couple(p, q, old[:, j], uniform[:, j])
-            cells[n_rows:, j] = torch.where(torch.from_numpy(must_stay[:, j]), old[:, j], new)
+            fate = torch.from_numpy(fates[:, j])
+            if (is_redrawn := fate == REDRAWN).any():
+                new[is_redrawn] = _at_rank(q[is_redrawn], uniform[is_redrawn, j, 0])
+            cells[n_rows:, j] = torch.where(fate == STAYS, old[:, j], new)
         state += reading[j][cells[:, j]]
     return cells[n_rows:].numpy()
 
@@ -64,7 +70,10 @@ def transport(
 def _same_rank(p: Tensor, q: Tensor, old: Tensor, draws: Tensor) -> Tensor:
     """The token at the same randomised rank in q as the old one has in p."""
     own, through = (each.gather(1, old[:, None])[:, 0] for each in (p, p.cumsum(1)))
-    rank = (through - draws[:, 0] * own) / p.sum(1).clamp(min=1e-30)
+    return _at_rank(q, (through - draws[:, 0] * own) / p.sum(1).clamp(min=1e-30))
+
+
+def _at_rank(q: Tensor, rank: Tensor) -> Tensor:
     totals = q.cumsum(1)
     return (totals < (rank.clamp(1e-6, 1 - 1e-6) * totals[:, -1])[:, None]).sum(1)
 

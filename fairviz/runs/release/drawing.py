@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def data_of(run: Record) -> Prepared:
     """The rows that a run was trained on, read again."""
-    data = prepare(run.spec.data)
+    data = prepare(run.spec.data, encoding=run.encoding() if run.has("encoding.json") else None)
     if data.fingerprint != run.data().fingerprint:
         raise InputError("The data has changed since this run. Train again to use it.")
     return data

@@ -25,7 +25,6 @@ from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.release.drawing import data_of, draw
-from fairviz.runs.release.novelty import filled_gaps
 from fairviz.runs.release.release import Release
 from fairviz.runs.release.renaming import new_names, write_names
 from fairviz.runs.spec import Form
@@ -161,16 +160,9 @@ def _write(
 
 
 def _cautions(release: Release, data: Prepared) -> list[str]:
-    cautions = [
+    return [
         f"“{name}” can identify a row. Whoever can look it up elsewhere needs no guessing."
         for name, values in data.dataset.carried.items()
         if values.nunique() > _IDENTIFYING * len(values)
         and not (name == FILE and release.shuffle is not None and data.dataset.kind == "images")
-    ]
-    if not release.rebuild:
-        return cautions
-    amounts = data.dataset.features.select_dtypes(["number", "datetime"])
-    gaps = (filled_gaps(values) for _, values in amounts.items())
-    return cautions + [
-        f"{count:,} {note}" for each in gaps for note, count in each.items() if count
     ]

@@ -1,5 +1,6 @@
 """A censor together with its feature encoding, so that it takes tables as users have them."""
 
+from functools import partial
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -19,7 +20,7 @@ from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.profile import infer_notation
 from fairviz.errors import InputError
 from fairviz.runs.release.keys import content_ids, own_key, without_leading_zeros
-from fairviz.runs.release.novelty import novelties
+from fairviz.runs.release.novelty import mended, novelties
 from fairviz.runs.release.release import Release
 
 _BLOCK_ROWS = 50_000
@@ -287,13 +288,16 @@ class Model:
             options = {} if inputs.labels is None else {"sensitive_features": inputs.labels}
             options |= {"ids": inputs.ids, "key": key} if censor.adds_noise else {}
             before = after = code_table(censor.transform(inputs.features, **options))
+        is_rebuilt = self.can_restore and not as_codes
+        has_cells = is_rebuilt and not self._layout.image_shape
         return Release(
             before,
             after,
             levels,
             inputs.carried,
             restore=censor.inverse_transform if self.can_restore else None,
-            rebuild=self._table_of if self.can_restore and not as_codes else None,
+            rebuild=self._table_of if is_rebuilt else None,
+            mend=partial(self._mended, inputs.table) if has_cells else None,
             column_order=self._layout.order,
             cell_numbers=after.to_numpy().argmax(axis=1) if hasattr(censor, "certify") else None,
         )
@@ -309,6 +313,16 @@ class Model:
     def carrying(self, name: str) -> Self:
         """With one more column to copy."""
         return self.with_layout(carried=tuple(dict.fromkeys([*self._layout.carried, name])))
+
+    def _mended(
+        self, original: pd.DataFrame, rebuilt: pd.DataFrame, codes: np.ndarray, rows: np.ndarray
+    ) -> pd.DataFrame:
+        return mended(
+            rebuilt,
+            original.iloc[rows],
+            self._encoding,
+            lambda some: self._censor.unclipped(codes[some]),
+        )
 
     def _table_of(self, codes: np.ndarray) -> pd.DataFrame:
         blocks = np.array_split(codes, len(codes) // _BLOCK_ROWS + 1)

@@ -1,12 +1,11 @@
-"""Cells that a model which makes codes cannot give back as they came."""
+"""Cells that a code cannot carry: gaps, and values unlike those that its model has seen."""
 
+from collections.abc import Callable
+
+import numpy as np
 import pandas as pd
 
-from fairviz.data.features import Category, Date, Number, Text, Time
-
-_FILLED = (
-    "empty cell(s) of “{}” are filled with made-up values. Table repair would keep them empty."
-)
+from fairviz.data.features import Category, Date, Encoding, Number, Text, Time
 
 
 def novelties(column: Number | Category | Text, values: pd.Series) -> dict[str, int]:
@@ -21,18 +20,41 @@ def novelties(column: Number | Category | Text, values: pd.Series) -> dict[str, 
         return {unseen: column.count_unseen(values), blank: n_blank}
     if isinstance(column, Date):
         note = (
-            f"date(s) of “{name}” lie outside those that the model has seen. The table gives them "
-            "back uncensored, and the codes as the nearest seen."
+            f"date(s) of “{name}” lie outside those that the model has seen, and count as the "
+            "nearest of those."
         )
-        return filled_gaps(values) | {note: int(column.is_outside(values).sum())}
-    span = f"{column.low:g} to {column.high:g}{' minutes' if isinstance(column, Time) else ''}"
-    note = (
-        f"value(s) of “{name}” lie far outside the {span} that the model has seen, and come back "
-        "within it. Check their units."
-    )
-    return filled_gaps(values) | {note: int(column.is_outside(values).sum())}
+    else:
+        span = f"{column.low:g} to {column.high:g}{' minutes' if isinstance(column, Time) else ''}"
+        note = (
+            f"value(s) of “{name}” lie far outside the range that the model has seen, about "
+            f"{span}. Check their units."
+        )
+    return {note: int(column.is_outside(values).sum())}
 
 
-def filled_gaps(values: pd.Series) -> dict[str, int]:
-    """Of a column of numbers or dates."""
-    return {_FILLED.format(values.name): int(values.isna().sum())}
+def mended(
+    rebuilt: pd.DataFrame,
+    original: pd.DataFrame,
+    encoding: Encoding,
+    unclipped: Callable[[np.ndarray], np.ndarray],
+) -> pd.DataFrame:
+    """With the original's gaps left empty, and no number forced into a range that it lay outside.
+
+    `unclipped` gives the features of the rows that it is given a mask of.
+    """
+    table, original = rebuilt.copy(deep=False), original.set_axis(rebuilt.index)
+    for column, place in encoding.blocks():
+        if isinstance(column, Text):
+            continue
+        cells, own = table[column.name], original[column.name]
+        if type(column) is Number:
+            is_beyond = ((own < column.low) | (own > column.high)).to_numpy(bool, na_value=False)
+            if is_beyond.any():
+                numbers = cells.to_numpy(float, copy=True)
+                numbers[is_beyond] = column.unclipped(unclipped(is_beyond)[:, place])
+                fits = cells.dtype.kind == "i" and np.abs(numbers).max() < 2**53
+                cells = pd.Series(numbers, cells.index).astype(cells.dtype if fits else float)
+        if own.hasnans and not (isinstance(column, Category) and None in column.labels):
+            cells = (cells.astype("Int64") if cells.dtype.kind == "i" else cells).mask(own.isna())
+        table[column.name] = cells
+    return table

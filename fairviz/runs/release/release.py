@@ -28,10 +28,10 @@ class Release:
     starts_untouched: bool = False  # strength 0 is `original`
     is_untouched: bool = False  # its one strength is `original`
     coarsened: dict[str, str] = field(default_factory=dict)  # what is done to a whole column
-    restore: Callable[[np.ndarray], np.ndarray] | None = (
-        None  # codes to the features they stand for
-    )
+    restore: Callable[[np.ndarray], np.ndarray] | None = None  # codes to their features
     rebuild: Callable[[np.ndarray], pd.DataFrame] | None = None  # codes to the table that is given
+    # From that table, its codes and their rows: the same, with what a code cannot carry put right.
+    mend: Callable[[pd.DataFrame, np.ndarray, np.ndarray], pd.DataFrame] | None = None
     cells: Callable[[str], pd.Series] | None = None  # a column of `original`, as it came
     uniform: tuple[str, ...] = ()  # columns whose cells are all spelled one way
     column_order: tuple[str, ...] = ()  # other columns come last
@@ -83,6 +83,8 @@ class Release:
     def own_cells(self, output: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
         """Those columns as they are written."""
         cells = self.values(output).copy(deep=False)
+        if self.mend:
+            return self.mend(cells, output.to_numpy(), rows)
         for name in cells:
             if spelling := self.spelling(name):
                 cells[name] = spelling.rewritten(rows, cells[name], is_uniform=name in self.uniform)

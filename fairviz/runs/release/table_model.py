@@ -22,7 +22,10 @@ from fairviz.errors import InputError
 from fairviz.runs.release.model import Inputs, Model
 from fairviz.runs.release.release import Release
 
-_UNSEEN = "value(s) of “{}” are unlike any that the model has seen, and were left as they are."
+_UNKNOWN = (
+    "value(s) of “{}” are unlike any that the model holds, and could give the group away. Each was "
+    "replaced by one that fits its row. If they are many, train again on the new rows."
+)
 _BLANK = "row(s) have nothing in “{}”: the whole column is blank."
 _UNPLANNED = (
     "row(s) lack a readable “{}”, which the censor was planned around. They may leak more than "
@@ -79,7 +82,6 @@ class TableModel(Model):
         parsed = {}
         for name, column in self._own.items():
             parsed[name] = values = _parse(found[name], column, notation)
-            notes[_UNSEEN.format(name)] += int(column.tokens(values)[1].sum())
             notes[_BLANK.format(name)] += len(values) * (len(values) > 1 and values.isna().all())
         for name in self._modelled.keys() - self._own.keys():
             with suppress(InputError, KeyError):
@@ -90,6 +92,9 @@ class TableModel(Model):
             parsed[text.name] = parse_column(found[text.name], "text", notation).values
             vectors |= embed_columns(parsed[text.name].to_frame(), [text.name], text.model)
         table = pd.DataFrame(parsed, carried.index)
+        if isinstance(self._censor, TableRepair):
+            for name, count in self._censor.count_unknown(self._as_fitted(table)).items():
+                notes[_UNKNOWN.format(name)] += count
         return table, self._encoding.encode(table, vectors)
 
     def inputs_of(self, data: Prepared, rows: np.ndarray | slice = slice(None)) -> Inputs:
@@ -105,9 +110,7 @@ class TableModel(Model):
             raise InputError(
                 f"{self._censor.method.title} returns the table itself, and has no codes (--codes)."
             )
-        censor, names = self._censor, self._censor.columns_
-        # Carried columns that only identify a row were not learned from, and are not needed.
-        table = inputs.table.reindex(columns=list(map(str, names))).set_axis(names, axis=1)
+        censor, table = self._censor, self._as_fitted(inputs.table)
         levels, uniform, coarsened = np.zeros(len(table)), self._layout.uniform, {}
         if not isinstance(censor, TableRepair):
             versions = [censor.transform(table)]
@@ -134,6 +137,11 @@ class TableModel(Model):
             uniform=uniform,
             column_order=self._layout.order,
         )
+
+    def _as_fitted(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Carried columns that only identify a row were not learned from, and are not needed."""
+        names = self._censor.columns_
+        return table.reindex(columns=list(map(str, names))).set_axis(names, axis=1)
 
     def _as_released(self, table: pd.DataFrame) -> pd.DataFrame:
         table = table.rename(columns=str)

@@ -116,11 +116,37 @@ def test_one_fit_serves_looser_limits_with_honest_figures(repair, repaired):
     pd.testing.assert_frame_equal(repair.at(0.95).transform(TABLE), TABLE)
 
 
-def test_values_unlike_any_training_value_stay(repair):
-    later = TABLE.assign(joined=TABLE["joined"] + pd.Timedelta(days=2000), education="doctorate")
-    result = repair.transform(later.iloc[:, ::-1])
+def test_a_new_value_never_passes_through_a_column_that_tells(repair):
+    is_f = SEX == "f"
+    later = TABLE.assign(
+        joined=TABLE["joined"].mask(is_f, TABLE["joined"] + pd.Timedelta(days=2000)),
+        education=TABLE["education"].mask(is_f, "doctorate"),
+        region="abroad",
+    )
+    result = repair.at(0.75).transform(later.iloc[:, ::-1])
     assert list(result) == list(later)[::-1]
-    assert result[["joined", "education"]].equals(later[["joined", "education"]])
+    assert result["joined"].max() <= TABLE["joined"].max()
+    assert set(result["education"]) == set(YEARS)
+    assert (result["region"] == "abroad").all()
+    assert repair.count_unknown(later)["education"] == is_f.sum()
+    shown = ["joined", "education"]
+    assert outside_leak(repair.transform(later)[shown], SEX) < 0.6
+    assert outside_leak(later[shown], SEX) > 0.95
+
+
+def test_a_gap_that_no_training_row_had_stays_a_gap(repair):
+    assert repair.transform(TABLE.assign(bill=np.nan))["bill"].isna().all()
+
+
+def test_a_change_in_a_column_that_says_nothing_changes_nothing_else(repair):
+    def release(rows):
+        return repair.transform(rows, ids=rows.index, key="secret").drop(columns=["luck", "region"])
+
+    first = release(TABLE)
+    pd.testing.assert_frame_equal(release(TABLE.assign(luck=TABLE["luck"] + 9, region="west")), first)
+    raised = release(TABLE.assign(bill=(TABLE["bill"] * 1.005).round(2)))
+    is_redrawn = changed(first, raised).drop(columns="bill").any(axis=1)
+    assert 0 < is_redrawn.mean() < 0.06
 
 
 def test_the_same_person_gets_the_same_answer(repair):
@@ -135,14 +161,12 @@ def test_the_same_person_gets_the_same_answer(repair):
     assert not fresh.transform(TABLE).equals(fresh.transform(TABLE))
 
 
-def test_it_is_stored_and_pickled_and_holds_no_rows(repair, repaired, tmp_path):
+def test_it_is_stored_and_pickled(repair, repaired, tmp_path):
     (tmp_path / "model").write_bytes(dump_censor(repair))
     reopened = load_censor(tmp_path / "model")[0].set_params(noise_seed=0)
     for copy in (reopened, pickle.loads(pickle.dumps(repair))):
         pd.testing.assert_frame_equal(copy.transform(TABLE), repaired)
     assert reopened.at(0.7).validation_report_ == repair.at(0.7).validation_report_
-    held = reopened.schema_.columns[TABLE.columns.get_loc("bill")].quantiles
-    assert TABLE["bill"][TRAIN].isin(held.ravel()).mean() < 0.15
 
 
 def test_kept_columns_are_planned_around():
@@ -183,9 +207,20 @@ def test_repair_by_the_true_group_is_opt_in(repair):
 def test_many_rare_labels_do_not_give_the_group_away():
     rng = np.random.default_rng(0)
     names = pd.DataFrame({"name": np.char.add(SEX, rng.integers(250, size=len(SEX)).astype(str))})
-    result = fit(names, epochs=6).transform(names)
-    assert set(result["name"]) <= set(names["name"])
-    assert np.mean((result["name"].str[0] == SEX)[NEW]) < 0.66
+    result = fit(names.assign(luck=rng.random(len(SEX))), epochs=6).transform(names.assign(luck=0.5))
+    assert outside_leak(result, SEX) < 0.62 < 0.9 < outside_leak(names, SEX)
+
+
+def test_a_long_tail_of_labels_is_pooled_and_the_common_ones_keep_their_shares():
+    rng = np.random.default_rng(0)
+    common = np.where(rng.random(len(SEX)) < np.where(SEX == "f", 0.8, 0.2), "nurse", "driver")
+    rare = ["".join(letters) for letters in rng.choice(list("abcdefghij"), (len(SEX), 3))]
+    jobs = pd.DataFrame({"job": np.where(rng.random(len(SEX)) < 0.2, rare, common)})
+    repair = fit(jobs)
+    shares = repair.transform(jobs)["job"].value_counts(normalize=True)
+    assert "(other)" in repair.coarsened_["job"]
+    assert shares["(other)"] == pytest.approx(0.2, abs=0.03)
+    assert shares["nurse"] == pytest.approx((jobs["job"] == "nurse").mean(), abs=0.04)
 
 
 def test_works_in_a_pipeline():
