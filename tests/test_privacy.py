@@ -48,7 +48,7 @@ def test_a_model_holds_no_ones_salary_and_no_rare_job(method, tmp_path, monkeypa
     table = payslips()
     table.to_csv("in.csv", index=False)
     line = "censor in.csv --protected sex --split-by person --threshold 0.99 --model m"
-    run(f"{line} --method {method}", status=None)
+    run(f"{line} --method {method}", (0, 3))
     text, numbers = contents("m")
     assert "nurse" in text
     assert "harpist" not in text and "astronaut" not in text
@@ -58,7 +58,9 @@ def test_a_model_holds_no_ones_salary_and_no_rare_job(method, tmp_path, monkeypa
 
 def test_a_saved_censor_holds_no_extreme_value(tmp_path):
     table = payslips().drop_duplicates()
-    fairviz.save(fairviz.Leace().fit(table[["salary"]], sensitive_features=table["sex"]), tmp_path / "m")
+    fairviz.save(
+        fairviz.Leace().fit(table[["salary"]], sensitive_features=table["sex"]), tmp_path / "m"
+    )
     assert held(table["salary"], contents(tmp_path / "m")[1]) == []
 
 

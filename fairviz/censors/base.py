@@ -1,6 +1,5 @@
 """What every censor shares: scikit-learn's conventions, scaling, and validation rows."""
 
-from fairviz.data.blending import outer_bounds
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
@@ -21,6 +20,7 @@ from fairviz.censors.shared.leftovers import warn_of_protected_columns
 from fairviz.censors.shared.noise import FreshNoise, KeyedNoise, Noise
 from fairviz.censors.shared.rows import Rows
 from fairviz.censors.shared.targets import number_classes, target_series
+from fairviz.data.blending import outer_bounds
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdicts import check_threshold

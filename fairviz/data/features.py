@@ -1,7 +1,5 @@
 """Tables to numbers and back, with an encoding that is stored as JSON."""
 
-from fairviz.groups import FEWEST_PEOPLE
-from fairviz.data.blending import outer_bounds, shared_counts
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -9,10 +7,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from fairviz.data.blending import outer_bounds, shared_counts
 from fairviz.data.embedding import embed
 from fairviz.data.user.dates import days
 from fairviz.data.user.grid import name_key
 from fairviz.data.user.times import from_minutes, minutes
+from fairviz.groups import FEWEST_PEOPLE
 from fairviz.records import parse
 
 MOST_CATEGORIES = 50

@@ -268,7 +268,11 @@ def _tidied(rough: Formula, sample: np.ndarray) -> Iterator[Formula]:
             continue
         middle = np.median(constants[np.isfinite(constants)], keepdims=True)
         tidy = [float(_rounded(middle, digits)[0]) for digits in (1, 2, 3, 4, 6, 9)]
-        formulas = (replace(formula, constant=each) for each in (float(rough.is_product), *tidy))
+        formulas = (
+            replace(formula, constant=constant, rounding=rounding)
+            for constant in (float(rough.is_product), *tidy)
+            for rounding in _ROUNDINGS
+        )
         yield max(formulas, key=lambda each: round(each.share(sample), 2))
 
 

@@ -138,7 +138,9 @@ def text_notes(dataset: Dataset, spec: DataSpec) -> list[str]:
     return notes
 
 
-def prepare(spec: DataSpec, dataset: Dataset | None = None, encoding: Encoding | None = None) -> Prepared:
+def prepare(
+    spec: DataSpec, dataset: Dataset | None = None, encoding: Encoding | None = None
+) -> Prepared:
     """Download, embed, split and encode. The last two are for a caller that has them already."""
     dataset = dataset or load(spec)
     groups, split = split_rows(dataset, spec)

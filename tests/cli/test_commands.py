@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -149,16 +150,12 @@ def test_censor_gives_the_leak_before_and_the_cost_and_warns_first_of_too_few_ro
     assert not re.search(r"\b0\.\d{3}", result.stdout)
 
 
-def test_released_noise_is_fresh_although_the_seed_is_not():
+def test_released_noise_follows_the_key_and_not_the_seed():
     line = "censor in.csv --protected sex --target repayment --method vfae --set epochs=2 --codes"
     for name in ("a", "b"):
-        run(f"{line} --output {name}.csv --model m")
-    first, second = list_runs()
-    np.testing.assert_array_equal(
-        first.arrays("points/1")["codes"], second.arrays("points/1")["codes"]
-    )
-    assert (pd.read_csv("a.csv") != pd.read_csv("b.csv")).all(axis=None)
-    assert "Release each row once" in run("apply m in.csv --output c.csv").stderr
+        Path(name).write_text(name * 64)
+        run(f"{line} --output {name}.csv --key {name}")
+    assert (pd.read_csv("a.csv") != pd.read_csv("b.csv")).mean(axis=None) > 0.99
 
 
 @pytest.mark.parametrize(

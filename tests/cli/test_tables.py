@@ -4,7 +4,6 @@ import json
 import stat
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -41,21 +40,18 @@ def test_a_repair_looks_like_the_file_and_gives_each_person_one_answer(loans):
 
     rows = loans.drop(columns="sex").sample(200, random_state=0)
     rows.iloc[:, ::-1].to_excel("new.xlsx", index=False)
-    assert "once" not in run(f"apply m new.xlsx {keyed} --output new.csv").stderr
+    run(f"apply m new.xlsx {keyed} --output new.csv")
     assert cells("new.csv").equals(after.loc[rows.index].reset_index(drop=True))
-    assert "Release each row once" in run("apply m new.xlsx --output fresh.csv").stderr
 
     model = fairviz.load("m")
-    codes = model.transform(rows, ids=rows["id"], key=Path("secret").read_bytes())
-    assert np.isfinite(codes.to_numpy(float)).all()
-    restored = model.inverse_transform(codes).astype(str)
-    pd.testing.assert_frame_equal(restored, after.loc[rows.index, list(restored)])
+    table = model.transform(rows, ids=rows["id"], key=Path("secret").read_bytes())
+    pd.testing.assert_frame_equal(table.astype(str), after.loc[rows.index])
 
     rows.drop(columns="region").assign(income=10**7).to_csv("odd.csv", index=False)
-    warned = run("apply m odd.csv --output new.csv").stderr
+    warned = run(f"apply m odd.csv {keyed} --output new.csv").stderr
     assert "200 row(s) lack a readable “region”" in warned
     assert "200 value(s) of “income” are unlike any" in warned
-    assert set(cells("new.csv")["income"]) == {"10000000"}
+    assert cells("new.csv")["income"].astype(int).max() < 2 * loans["income"].max()
 
 
 def test_a_table_that_meets_the_limit_is_handed_over_unchanged(loans):

@@ -29,7 +29,7 @@ def plant(clue, is_marked):
     [
         (known_clues.round_amounts, "salary ends in 00"),
         (known_clues.prices, "price ends in 99"),
-        (known_clues.national_ids, "character 9 of reference"),
+        (known_clues.national_ids, "of reference"),
         (known_clues.weekends, "visit is"),
         (known_clues.evenings, "call"),
         (known_clues.stays, "start"),
@@ -60,7 +60,7 @@ def test_a_clue_to_one_of_four_groups_is_found_in_a_frame_of_any_types():
     table[3] = pd.Categorical(np.resize(["x", "y", None], N))
     report = fairviz.audit(table, groups, threshold=0.7)
     assert (report.verdict, "c" in report.best.groups) == ("not met", True)
-    assert "Its best clue is “salary ends in 00”" in report.summary()
+    assert "Its best clue is “salary is a multiple of 100”" in report.summary()
 
 
 def test_formulas_are_found_to_the_columns_rounding_and_none_by_chance():

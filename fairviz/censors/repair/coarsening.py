@@ -4,8 +4,6 @@ The repair sees a number only by its bin, and a label only if it is common. A sa
 00, a visit at a weekend, or one postcode among hundreds would pass through it.
 """
 
-from fairviz.censors.repair.labels import LabelColumn
-from fairviz.data.features import OTHER
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,7 +12,9 @@ import numpy as np
 import pandas as pd
 
 from fairviz import progress
+from fairviz.censors.repair.labels import LabelColumn
 from fairviz.censors.repair.schema import fit_column
+from fairviz.data.features import OTHER
 from fairviz.data.floats import as_floats, grid_of, holds_numbers, with_numbers
 from fairviz.data.user.columns import as_text
 from fairviz.evaluation.clues import Clue, column_clues

@@ -86,7 +86,9 @@ def fit_repairer(
             generator,
         )
     impossible = impossible_pairs(cells, chain.sizes)
-    trained = replace(repairer, weights=dict(chain.state_dict()), impossible=impossible, redraws_unknown=True)
+    trained = replace(
+        repairer, weights=dict(chain.state_dict()), impossible=impossible, redraws_unknown=True
+    )
     return _with_enough_passes(trained, tokens, seed), guesses, history
 
 

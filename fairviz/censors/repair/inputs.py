@@ -19,7 +19,9 @@ def needed_inputs(data: TrainingTable) -> list[int]:
     for labels in questions:
         statistic, freedom = dependence(schema, tokens, labels[people])
         is_needed |= chi2.sf(statistic, freedom) < _BY_CHANCE / len(questions)
-    inputs = sorted([*repaired, *(n for n, needed in zip(others, is_needed, strict=True) if needed)])
+    inputs = sorted(
+        [*repaired, *(n for n, needed in zip(others, is_needed, strict=True) if needed)]
+    )
     if data.screen.leak(inputs) < data.screen.leak(data.all_columns) - data.luck:
         return data.all_columns  # some say something only together
     return inputs

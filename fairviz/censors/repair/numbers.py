@@ -1,6 +1,5 @@
 """A column of numbers, dates or durations as ordered tokens, and back."""
 
-from fairviz.data.blending import blended
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
+from fairviz.data.blending import blended
 from fairviz.data.floats import as_floats, grid_of, with_numbers
 
 _FEWEST_BINS, _MOST_BINS = 12, 44
@@ -22,7 +22,7 @@ _LAST_PLACE = 0.999  # within a bin, so that it stays short of the next
 
 @dataclass(frozen=True)
 class NumberColumn:
-    """Bins by quantile, then a last token for a missing value. No quantile is one person's value."""
+    """Bins by blended quantiles, then a last token for a missing value."""
 
     dtype: str
     quantiles: np.ndarray  # (bins, _QUANTILES)
@@ -41,7 +41,9 @@ class NumberColumn:
             return cls(str(values.dtype), *blank, 0.0, 0)
         steps, line = blended(finite, None if people is None else people[is_finite])
         cuts = np.searchsorted(steps, _upper_edges(steps)[:-1], "right")
-        is_stepped = np.array([_repeats_few_values(part) for part in np.split(np.sort(finite), cuts)])
+        is_stepped = np.array(
+            [_repeats_few_values(part) for part in np.split(np.sort(finite), cuts)]
+        )
         places, quantiles = np.linspace(0, 1, _QUANTILES), []
         for number, rows in enumerate(np.split(np.arange(len(finite)), cuts)):
             if is_stepped[number]:

@@ -1,15 +1,14 @@
 """From a table to the columns that the repairer works on."""
 
 from collections.abc import Iterator
-from fairviz.censors.repair.inputs import needed_inputs
-from fairviz.censors.repair.labels import LabelColumn
-from fairviz.censors.repair.coarsening import pooling
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
-from fairviz.censors.repair.coarsening import Coarsening, coarsened, find_coarsenings
+from fairviz.censors.repair.coarsening import Coarsening, coarsened, find_coarsenings, pooling
+from fairviz.censors.repair.inputs import needed_inputs
+from fairviz.censors.repair.labels import LabelColumn
 from fairviz.censors.repair.rules import Rules
 from fairviz.censors.repair.training_table import TrainingTable
 
@@ -30,7 +29,8 @@ class Preparation:
 
     def descriptions(self, names: list[Any]) -> dict[Any, str]:
         """What is done to each column that is made coarser."""
-        derived, found = {each.result for each in self.rules.derived}, {}
+        derived = {each.result for each in self.rules.derived}
+        found: dict[Any, str] = {}
         for each in self.coarsenings:
             if not each.is_dropping:
                 part = "partly " if each.column in derived else ""

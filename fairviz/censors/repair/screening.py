@@ -17,7 +17,7 @@ from fairviz.groups import Groups, cap_groups
 
 _MOST_ROWS = 20_000
 _COARSE_BINS = 8
-_SILENT_P = 0.01
+_SILENT_P = 0.002
 _FAINT = 0.001  # χ² for each row; it is worth about a point of leakage
 _SURELY = 1.5  # standard errors by which a column alone must pass a limit to be given up untried
 # A few large steps: within a point of the audit's trees, in a tenth of their time.

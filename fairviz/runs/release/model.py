@@ -1,10 +1,10 @@
 """A censor together with its feature encoding, so that it takes tables as users have them."""
 
-from functools import partial
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np

@@ -143,7 +143,9 @@ def test_a_change_in_a_column_that_says_nothing_changes_nothing_else(repair):
         return repair.transform(rows, ids=rows.index, key="secret").drop(columns=["luck", "region"])
 
     first = release(TABLE)
-    pd.testing.assert_frame_equal(release(TABLE.assign(luck=TABLE["luck"] + 9, region="west")), first)
+    pd.testing.assert_frame_equal(
+        release(TABLE.assign(luck=TABLE["luck"] + 9, region="west")), first
+    )
     raised = release(TABLE.assign(bill=(TABLE["bill"] * 1.005).round(2)))
     is_redrawn = changed(first, raised).drop(columns="bill").any(axis=1)
     assert 0 < is_redrawn.mean() < 0.06
@@ -207,7 +209,9 @@ def test_repair_by_the_true_group_is_opt_in(repair):
 def test_many_rare_labels_do_not_give_the_group_away():
     rng = np.random.default_rng(0)
     names = pd.DataFrame({"name": np.char.add(SEX, rng.integers(250, size=len(SEX)).astype(str))})
-    result = fit(names.assign(luck=rng.random(len(SEX))), epochs=6).transform(names.assign(luck=0.5))
+    result = fit(names.assign(luck=rng.random(len(SEX))), epochs=6).transform(
+        names.assign(luck=0.5)
+    )
     assert outside_leak(result, SEX) < 0.62 < 0.9 < outside_leak(names, SEX)
 
 
