@@ -18,6 +18,7 @@ from fairviz.censors.shared.leftovers import warn_of_protected_columns
 from fairviz.censors.shared.search import nearest_threshold, warn_of_miss
 from fairviz.censors.shared.targets import number_classes, reads_as_amount, target_series
 from fairviz.data.floats import holds_numbers
+from fairviz.data.user.people import names_people
 from fairviz.errors import InputError
 from fairviz.evaluation.verdicts import NOT_MET
 from fairviz.groups import Groups
@@ -67,9 +68,19 @@ class TableCensor(BaseCensor):
         return self.fit_on(self.read(X, y, sensitive_features, validation, split_by))
 
     def read(
-        self, X: Any, y: Any, sensitive_features: Any, validation: Any, split_by: Any
+        self,
+        X: Any,
+        y: Any,
+        sensitive_features: Any,
+        validation: Any,
+        split_by: Any,
+        *,
+        has_kinds: bool = False,
     ) -> TrainingTable:
-        """The first half of `fit`. Several censors can share its result."""
+        """The first half of `fit`. Several censors can share its result.
+
+        `has_kinds` says that identifiers are out already, and that the user has confirmed the rest.
+        """
         self.check_settings()
         check_row_order(X=X, y=y, sensitive_features=sensitive_features, split_by=split_by)
         table = _as_table(X)
@@ -88,6 +99,9 @@ class TableCensor(BaseCensor):
         groups.require_rows(_FEWEST_ROWS, "to learn from")
 
         names = [name for name in self.columns_ if self._is_modelled(table[name])]
+        if not has_kinds:
+            each_group = groups.categories.iloc[groups.index]
+            names = [name for name in names if not self._is_people(table[name], each_group)]
         seed = self._draw_seed()
         rows = np.random.default_rng(seed).permutation(len(table))[:_MOST_ROWS]
         target = _target(pd.concat(targets))
@@ -153,6 +167,17 @@ class TableCensor(BaseCensor):
                 "censor` embed free text, and dates need pandas.to_datetime."
             )
         return False
+
+    def _is_people(self, values: pd.Series, groups: pd.DataFrame) -> bool:
+        if not names_people(values, groups):
+            return False
+        if values.name not in self.fixed_names:
+            raise InputError(
+                f"The column {values.name!r} names people, so its cells cannot be given to other "
+                "rows. Drop it, or name it in keep to copy it unprotected. If a person has several "
+                "rows, also give it as split_by."
+            )
+        return True
 
     def _matched(self, X: Any) -> pd.DataFrame:
         """New rows, with the training columns in any order."""

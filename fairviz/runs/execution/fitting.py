@@ -199,7 +199,7 @@ def _train_table(censor: TableCensor, spec: RunSpec, data: Prepared) -> tuple[Mo
         with progress.span(0, 0.5):
             _train(text_censor, data, data.text_features, use_target=False, validates=True)
 
-    planned = _repairable(dataset.carried_values)
+    planned = _repairable(dataset.carried_values.drop(columns=dataset.carried_identifiers))
     cells = _repairable(dataset.features.drop(columns=dataset.text_columns))
     if not cells.shape[1]:
         raise InputError(
@@ -209,9 +209,8 @@ def _train_table(censor: TableCensor, spec: RunSpec, data: Prepared) -> tuple[Mo
     rows, censor.keep = data.split.seen, list(planned)
     outcomes, units = data.targets(rows) if spec.use_target else None, data.groups.take(rows).units
     with progress.span(0.5 if text_censor else 0, 1):
-        known = censor.read(
-            table.iloc[rows].reset_index(drop=True), outcomes, data.labels(rows), None, units
-        )
+        seen = table.iloc[rows].reset_index(drop=True)
+        known = censor.read(seen, outcomes, data.labels(rows), None, units, has_kinds=True)
         uniform = telling_spellings(data, list(cells), known.tolerance(censor.threshold))
         if isinstance(censor, TableRepair):
             censor.train(known)  # the audit of the release chooses its strength

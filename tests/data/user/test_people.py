@@ -186,3 +186,18 @@ def test_a_report_quotes_no_cell_in_its_notes(tmp_path):
     read = Table.read(tmp_path / "t.csv")
     assert read.notes == ["Left out row 602 at the end, as a total or a remark."]
     assert "“ZEBEDEE” as “Zebedee”" in read.parse("club", Roles()).notes[0]
+
+
+@pytest.mark.filterwarnings("ignore::fairviz.ThresholdWarning")
+def test_a_repair_refuses_people_unless_kept_and_then_learns_none(tmp_path):
+    table = visits(x=email)
+    with pytest.raises(fairviz.InputError, match="'x' names people"):
+        fairviz.TableRepair().fit(table[["pay", "x"]], sensitive_features=SEX)
+    repair = fairviz.TableRepair(0.95, keep=["x"]).fit(table[["pay", "x"]], sensitive_features=SEX)
+    assert repair.modelled_ == ["pay"]
+    result = fairviz.hide(table, "sex", keep="x", threshold=0.95)
+    assert result.data["x"].equals(table["x"])
+    result.save(tmp_path / "m.fairviz")
+    content = (tmp_path / "m.fairviz").read_bytes()
+    assert b"pay" in content
+    assert b"example.org" not in content
