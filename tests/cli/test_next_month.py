@@ -48,10 +48,13 @@ def test_rows_unlike_the_training_rows_are_named(table):
     lines = later.to_csv(index=False).splitlines()
     Path("new.csv").write_text("\n".join([*lines[:4], ",,,,,,", *lines[4:]]))
     said = run(APPLY).stderr
-    for part in ("“income” lie far", "“fee” lie far", "“day” lie outside", "“age” are filled"):
+    for part in ("“income” lie far", "“fee” lie far", "“day” lie outside"):
         assert part in said
     assert "empty row(s) (row 5)" in said
-    assert list(pd.to_datetime(cells("new_out.csv")["day"])) == list(later["day"])
+    found = cells("new_out.csv")
+    assert pd.to_datetime(found["day"]).max() <= table["day"].max()
+    assert set(found["age"]) == {""}
+    assert (found["income"].astype(float) > table["income"].max()).all()
     run(f"{APPLY} --codes")
     assert pd.read_csv("new_out.csv").drop(columns="id").abs().max(axis=None) < 100
 
@@ -73,14 +76,14 @@ def test_a_model_remembers_how_its_file_was_read(table):
         np.testing.assert_allclose(found, expected, rtol=0.03)
 
 
-def test_filled_gaps_are_said_and_a_telling_order_must_be_kept_or_shuffled(table):
+def test_gaps_stay_empty_and_a_telling_order_must_be_kept_or_shuffled(table):
     table.loc[::4, "age"] = None
     table.assign(fraud=np.arange(300) % 100 == 3).sort_values("sex").to_csv("in.csv", index=False)
     line = f"{KEEPING} --threshold 0.8 --output out.csv"
     assert "--shuffle or --keep-order" in run(line, (2,)).stderr
     assert not Path("out.csv").exists()
     kept = run(f"{line} --keep-order --target fraud --thorough", (3,))
-    assert "75 empty cell(s) of “age” are filled" in kept.stderr
+    assert (cells("out.csv")["age"] == "").sum() == 75
     assert "order of the rows" in kept.stdout
     assert "order of the rows" not in run(f"{line} --shuffle", (0, 3)).output
     ids = cells("out.csv")["id"]
