@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from safetensors import safe_open
 
 import fairviz
+from fairviz.censors.repair.numbers import NumberColumn
 from fairviz.data.blending import blended, outer_bounds, shared_counts
 from fairviz.groups import FEWEST_PEOPLE
 from tests.cli.steps import run
@@ -84,3 +85,16 @@ def test_bounds_keep_the_ends_of_a_scale_and_enclose_other_numbers():
     assert low[1] == 0
     assert ((rows < low) | (rows > high)).sum() <= 1
     assert not np.isin(high[1:], rows).any()
+
+
+@given(st.lists(st.integers(0, 400), min_size=1, max_size=300), st.sampled_from([1, 7, 60]))
+def test_blended_bins_are_in_order_and_a_shared_value_keeps_its_own(values, coarseness):
+    cells = pd.Series(values).clip(30) // coarseness
+    column = NumberColumn.fit(cells)
+    assert (np.diff(column.quantiles.ravel()) >= -1e-9).all()
+    tokens = column.tokens(cells)[0]
+    moved = column.rewrite(cells, tokens, tokens[::-1], np.linspace(0, 1, len(cells)))
+    assert len(cells) < FEWEST_PEOPLE or moved.between(cells.min(), cells.max()).all()
+    for value in shared_counts(cells, None).index:
+        low, high = column.quantiles[tokens[cells == value][0], [0, -1]]
+        assert low - 1 <= value <= high + 1

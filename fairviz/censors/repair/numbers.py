@@ -44,15 +44,15 @@ class NumberColumn:
         is_stepped = np.array(
             [_repeats_few_values(part) for part in np.split(np.sort(finite), cuts)]
         )
-        places, quantiles = np.linspace(0, 1, _QUANTILES), []
+        borders = np.r_[-np.inf, (steps[cuts - 1] + steps[cuts]) / 2, np.inf]
+        places, quantiles = np.linspace(0, 1, _QUANTILES), np.empty((len(is_stepped), _QUANTILES))
         for number, rows in enumerate(np.split(np.arange(len(finite)), cuts)):
             if is_stepped[number]:
-                quantiles.append(np.quantile(steps[rows], places, method="nearest"))
+                quantiles[number] = np.quantile(steps[rows], places, method="nearest")
             else:
-                quantiles.append(np.quantile(line[rows], places))
-        ordered = np.maximum.accumulate(np.concatenate(quantiles)).reshape(-1, _QUANTILES)
+                quantiles[number] = np.quantile(line[rows], places).clip(*borders[number:][:2])
         counts = np.r_[np.diff(np.r_[0, cuts, len(finite)]), n_missing]
-        return cls(str(values.dtype), ordered, is_stepped, counts, *grid_of(finite))
+        return cls(str(values.dtype), quantiles, is_stepped, counts, *grid_of(finite))
 
     @property
     def missing(self) -> int:
@@ -106,7 +106,7 @@ class NumberColumn:
         old, bins = old[rows], new[rows].clip(max=self.missing - 1)
         ladder = np.arange(self.missing)[:, None] + np.linspace(0, _LAST_PLACE, _QUANTILES)
         rungs, quantiles = ladder.ravel(), self.quantiles.ravel()
-        places = (np.interp(as_floats(values.iloc[rows]), quantiles, rungs) - old).clip(0)
+        places = (np.interp(as_floats(values.iloc[rows]), quantiles, rungs) - old).clip(0, 1)
         has_no_place = np.r_[self.is_stepped, True][old]
         places = np.where(has_no_place, draws[rows] * _LAST_PLACE, places)
         between = np.interp(bins + places, rungs, quantiles)
