@@ -36,13 +36,15 @@ class Groups:
         groups = cls(grouped.ngroup().to_numpy(), grouped.size().index.to_frame(index=False), units)
         if groups.n_groups < 2:
             raise InputError(
-                f"The protected attribute has only one group ({', '.join(groups.names)}) in "
+                f"{_protected(frame)} only one group ({', '.join(groups.names)}) in "
                 f"{len(frame):,} sample(s); expected two or more."
             )
         if groups.n_groups > MOST_GROUPS:
+            sizes = JOINER.join(f"{count:,}" for count in frame.nunique())
+            values = f", from {sizes} different values" if frame.shape[1] > 1 else ""
             raise InputError(
-                f"The protected attribute has {groups.n_groups:,} groups; expected at most "
-                f"{MOST_GROUPS}. Merge groups, or cut a number into bands."
+                f"{_protected(frame)} {groups.n_groups:,} groups{values}; expected at most "
+                f"{MOST_GROUPS}. Choose another column, merge groups, or cut a number into bands."
             )
         return groups
 
@@ -112,8 +114,9 @@ class Groups:
         smallest = int(self.counts.argmin())
         if self.counts[smallest] < minimum:
             raise InputError(
-                f"The group “{self.names[smallest]}” has {self.counts[smallest]} rows, too few "
-                f"{purpose}; expected at least {minimum}. Merge it with another group or add rows."
+                f"In {_quoted(self.categories)}, the group “{self.names[smallest]}” has "
+                f"{self.counts[smallest]} rows, too few {purpose}; expected at least {minimum}. "
+                "Merge it with another group or add rows."
             )
 
     @cached_property
@@ -133,6 +136,17 @@ class Groups:
         }
 
 
+def _quoted(labels: pd.DataFrame) -> str:
+    return " and ".join(f"“{name}”" for name in labels)
+
+
+def _protected(labels: pd.DataFrame) -> str:
+    """The start of a sentence."""
+    if labels.shape[1] > 1:
+        return f"The protected columns {_quoted(labels)} have"
+    return f"The protected column {_quoted(labels)} has"
+
+
 def label_frame(labels: Any, n_rows: int | None = None) -> pd.DataFrame:
     """Labels as text, one column per protected attribute."""
     if labels is None:
@@ -144,8 +158,12 @@ def label_frame(labels: Any, n_rows: int | None = None) -> pd.DataFrame:
         )
     if labels.empty:
         raise InputError("Got no rows.")
-    if missing := int(labels.isna().any(axis=1).sum()):
-        raise InputError(f"{missing:,} rows have no protected group. Leave them out first.")
+    if (is_unknown := labels.isna().any(axis=1)).any():
+        raise InputError(
+            f"{is_unknown.sum():,} rows have no protected group in "
+            f"{_quoted(labels.loc[:, labels.isna().any()])}, and the first has the index "
+            f"{is_unknown.idxmax()}. Leave them out first."
+        )
     return labels.astype(str).rename(columns=str).reset_index(drop=True)
 
 

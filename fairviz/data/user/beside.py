@@ -54,8 +54,11 @@ def _with_list(table: pd.DataFrame, reader: Reader, notes: list[str]) -> pd.Data
             f"No column of {reader.path.name} names the images, such as “{table[FILE][0]}”."
         )
     if rows.duplicated().any():
-        twice = listed[column][rows.index[rows.duplicated()][0]]
-        raise InputError(f"{reader.path.name} lists “{twice}” twice.")
+        again = rows.duplicated().idxmax()
+        raise InputError(
+            f"{reader.path.name} lists “{listed[column][again]}” twice in the column “{column}”, "
+            f"the second time in {reader.row_name(again)}."
+        )
     if len(rows) < len(listed):
         notes.append(f"{len(listed) - len(rows):,} row(s) of {reader.path.name} name no one image.")
     theirs = listed.drop(columns=column).loc[rows.index].set_axis(rows).reindex(table.index)

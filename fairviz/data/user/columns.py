@@ -11,6 +11,7 @@ import pandas as pd
 
 from fairviz.data.user import dates, numbers, times
 from fairviz.data.user.grid import name_key
+from fairviz.data.user.row_names import CellError
 from fairviz.errors import InputError
 
 ColumnKind = Literal["number", "category", "date", "time", "text", "identifier"]
@@ -117,7 +118,8 @@ def is_missing(cells: pd.Series, *, numeric: bool) -> pd.Series:
 def parse_column(values: pd.Series, kind: str, notation: Notation) -> Parsed:
     """NaN or NaT where a value is missing. Raises if the column is unreadable or ambiguous."""
     if kind == "number" and (plain := _plain_numbers(values, notation)) is not None:
-        return Parsed(_within_reach(plain))
+        _check_reach(plain.reset_index(drop=True))
+        return Parsed(plain)
     numeric = kind in ORDERED_KINDS
     kept = () if numeric else notation.not_missing
     cells = present(values.reset_index(drop=True), numeric=numeric, kept=kept)
@@ -147,13 +149,14 @@ def _missing_words(values: pd.Series, kept: tuple[str, ...]) -> str:
     return " and ".join(f"“{word}”" for word in words.unique())
 
 
-def _within_reach(values: pd.Series) -> pd.Series:
+def _check_reach(values: pd.Series) -> None:
     if (is_huge := values.abs() > _LARGEST).any():
-        raise InputError(
-            f"The column “{values.name}” holds {values[is_huge].iloc[0]:g}, which is past the "
-            f"limit of {_LARGEST:g}. If it stands for a missing value, empty that cell."
+        raise CellError(
+            f"The column “{values.name}” holds {values[is_huge].iloc[0]:g} in",
+            is_huge.idxmax(),
+            f", which is past the limit of {_LARGEST:g}. If it stands for a missing value, empty "
+            "that cell.",
         )
-    return values
 
 
 def _plain_numbers(values: pd.Series, notation: Notation) -> pd.Series | None:
@@ -168,9 +171,12 @@ def _plain_numbers(values: pd.Series, notation: Notation) -> pd.Series | None:
 
 
 def _refuse(cells: pd.Series, bad: pd.Series, expected: str) -> InputError:
-    return InputError(
-        f"The column “{cells.name}” holds {expected}, but also “{cells[bad].iloc[0][:40]}” "
-        f"({int(bad.sum()):,} such value(s)). Correct the file, or treat the column as a category."
+    """The cells' index holds their positions in the table."""
+    more = f", and {int(bad.sum()) - 1:,} more such cell(s)" if bad.sum() > 1 else ""
+    return CellError(
+        f"The column “{cells.name}” holds {expected}, but also “{cells[bad].iloc[0][:40]}” in",
+        bad.idxmax(),
+        f"{more}. Correct or empty each such cell, or treat the column as a category (--kind).",
     )
 
 
@@ -187,9 +193,11 @@ def _numbers(cells: pd.Series, notation: Notation) -> Parsed:
         raise _refuse(cells, ~fits, "numbers")
     marked = bare[bare.str.contains("[.,]")]
     if len(marks) > 1 and len(marked) and notation.decimal is None:
-        raise InputError(
-            f"The column “{cells.name}” is ambiguous: in “{marked.iloc[0]}”, the mark could "
-            "separate decimals or thousands. Say which decimal mark the file uses (--decimal)."
+        raise CellError(
+            f"The column “{cells.name}” is ambiguous: the mark of “{marked.iloc[0]}” in",
+            marked.index[0],
+            " could separate decimals or thousands. Say which decimal mark the file uses "
+            "(--decimal).",
         )
     mark = marks[0] if len(marks) == 1 else notation.decimal or "."
     is_percent = cells.str.contains("%") & notation.divides_percent
@@ -201,17 +209,19 @@ def _numbers(cells: pd.Series, notation: Notation) -> Parsed:
     }
     values = numbers.to_numbers(bare, mark).replace([np.inf, -np.inf], np.nan)
     values = values.mask(is_percent, (values / 100).round(_SHARE_DECIMALS))
-    return Parsed(_within_reach(values), [note for note, happened in changes.items() if happened])
+    _check_reach(values)
+    return Parsed(values, [note for note, happened in changes.items() if happened])
 
 
 def _dates(cells: pd.Series, notation: Notation) -> Parsed:
     orders = dates.possible_orders(cells)
     if orders == set():
-        raise InputError(f"The column “{cells.name}” mixes day-first and month-first dates.")
+        raise _mixed_orders(cells)
     if orders and len(orders) > 1 and notation.day_first is None:
-        raise InputError(
-            f"The column “{cells.name}” is ambiguous: in dates such as “{cells.iloc[0]}”, the day "
-            "or the month could come first. Say which (--dates)."
+        raise CellError(
+            f"The column “{cells.name}” is ambiguous: in dates such as “{cells.iloc[0]}” in",
+            cells.index[0],
+            ", the day or the month could come first. Say which (--dates).",
         )
     day_first = orders.copy().pop() if orders and len(orders) == 1 else bool(notation.day_first)
     values = dates.to_dates(cells, day_first)
@@ -219,6 +229,18 @@ def _dates(cells: pd.Series, notation: Notation) -> Parsed:
         raise _refuse(cells, values.isna(), "dates")
     order = [f"read the {'day' if day_first else 'month'} first"] if orders else []
     return Parsed(values, order + dates.assumptions(cells))
+
+
+def _mixed_orders(cells: pd.Series) -> InputError:
+    """Blames the rarer order."""
+    odd, usual = sorted((dates.against_order(cells, first) for first in (True, False)), key=len)
+    if odd.index[0] in usual.index:  # neither of its numbers is a month
+        return _refuse(cells, cells == odd.iloc[0], "dates")
+    return CellError(
+        f"The column “{cells.name}” mixes day-first and month-first dates: “{odd.iloc[0]}” in",
+        odd.index[0],
+        f" goes against “{usual.iloc[0]}”. Write them all in one order.",
+    )
 
 
 def _times(cells: pd.Series) -> Parsed:

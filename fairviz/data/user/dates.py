@@ -31,6 +31,12 @@ def possible_orders(cells: pd.Series) -> set[bool] | None:
     return {True} if is_dotted and True in orders else orders
 
 
+def against_order(cells: pd.Series, day_first: bool) -> pd.Series:
+    """The cells whose month would be above 12."""
+    parts = cells[cells.str.fullmatch(_NUMERIC)].str.extract(r"(\d+)\D+(\d+)").astype(int)
+    return cells[parts.index[parts[1 if day_first else 0] > 12]]
+
+
 def to_dates(cells: pd.Series, day_first: bool) -> pd.Series:
     """NaT where a cell is no date."""
     typed = cells.drop_duplicates()

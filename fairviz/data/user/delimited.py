@@ -3,6 +3,7 @@
 import csv
 import itertools
 import math
+import re
 from collections import Counter
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _SAMPLE_LINES = 200
 _LONGEST_CELL = 10_000_000  # a long review is no error
 _SAMPLE_CHARACTERS = _LONGEST_CELL // (_SAMPLE_LINES + 1)
+_CONTROL = re.compile("[\x01-\x08\x0e-\x1f]")
 
 csv.field_size_limit(_LONGEST_CELL)
 
@@ -30,10 +32,15 @@ def text_lines(path: Path, notes: list[str]) -> Generator[str, None, None]:
     if encoding != "utf_8_sig":
         notes.append(f"Read the text as {'UTF-16' if encoding == 'utf_16' else 'Windows-1252'}.")
     with path.open(encoding=encoding, newline="") as file:
-        for line in file:
-            if "\0" in line:
-                raise InputError(f"{path.name} is a binary file, not a table saved as text.")
-            yield line
+        if _is_binary(file.read(_SAMPLE_CHARACTERS)):
+            raise InputError(f"{path.name} is a binary file, not a table saved as text.")
+        file.seek(0)
+        yield from file
+
+
+def _is_binary(start: str) -> bool:
+    """A stray NUL below the first line is the fault of one cell."""
+    return "\0" in start and ("\0" in start.splitlines()[0] or bool(_CONTROL.search(start)))
 
 
 def delimited_rows(

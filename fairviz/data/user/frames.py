@@ -10,6 +10,7 @@ from fairviz.data.floats import holds_numbers
 from fairviz.data.user.columns import as_text
 from fairviz.data.user.identifiers import hidden_identifiers, proposed_unit, with_unit
 from fairviz.data.user.roles import Roles
+from fairviz.data.user.row_names import naming_rows
 from fairviz.data.user.table import Table
 from fairviz.errors import InputError
 
@@ -38,19 +39,24 @@ def frame_dataset(
         kinds=tuple(_kinds(cells, table).items()),
         favourable=None if favourable is None else as_text(pd.Series([favourable]))[0],
     )
-    groupings = tuple(table.default_grouping(table.find(str(name)), roles) for name in protected)
-    is_amount = table.is_amount(roles.target, roles)
-    roles = replace(roles, protected=groupings, target_is_amount=is_amount)
-    # A column's type does not say that it names nobody.
-    named = dict.fromkeys(hidden_identifiers(table, replace(roles, kinds=())), "identifier")
-    roles = replace(roles, kinds=tuple((dict(roles.kinds) | named).items()))
-    dataset = table.dataset(with_unit(table, roles, proposed_unit(table, roles)))
+    with naming_rows(lambda position: f"the row with index {frame.index[position]}"):
+        dataset = _dataset(table, roles, [table.find(str(name)) for name in protected])
     return replace(
         dataset,
         cells=cells.__getitem__,
         carried=cells[list(roles.carried)],
         row_labels=_labels(frame),
     )
+
+
+def _dataset(table: Table, roles: Roles, protected: list[str]) -> Dataset:
+    groupings = tuple(table.default_grouping(name, roles) for name in protected)
+    is_amount = table.is_amount(roles.target, roles)
+    roles = replace(roles, protected=groupings, target_is_amount=is_amount)
+    # A column's type does not say that it names nobody.
+    named = dict.fromkeys(hidden_identifiers(table, replace(roles, kinds=())), "identifier")
+    roles = replace(roles, kinds=tuple((dict(roles.kinds) | named).items()))
+    return table.dataset(with_unit(table, roles, proposed_unit(table, roles)))
 
 
 def _check(cells: pd.DataFrame) -> None:

@@ -16,6 +16,7 @@ from fairviz.data.user.delimited import delimited_rows, text_lines
 from fairviz.data.user.json_lines import json_blocks
 from fairviz.data.user.limits import check_bytes, check_shape
 from fairviz.data.user.parquet import parquet_blocks
+from fairviz.data.user.row_names import SHEET_ROW, row_name
 from fairviz.errors import InputError
 
 EXCEL, JSON_LINES, PARQUET = (".xlsx", ".xlsm"), (".jsonl", ".ndjson"), (".parquet", ".pq")
@@ -39,6 +40,15 @@ def check_file(path: Path) -> None:
     check_bytes(path.name, path.stat().st_size)
 
 
+def _check_no_nul(file: str, block: pd.DataFrame) -> None:
+    for name, cells in block.items():
+        if (has_nul := cells.str.contains("\0", regex=False)).any():
+            raise InputError(
+                f"The column “{name}” of {file} holds a NUL character in row {has_nul.idxmax()}. "
+                "It cannot be seen, so type that cell again."
+            )
+
+
 @dataclass
 class Reader:
     path: Path
@@ -46,6 +56,7 @@ class Reader:
     notes: list[str] = field(default_factory=list)  # what was changed
     usual_decimal: str | None = "."  # the mark to assume when the values allow either
     _widths: dict[str, int] = field(default_factory=dict)  # of the columns that hold vectors
+    _numbers: list[np.ndarray] = field(default_factory=list)  # of each block's rows in a sheet
 
     @property
     def stores_numbers(self) -> bool:
@@ -58,15 +69,24 @@ class Reader:
         is_workbook = self.path.suffix.lower() in EXCEL
         return workbook.sheet_style(self.path, self.sheet) if is_workbook else None
 
+    def row_numbers(self) -> np.ndarray | None:
+        """As a spreadsheet shows them, of the rows that have been read. Other files have none."""
+        return np.concatenate(self._numbers) if self._numbers else None
+
+    def row_name(self, position: int) -> str:
+        return row_name(position, self.row_numbers())
+
     def chunks(self) -> Generator[pd.DataFrame, None, None]:
         """Blocks of rows, read as they are needed."""
-        path, n_rows = self.path, 0
+        path, n_rows, self._numbers = self.path, 0, []
         check_file(path)
         with closing(self._chunks(path.suffix.lower())) as chunks:
             for chunk in chunks:
                 n_rows += len(chunk)
                 check_shape(path.name, n_rows, chunk.shape[1])
                 progress.report(0, f"Reading {path.name}: {n_rows:,} rows")
+                if chunk.index.name == SHEET_ROW:
+                    self._numbers.append(chunk.index.to_numpy(np.int32))
                 yield chunk.set_axis(range(n_rows - len(chunk), n_rows))
         if not n_rows:
             raise InputError(f"{path.name} has column names but no rows.")
@@ -97,7 +117,9 @@ class Reader:
             with closing(text_lines(path, notes)) as lines:
                 rows, delimiter = delimited_rows(path.name, lines, notes)
                 self.usual_decimal = "." if delimiter == "," else None
-                yield from grid.tables_in(path.name, rows, notes)
+                for block in grid.tables_in(path.name, rows, notes):
+                    _check_no_nul(path.name, block)
+                    yield block
 
     def _flatten(self, table: pd.DataFrame) -> pd.DataFrame:
         """As text, with a column of equally long lists, such as embeddings, spread out."""

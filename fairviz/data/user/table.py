@@ -27,6 +27,7 @@ from fairviz.data.user.images import as_features, is_album, open_album, read_pix
 from fairviz.data.user.profile import Profile, doubts, infer_notation, profile_column
 from fairviz.data.user.reading import Reader
 from fairviz.data.user.roles import Roles
+from fairviz.data.user.row_names import CellError, naming_rows, row_name
 from fairviz.errors import InputError
 from fairviz.groups import MOST_CODED_OUTCOMES, MOST_OUTCOMES
 
@@ -44,6 +45,7 @@ class Table:
     beside: tuple[str, ...] = ()  # columns that are not themselves censored, such as the groups'
     holds: Holds = "cells"
     pixels: Callable[[], np.ndarray] | None = None  # of the images
+    row_numbers: Callable[[], np.ndarray | None] | None = None  # as a spreadsheet shows them
 
     @classmethod
     def read(cls, path: Path, sheet: str | None = None, groups: Path | None = None) -> "Table":
@@ -54,6 +56,8 @@ class Table:
         own = reader.table()
         text = joined(own, path.name, groups, reader.notes) if groups else own
         table = cls.of(path.name, text, reader.usual_decimal, reader.notes)
+        if not groups:  # two files may number their rows differently
+            table = replace(table, row_numbers=reader.row_numbers)
         if path.suffix.lower() not in ARRAYS:
             return replace(table, beside=tuple(text.columns[own.shape[1] :]))
         vectors = [name for name in own if name.rpartition(" ")[2].isdigit() and " " in name]
@@ -102,9 +106,15 @@ class Table:
         return roles.notation.over(self.notation)
 
     def parse(self, name: str, roles: Roles, kind: str | None = None) -> Parsed:
-        return parse_column(
-            self.cells(name), kind or self.kind(name, roles), self.notation_for(roles)
-        )
+        with naming_rows(self.row_name):
+            return parse_column(
+                self.cells(name), kind or self.kind(name, roles), self.notation_for(roles)
+            )
+
+    def row_name(self, position: int) -> str:
+        if self.holds == "images":
+            return f"the row for “{self.cells(FILE)[position]}”"
+        return row_name(position, self.row_numbers() if self.row_numbers else None)
 
     def default_grouping(self, name: str, roles: Roles) -> Grouping:
         kind = self.kind(name, roles)
@@ -122,9 +132,10 @@ class Table:
         for grouping in roles.protected:
             if grouping.merged:
                 grouping.check(self.cells(grouping.name), notation)
-        return pd.DataFrame(
-            {g.name: g.label(self.cells(g.name), notation) for g in roles.protected}
-        )
+        with naming_rows(self.row_name):
+            return pd.DataFrame(
+                {g.name: g.label(self.cells(g.name), notation) for g in roles.protected}
+            )
 
     def units(self, roles: Roles) -> pd.Series | None:
         """An id that repeats keeps its rows together too."""
@@ -147,10 +158,13 @@ class Table:
 
     def _ids(self, name: str) -> pd.Series:
         ids = self.cells(name).str.strip()
-        if missing := int((ids.fillna("") == "").sum()):
-            raise InputError(
-                f"{missing:,} row(s) have no “{name}”. Each row needs its person's id."
-            )
+        if (is_empty := ids.fillna("") == "").any():
+            with naming_rows(self.row_name):
+                raise CellError(
+                    f"{is_empty.sum():,} row(s) have no “{name}”, and the first is",
+                    is_empty.argmax(),
+                    ". Each row needs its person's id.",
+                )
         return ids
 
     def dataset(self, roles: Roles) -> Dataset:

@@ -73,6 +73,8 @@ class Upload:
             pd.DataFrame({name: table.cells(name) for name in table.profiles}).to_parquet(draft)
         if table.pixels:
             write_bytes(upload.folder / "pixels.safetensors", save({"pixels": table.pixels()}))
+        if table.row_numbers and (numbers := table.row_numbers()) is not None:
+            write_bytes(upload.folder / "rows.safetensors", save({"numbers": numbers}))
         name, profiles = f"{table.name} ({sheet})" if sheet else table.name, table.profiles.values()
         facts = table.notation, table.notes, table.beside, table.holds
         summary = _Summary(name, table.n_rows, list(profiles), *facts, _FORMAT)
@@ -113,6 +115,7 @@ class Upload:
             stored.beside,
             stored.holds,
             self._pixels if stored.holds == "images" else None,
+            self._row_numbers,
         )
 
     def roles(self) -> Roles | None:
@@ -132,6 +135,12 @@ class Upload:
     def _pixels(self) -> np.ndarray:
         with self.reading():
             return load_file(self.folder / "pixels.safetensors")["pixels"]
+
+    def _row_numbers(self) -> np.ndarray | None:
+        """Only messages need them, and uploads of formats 1 and 2 have none."""
+        with suppress(OSError, SafetensorError):
+            return load_file(self.folder / "rows.safetensors")["numbers"]
+        return None
 
     @contextmanager
     def reading(self) -> Iterator[None]:

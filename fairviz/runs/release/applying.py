@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -16,6 +17,7 @@ from fairviz.data.user.columns import Notation, match_columns
 from fairviz.data.user.images import as_features, open_album, read_pixels
 from fairviz.data.user.profile import infer_notation, is_free_text
 from fairviz.data.user.reading import Reader
+from fairviz.data.user.row_names import naming_rows
 from fairviz.data.writing import (
     ALBUMS,
     TYPED_FORMATS,
@@ -78,7 +80,8 @@ def apply_model(
         for chunk in chunks:
             if id_column:
                 match_columns(chunk, [id_column])  # one that was asked for must be there
-            inputs = model.read(chunk, notation, tally)
+            with naming_rows(partial(_row_name, reader, chunk)):
+                inputs = model.read(chunk, notation, tally)
             for name in set(model.layout.carried) - set(inputs.carried):
                 tally.notes[_NOT_CARRIED.format(name)] += len(chunk)
             release = model.release(inputs, key, as_codes=as_codes)
@@ -127,6 +130,10 @@ def apply_to_images(
         notes.append(renaming_note(names_path(destination).name))
     unaudited = _NOT_AUDITED.format("their groups are unknown")
     return Applied([*_key_notes(model, key), *notes, unaudited])
+
+
+def _row_name(reader: Reader, chunk: pd.DataFrame, position: int) -> str:
+    return reader.row_name(chunk.index[position])
 
 
 def _key_notes(model: Model, key: bytes) -> list[str]:
