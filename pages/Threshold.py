@@ -38,8 +38,9 @@ with page("Threshold", "", menu=not presenting):
     if presenting:
         st.stop()
 
-    if policy := choice.policy:
-        when_opened("Approvals in detail", figures.show_policy, policy)
+    if choice.data.possible_favourables:
+        label = "Approvals in detail" if choice.policy else "Which outcome do people want?"
+        when_opened(label, figures.show_policy, choice)
     when_opened("Other ways to hide it", figures.show_alternatives, choice)
     when_opened("The whole trade-off as a chart", figures.show_trade_off, choice)
     figures.offer_downloads(choice)

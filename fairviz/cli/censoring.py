@@ -2,6 +2,7 @@
 
 import json
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -37,6 +38,8 @@ def censor(
     source: o.Source,
     protected: o.Protected = None,
     target: o.Target = None,
+    favourable: o.Favourable = None,
+    rate: o.Rate = None,
     method: Annotated[str | None, Option(metavar="NAME", help=_METHOD_HELP)] = None,
     threshold: o.Threshold = None,
     output: o.Output = None,
@@ -72,10 +75,11 @@ def censor(
 ) -> None:
     """Train a censor and audit its release. The verdict is on all that --output holds."""
     with working():
-        from fairviz.cli.request import Request, assignments, notation
+        from fairviz.cli.request import Request, assignments, favourable_hint, notation
         from fairviz.data.catalog import load
         from fairviz.data.prepared import prepare
         from fairviz.data.writing import check_room
+        from fairviz.runs.choosing.approvals import check_rate
         from fairviz.runs.choosing.choice import choose
         from fairviz.runs.execution.experiment import execute_or_raise
         from fairviz.runs.execution.jobs import default_name
@@ -92,9 +96,11 @@ def censor(
         needs_target = bool(method) and method_for(method or "").needs_target
         columns = (protected, target, text, drop, keep, kind, cut, merge, split_by, id_column)
         request = Request(notation(decimal, dates, not_missing), *columns)
+        request = replace(request, favourable=favourable)
         data_spec = request.data_spec(source, sheet, groups, text_model)
         settings = {name: _literal(value) for name, value in assignments(setting, "--set")}
         dataset = load(data_spec)
+        check_rate(rate, dataset.favourable)
         check_room(output, len(dataset.features))
         spec = RunSpec.choosing(
             data_spec,
@@ -105,13 +111,14 @@ def censor(
             thorough=thorough,
             use_target=bool(target) or (needs_target and not data_spec.roles),
             form=Form(codes, marks_training=mark_training, is_shuffled=shuffle),
+            rate=rate,
         )
         spec.check()
         check_kind(spec.method, dataset.kind, dataset.title)
         data = prepare(data_spec, dataset)
         settled_form(spec, data)  # it may need the user's word, before anything is stored
         doubts = _doubts(spec, data)
-        tell([*data.dataset.notes, *_notes_on_id(data), *doubts])
+        tell([*data.dataset.notes, *_notes_on_id(data), *favourable_hint(dataset), *doubts])
         if key and not key.exists():
             tell([f"Making the key {key}. Keep it secret, and give it to `fairviz apply`."])
         run = Run.create(spec, default_name(spec), keep_key(key) if key else None)

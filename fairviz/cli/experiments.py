@@ -1,5 +1,6 @@
 """The commands that make many fits, here or on a Dask cluster."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -25,6 +26,8 @@ def sweep(
     source: o.Source,
     protected: o.Protected = None,
     target: o.Target = None,
+    favourable: o.Favourable = None,
+    rate: o.Rate = None,
     scheduler: o.Scheduler = None,
     seed: o.Seed = 0,
     text: o.Text = None,
@@ -44,8 +47,9 @@ def sweep(
 ) -> None:
     """Trace the trade-off between hiding and usefulness, for the app's Threshold page."""
     with working():
-        from fairviz.cli.request import Request, notation
+        from fairviz.cli.request import Request, favourable_hint, notation
         from fairviz.data.catalog import load
+        from fairviz.runs.choosing.approvals import check_rate
         from fairviz.runs.choosing.choice import choose
         from fairviz.runs.choosing.limits import limits_table
         from fairviz.runs.execution.batch import run_all
@@ -54,19 +58,27 @@ def sweep(
 
         columns = (protected, target, text, drop, keep, kind, cut, merge, split_by)
         request = Request(notation(decimal, dates, not_missing), *columns)
+        request = replace(request, favourable=favourable)
         data = request.data_spec(source, sheet, groups, text_model)
+        dataset = load(data)
+        check_rate(rate, dataset.favourable)
         spec = RunSpec(
             data,
-            for_sweep(load(data).shape),
+            for_sweep(dataset.shape),
             seed=seed,
             use_target=bool(target),
             sweep=True,
             form=Form(is_shuffled=shuffle),
+            rate=rate,
         )
         (run,) = run_all([(default_name(spec), spec)], scheduler)
         if run.state.error:
             raise FairvizError(run.state.error)
-    print(limits_table(choose(run)).to_string(index=False))
+    choice = choose(run)
+    print(limits_table(choice).to_string(index=False))
+    if choice.policy:
+        print(choice.policy.sentence)
+    tell(favourable_hint(dataset))
     tell([f"For a report on one limit: fairviz report {run.id} --threshold T --output FILE"])
 
 

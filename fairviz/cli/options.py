@@ -26,6 +26,24 @@ Target = Annotated[
     str | None,
     Option(metavar="COL", help="The outcome to stay useful for.", rich_help_panel=_COLUMNS),
 ]
+Favourable = Annotated[
+    str | None,
+    Option(
+        metavar="VALUE",
+        help="The target's value that people want, or high or low for an amount. Approval rates "
+        "are given only with it.",
+        rich_help_panel=_COLUMNS,
+    ),
+]
+Rate = Annotated[
+    float | None,
+    Option(
+        metavar="R",
+        help="The share of people approved, such as 0.3. By default, as many as have the "
+        "favourable outcome.",
+        rich_help_panel=_COLUMNS,
+    ),
+]
 Text = Annotated[list[str] | None, _columns("Treat a column as free text.")]
 Drop = Annotated[list[str] | None, _columns("Leave a column out.")]
 Keep = Annotated[list[str] | None, _columns("Copy a column, uncensored, into the output.")]

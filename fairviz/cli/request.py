@@ -6,9 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from fairviz.data.catalog import SOURCES, load, resolved
-from fairviz.data.dataset import MULTILINGUAL_MODEL, DataSpec
+from fairviz.data.dataset import MULTILINGUAL_MODEL, Dataset, DataSpec
 from fairviz.data.user.beside import FILE, FOLDER
 from fairviz.data.user.columns import KINDS, Notation, find_name
+from fairviz.data.user.favourable import check_has_outcomes, find_answer
 from fairviz.data.user.grid import name_key
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.identifiers import with_people
@@ -34,6 +35,13 @@ def assignments(texts: list[str] | None, option: str) -> list[tuple[str, str]]:
     return [(text.rpartition("=")[0], text.rpartition("=")[2].strip()) for text in texts or []]
 
 
+def favourable_hint(dataset: Dataset) -> list[str]:
+    if dataset.target is None or dataset.favourable is not None or dataset.kind == "images":
+        return []
+    name = dataset.target.name
+    return [f"To see how each group would fare, say which “{name}” people want (--favourable)."]
+
+
 @dataclass(frozen=True)
 class Request:
     notation: Notation
@@ -47,6 +55,7 @@ class Request:
     merge: list[str] | None = None
     split_by: str | None = None
     id: str | None = None
+    favourable: str | None = None
 
     def data_spec(
         self,
@@ -66,6 +75,9 @@ class Request:
         upload = Upload.add(Path(source), sheet, groups)
         table = upload.table()
         roles = with_people(table, self._for_groups_beside(table).roles(table))
+        if roles.favourable is not None:  # so that a mistyped one is not kept for the app
+            check_has_outcomes(table.holds, has_target=bool(roles.target))
+            find_answer(roles.favourable, roles.target or "", table.favourable_answers(roles))
         if roles.protected:
             upload.confirm(roles)
         return DataSpec(upload.source, roles=roles)
@@ -94,6 +106,7 @@ class Request:
             split_by=self.split_by and table.find(self.split_by),
             id=self.id and table.find(self.id),
             kinds=tuple(kinds.items()),
+            favourable=self.favourable,
         ).reading(self.notation)
         groupings = {
             n: table.default_grouping(n, roles) for n in map(table.find, self.protected or [])
@@ -146,4 +159,4 @@ class Request:
             if target is None or target.name != _PUBLISHED_NAMES.get(name, name):
                 expected = "it has none" if target is None else f"expected “{target.name}”"
                 raise InputError(f"Got “{name}” as the target of {source}; {expected}.")
-        return replace(resolved(spec), carry_target=bool(self.keep))
+        return replace(resolved(spec), carry_target=bool(self.keep), favourable=self.favourable)

@@ -35,6 +35,8 @@ def report(
     run: Annotated[str, Argument(metavar="RUN", help="Its id, from `fairviz runs`, or its name.")],
     output: Annotated[Path, Option(metavar="FILE", help="The HTML file to write.")],
     threshold: o.Threshold = None,
+    favourable: o.Favourable = None,
+    rate: o.Rate = None,
 ) -> None:
     """Write the report of the Threshold page, for the run's own limit or another."""
     with working():
@@ -44,7 +46,9 @@ def report(
 
         check_threshold(threshold)
         check_paths([], None, output)
-        choice = choose(find_run(run), threshold)
+        choice = choose(find_run(run), threshold).approving(favourable, rate)
         write_bytes(output, choice_report(choice).encode())
     print(choice.account.headline)
+    if choice.policy:
+        print(choice.policy.summary)
     tell([f"Wrote {output}."])

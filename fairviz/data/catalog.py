@@ -136,7 +136,7 @@ def load(spec: DataSpec) -> Dataset:
         with progress.span(number / len(missing), (number + 1) / len(missing)):
             file.fetch()
     try:
-        dataset = source.read(resolved(spec))
+        dataset = source.read(resolved(spec)).favouring(spec.favourable)
         if spec.carry_target and dataset.target is not None:
             target = dataset.target.to_frame()
             dataset = replace(dataset, carried=target, carried_values=target)

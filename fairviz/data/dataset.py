@@ -1,12 +1,13 @@
 """What a data set is, and how one is asked for."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import pandas as pd
 
 from fairviz.data.user.columns import Notation
+from fairviz.data.user.favourable import check_has_outcomes, find_outcome
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.roles import Roles
 
@@ -31,6 +32,7 @@ class DataSpec:
     split_seed: int = 0
     roles: Roles | None = None  # for a user's file
     carry_target: bool = False  # of a built-in set; a file's roles say what is carried
+    favourable: str | None = None  # of a built-in set, in place of its own
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Dataset:
     protected: pd.DataFrame  # NaN where unknown
     attribute: str  # completes "the attacker guesses ..."
     target: pd.Series | None = None
-    favourable: str | None = None  # the outcome that people want
+    favourable: str | None = None  # the outcome that people want; never guessed
     text_columns: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # reports hold them, so they quote no cell
     groupings: list[Grouping] = field(default_factory=list)  # how `protected` was made
@@ -80,3 +82,13 @@ class Dataset:
     @property
     def shape(self) -> Shape:
         return Shape(self.kind, self.features.shape[1], bool(self.text_columns), self.is_embedding)
+
+    def favouring(self, wanted: str | None) -> "Dataset":
+        """With the favourable outcome that the user names, if any."""
+        if wanted is None:
+            return self
+        check_has_outcomes(self.kind, has_target=self.target is not None)
+        assert self.target is not None
+        names, is_amount = sorted(self.target.dropna().unique()), self.amounts is not None
+        found = find_outcome(wanted, str(self.target.name), names, is_amount=is_amount)
+        return replace(self, favourable=found)

@@ -105,10 +105,12 @@ def split_rows(dataset: Dataset, spec: DataSpec) -> tuple[Groups, Split]:
 
 
 def _number_outcomes(dataset: Dataset) -> tuple[np.ndarray | None, list[str]]:
-    """The favourable outcome comes last, where methods expect the positive class."""
+    """A favourable class comes last, where methods expect the positive one. So do high amounts."""
     if dataset.target is None:
         return None, []
-    names = sorted(dataset.target.dropna().unique(), key=lambda n: (n == dataset.favourable, n))
+    amounts = dataset.amounts
+    last = dataset.favourable if amounts is None else dataset.target[amounts.idxmax()]
+    names = sorted(dataset.target.dropna().unique(), key=lambda name: (name == last, name))
     return pd.Index(names).get_indexer(dataset.target), [str(name) for name in names]
 
 

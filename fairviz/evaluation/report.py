@@ -84,8 +84,9 @@ class AuditReport(Judgement):
             return None
         gap = math.ceil(self.certificate * 1000) / 10
         return (
-            "Certificate: with 95% confidence, any model built on these cells alone approves the "
-            f"groups at rates at most {gap:g} points apart. Their error rates may differ by more."
+            "Certificate: with 95% confidence, any model built on these cells alone says yes to "
+            f"the groups at rates at most {gap:g} points apart. Their error rates may differ by "
+            "more."
         )
 
     def summary(self, attribute: str = "the protected attribute") -> str:

@@ -1,4 +1,4 @@
-"""What a code is still good for: variance kept, and a fresh model's accuracy and gaps."""
+"""What a code is still good for: variance kept, and a fresh model's accuracy."""
 
 from dataclasses import dataclass, field
 
@@ -14,8 +14,6 @@ class TaskFigures:
     accuracy: float
     auc: float | None
     majority: float  # accuracy of always guessing the commonest outcome
-    parity_gap: float
-    odds_gap: float
     by_classifier: dict[str, float] = field(default_factory=dict)  # from a thorough audit
     r2: float | None = None  # of an amount; the other figures are then of telling high from low
 
@@ -97,27 +95,19 @@ def classical_accuracies(
     return accuracies
 
 
-def task_figures(scores: np.ndarray, outcomes: np.ndarray, groups: np.ndarray) -> TaskFigures:
-    """Judge (rows, outcomes) scores. An outcome is -1 where unknown.
-
-    The gaps are those of approving as many as have an outcome. Of many, the worst counts.
-    """
+def task_figures(scores: np.ndarray, outcomes: np.ndarray) -> TaskFigures:
+    """Judge (rows, outcomes) scores. An outcome is -1 where unknown."""
     is_known = outcomes >= 0
     present = np.unique(outcomes[is_known])
-    parity, odds, aucs = [], [], []
-    for outcome in present[-1:] if scores.shape[1] == 2 else present:
-        approved = approval_chances(scores[:, outcome], usual_rate(outcomes, outcome))
-        parity.append(_gap(approved, groups))
-        for rows in (outcomes == outcome, is_known & (outcomes != outcome)):
-            odds.append(_gap(approved[rows], groups[rows]))
-        if len(present) > 1:
-            aucs.append(_auc(scores[is_known, outcome], outcomes[is_known] == outcome))
+    aucs = [
+        _auc(scores[is_known, outcome], outcomes[is_known] == outcome)
+        for outcome in (present[-1:] if scores.shape[1] == 2 else present)
+        if len(present) > 1
+    ]
     return TaskFigures(
         accuracy=float(np.mean(scores[is_known].argmax(axis=1) == outcomes[is_known])),
         auc=float(np.mean(aucs)) if aucs else None,
         majority=float(np.bincount(outcomes[is_known]).max() / is_known.sum()),
-        parity_gap=max(parity),
-        odds_gap=max(odds),
     )
 
 
@@ -125,13 +115,6 @@ def usual_rate(outcomes: np.ndarray, outcome: int) -> float:
     """The share of people who have this outcome, in the whole hundredths that a page offers."""
     share = np.mean(outcomes[outcomes >= 0] == outcome)
     return float(np.clip(round(share, 2), 0.01, 0.99))
-
-
-def _gap(chosen: np.ndarray, groups: np.ndarray) -> float:
-    """Between the rates of the groups that have rows."""
-    rows = np.bincount(groups)
-    rates = np.bincount(groups, chosen)[rows > 0] / rows[rows > 0]
-    return float(np.ptp(rates)) if len(rates) else 0.0
 
 
 def _auc(scores: np.ndarray, is_positive: np.ndarray) -> float:

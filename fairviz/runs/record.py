@@ -76,7 +76,10 @@ class Record(ABC):
     def _put(self, file: str, content: Content, write: Callable[[Path, Content], None]) -> None: ...
 
     def data(self) -> DataSummary:
-        return self.record("data", DataSummary)
+        data = self.record("data", DataSummary)
+        if data.favourable and not self.holds_release and self.spec.data.roles:
+            return replace(data, favourable=None)  # formats 1 and 2 guessed it for a user's file
+        return data
 
     def encoding(self) -> Encoding:
         return Encoding.from_list(self.record("encoding", list[dict[str, Any]]))

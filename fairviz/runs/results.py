@@ -61,6 +61,11 @@ class DataSummary:
             is_shuffled=is_shuffled,
         )
 
+    @property
+    def possible_favourables(self) -> list[str]:
+        """The outcomes that people might want. Nobody is approved among images."""
+        return [] if self.kind == "images" else self.outcome_names
+
     def rows(self, part: str) -> int:
         return sum(self.group_rows[part])
 

@@ -37,6 +37,7 @@ class RunSpec:
     result_only: bool = False  # measure just the kept stage, and just on the test rows
     least_change: bool = False  # instead of a repair, drop proxies or nothing if that keeps more
     form: Form = field(default_factory=Form)
+    rate: float | None = None  # the share approved; by default that with the favourable outcome
 
     @classmethod
     def choosing(cls, data: DataSpec, choice: str, **options: Any) -> "RunSpec":

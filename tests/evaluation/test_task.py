@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from fairlearn.metrics import demographic_parity_difference, equalized_odds_difference
+from sklearn.metrics import roc_auc_score
 
 from fairviz.evaluation.attackers.examples import Examples
 from fairviz.evaluation.explore.topics import Vocabulary, find_topics
@@ -8,16 +8,11 @@ from fairviz.evaluation.task import fit_task_model, task_figures, variance_kept
 from tests.samples import planted
 
 
-def test_gaps_agree_with_fairlearn():
-    X, groups, y = planted(n_groups=3)
+def test_the_task_figures_agree_with_scikit_learn():
+    X, _, y = planted(n_groups=3)
     scores = fit_task_model(Examples(X[:1000], y[:1000]), 2, 0)(X[1000:])
-    figures = task_figures(scores, y[1000:], np.unique(groups[1000:], return_inverse=True)[1])
-    arguments = (y[1000:], scores.argmax(axis=1))
-    for ours, theirs in [
-        (figures.parity_gap, demographic_parity_difference),
-        (figures.odds_gap, equalized_odds_difference),
-    ]:
-        assert ours == pytest.approx(theirs(*arguments, sensitive_features=groups[1000:]))
+    figures = task_figures(scores, y[1000:])
+    assert figures.auc == pytest.approx(roc_auc_score(y[1000:], scores[:, 1]))
     assert figures.accuracy > 0.85 > figures.majority
 
 

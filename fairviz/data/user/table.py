@@ -21,7 +21,7 @@ from fairviz.data.user.columns import (
     parse_column,
 )
 from fairviz.data.user.dates import days
-from fairviz.data.user.grid import name_key
+from fairviz.data.user.favourable import HIGH, LOW
 from fairviz.data.user.grouping import Grouping, default_cuts
 from fairviz.data.user.images import as_features, is_album, open_album, read_pixels
 from fairviz.data.user.profile import Profile, doubts, infer_notation, profile_column
@@ -156,6 +156,14 @@ class Table:
             return False
         return self.profiles[name].distinct > MOST_CODED_OUTCOMES
 
+    def favourable_answers(self, roles: Roles) -> list[str]:
+        """What the user can name as the outcome that people want."""
+        if not roles.target or self.holds == "images":
+            return []
+        if roles.target_is_amount:
+            return [HIGH, LOW]
+        return sorted(self.parse(roles.target, roles, "category").values.dropna().unique())
+
     def _ids(self, name: str) -> pd.Series:
         ids = self.cells(name).str.strip()
         if (is_empty := ids.fillna("") == "").any():
@@ -198,7 +206,8 @@ class Table:
             column_order=list(self.profiles),
             notation=self.notation_for(roles),
         )
-        return self._with_target(dataset, roles) if roles.target else dataset
+        dataset = self._with_target(dataset, roles) if roles.target else dataset
+        return dataset.favouring(roles.favourable)
 
     def _images(self, protected: pd.DataFrame) -> Dataset:
         assert self.pixels
@@ -251,9 +260,6 @@ class Table:
         else:
             halves = Grouping(roles.target, default_cuts(amounts) or (amounts.max(),))
             target = halves.label(amounts, Notation())
-            dataset = replace(dataset, amounts=amounts, favourable=target[amounts.idxmax()])
-        if roles.favourable:
-            dataset = replace(dataset, favourable=_favourable(roles.favourable, target, amounts))
         labelled = target[dataset.protected.notna().all(axis=1)].dropna()
         if not 2 <= labelled.nunique() <= MOST_OUTCOMES:
             raise InputError(
@@ -269,28 +275,10 @@ class Table:
                 )
         count = int(target.isna().sum())
         notes = [f"{count:,} row(s) with no target still count for the audit."] if count else []
-        return replace(dataset, target=target, notes=dataset.notes + notes)
-
-
-def _favourable(wanted: str, target: pd.Series, amounts: pd.Series | None) -> str:
-    """As the target spells it."""
-    if amounts is None:
-        labels = {name_key(label): label for label in target.dropna().unique()}
-    else:
-        labels = {"high": target[amounts.idxmax()], "low": target[amounts.idxmin()]}
-    for spelled in (wanted, f"{wanted}.0", wanted.removesuffix(".0")):
-        if name_key(spelled) in labels:
-            return str(labels[name_key(spelled)])
-    expected = list(labels if amounts is not None else labels.values())[:MOST_CODED_OUTCOMES]
-    raise InputError(
-        f"Got “{wanted}” as the favourable outcome of “{target.name}”; expected "
-        f"{' or '.join(f'“{each}”' for each in expected)}."
-    )
+        return replace(dataset, target=target, amounts=amounts, notes=dataset.notes + notes)
 
 
 def _check_roles(roles: Roles) -> None:
-    if roles.favourable and not roles.target:
-        raise InputError("A favourable outcome needs a target (--target).")
     protected = [grouping.name for grouping in roles.protected]
     if roles.target in protected:
         raise InputError(f"“{roles.target}” cannot be both the target and a protected column.")

@@ -8,6 +8,7 @@ from typing import Any
 from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import TaskFigures
+from fairviz.runs.choosing.approvals import Policy
 from fairviz.runs.choosing.effects import Effects
 from fairviz.runs.results import Changes, DataSummary, Figures
 
@@ -33,6 +34,7 @@ class Account:
     is_futile: bool = False  # doing nothing beats it
     strictest_met: float | None = None  # of the run's limits, if this one is missed
     effects: Effects | None = None  # if the table itself is returned
+    policy: Policy | None = None  # if the favourable outcome is known
 
     @property
     def headline(self) -> str:
@@ -96,7 +98,8 @@ class Account:
     def room(self) -> str:
         """How unequal decisions on these rows can be, going by the verdict's own upper bound."""
         gap = math.ceil(round((2 * self.report.lowest_met - 1) * 100, 6))
-        return f"That leaves room for a gap of up to {gap} points in approval rates."
+        where = "in approval rates" if self.policy else "between the groups in any decision"
+        return f"That leaves room for a gap of up to {gap} points {where}."
 
     @property
     def advice(self) -> str | None:
@@ -107,7 +110,8 @@ class Account:
     @property
     def lines(self) -> list[str]:
         """All that follows the verdict, where there is only text."""
-        return [self.cost, *filter(None, [self.rules_kept]), *self.remarks]
+        approvals = self.policy.summary if self.policy else None
+        return [self.cost, *filter(None, [approvals, self.rules_kept]), *self.remarks]
 
     @property
     def remarks(self) -> list[str]:
@@ -149,7 +153,12 @@ class Account:
             figures |= {"task_r2": self.after.task.r2, "task_r2_uncensored": self.before.task.r2}
         figures["task_accuracy"] = self.after.task.accuracy
         figures["task_accuracy_uncensored"] = self.before.task.accuracy
-        return self.report.to_dict() | figures | {"task": asdict(self.after.task)}
+        figures["task"] = asdict(self.after.task)
+        if policy := self.policy:
+            figures["approvals"] = policy.to_dict()
+            figures["task"]["parity_gap"] = policy.parity_gaps()[1]
+            figures["task"]["odds_gap"] = policy.error_gaps()[1]
+        return self.report.to_dict() | figures
 
     def _task_cost(self, before: TaskFigures, after: TaskFigures) -> str:
         if before.r2 is not None and after.r2 is not None:

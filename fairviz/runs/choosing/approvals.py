@@ -1,11 +1,13 @@
 """Who would be approved by a model built on the data, before and after censoring."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairviz.errors import InputError
 from fairviz.evaluation.decisions import gap_text, rate_text, ratio_text
 from fairviz.evaluation.rates import Rates
 from fairviz.evaluation.task import approval_chances, usual_rate
@@ -13,6 +15,18 @@ from fairviz.groups import Groups
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.record import Record
 from fairviz.runs.results import DataSummary
+
+_LOWEST_RATE, _HIGHEST_RATE = 0.01, 0.99
+
+
+def check_rate(rate: float | None, favourable: str | None) -> None:
+    if rate is not None and not _LOWEST_RATE <= rate <= _HIGHEST_RATE:
+        raise InputError(
+            f"Got the rate {rate:g}; expected the share of people approved, from "
+            f"{_LOWEST_RATE} to {_HIGHEST_RATE}."
+        )
+    if rate is not None and favourable is None:
+        raise InputError("A rate needs the outcome that people want (--favourable).")
 
 
 @dataclass(frozen=True)
@@ -27,20 +41,44 @@ class Policy:
 
     @classmethod
     def of(
-        cls, run: Record, chosen: Candidate, outcome: int | None, rate: float | None
-    ) -> "Policy":
-        """By default the favourable outcome, at the rate at which it occurs."""
-        data, outcomes = run.data(), run.arrays("test")["outcomes"]
-        outcome = (-1 if outcome is None else outcome) % len(data.outcome_names)
-        rate = usual_rate(outcomes, outcome) if rate is None else min(0.99, max(0.01, rate))
-        return cls(run, chosen, data, outcome, rate)
+        cls, run: Record, chosen: Candidate, outcome: int | None = None, rate: float | None = None
+    ) -> "Policy | None":
+        """By default the run's favourable outcome, at the rate at which it occurs.
+
+        None unless somebody has said which outcome that is.
+        """
+        data = run.data()
+        names = data.possible_favourables
+        if outcome is None or outcome not in range(len(names)):
+            if data.favourable not in names:
+                return None
+            outcome = names.index(data.favourable)
+        if rate is None:
+            rate = usual_rate(run.arrays("test")["outcomes"], outcome)
+        return cls(run, chosen, data, outcome, min(_HIGHEST_RATE, max(_LOWEST_RATE, rate)))
+
+    @property
+    def favourable(self) -> str:
+        return self.data.outcome_names[self.outcome]
 
     @property
     def sentence(self) -> str:
         return (
-            f"Suppose that the {self.rate * 100:.0f} people in 100 most likely to be "
-            f"“{self.data.outcome_names[self.outcome]}” are approved."
+            f"Suppose that the {self.rate * 100:.3g} people in 100 whose “{self.data.target}” is "
+            f"most likely to be “{self.favourable}” are approved."
         )
+
+    @property
+    def summary(self) -> str:
+        before, after = ratio_text(self.before.ratio), ratio_text(self.after.ratio)
+        return f"{self.sentence} The impact ratio then goes from {before} to {after}."
+
+    def to_dict(self) -> dict[str, Any]:
+        sides = {
+            side: {"impact_ratio": asdict(rates.ratio), "groups": list(map(asdict, rates.groups))}
+            for side, rates in (("before", self.before), ("after", self.after))
+        }
+        return {"favourable": self.favourable, "rate": self.rate} | sides
 
     @cached_property
     def _scores(self) -> dict[str, np.ndarray]:
@@ -68,6 +106,10 @@ class Policy:
     @cached_property
     def after(self) -> Rates:
         return Rates.of(self._approved_after, self._groups)
+
+    def parity_gaps(self) -> tuple[float, float]:
+        """Before and after: the widest gap in approvals."""
+        return float(np.ptp(self.before.rates)), float(np.ptp(self.after.rates))
 
     def error_gaps(self) -> tuple[float, float]:
         """Before and after: the widest gap in approvals among people with the same true outcome."""

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fairviz.censors.registry import METHODS
+from fairviz.data.user.favourable import check_has_outcomes, find_outcome
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdicts import MET
 from fairviz.runs.choosing.account import Account
-from fairviz.runs.choosing.approvals import Policy
+from fairviz.runs.choosing.approvals import Policy, check_rate
 from fairviz.runs.choosing.candidates import Candidate, candidates, hides_nothing, pick
 from fairviz.runs.choosing.effects import Effects
 from fairviz.runs.record import Record
@@ -183,14 +184,25 @@ class Choice:
         strictest = self.strictest_met if is_missed else None
         effects = Effects(self.chosen, self.data) if self.chosen.figures.changes else None
         is_futile = self.is_futile(self.chosen)
-        return Account(self.report, self.data, *figures, is_futile, strictest, effects)
+        return Account(self.report, self.data, *figures, is_futile, strictest, effects, self.policy)
 
     @cached_property
     def policy(self) -> Policy | None:
-        """None where there is nobody to approve."""
-        if not self.data.target or self.data.kind == "images":
-            return None
-        return Policy.of(self.question.run, self.chosen, self.terms.outcome, self.terms.rate)
+        """None until somebody says which outcome is favourable."""
+        run, terms = self.question.run, self.terms
+        return Policy.of(run, self.chosen, terms.outcome, terms.rate or self.question.spec.rate)
+
+    def approving(self, favourable: str | None, rate: float | None) -> "Choice":
+        """With the user's word, given after the run, on who is approved."""
+        data, terms = self.data, replace(self.terms, rate=rate)
+        if favourable is not None:
+            check_has_outcomes(data.kind, has_target=bool(data.target))
+            task, names = self.question.baseline.task, data.outcome_names
+            is_amount = task is not None and task.r2 is not None
+            found = find_outcome(favourable, data.target or "", names, is_amount=is_amount)
+            terms = replace(terms, outcome=names.index(found))
+        check_rate(rate, favourable or data.favourable)
+        return replace(self, terms=terms)
 
     @property
     def explanation(self) -> str:

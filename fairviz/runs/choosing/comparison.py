@@ -9,6 +9,7 @@ import pandas as pd
 from fairviz.censors.settings import LITERAL_RULE
 from fairviz.evaluation.contests import DECISIONS
 from fairviz.evaluation.report import AuditReport
+from fairviz.runs.choosing.approvals import Policy
 from fairviz.runs.choosing.candidates import frontier
 from fairviz.runs.choosing.choice import choose
 from fairviz.runs.results import Figures
@@ -36,7 +37,7 @@ _PLAIN_NAMES = {
 
 def figures_table(labelled: Iterable[tuple[str, Run]]) -> pd.DataFrame:
     """One row of test figures for each (method label, run)."""
-    return _table([_row(label, run, choose(run).chosen.figures) for label, run in labelled])
+    return _table([_row(label, run) for label, run in labelled])
 
 
 def beside_uncensored(table: pd.DataFrame, run: Run, uncensored: Figures) -> pd.DataFrame:
@@ -48,7 +49,9 @@ def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(table.columns[3:], float))
 
 
-def _row(label: str, run: Run, test: Figures) -> dict[str, Any]:
+def _row(label: str, run: Run, uncensored: Figures | None = None) -> dict[str, Any]:
+    chosen = choose(run).chosen
+    test = uncensored or chosen.figures
     row: dict[str, Any] = {"data": run.data().title, "method": label, "seed": run.spec.seed}
     row |= {"leakage": test.audit.leakage, "upper bound": test.audit.upper, "kept": test.kept}
     row |= {"protected accuracy": test.audit.accuracy, "protected majority": test.audit.majority}
@@ -61,7 +64,9 @@ def _row(label: str, run: Run, test: Figures) -> dict[str, Any]:
         row |= {"task accuracy": task.accuracy, "task majority": task.majority, "AUC": task.auc}
         row |= {f"task accuracy, {n.lower()}": value for n, value in task.by_classifier.items()}
         row |= {} if task.r2 is None else {"R²": task.r2}
-        row["parity gap"] = task.parity_gap
+    if policy := Policy.of(run, chosen):  # at the usual rate, which all runs share
+        before, after = policy.parity_gaps()
+        row["parity gap"] = before if uncensored else after
     return row
 
 

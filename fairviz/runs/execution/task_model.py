@@ -125,7 +125,7 @@ def learning_rows(data: Prepared) -> np.ndarray:
 def task_on(data: Prepared, scores: np.ndarray, part: np.ndarray) -> TaskFigures:
     """`scores` are those of `part`."""
     assert data.outcomes is not None
-    figures = task_figures(scores, data.outcomes[part], data.groups.index[part])
+    figures = task_figures(scores, data.outcomes[part])
     if data.amounts is None:
         return figures
     is_known = data.outcomes[part] >= 0

@@ -20,7 +20,7 @@ def choice_in_address(run: Run) -> Choice:
         method=st.query_params.get("method"),
         aim=None if aim is None else "task" if aim == "task" else "detail",
         point=st.query_params.get("point"),
-        outcome=from_address("outcome", int, -1),
+        outcome=from_address("outcome", int, None),
         rate=rate / 100 or None,
     )
     n_fits = max(0, from_address("upto", int, 0)) or None

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,13 @@ from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import FEWEST_GROUP_ROWS, split_rows
 from fairviz.data.user import identifiers, limits, reading, workbook
 from fairviz.data.user.columns import KINDS, Notation
+from fairviz.data.user.favourable import find_answer
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
 from fairviz.data.user.uploads import Upload
+from fairviz.errors import InputError
+from fairviz.groups import MOST_OUTCOMES
 from fairviz.runs.execution.jobs import delete_upload
 from fairviz.runs.store import runs_of
 from fairviz.ui.shared.layout import go_to, showing_errors
@@ -181,6 +184,7 @@ def _choose_roles(table: Table, roles: Roles, key: str) -> Roles:
         hidden = several("Columns to hide", tuple(earlier), "Several form their intersections.")
         groupings = tuple(choose_grouping(table, roles, n, earlier.get(n), key) for n in hidden)
         target = one("Outcome to predict", roles.target, "The target: labels or amounts. Optional.")
+        roles = _with_target(table, roles, target, key)
     with right:
         left_out = several("Columns to leave out", roles.left_out, "Neither used nor downloaded.")
         carried = several(
@@ -199,9 +203,28 @@ def _choose_roles(table: Table, roles: Roles, key: str) -> Roles:
             label = literal(f"Put {person} in the download")
             if st.checkbox(label, is_shown, key=f"{key}-shows-{person}"):
                 carried = (*carried, person)
-    roles = replace(roles, id=person, target_is_amount=table.is_amount(target, roles))
-    changes: dict[str, Any] = {"target": target, "left_out": left_out, "carried": carried}
-    return replace(roles, protected=groupings, **changes)
+    return replace(roles, protected=groupings, id=person, left_out=left_out, carried=carried)
+
+
+def _with_target(table: Table, roles: Roles, target: str | None, key: str) -> Roles:
+    """Asks which outcome is favourable. Only the user's own earlier answer is filled in."""
+    earlier = roles.favourable if target == roles.target else None
+    is_amount = table.is_amount(target, roles)
+    roles = replace(roles, target=target, target_is_amount=is_amount, favourable=None)
+    answers, index = table.favourable_answers(roles), None
+    if not (target and 2 <= len(answers) <= MOST_OUTCOMES):
+        return roles
+    with suppress(InputError):
+        index = answers.index(find_answer(earlier, target, answers)) if earlier else None
+    favourable = st.selectbox(
+        literal(f"Which {target} do people want?"),
+        answers,
+        index,
+        placeholder="None, or not sure",
+        help="With an answer, you also see how often each group would get a yes.",
+        key=f"{key}-favourable-{target}-{is_amount}",
+    )
+    return replace(roles, favourable=favourable)
 
 
 def _choose_people(table: Table, roles: Roles, saved: Roles | None, key: str) -> Roles:

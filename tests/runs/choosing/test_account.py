@@ -13,7 +13,7 @@ from fairviz.runs.results import Figures
 def figures(leakage, kept, accuracy, auc):
     contest = Contest("Trees", 6000, True, 0.5, "sex", ["f", "m"], [1000 * leakage] * 2, [1000] * 2)
     report = AuditReport([contest], 2000, 0.5, threshold=0.64)
-    return Figures(audit=report, kept=kept, task=TaskFigures(accuracy, auc, 0.7, 0, 0))
+    return Figures(audit=report, kept=kept, task=TaskFigures(accuracy, auc, 0.7))
 
 
 def account(kept=0.8, accuracy=0.83, auc=0.85):

@@ -39,7 +39,7 @@ def traced(tmp_path_factory):
     table.to_csv(folder / "loans.csv", index=False)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FAIRVIZ_HOME", str(folder / "home"))
-        roles = Roles((Grouping("sex"),), "repayment")
+        roles = Roles((Grouping("sex"),), "repayment", favourable="yes")
         data = DataSpec(Upload.add(folder / "loans.csv").source, roles=roles)
         spec = RunSpec(data, "table-repair", use_target=True, sweep=True)
         run = Run.create(spec, "Slider")
@@ -70,7 +70,6 @@ def test_the_file_at_a_position_holds_the_very_rows_that_were_measured_and_shown
     assert changed == pytest.approx(choice.account.after.changes.cells, abs=1e-9)
     assert (written.iloc[test].to_numpy() == choice.chosen.sample().to_numpy()).all()
     assert choice.report.leakage - 0.05 < outside_leak(written, loans["sex"]) < 0.75
-    assert choice.policy.after.gap.value == pytest.approx(choice.account.after.task.parity_gap)
     assert not Export.of(choice.chosen).cautions_on_others()
     assert Export.of(choose(run, 0.8).chosen).cautions_on_others()
 

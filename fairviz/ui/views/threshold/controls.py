@@ -24,9 +24,8 @@ def offer_sweep(run: Run) -> None:
     text.markdown("This run aimed at one limit. Trace the trade-off to see what every limit costs.")
     if button.button("Trace the trade-off", type="primary", width="stretch"):
         data, use_target = run.spec.data, run.spec.use_target
-        spec = RunSpec(
-            data, for_sweep(shape_of(data)), use_target=use_target, sweep=True, form=run.spec.form
-        )
+        method, form, rate = for_sweep(shape_of(data)), run.spec.form, run.spec.rate
+        spec = RunSpec(data, method, use_target=use_target, sweep=True, form=form, rate=rate)
         go_to("Threshold", run=start_run(spec).id)
 
 
@@ -92,15 +91,20 @@ def _show_answer(answer: Answer, key: str) -> None:
         st.button(label, f"answer-{key}", on_click=_write_limit, args=(limit,))
 
 
-def offer_policy(policy: Policy) -> None:
-    names, (left, right) = policy.data.outcome_names, st.columns(2, gap="large")
-    left.selectbox(
-        "The favourable outcome",
+def offer_favourable(choice: Choice) -> None:
+    names, outcome = choice.data.outcome_names, choice.policy.outcome if choice.policy else None
+    st.selectbox(
+        literal(f"Which {choice.data.target} do people want?"),
         range(len(names)),
+        index=None if outcome is None else 0,  # an answer cannot be cleared
         format_func=names.__getitem__,
-        **in_address("outcome", policy.outcome, resets=("rate",)),
+        placeholder="Say it to see how each group fares",
+        **in_address("outcome", outcome, resets=("rate",)),
     )
-    right.slider("People approved, in 100", 1, 99, **in_address("rate", round(policy.rate * 100)))
+
+
+def offer_rate(policy: Policy) -> None:
+    st.slider("People approved, in 100", 1, 99, **in_address("rate", round(policy.rate * 100)))
 
 
 def offer_narrowing(choice: Choice) -> None:

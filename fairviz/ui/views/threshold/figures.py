@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from fairviz.runs.choosing.approvals import Policy
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.choosing.limits import alternatives_table
 from fairviz.runs.choosing.places import Places
@@ -32,8 +31,14 @@ def show_outcome(choice: Choice) -> None:
     show_verdict(choice, choice.account.room if choice.data.kind == "table" else "")
 
 
-def show_policy(policy: Policy) -> None:
-    controls.offer_policy(policy)
+def show_policy(choice: Choice) -> None:
+    policy, (left, right) = choice.policy, st.columns(2, gap="large")
+    with left:
+        controls.offer_favourable(choice)
+    if policy is None:
+        return
+    with right:
+        controls.offer_rate(policy)
     show_part("table", policy.table())
     if policy.stability:
         st.markdown(literal(policy.stability))

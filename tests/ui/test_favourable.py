@@ -1,0 +1,44 @@
+"""The app asks which outcome people want, and approves nobody until it is told."""
+
+from fairviz.data.user.uploads import Upload
+from tests.runs.choosing.test_approvals import APPROVAL_WORDS, borrowers
+from tests.samples import finished_run, small_spec
+from tests.ui.test_pages import (  # noqa: F401
+    drawn,
+    fresh_caches,
+    labelled,
+    no_search_for_components,
+    said,
+    settled,
+    visit,
+)
+
+
+def test_the_upload_form_asks_and_has_no_answer_ready(tmp_path):
+    borrowers().to_csv(tmp_path / "in.csv", index=False)
+    upload = Upload.add(tmp_path / "in.csv")
+    app = visit("Data", data=upload.source)
+    labelled(app.multiselect, "Columns to hide").select("sex")
+    for target, answers in (("premium", ["high", "low"]), ("default", ["0", "1"])):
+        labelled(app.selectbox, "Outcome to predict").select(target)
+        box = labelled(settled(app).selectbox, f"Which {target} do people want")
+        assert (box.options, box.value) == (answers, None)
+        box.select(answers[0])
+    labelled(settled(app).button, "Confirm the columns").click()
+    settled(app)
+    assert upload.roles().favourable == "0"
+
+
+def test_the_threshold_page_takes_the_answer_afterwards(tmp_path):
+    run = finished_run(small_spec(tmp_path))
+    for name in ("Audit", "Threshold"):
+        app = visit(name, run=run.id)
+        folds = " ".join(each.label for each in app.expander)
+        assert not APPROVAL_WORDS.search(said(app) + drawn(app) + folds)
+    app.session_state["fold-Which outcome do people want?"] = True
+    box = labelled(settled(app).selectbox, "Which repayment do people want")
+    assert box.value is None
+    app.session_state["fold-Which outcome do people want?"] = True
+    box.set_value(1)
+    assert "most likely to be “repaid” are approved" in drawn(settled(app))
+    assert "“defaulted” are approved" in said(visit("Audit", run=run.id, outcome="0"))
