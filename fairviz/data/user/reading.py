@@ -40,15 +40,6 @@ def check_file(path: Path) -> None:
     check_bytes(path.name, path.stat().st_size)
 
 
-def _check_no_nul(file: str, block: pd.DataFrame) -> None:
-    for name, cells in block.items():
-        if (has_nul := cells.str.contains("\0", regex=False)).any():
-            raise InputError(
-                f"The column “{name}” of {file} holds a NUL character in row {has_nul.idxmax()}. "
-                "It cannot be seen, so type that cell again."
-            )
-
-
 @dataclass
 class Reader:
     path: Path
@@ -87,7 +78,10 @@ class Reader:
                 progress.report(0, f"Reading {path.name}: {n_rows:,} rows")
                 if chunk.index.name == SHEET_ROW:
                     self._numbers.append(chunk.index.to_numpy(np.int32))
-                yield chunk.set_axis(range(n_rows - len(chunk), n_rows))
+                block = chunk.set_axis(range(n_rows - len(chunk), n_rows))
+                if path.suffix.lower() not in _TYPED:
+                    self._check_no_nul(block)
+                yield block
         if not n_rows:
             raise InputError(f"{path.name} has column names but no rows.")
 
@@ -117,9 +111,15 @@ class Reader:
             with closing(text_lines(path, notes)) as lines:
                 rows, delimiter = delimited_rows(path.name, lines, notes)
                 self.usual_decimal = "." if delimiter == "," else None
-                for block in grid.tables_in(path.name, rows, notes):
-                    _check_no_nul(path.name, block)
-                    yield block
+                yield from grid.tables_in(path.name, rows, notes)
+
+    def _check_no_nul(self, block: pd.DataFrame) -> None:
+        for name, cells in block.items():
+            if (has_nul := cells.str.contains("\0", regex=False)).any():
+                raise InputError(
+                    f"The column “{name}” of {self.path.name} holds a NUL character in "
+                    f"{self.row_name(has_nul.idxmax())}. It cannot be seen, so type the cell again."
+                )
 
     def _flatten(self, table: pd.DataFrame) -> pd.DataFrame:
         """As text, with a column of equally long lists, such as embeddings, spread out."""
