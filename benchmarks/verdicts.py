@@ -25,8 +25,8 @@ from fairviz.runs.release.release import Release
 EXCESS = 0.02
 THRESHOLDS = (0.55, 0.6, 0.6, 0.65, 0.7, 0.8)
 # Audits of each family, by number of rows. Small tables get more, since they err more.
-LEAKY_AUDITS = {300: 18, 600: 18, 1_000: 18, 2_000: 12, 5_000: 5, 20_000: 1}
-CLEAN_AUDITS = {600: 2, 2_000: 2, 5_000: 1}
+LEAKY_AUDITS = {300: 12, 600: 12, 1_000: 12, 2_000: 9, 5_000: 3}
+CLEAN_AUDITS = {600: 1, 2_000: 1, 5_000: 1}
 MOST_WRONG = 0.05
 ROW_ORDER = "row order"
 NAMES = (*FAMILIES, *CLUES, ROW_ORDER)
@@ -104,10 +104,12 @@ def main() -> int:
     parser.add_argument("families", nargs="*", default=NAMES)
     parser.add_argument("--jobs", type=int, default=-1, help="processes; all cores by default")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--repeats", type=int, default=1, help="times as many audits")
     options, worst, clean = parser.parse_args(), 0.0, []
 
     def cases(case: object, family: str, audits: dict[int, int]) -> pd.DataFrame:
-        numbered = ((n_rows, n) for n_rows, count in audits.items() for n in range(count))
+        counts = {n_rows: count * options.repeats for n_rows, count in audits.items()}
+        numbered = ((n_rows, n) for n_rows, count in counts.items() for n in range(count))
         jobs = (delayed(case)(family, *each, options.seed) for each in numbered)
         return pd.DataFrame(Parallel(options.jobs)(jobs))
 

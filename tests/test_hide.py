@@ -1,5 +1,7 @@
 """`fairviz.hide`, and the one release and verdict behind it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -116,3 +118,13 @@ def test_the_users_own_model_gives_the_cost():
 def test_bad_input_names_the_cause(arguments, cause):
     with pytest.raises(fairviz.InputError, match=cause):
         fairviz.hide(**{"frame": LOANS, "protected": "sex"} | arguments)
+
+
+def test_the_least_change_drops_proxies_where_that_keeps_more_and_all_rows_can_prove_it():
+    rng = np.random.default_rng(0)
+    is_male, (risk, *noise) = rng.random(1600) < 0.5, rng.normal(size=(3, 1600))
+    table = pd.DataFrame({"male": is_male, "height": noise[0] + 3 * is_male, "debt": risk})
+    table["default"] = risk + noise[1] > 0
+    hidden = fairviz.hide(table.round(2), "male", target="default", threshold=0.6, key="k")
+    assert (hidden.verdict, hidden.dropped, hidden.audit.rows) == ("met", ["height"], 1600)
+    assert hidden.audit.upper > replace(hidden.audit, column_sets=1).upper

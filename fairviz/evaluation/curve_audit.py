@@ -154,8 +154,11 @@ def attack_strengths(
 
     scored = groups.take(answers[0].rows)
     unchanged = report_of(answers[0].pooled_contests(), scored, len(scored.index))
-    gain = reports[0].gain if reports[0].is_improving else 0.0
-    return StrengthAudit(reports, replace(unchanged, gain=gain))
+    gain = _gain([answers[0].contests(0)], [each.contests(0) for each in with_half[:1]])
+    if not replace(reports[0], gain=gain).is_improving:
+        gain = 0.0
+    # It was seen on fewer rows, and cannot be more than all that was found.
+    return StrengthAudit(reports, replace(unchanged, gain=min(gain, unchanged.leakage - 0.5)))
 
 
 def _gain(contests: list[list[Contest]], with_half: list[list[Contest]]) -> float:

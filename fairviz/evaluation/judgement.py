@@ -31,6 +31,7 @@ class Judgement:
     threshold: float | None = None
     choices: int = 1
     cells: list[list[float]] | None = None
+    column_sets: int = 1
 
     def at(self, threshold: float | None, choices: int = 1) -> Self:
         """The same evidence, judged against another threshold."""
@@ -48,21 +49,25 @@ class Judgement:
     def leakage(self) -> float:
         return self.best.score
 
+    @property
+    def _error_rate(self) -> float:
+        return ERROR_RATE / self.choices / self.column_sets
+
     @cached_property
     def lower(self) -> float:
         # Halved because a score counts in either direction, and again because each cross-fitted
         # row is both taught and scored, which makes lucky scores more common.
-        rate = ERROR_RATE / self.choices / len(self.contests) / 4
+        rate = self._error_rate / len(self.contests) / 4
         return max(c.bounds(rate)[0] for c in self.contests)
 
     @cached_property
     def upper(self) -> float:
-        return max(c.bounds(ERROR_RATE / self.choices)[1] for c in self.contests)
+        return max(c.bounds(self._error_rate)[1] for c in self.contests)
 
     @property
     def certificate(self) -> float | None:
         """For certified cells, a bound on the parity gap of every model built on them."""
-        return parity_bound(np.array(self.cells), ERROR_RATE / self.choices) if self.cells else None
+        return parity_bound(np.array(self.cells), self._error_rate) if self.cells else None
 
     @property
     def adversary_rows(self) -> int:

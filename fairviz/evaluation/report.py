@@ -35,6 +35,9 @@ class AuditReport(Judgement):
         How many codes this one could have been picked from. More widen the bounds.
     cells : list of list of float, or None
         Rows in each group and cell, for a certificate.
+    column_sets : int
+        How many sets of columns could have been kept, if the scored rows helped to pick one. More
+        widen the bounds.
 
     Attributes
     ----------

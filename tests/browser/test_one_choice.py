@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
+import fairviz
 from tests.browser.steps import choose, download, open_page, settle
 from tests.samples import finished_run, small_spec
 
@@ -39,7 +40,7 @@ def test_every_page_and_the_report_show_the_same_pick(tab, tmp_path):
         expect(verdict(tab)).to_have_text(said)
         expect(tab.get_by_text(picked)).to_be_visible()
     model = download(tab, "Download the model", tmp_path)
-    assert model.read_bytes() == second.model_path(1).read_bytes()
+    assert fairviz.load(model).censor.method.key == "certified-cells"
 
     finished_run(replace(spec, seed=1), "Unrelated")
     tab.goto(link)

@@ -34,6 +34,7 @@ class TableCensor(BaseCensor):
     keep: Sequence[Any] | None
     columns_: list[Any]
     dropped_: list[Any]
+    column_sets_ = 0  # that were in question, for a censor that learns nothing but which to keep
     transform: Callable[..., pd.DataFrame]
 
     def fit(

@@ -11,6 +11,7 @@ from fairviz.censors.repair.base import TableCensor
 from fairviz.censors.repair.training_table import TrainingTable
 
 _ATTEMPTS = 3  # the audit's attackers may find more than the quick trees that choose the columns
+_COUNTLESS = 30
 
 
 class DropProxies(TableCensor, method="drop-proxies"):
@@ -85,6 +86,9 @@ class DropProxies(TableCensor, method="drop-proxies"):
         """Fitted to keep just these, with no audit."""
         self._start(data)
         self.dropped_ = [name for n, name in enumerate(self.modelled_) if n not in columns]
+        # A column that plainly tells would have gone whichever rows had been drawn.
+        in_question = [n for n in data.free if n in columns or not data.screen.surely_tells[n]]
+        self.column_sets_ = 2 ** min(len(in_question), _COUNTLESS)
         return self
 
     def _fit(self, data: TrainingTable) -> None:

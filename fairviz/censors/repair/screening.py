@@ -17,7 +17,7 @@ from fairviz.groups import Groups, cap_groups
 
 _MOST_ROWS = 20_000
 _COARSE_BINS = 8
-_SILENT_P = 0.002
+_SILENT_P, _SURE_P = 0.002, 1e-12
 _FAINT = 0.001  # χ² for each row; it is worth about a point of leakage
 _SURELY = 1.5  # standard errors by which a column alone must pass a limit to be given up untried
 # A few large steps: within a point of the audit's trees, in a tenth of their time.
@@ -82,6 +82,7 @@ class Screen:
         self.least_telling_first = np.argsort(statistic - freedom).tolist()
         is_faint = (statistic - freedom) / len(distinct) < _FAINT
         self.seems_silent = is_faint | (chi2.sf(statistic, freedom) > _SILENT_P)  # by itself
+        self.surely_tells = chi2.sf(statistic, freedom) < _SURE_P
 
     def leak(self, columns: list[int]) -> float:
         if frozenset(columns) not in self._leaks:

@@ -25,6 +25,7 @@ from fairviz.runs.results import Analysis, Costs, Figures
 from fairviz.runs.slider import FigureCurve, Slider
 
 _BRIEF_CELLS = 1_500_000
+_FEW_COLUMN_SETS = 2**12  # with more, the test rows alone give narrower bounds
 
 
 @dataclass(frozen=True)
@@ -94,11 +95,13 @@ def _is_altered(costs: Costs) -> bool:
 
 def _audit(costing: Costing, effort: Effort) -> AuditReport:
     release, data, split = costing.release, costing.data, costing.data.split
-    scored, known = split.test, split.seen
+    scored, known, column_sets = split.test, split.seen, 1
     if effort.is_brief:
         known = few_of_each_group(data, split.training, _BRIEF_CELLS // data.encoding.width)
     elif release.is_untouched:  # no censor has learned from any row, so all are scored alike
         scored, known = split.all, split.all[:0]
+    elif 0 < release.column_sets <= _FEW_COLUMN_SETS:  # likewise, with bounds that cover every set
+        scored, known, column_sets = split.all, split.all[:0], release.column_sets
     rows = AuditRows.of(data.groups.index, scored, known, 0)
     reading, groups = reading_of(release, data, rows.all), data.groups.take(rows.all)
     if effort.is_brief:
@@ -113,6 +116,7 @@ def _audit(costing: Costing, effort: Effort) -> AuditReport:
             is_sampled=rows.is_sampled,
             judges_known=len(known) > 0,
         )
+    report = replace(report, column_sets=column_sets)
     report = _with_decisions(report, costing, 1, is_pooled=not len(known))
     if (
         release.cell_numbers is None

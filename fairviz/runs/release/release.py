@@ -27,6 +27,7 @@ class Release:
     original: pd.DataFrame | None = None  # the values that were read, if cells are returned
     starts_untouched: bool = False  # strength 0 is `original`
     is_untouched: bool = False  # its one strength is `original`
+    column_sets: int = 0  # if columns are only dropped, how many sets of them were in question
     coarsened: dict[str, str] = field(default_factory=dict)  # what is done to a whole column
     restore: Callable[[np.ndarray], np.ndarray] | None = None  # codes to their features
     rebuild: Callable[[np.ndarray], pd.DataFrame] | None = None  # codes to the table that is given

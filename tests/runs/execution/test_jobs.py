@@ -65,10 +65,10 @@ def test_a_damaged_or_newer_run_says_so_and_the_others_open(tmp_path):
     (whole.folder / "points/1.safetensors").write_bytes(b"cut")
     with pytest.raises(DamagedRunError, match=r"points/1\.safetensors"):
         whole.arrays("points/1")
-    model = whole.model_path(1).read_bytes()
+    model = (whole.folder / "points/1-model.safetensors").read_bytes()
     for content, cause in [
         (model[:-9], "damaged"),
-        (model.replace(b'format\\": 2', b'format\\": 9'), "Upgrade"),
+        (model.replace(b'format\\": 3', b'format\\": 9'), "Upgrade"),
     ]:
         (tmp_path / "model").write_bytes(content)
         with pytest.raises(InputError, match=cause):
@@ -117,7 +117,7 @@ def test_deleting_a_file_removes_its_copies_caches_and_runs(tmp_path, home):
     (cache_folder(spec.data.source) / "block").write_text("vectors")
     delete_upload(spec.data.source)
     assert not list_uploads()
-    assert [path for path in home.rglob("*") if path.is_file()] == []
+    assert [path.name for path in home.rglob("*") if path.is_file()] == ["own.key"]
 
 
 def test_a_run_in_format_1_opens_whole():
@@ -137,9 +137,8 @@ def test_a_run_in_format_1_opens_whole():
 def test_a_model_in_format_1_gives_the_codes_that_it_gave():
     folder = Path(__file__).parents[2] / "fixtures"
     model = load(folder / "run-format-1/points/1-model.safetensors")
-    model._censor.set_params(noise_seed=0)
-    with pytest.warns(UserWarning, match="Release each row once"):
-        codes = model.transform(make_loans(5)).to_numpy().ravel()
+    features = model.read_frame(make_loans(5), None).features
+    codes = model.censor.set_params(noise_seed=0).transform(features).ravel()
     assert codes == pytest.approx(
         json.loads((folder / "codes-format-1.json").read_text()), abs=1e-3
     )
