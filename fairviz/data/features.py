@@ -1,6 +1,6 @@
 """Tables to numbers and back, with an encoding that is stored as JSON."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -107,7 +107,15 @@ def _dates(since_1970: np.ndarray) -> pd.DatetimeIndex:
 class Time(Number):
     """A number of minutes."""
 
+    tick: str = "s"  # that it is rounded to
+
     kind = "time"
+
+    @classmethod
+    def fit(cls, values: pd.Series, people: np.ndarray | None, *, standardize: bool) -> Self:
+        times = from_minutes(values.dropna())
+        tick = next(each for each in ("s", "ms", "us") if times.dt.round(each).equals(times))
+        return replace(super().fit(values, people, standardize=standardize), tick=tick)
 
     def encode(self, values: pd.Series) -> np.ndarray:
         return super().encode(minutes(values))
@@ -119,7 +127,7 @@ class Time(Number):
         return from_minutes(super().within_reach(minutes(values)))
 
     def decode(self, block: np.ndarray) -> Any:
-        return from_minutes(pd.Series(super().decode(block))).dt.round("s").array
+        return from_minutes(pd.Series(super().decode(block))).dt.round(self.tick).array
 
 
 @dataclass(frozen=True)

@@ -24,11 +24,13 @@ from fairviz.data.user.workbook import LAST_ROW, CellType, ColumnStyle, SheetSty
 from fairviz.errors import InputError
 
 _LAST_COLUMN, _LONGEST_TEXT = 16_384, 32_767
-_FIRST_DATE = pd.Timestamp("1900-03-01")  # spreadsheets disagree about earlier ones
+# Spreadsheets disagree about earlier dates, and cannot show a negative time.
+_LOWEST = {"date": pd.Timestamp("1900-03-01"), "time": pd.Timedelta(0)}
+_MOST_DIGITS = 15  # that a spreadsheet keeps
 _SAMPLE, _WIDTHS, _ROWS_PER_REPORT = 300, (12, 40), 500
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-# As numbers, codes such as 02, +4930123, the grade 2- or a long id would lose something.
-_CODE = r"0\d+|\+[\d ]+|\d-|\d{16,}"
+# As numbers, codes such as 02, +4930123 or the grade 2- would lose something.
+_CODE = r"0\d+|\+[\d ]+|\d-"
 _ZONE = r":\d\d(?:\.\d+)? ?(?:[+-]\d\d|[A-Z]{3}|Z)"
 _UNIT = "([€$£¥₹%]|EUR|USD|GBP|CHF)"
 _TRUTHS = {"True": True, "False": False}
@@ -107,7 +109,7 @@ class _Column:
         if cell_type != "text" and len(fitting := texts[self._fits(texts)]):
             with suppress(InputError):
                 values = parse_column(fitting, cell_type, self.notation).values.dropna()
-                return values[values >= _FIRST_DATE] if cell_type == "date" else values
+                return values[values >= _LOWEST[cell_type]] if cell_type in _LOWEST else values
         return texts.iloc[:0]
 
     def _fits(self, texts: pd.Series) -> pd.Series:
@@ -115,7 +117,9 @@ class _Column:
             return dates.look_like_dates(texts) & ~texts.str.contains(_ZONE)
         if self.style.cell_type == "time":
             return times.look_like_times(texts)
-        is_number = numbers.fits(numbers.bare(texts), self.notation.decimal or ".")
+        bare, mark = numbers.bare(texts), self.notation.decimal or "."
+        n_digits = bare.str.replace(f"[{mark}eE].*", "", regex=True).str.count(r"\d")
+        is_number = numbers.fits(bare, mark) & (n_digits <= _MOST_DIGITS)
         # The format 00000 shows a postcode's zeros again.
         is_padded = texts.str.replace(r"\d", "0", regex=True) == self.style.number_format
         return is_number & (is_padded | ~texts.str.fullmatch(_CODE))

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairviz.data.duration_spellers import duration_speller
 from fairviz.data.floats import as_floats, holds_numbers, with_numbers
 from fairviz.data.spellers import Speller, moment_speller, number_speller
+from fairviz.data.user.numbers import EXACT_BELOW, are_long
 
 _SAMPLE, _EXTREMES = 300, 5
 
@@ -43,6 +45,21 @@ class Spelling:
         spelled[changed] = self.spell(new.iloc[changed])
         return _in_type(pd.Series(spelled, dtype=object, name=cells.name), cells.dtype)
 
+    def exactly(self, cells: pd.Series, values: pd.Series) -> pd.Series:
+        """The values of some rewritten cells, with every digit where floats would round them."""
+        if not self._is_long:
+            return values
+        whole = [None if pd.isna(v) else int(c) for c, v in zip(cells, values, strict=True)]
+        if not -(2**63) < self.values.min() <= self.values.max() < 2**63:
+            return cells.where(values.notna())
+        return pd.Series(whole, values.index, "Int64")
+
+    @cached_property
+    def _is_long(self) -> bool:
+        if self.values.dtype.kind != "f" or not self.values.abs().max() >= EXACT_BELOW:
+            return False
+        return are_long(self.cells[self.values.notna().to_numpy()].astype("str").str.strip())
+
     def spell(self, values: pd.Series) -> np.ndarray:
         places, distinct = pd.factorize(values)
         return np.array([*map(self._speller, distinct), self._blank], object)[places]
@@ -67,8 +84,10 @@ class Spelling:
         cells, values = cells.iloc[sample].tolist(), values.iloc[sample].tolist()
         if not all(isinstance(cell, str) for cell in cells):
             return lambda value: value
-        is_time = self.values.dtype.kind in "Mm"
-        return moment_speller(cells, values) if is_time else number_speller(cells, values)
+        if self.values.dtype.kind == "m":
+            return duration_speller(cells, values)
+        is_date = self.values.dtype.kind == "M"
+        return moment_speller(cells, values) if is_date else number_speller(cells, values)
 
 
 def _in_type(cells: pd.Series, dtype: Any) -> pd.Series:

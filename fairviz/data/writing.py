@@ -1,9 +1,7 @@
 """Tables written as CSV, Excel, Parquet or NumPy files, or as images, whole or not at all."""
 
 import io
-import itertools
 import os
-import re
 import shutil
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -16,6 +14,7 @@ import pyarrow.parquet as pq
 from PIL import Image
 
 from fairviz import progress
+from fairviz.data.array_files import write_arrays
 from fairviz.data.sheets import check_sheet_size, write_workbook
 from fairviz.data.user.columns import Notation
 from fairviz.data.user.times import with_times_as_text
@@ -77,7 +76,7 @@ def write_table(
         if suffix == ".parquet":
             _write_parquet(iter(blocks), draft)
         elif suffix in (".npy", ".npz"):
-            _write_arrays(with_times_as_text(pd.concat(blocks)), draft, suffix)
+            write_arrays(with_times_as_text(pd.concat(blocks)), draft, suffix)
         else:
             return _write_csv(iter(blocks), draft)
     return []
@@ -104,28 +103,6 @@ def _image_file(pixels: np.ndarray, name: str) -> bytes:
     kind = Image.registered_extensions()[PurePosixPath(name).suffix.lower()]
     picture.save(file := io.BytesIO(), kind, quality=_JPEG_QUALITY, lossless=True)
     return file.getvalue()
-
-
-def _write_arrays(table: pd.DataFrame, path: Path, suffix: str) -> None:
-    """The columns “x 1”, “x 2” and so on become one array, x."""
-    arrays = {}
-    for stem, own in itertools.groupby(table, lambda name: re.sub(r" \d+$", "", name)):
-        part = table[names := list(own)]
-        if all(map(pd.api.types.is_numeric_dtype, part.dtypes)):
-            values = part.to_numpy(np.float32 if len(names) > 1 else float)
-        else:
-            values = np.array(part.astype("str").fillna("").to_numpy(), dtype=str)
-        arrays[stem] = values[:, 0] if names == [stem] else values
-    if suffix == ".npy" and len(arrays) > 1:
-        raise InputError(f"A .npy file holds one array, not {', '.join(arrays)}. Write .npz.")
-    with path.open("wb") as file:
-        if suffix == ".npy":
-            np.save(file, arrays.popitem()[1], allow_pickle=False)
-            return
-        with zipfile.ZipFile(file, "w") as archive:  # np.savez reserves some names for itself
-            for name, array in arrays.items():
-                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    np.save(member, array, allow_pickle=False)
 
 
 def _write_parquet(blocks: Iterator[pd.DataFrame], path: Path) -> None:

@@ -17,7 +17,7 @@ from fairviz.runs.choosing.choice import choose
 from fairviz.runs.execution.experiment import carry_out
 from fairviz.runs.execution.task_model import check_task_model
 from fairviz.runs.record import MemoryRecord
-from fairviz.runs.release.keys import new_key
+from fairviz.runs.release.keys import key_in, new_key
 from fairviz.runs.result import Result
 from fairviz.runs.spec import DEFAULT_THRESHOLD, Form, RunSpec
 
@@ -98,7 +98,7 @@ def hide(
     spec.check()
     data = prepare(spec.data, dataset)
     check_task_model(task_model, data)
-    record = MemoryRecord(spec, key.encode() if isinstance(key, str) else key or new_key())
+    record = MemoryRecord(spec, key_in(key) if key else new_key())
     with progress.watch(_Unwarned()):
         fitted = carry_out(record, data, task_model=task_model)
     names = {str(name): name for name in frame}

@@ -4,9 +4,12 @@ import re
 
 import pandas as pd
 
+from fairviz.data.user.numbers import are_long
+
 _AMOUNT_NAME = re.compile(
     r"(?i)(^|[\W_])(age|amount|balance|count|quantity|qty|total|hours|minutes|days|years)($|[\W_])"
 )
+_TIME_NAME = re.compile(r"(?i)time|date|epoch|nanos|[\W_](at|ns|ts)$")
 _DIALLING_NAME = re.compile(r"(?i)phone|dial|calling|country|prefix")
 _VERSION_NAME = re.compile(r"(?i)(^|[\W_])(version|ver|release|section)($|[\W_])")
 _STRAY_SHARE = 0.01  # of cells, below which a spelling is a slip
@@ -20,6 +23,7 @@ def are_codes(cells: pd.Series) -> bool:
     name, distinct = str(cells.name), cells.drop_duplicates()
     return (
         _has_leading_zeros(name, cells, distinct)
+        or _are_too_long(name, distinct)
         or _are_dialled(name, distinct)
         or _are_grades(name, distinct)
         or _are_versions(name, distinct)
@@ -37,6 +41,11 @@ def _has_leading_zeros(name: str, cells: pd.Series, distinct: pd.Series) -> bool
     if is_amount or _AMOUNT_NAME.search(name) or distinct.str.match(r"[-+]\d").any():
         return False
     return len(distinct) <= _FEW_VALUES or cells.str.match(r"0\d").mean() >= _STRAY_SHARE
+
+
+def _are_too_long(name: str, distinct: pd.Series) -> bool:
+    """As amounts they would be rounded, and two of them could become one."""
+    return are_long(distinct) and not (_AMOUNT_NAME.search(name) or _TIME_NAME.search(name))
 
 
 def _are_dialled(name: str, distinct: pd.Series) -> bool:

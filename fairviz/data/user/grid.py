@@ -8,15 +8,27 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from fairviz.data.user import numbers
 from fairviz.data.user.limits import check_shape
 from fairviz.errors import InputError
 
 CHUNK_CELLS = 2_000_000
-_SAMPLE_ROWS, _FOOTER_ROWS, _ROWS_NAMED = 60, 8, 5
-_TOTALS = ("total", "totals", "grand total", "sum")
+SAMPLE_ROWS = 60
+_FOOTER_ROWS, _ROWS_NAMED = 8, 5
+_TOTAL = re.compile(r"(grand |sub-?)?totals?|gesamt|insgesamt")
+# These could also name a person or a firm.
+_SUMMARY = re.compile(rf"({_TOTAL.pattern})\b.*|sum|summe")
+_STATISTICS = ("average", "mean", "median", "count", "min", "max")  # only beside a total
+_ASIDE = re.compile(r"\([^)]*\)|\[[^]]*\]")
+_COUNT = re.compile(r"(?i)\bn ?= ?\d|\d [^\W\d_]{3,}")  # such as 2,500 staff
+_COUNTED = re.compile(r"[\s:,–—-]+(n ?= ?)?\d.*")  # after the word Total
 _REMARK = re.compile(r"(?i)(sources?|notes?|quelle)\s*:|[*©]|```")
+_DASHES = re.compile(r"[-–—_=: ]*")
+_FORM = re.compile(
+    r"(?i)[(\[]\D.*[)\]]|[(\[].*[a-z].*[)\]]|text|[dmy]+([./-][dmy]+){1,2}|hh?:mm(:ss)?"
+)
 _UNIT = re.compile(
-    r"(?i)[(\[].*[)\]]|(?!n[./]?a\b|nan|null|none|unknown|missing)[^\d?.–—#\\-][^\d]*"
+    r"(?i)(?!n[./]?a\b|nan|null|none|unknown|missing|<na>|inf)[^\d?.–—#\\-](\D|(?<=m)[23]\b)*"
 )
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 _CURRENCY = re.compile("EUR|USD|GBP|CHF")
@@ -28,10 +40,10 @@ Numbered = tuple[int, Sequence[str]]
 def tables_in(name: str, rows: Iterator[Sequence[str]], notes: list[str]) -> Iterator[pd.DataFrame]:
     """The table in blocks of rows, as text under its column names."""
     filled = _filled(rows, notes)
-    sample = list(itertools.islice(filled, _SAMPLE_ROWS))
+    sample = list(itertools.islice(filled, SAMPLE_ROWS))
     if not sample:
         raise InputError(f"{name} is empty.")
-    position = _header_position([row for _, row in sample])
+    position = header_position([row for _, row in sample])
     header = [cell.strip() for cell in sample[position][1]]
     check_shape(name, 0, len(header))
     if position:
@@ -41,7 +53,7 @@ def tables_in(name: str, rows: Iterator[Sequence[str]], notes: list[str]) -> Ite
         header, position = [f"column {n + 1}" for n in range(len(header))], position - 1
     names, repeated = unique_names(header, notes), list(sample[position][1])
 
-    if len(sample) > position + 2 and _is_units(sample[position + 1][1], sample[position + 2][1]):
+    if position >= 0 and _starts_with_units([row for _, row in sample[position + 1 :]]):
         notes.append("Left out the row of units under the column names.")
         del sample[position + 1]
     body = _without_footer(itertools.chain(sample[position + 1 :], filled), len(names), notes)
@@ -72,16 +84,16 @@ def _filled(rows: Iterator[Sequence[str]], notes: list[str]) -> Iterator[Numbere
         notes.append(f"Left out {n_empty:,} empty row(s){where}.")
 
 
-def _width(row: Sequence[str]) -> int:
+def n_filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _header_position(rows: list[Sequence[str]]) -> int:
+def header_position(rows: list[Sequence[str]]) -> int:
     """The first row that is about as full as the rest. Titles fill a cell or two."""
-    usual = Counter(map(_width, rows)).most_common(1)[0][0]
+    usual = Counter(map(n_filled, rows)).most_common(1)[0][0]
     for position, row in enumerate(rows):
-        is_title = _width(row) == 1 < usual or (len(row) < usual and _width(row) <= 2)
-        if not is_title and 2 * _width(row) > usual - (usual > 4):
+        is_title = n_filled(row) == 1 < usual or (len(row) < usual and n_filled(row) <= 2)
+        if not is_title and 2 * n_filled(row) > usual - (usual > 4):
             return position
     return 0
 
@@ -89,17 +101,33 @@ def _header_position(rows: list[Sequence[str]]) -> int:
 def _is_data(header: list[str], rows: list[Sequence[str]]) -> bool:
     """Whether the first row is numbers like the rest, as in a bare table of embeddings."""
     cells = [cell for cell in header if cell]
-    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
-    are_labels = len(set(numbers)) == len(numbers) and all(map(str.isdigit, numbers))  # 0, 1, 2…
-    return bool(rows) and 2 * len(numbers) > len(cells) and not are_labels
+    numeric = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+    are_labels = len(set(numeric)) == len(numeric) and all(map(str.isdigit, numeric))  # 0, 1, 2…
+    return bool(rows) and 2 * len(numeric) > len(cells) and not are_labels
 
 
-def _is_units(row: Sequence[str], below: Sequence[str]) -> bool:
-    """Whether a row has words, such as “years” but not “NA”, only above numbers."""
-    pairs = [(cell.strip(), under.strip()) for cell, under in zip(row, below, strict=False)]
-    filled = [(cell, under) for cell, under in pairs if cell not in ("", "-")]  # "-" is no unit
-    are_units = all(_NUMBER.fullmatch(under) and _UNIT.fullmatch(cell) for cell, under in filled)
-    return are_units and 0 < len(filled) < len(pairs)
+def _starts_with_units(rows: list[Sequence[str]]) -> bool:
+    """Whether the first row has nothing but dashes, words above numbers, and forms such as (m/f).
+
+    “years” is such a word, and “NA” is not.
+    """
+    if len(rows) < 2 or len(rows[0]) < 2:
+        return False
+    first, *others = rows
+    for place, cell in enumerate(map(str.strip, first)):
+        below = [row[place].strip() for row in others if place < len(row)]
+        if _DASHES.fullmatch(cell) or (
+            _FORM.fullmatch(cell) and not any(map(_FORM.fullmatch, below))
+        ):
+            continue
+        if not (_UNIT.fullmatch(cell) and cell not in below and _are_numbers(below)):
+            return False
+    return True
+
+
+def _are_numbers(cells: list[str]) -> bool:
+    bare = numbers.bare(pd.Series([cell for cell in cells if cell], dtype="str"))
+    return bool((numbers.fits(bare, ".") | numbers.fits(bare, ",")).mean() > 0.5)
 
 
 def _without_footer(rows: Iterator[Numbered], width: int, notes: list[str]) -> Iterator[Numbered]:
@@ -116,18 +144,36 @@ def _without_footer(rows: Iterator[Numbered], width: int, notes: list[str]) -> I
 
 def _starts_footer(rows: list[Numbered], position: int, width: int) -> bool:
     number, row = rows[position]
-    if not all(_is_total(each) or _width(each) == 1 < width for _, each in rows[position:]):
+    rest = [each for _, each in rows[position:]]
+    if any(_is_total(each, width) for each in rest):
+        rest = [each for each in rest if not _is_statistic(each)]
+    if not all(_is_total(each, width) or n_filled(each) == 1 < width for each in rest):
         return False
     is_apart = number > rows[position - 1][0] + 1 and " " in _label(row)
-    return _is_total(row) or is_apart or bool(_REMARK.match(_label(row)))
+    is_summary = _is_total(row, width) or row not in rest
+    return is_summary or is_apart or bool(_REMARK.match(_label(row)))
 
 
-def _is_total(row: Sequence[str]) -> bool:
-    """Someone who is named Sum has other words in their row, or no blank."""
+def _is_statistic(row: Sequence[str]) -> bool:
     label, *others = (cell.strip() for cell in row if cell.strip())
-    word = name_key(label).rstrip(":")
-    are_amounts = not any(re.search(r"[^\W\d_]", _CURRENCY.sub("", cell)) for cell in others)
-    return word in _TOTALS and are_amounts and (word != "sum" or _width(row) < len(row))
+    return name_key(label).rstrip(":") in _STATISTICS and _are_amounts(others)
+
+
+def _are_amounts(cells: list[str]) -> bool:
+    rests = (_CURRENCY.sub("", _COUNT.sub("", cell)) for cell in cells)
+    return not any(re.search(r"[^\W\d_]", rest) for rest in rests)
+
+
+def _is_total(row: Sequence[str], width: int) -> bool:
+    """Someone who is named Sum has other words in their row, or no blank."""
+    filled = [cell.strip() for cell in row if cell.strip()]
+    # A merged label repeats, and an unquoted “(2,500 staff)” falls into two cells.
+    cells = [filled[0], *(cell for cell in filled if cell != filled[0])]
+    label, *others = _ASIDE.sub("", "\0".join(cells)).split("\0")
+    word = name_key(label).strip(":* ")
+    is_certain = _TOTAL.fullmatch(_COUNTED.sub("", word))
+    is_likely = len(cells) < width and _SUMMARY.fullmatch(word)
+    return bool(is_certain or is_likely) and _are_amounts(others)
 
 
 def _label(row: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+EXACT_BELOW = 2**53  # a float holds every whole number up to here
 _UNITS = "€$£¥₹%"
 _GAPS = "'’ \u00a0\u202f\u2009"
 
@@ -36,3 +37,11 @@ def to_numbers(cells: pd.Series, decimal: str) -> pd.Series:
     if cells.str.contains(f"[,{other}{_GAPS}]").any():
         cells = cells.str.replace(f"[{other}{_GAPS}]", "", regex=True).str.replace(",", ".")
     return cells.str.removeprefix("+").astype("float64[pyarrow]").astype("float64")
+
+
+def are_long(cells: pd.Series) -> bool:
+    """Whether these are whole numbers, of which a float would round some."""
+    long = cells[cells.str.len() >= len(str(EXACT_BELOW))]
+    if long.empty or not cells.str.fullmatch(r"[-+]?[0-9]+").all():
+        return False
+    return bool(to_numbers(long, ".").abs().max() >= EXACT_BELOW)

@@ -81,6 +81,8 @@ def _kind(cells: pd.Series, distinct: int) -> ColumnKind:
         return "date"
     if distinct > _MOST_CODES and times.look_like_times(sample).mean() >= _MOSTLY:
         return "time"
+    if times.name_their_unit(sample) and times.look_like_times(cells.drop_duplicates()).all():
+        return "time"
     is_varied = distinct > min(50, len(cells) / 2)
     if is_varied and _word_gaps(sample).mean() >= 3.5:
         return "text"

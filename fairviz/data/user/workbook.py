@@ -2,11 +2,13 @@
 
 import datetime
 import itertools
+import math
 import zipfile
 from collections import Counter
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +16,9 @@ import pandas as pd
 
 from fairviz.data.user import grid
 from fairviz.data.user.columns import present
+from fairviz.data.user.damage import refusing_damage
 from fairviz.data.user.limits import check_archive, check_bytes
+from fairviz.data.user.merges import Merge, merges_in, unmerged
 from fairviz.errors import InputError
 
 LAST_ROW = 1_048_576  # of any sheet
@@ -38,10 +42,12 @@ class SheetStyle:
     mixed: tuple[str, ...] = ()  # columns that had several number formats
 
 
-def _open(path: Path, *, formulas: bool = False) -> Any:
+@contextmanager
+def _open(path: Path, *, formulas: bool = False) -> Iterator[Any]:
+    """Sheets are parsed only as they are read, so damage can show at any time."""
     import openpyxl  # slow to import
 
-    try:
+    with refusing_damage(f"{path.name} is damaged, password-protected or not Excel."):
         with zipfile.ZipFile(path) as archive:
             check_archive(path.name, archive)
             with archive.open("xl/workbook.xml") as part:
@@ -50,9 +56,13 @@ def _open(path: Path, *, formulas: bool = False) -> Any:
                         f"{path.name} is in Strict Open XML. In Excel, save it as an ordinary "
                         "Excel Workbook (.xlsx)."
                     )
-        return openpyxl.load_workbook(path, read_only=True, data_only=not formulas)
-    except (zipfile.BadZipFile, KeyError, SyntaxError) as error:
-        raise InputError(f"{path.name} is damaged, password-protected or not Excel.") from error
+        with path.open("rb") as file:  # openpyxl leaves its own open if it fails
+            yield openpyxl.load_workbook(file, read_only=True, data_only=not formulas)
+
+
+def _merges(sheet: Any) -> list[Merge]:
+    with sheet._get_source() as source:
+        return merges_in(source)
 
 
 def _tables(book: Any) -> list[str]:
@@ -68,7 +78,7 @@ def _tables(book: Any) -> list[str]:
 
 
 def sheet_names(path: Path) -> list[str]:
-    with closing(_open(path)) as book:
+    with _open(path) as book:
         return _tables(book)
 
 
@@ -86,13 +96,13 @@ def _chosen(path: Path, book: Any, sheet: str | None) -> str:
 
 def sheet_style(path: Path, sheet: str | None) -> SheetStyle:
     """The commonest style of each column, in its first rows."""
-    with closing(_open(path)) as book:
+    with _open(path) as book:
         sheet = _chosen(path, book, sheet)
         rows = [
             [(_text(cell), _style(cell)) for cell in row]
             for row in itertools.islice(book[sheet].iter_rows(), _STYLED_ROWS)
         ]
-    texts = ([text for text, _ in row] for row in rows)
+        texts = unmerged(([text for text, _ in row] for row in rows), _merges(book[sheet]), [])
     table = next(grid.tables_in(path.name, texts, []), pd.DataFrame())
     columns, mixed = {}, []
     for place, (name, cells) in enumerate(table.items()):
@@ -119,24 +129,30 @@ def _style(cell: Any) -> ColumnStyle:
 
 
 def sheet_rows(path: Path, sheet: str | None, notes: list[str]) -> Generator[list[str], None, None]:
-    with closing(_open(path)) as book:
-        sheet, size = _chosen(path, book, sheet), 0
+    with _open(path) as book:
+        sheet = _chosen(path, book, sheet)
         if len(book.sheetnames) > 1:
             notes.append(f"Read the sheet “{sheet}”.")
         with closing(_formula_rows(path, sheet)) as formulas:
-            for number, row in enumerate(book[sheet].iter_rows(), start=1):
-                if number > LAST_ROW:
-                    raise InputError(f"{path.name} goes past Excel's limit of {LAST_ROW:,} rows.")
-                _check_formulas(path.name, number, row, formulas)
-                texts = [_text(cell) for cell in row]
-                size += sum(map(len, texts))  # a repeated text takes no room in the file
-                check_bytes(path.name, size, unpacked=True)
-                yield texts
+            rows = _text_rows(path.name, book[sheet], formulas)
+            yield from unmerged(rows, _merges(book[sheet]), notes)
+
+
+def _text_rows(name: str, sheet: Any, formulas: Iterator[tuple[int, Any]]) -> Iterator[list[str]]:
+    size = 0
+    for number, row in enumerate(sheet.iter_rows(), start=1):
+        if number > LAST_ROW:
+            raise InputError(f"{name} goes past Excel's limit of {LAST_ROW:,} rows.")
+        _check_formulas(name, number, row, formulas)
+        texts = [_text(cell) for cell in row]
+        size += sum(map(len, texts))  # a repeated text takes no room in the file
+        check_bytes(name, size, unpacked=True)
+        yield texts
 
 
 def _formula_rows(path: Path, sheet: str) -> Generator[tuple[int, Any], None, None]:
     """Opens the workbook a second time, and only if it is asked for a row."""
-    with closing(_open(path, formulas=True)) as book:
+    with _open(path, formulas=True) as book:
         book[sheet].reset_dimensions()
         yield from enumerate(book[sheet].iter_rows(), start=1)
 
@@ -160,8 +176,13 @@ def _text(cell: Any) -> str:
         return ""
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, float) and math.isinf(value):
+        raise InputError(
+            f"The cell {cell.coordinate} holds a number that is too large to read. If it stands "
+            "for a missing value, empty that cell."
+        )
     if isinstance(value, float | int) and not isinstance(value, bool) and value % 1 == 0:
         # A format such as 00000 is how a spreadsheet keeps a postcode's leading zeros.
         digits = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
-        return str(int(value)).zfill(digits)
+        return str(int(Decimal(repr(value)))).zfill(digits)  # int(1e23) would invent digits
     return str(value)

@@ -1,7 +1,9 @@
 """The secret that a release's random draws follow from, and what ties them to each row."""
 
+import hashlib
 import hmac
 import os
+import re
 import secrets
 from collections import Counter
 from pathlib import Path
@@ -9,11 +11,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fairviz import progress
 from fairviz.data.floats import as_floats, holds_numbers
 from fairviz.errors import InputError
 from fairviz.files import private_folder
 
 _CHECK_LENGTH = 4
+_PREFIX = b"fvkey1-"
+_SECRET = re.compile(rb"[0-9a-f]{64}")
+_SEALED = re.compile(rb"[0-9a-f]{64}-[0-9a-f]{8}")
+_PART_OF_SECRET = re.compile(rb"[0-9a-f]{16,63}")
 
 
 def new_key() -> bytes:
@@ -25,7 +32,35 @@ def read_key(path: Path) -> bytes:
         raise InputError(f"There is no key file {path}.")
     if not (key := path.read_bytes().strip()):
         raise InputError(f"The key file {path} is empty.")
-    return key
+    return key_in(key, f"The key file {path.name}")
+
+
+def key_file(key: bytes) -> bytes:
+    """A file's content. One of our own keys gets a checksum, so that damage shows."""
+    if not _SECRET.fullmatch(key):
+        return key
+    return _PREFIX + key + b"-" + hashlib.sha256(key).hexdigest()[:8].encode()
+
+
+def key_in(content: str | bytes, name: str = "The key") -> bytes:
+    """The key in what `key_file` gave. Anything else was written by hand, and is the key itself."""
+    content = content.encode() if isinstance(content, str) else content
+    letters = content.replace(b"\0", b"")  # an editor may have saved it as UTF-16
+    if (secret := _SECRET.search(letters)) and key_file(secret[0]) in letters:
+        return secret[0]
+    is_ours = _PREFIX in letters.lower() or _SEALED.search(letters)
+    if is_ours or (letters and _PREFIX.startswith(letters)):
+        raise InputError(
+            f"{name} was cut short or altered, so it would give people other answers. Use a "
+            "whole copy of it."
+        )
+    if _PART_OF_SECRET.fullmatch(content) and len(content) != 32:  # a usual length for one's own
+        progress.warn(
+            f"{name} has {len(content)} digits. If fairviz made it, it had 64 and was cut short, "
+            "so people will get other answers than before.",
+            UserWarning,
+        )
+    return content
 
 
 def keep_key(path: Path, key: bytes | None = None) -> bytes:
@@ -33,7 +68,7 @@ def keep_key(path: Path, key: bytes | None = None) -> bytes:
     if not path.exists():
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             # Only its owner may read it.
-            file.write(key or new_key())
+            file.write(key_file(key or new_key()))
     return read_key(path)
 
 

@@ -19,7 +19,7 @@ from fairviz.data.user.columns import Notation, match_columns, parse_column
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.profile import infer_notation
 from fairviz.errors import InputError
-from fairviz.runs.release.keys import content_ids, own_key, without_leading_zeros
+from fairviz.runs.release.keys import content_ids, key_in, own_key, without_leading_zeros
 from fairviz.runs.release.novelty import mended, novelties
 from fairviz.runs.release.release import Release
 
@@ -184,7 +184,7 @@ class Model:
     def key(self, given: str | bytes | None) -> bytes:
         if given is None:
             return own_key(self._layout.data_name) if self.adds_noise else b"unused"
-        return given.encode() if isinstance(given, str) else given
+        return key_in(given)
 
     def read_frame(self, table: pd.DataFrame, ids: Any) -> Inputs:
         """Warns of anything that the user should know about the rows."""

@@ -107,9 +107,11 @@ class Release:
         output = self.output(rows, 1)
         own = self.own_cells(output, rows)
         if is_typed and self.cells:
-            own = own.assign(
-                **dict(output.select_dtypes(["number", "datetime", "timedelta"]).items())
-            )
+            for name, values in output.select_dtypes(["number", "datetime", "timedelta"]).items():
+                spelling = self.spelling(name)
+                own[name] = spelling.exactly(own[name], values) if spelling else values
+        elif is_typed and _is_embedding(own):
+            own = own.astype(np.float32)  # which is all that a code holds
         table = pd.concat([own, self.carried.iloc[rows].reset_index(drop=True)], axis=1)
         places = {name: place for place, name in enumerate(self.column_order)}
         table = table.iloc[
@@ -122,3 +124,9 @@ class Release:
         if column.name in self.carried:
             return self
         return replace(self, carried=self.carried.assign(**{str(column.name): column.array}))
+
+
+def _is_embedding(table: pd.DataFrame) -> bool:
+    kinds = {dtype.kind for dtype in table.dtypes}
+    is_numbered = all(str(name).rpartition(" ")[2].isdigit() for name in table)
+    return is_numbered and kinds in ({"f"}, {"f", "i"})

@@ -11,6 +11,7 @@ from fairviz.data.user.uploads import style_of
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.release.exporting import Export
+from fairviz.runs.release.keys import key_file
 from fairviz.runs.release.renaming import names_path
 from fairviz.runs.spec import Form
 from fairviz.runs.store import stored
@@ -41,13 +42,18 @@ def choose_export(choice: Choice) -> tuple[Export, str]:
     if data.kind == "images" and run.spec.data.roles and not as_codes:
         suffixes.insert(0, ".zip")
     elif data.title.lower().endswith(ARRAYS):
-        suffixes = [*(ARRAYS if data.title.lower().endswith(".npy") else [".npz"]), *suffixes]
-    suffix = kind.radio("Format", suffixes, format_func=_FORMATS.__getitem__)
+        is_one_array = data.title.lower().endswith(".npy") and not data.carried
+        suffixes = [*(ARRAYS if is_one_array else [".npz"]), *suffixes]
+    first = suffixes.index(".npz") if suffixes[0] == ".npy" and own.marks_training else 0
+    suffix = kind.radio("Format", suffixes, first, format_func=_FORMATS.__getitem__)
     if suffix == ".zip":
         renamed = extras.checkbox("Give the images new names", bool(own.is_shuffled))
         return Export(chosen, replace(own, as_codes=False, is_shuffled=renamed)), suffix
-    with_target = bool(data.target) and extras.checkbox(literal(f"Add {data.target}, uncensored"))
-    marked = extras.checkbox("Mark the training rows", own.marks_training)
+    with_target = marked = False
+    if suffix != ".npy":  # which has no room for another column
+        label = literal(f"Add {data.target}, uncensored")
+        with_target = bool(data.target) and extras.checkbox(label)
+        marked = extras.checkbox("Mark the training rows", own.marks_training)
     shuffled = extras.checkbox("Shuffle the rows", bool(own.is_shuffled))
     return Export(chosen, Form(as_codes, with_target, marked, shuffled)), suffix
 
@@ -111,4 +117,5 @@ def offer_model(chosen: Candidate) -> None:
         "With the secret key, the model gives the same answers on another computer. The key is "
         "not in the model. Never share it."
     )
-    st.download_button("Download the key", chosen.run.key(), "fairviz.key", on_click="ignore")
+    key = key_file(chosen.run.key())
+    st.download_button("Download the key", key, "fairviz.key", on_click="ignore")

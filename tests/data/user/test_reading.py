@@ -313,9 +313,10 @@ def test_an_odd_workbook_names_the_cause(read, tmp_path, edit, cause):
         read(None, "t.xlsx")
 
 
-def test_infinity_in_a_workbook_is_missing(read, tmp_path):
+def test_a_number_too_large_for_a_workbook_is_named(read, tmp_path):
     edited_workbook(tmp_path / "t.xlsx", b">777<", b">1E+999<")
-    assert read(None, "t.xlsx")["b"].isna().tolist() == [False, False, True]
+    with pytest.raises(InputError, match="B4 holds a number that is too large"):
+        read(None, "t.xlsx")
 
 
 def test_a_repeated_huge_string_is_refused_before_it_is_unpacked(read, tmp_path):
