@@ -73,14 +73,14 @@ def test_dropping_proxies_names_them_and_a_numeric_target_gives_r2(loans):
     assert found["task_r2"] > 0.9
 
 
-def test_the_bottleneck_stays_the_default_for_its_settings_and_takes_an_amount_and_a_key(loans):
+def test_the_bottleneck_takes_an_amount_and_a_key(loans):
     loans.head(600).to_csv("in.csv", index=False)
     line = "censor in.csv --protected sex --target credit_score --threshold 0.95 --set epochs=30"
+    line += " --method noisy-bottleneck"
     Path("in.csv").write_text(Path("in.csv").read_text().replace("credit score", "credit_score"))
     found = json.loads(
         run(f"{line} --id id --key k --model m --output a.csv --json", (0, 3)).stdout
     )
-    assert found["method"] == "noisy-bottleneck"
     assert found["task_r2"] > 0.1
     run("apply m in.csv --id id --key k --output b.csv")
     assert (cells("a.csv") == cells("b.csv")).to_numpy().mean() > 0.99

@@ -69,7 +69,7 @@ def test_the_file_at_a_position_holds_the_very_rows_that_were_measured_and_shown
     changed = (written != loans[list(written)]).to_numpy()[test].mean()
     assert changed == pytest.approx(choice.account.after.changes.cells, abs=1e-9)
     assert (written.iloc[test].to_numpy() == choice.chosen.sample().to_numpy()).all()
-    assert choice.report.leakage - 0.05 < outside_leak(written, loans["sex"]) < 0.75
+    assert choice.report.lower - 0.03 < outside_leak(written, loans["sex"]) < 0.75
     assert not Export.of(choice.chosen).cautions_on_others()
     assert Export.of(choose(run, 0.8).chosen).cautions_on_others()
 
