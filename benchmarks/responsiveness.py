@@ -15,7 +15,7 @@ from playwright.sync_api import Locator, Page, sync_playwright
 from fairviz.data.dataset import DataSpec
 from fairviz.files import home_folder, write_bytes
 from fairviz.runs.execution.batch import run_all
-from fairviz.runs.spec import LOANS_DEMONSTRATION, RunSpec
+from fairviz.runs.spec import SLIDER_DEMONSTRATION, RunSpec
 from fairviz.runs.store import Run
 from tests.browser.steps import settle
 from tests.server import QUIET_CHROMIUM, STREAMLIT, Server
@@ -85,7 +85,7 @@ def _move_and_turn(tab: Page, address: str, label: str) -> None:
 
 
 def moves(tab: Page) -> None:
-    (shown,) = run_all([("shown", LOANS_DEMONSTRATION)])
+    (shown,) = run_all([("shown", SLIDER_DEMONSTRATION)])
     spec = RunSpec(DataSpec("loans"), "alfr-ds", settings={"epochs": 10**6})
     endless = Run.create(spec, "endless")
     endless.end("cancelled")

@@ -1,7 +1,7 @@
 """What a run was asked to do."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from fairviz.censors.registry import LEAST_CHANGE, RECOMMENDED, find_method, method_for
@@ -93,7 +93,9 @@ class RunSpec:
         return json.dumps(asdict(self), sort_keys=True)
 
 
+# Each limit is well above what its rows can prove: see benchmarks/demonstrations.py.
 DIGITS_DEMONSTRATION = RunSpec(DataSpec("digits"), "latent-flow", 0.7, {"batch_size": 128})
-LOANS_DEMONSTRATION = RunSpec(
-    DataSpec("loans", ("sex",)), "table-repair", 0.65, use_target=True, sweep=True
+SLIDER_DEMONSTRATION = RunSpec(
+    DataSpec("mortgages", ("sex",)), "table-repair", 0.65, use_target=True, sweep=True
 )
+ADULT_DEMONSTRATION = replace(SLIDER_DEMONSTRATION, data=DataSpec("adult", ("sex",)))

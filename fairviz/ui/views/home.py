@@ -6,7 +6,12 @@ from dataclasses import dataclass
 import streamlit as st
 
 from fairviz.runs.execution.jobs import start_run
-from fairviz.runs.spec import DIGITS_DEMONSTRATION, LOANS_DEMONSTRATION, RunSpec
+from fairviz.runs.spec import (
+    ADULT_DEMONSTRATION,
+    DIGITS_DEMONSTRATION,
+    SLIDER_DEMONSTRATION,
+    RunSpec,
+)
 from fairviz.runs.store import DONE, LIVE, DamagedRunError, Run, list_runs
 from fairviz.ui.shared.layout import go_to, link
 from fairviz.ui.shared.live import follow_run
@@ -39,9 +44,17 @@ _DEMONSTRATIONS = (
     ),
     _Demonstration(
         "See what it costs",
-        "Hide sex in a made-up table of loans, and see what each limit costs.",
+        "In a made-up table of mortgages, women are approved half as often. What does it cost "
+        "to change that?",
         "Try the slider",
-        LOANS_DEMONSTRATION,
+        SLIDER_DEMONSTRATION,
+        "Threshold",
+    ),
+    _Demonstration(
+        "See it on real people",
+        "The same slider, on 48,842 people from the US census. The first time, it downloads 6 MB.",
+        "Try the census",
+        ADULT_DEMONSTRATION,
         "Threshold",
     ),
 )

@@ -1,0 +1,78 @@
+"""Whether Home's demonstrations end on a limit that is met, over several seeds on one thread."""
+
+import argparse
+from dataclasses import replace
+
+import torch
+from threadpoolctl import threadpool_limits
+
+from fairviz.data.prepared import prepare
+from fairviz.evaluation.rates import FOUR_FIFTHS
+from fairviz.evaluation.verdicts import MET
+from fairviz.runs.choosing.choice import Choice, choose
+from fairviz.runs.choosing.limits import loosest_with_ratio
+from fairviz.runs.execution.experiment import carry_out
+from fairviz.runs.record import MemoryRecord
+from fairviz.runs.release.keys import new_key
+from fairviz.runs.spec import (
+    ADULT_DEMONSTRATION,
+    DIGITS_DEMONSTRATION,
+    SLIDER_DEMONSTRATION,
+    RunSpec,
+)
+
+DEMONSTRATIONS = {
+    spec.data.source: spec
+    for spec in (DIGITS_DEMONSTRATION, SLIDER_DEMONSTRATION, ADULT_DEMONSTRATION)
+}
+
+
+def demonstrate(spec: RunSpec) -> Choice:
+    """With a new key, as a click gives. The other methods of a sweep do not affect its slider."""
+    record = MemoryRecord(spec, new_key())
+    carry_out(record, prepare(spec.data), fits=[spec])
+    return choose(record)
+
+
+def described(choice: Choice) -> str:
+    report = choice.report
+    parts = [
+        f"{report.verdict} at {choice.threshold}",
+        f"strictest limit met {choice.strictest_met}",
+        f"leakage {choice.account.before.audit.leakage:.3f} to {report.leakage:.3f}",
+    ]
+    if policy := choice.policy:
+        before, after = policy.before.ratio.value, policy.after.ratio.value
+        parts += [f"impact ratio {before:.2f} to {after:.2f}", _cost_of_four_fifths(choice)]
+    return ", ".join(parts)
+
+
+def _cost_of_four_fifths(choice: Choice) -> str:
+    limit = loosest_with_ratio(choice, FOUR_FIFTHS).limit
+    if limit is None:
+        return "four fifths is not reached"
+    before, after = choice.at(limit).account.main_figure
+    return f"four fifths at {limit} takes accuracy from {before:.3f} to {after:.3f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument(
+        "--data", nargs="+", choices=DEMONSTRATIONS, default=["digits", "mortgages"]
+    )
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    missed = 0
+    for name in arguments.data:
+        for seed in range(arguments.seeds):
+            with threadpool_limits(1):
+                choice = demonstrate(replace(DEMONSTRATIONS[name], seed=seed))
+            print(f"{name}, seed {seed}: {described(choice)}", flush=True)
+            missed += choice.report.verdict != MET
+    if missed:
+        raise SystemExit(f"{missed} did not meet their limit.")
+
+
+if __name__ == "__main__":
+    main()
