@@ -21,6 +21,7 @@ from fairviz.censors.settings import GROUP_AWARE_CAUTION
 from fairviz.cli import options as o
 from fairviz.cli.paths import check_paths
 from fairviz.cli.terminal import exit_by_verdict, print_audit, tell, working
+from fairviz.errors import InputError
 from fairviz.evaluation.verdicts import check_threshold
 from fairviz.files import replacing
 
@@ -72,6 +73,7 @@ def censor(
     groups: o.Groups = None,
     text_model: o.TextModel = None,
     shuffle: o.Shuffle = None,
+    shrink: o.Shrink = False,
 ) -> None:
     """Train a censor and audit its release. The verdict is on all that --output holds."""
     with working():
@@ -96,7 +98,7 @@ def censor(
         needs_target = bool(method) and method_for(method or "").needs_target
         columns = (protected, target, text, drop, keep, kind, cut, merge, split_by, id_column)
         request = Request(notation(decimal, dates, not_missing), *columns)
-        request = replace(request, favourable=favourable)
+        request = replace(request, favourable=favourable, shrink=shrink)
         data_spec = request.data_spec(source, sheet, groups, text_model)
         settings = {name: _literal(value) for name, value in assignments(setting, "--set")}
         dataset = load(data_spec)
@@ -162,21 +164,36 @@ def apply(
     keep_names: Annotated[
         bool, Option("--keep-names", help="Never rename images, whatever their names give away.")
     ] = False,
+    shrink: o.Shrink = False,
+    groups: Annotated[
+        Path | None, Option(metavar="FILE", help="For images: their ids beside their file names.")
+    ] = None,
 ) -> None:
     """Censor new rows or images with a saved model. Rows that hold their groups are audited."""
     with working():
         from fairviz.cli.request import notation
-        from fairviz.data.user.images import is_album
+        from fairviz.data.user.albums import is_album
         from fairviz.data.user.reading import Reader
         from fairviz.runs.release.applying import apply_model, apply_to_images
         from fairviz.runs.release.keys import read_key
         from fairviz.runs.release.model_file import load
 
-        check_paths([model, file, key], output)
+        check_paths([model, file, key, groups], output)
         reader, given = Reader(file, sheet), notation(decimal, dates, not_missing)
         secret = read_key(key) if key else None
         if is_album(file):
-            applied = apply_to_images(load(model), file, output, key=secret, keep_names=keep_names)
+            applied = apply_to_images(
+                load(model),
+                file,
+                output,
+                key=secret,
+                keep_names=keep_names,
+                shrink=shrink,
+                id_column=id_column,
+                listing=groups,
+            )
+        elif groups:
+            raise InputError("--groups is for images. A table holds its own ids and groups.")
         else:
             applied = apply_model(
                 load(model), reader, output, given, as_codes=codes, id_column=id_column, key=secret

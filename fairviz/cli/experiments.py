@@ -44,6 +44,7 @@ def sweep(
     groups: o.Groups = None,
     text_model: o.TextModel = None,
     shuffle: o.Shuffle = None,
+    shrink: o.Shrink = False,
 ) -> None:
     """Trace the trade-off between hiding and usefulness, for the app's Threshold page."""
     with working():
@@ -58,7 +59,7 @@ def sweep(
 
         columns = (protected, target, text, drop, keep, kind, cut, merge, split_by)
         request = Request(notation(decimal, dates, not_missing), *columns)
-        request = replace(request, favourable=favourable)
+        request = replace(request, favourable=favourable, shrink=shrink)
         data = request.data_spec(source, sheet, groups, text_model)
         dataset = load(data)
         check_rate(rate, dataset.favourable)

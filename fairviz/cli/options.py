@@ -122,6 +122,14 @@ Shuffle = Annotated[
         show_default=False,
     ),
 ]
+Shrink = Annotated[
+    bool,
+    Option(
+        "--shrink",
+        help="Accept that larger images come back small, at about 32 × 32 pixels at most.",
+        rich_help_panel=_FILE,
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 OUTPUT_HELP = "A .csv, .xlsx, .parquet, .npy or .npz file. For images, a .zip or a new folder."
 Output = Annotated[Path | None, Option(metavar="FILE", help=OUTPUT_HELP)]

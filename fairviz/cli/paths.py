@@ -7,7 +7,7 @@ from fairviz.errors import InputError
 
 def check_paths(inputs: list[Path | None], table: Path | None, *others: Path | None) -> None:
     """`table` and `others` are to be written."""
-    from fairviz.data.user.images import is_album  # loads pandas
+    from fairviz.data.user.albums import is_album  # loads pandas
     from fairviz.data.writing import ALBUMS, FORMATS, check_destination
     from fairviz.runs.release.renaming import names_path
 

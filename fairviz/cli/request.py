@@ -7,12 +7,13 @@ import pandas as pd
 
 from fairviz.data.catalog import SOURCES, load, resolved
 from fairviz.data.dataset import MULTILINGUAL_MODEL, Dataset, DataSpec
-from fairviz.data.user.beside import FILE, FOLDER
+from fairviz.data.user.beside import FILE
 from fairviz.data.user.columns import KINDS, Notation, find_name
 from fairviz.data.user.favourable import check_has_outcomes, find_answer
 from fairviz.data.user.grid import name_key
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.identifiers import with_people
+from fairviz.data.user.images import check_shrinking
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
 from fairviz.data.user.uploads import Upload
@@ -42,6 +43,15 @@ def favourable_hint(dataset: Dataset) -> list[str]:
     return [f"To see how each group would fare, say which “{name}” people want (--favourable)."]
 
 
+def _check_one_level(table: Table, levels: list[str]) -> None:
+    if len(levels) > 1:
+        choices = (f'--protected "{name}" for {table.folder_levels[name]}' for name in levels)
+        raise InputError(
+            f"More than one level of folders in {table.name} could be the groups. "
+            f"Give {'; or '.join(choices)}."
+        )
+
+
 @dataclass(frozen=True)
 class Request:
     notation: Notation
@@ -56,6 +66,7 @@ class Request:
     split_by: str | None = None
     id: str | None = None
     favourable: str | None = None
+    shrink: bool | None = None  # whether images may come back smaller; None if none come back
 
     def data_spec(
         self,
@@ -78,21 +89,27 @@ class Request:
         if roles.favourable is not None:  # so that a mistyped one is not kept for the app
             check_has_outcomes(table.holds, has_target=bool(roles.target))
             find_answer(roles.favourable, roles.target or "", table.favourable_answers(roles))
-        if roles.protected:
+        check_shrinking(table.shrinking, is_accepted=self.shrink is not False)
+        if roles.protected and (self.shrink or not table.shrinking):  # or else the app asks
             upload.confirm(roles)
         return DataSpec(upload.source, roles=roles)
 
     def _for_groups_beside(self, table: Table) -> "Request":
         """A lone column of groups needs no naming. Named subfolders are hidden among the rest."""
         others = [name for name in table.beside if name not in (FILE, self.target)]
-        others = [name for name in others if name != FOLDER] or others
+        levels = table.folder_levels
+        others = [name for name in others if name not in levels] or others
         if not self.protected:
+            _check_one_level(table, [name for name in others if name in levels])
             return replace(self, protected=others) if len(others) == 1 else self
-        folders = set(table.cells(FOLDER)) if table.pixels and FOLDER in table.beside else set()
-        if not set(self.protected) < folders - set(table.profiles):
+        named = set(self.protected)
+        folders = {level: set(table.cells(level)) - {""} for level in levels}
+        holding = [level for level in levels if named < folders[level] - set(table.profiles)]
+        if not holding:
             return self
-        rest = ",".join(sorted(folders - set(self.protected)))
-        return replace(self, protected=[FOLDER], merge=[f"{FOLDER}={rest}"])
+        _check_one_level(table, holding)
+        rest = ",".join(sorted(folders[holding[0]] - named))
+        return replace(self, protected=holding, merge=[f"{holding[0]}={rest}"])
 
     def roles(self, table: Table) -> Roles:
         kinds = {table.find(name): kind for name, kind in assignments(self.kind, "--kind")}

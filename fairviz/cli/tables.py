@@ -78,7 +78,7 @@ def audit(
     with working():
         from fairviz.cli.request import Request, notation
         from fairviz.data.catalog import SOURCES
-        from fairviz.data.user.images import is_album
+        from fairviz.data.user.albums import is_album
         from fairviz.data.user.table import Table
         from fairviz.runs.release.decision_file import likely_decision
         from fairviz.runs.release.file_audit import audit_table, audit_whole

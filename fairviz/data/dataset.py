@@ -78,6 +78,7 @@ class Dataset:
     column_order: list[str] = field(default_factory=list)  # in the user's file
     cells: Callable[[str], pd.Series] | None = None  # a column of `features`, as it came
     row_labels: pd.Series | None = None  # handed over with the rows: file names, or an index
+    tones: tuple[float, ...] = ()  # the values that became black and white, in deep images
 
     @property
     def shape(self) -> Shape:

@@ -1,16 +1,20 @@
 """The columns that come beside embeddings or images: their groups, and perhaps a target."""
 
+import re
 import tempfile
+import unicodedata
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
+from fairviz.data.user.albums import Album
 from fairviz.data.user.grid import unique_names
-from fairviz.data.user.images import Album
 from fairviz.data.user.reading import Reader
 from fairviz.errors import InputError
 
 FILE, FOLDER = "file", "folder"
+_OUTER = "outer folder"
 
 
 def joined(table: pd.DataFrame, name: str, groups: Path, notes: list[str]) -> pd.DataFrame:
@@ -25,10 +29,8 @@ def joined(table: pd.DataFrame, name: str, groups: Path, notes: list[str]) -> pd
 
 
 def album_table(album: Album, groups: Path | None, notes: list[str]) -> pd.DataFrame:
-    """A row for each image: its file, its folder, and its line in any list of the images."""
-    paths = [PurePosixPath(name) for name in album.images]
-    table = pd.DataFrame({FILE: album.images, FOLDER: [p.parent.name for p in paths]}, dtype="str")
-    table = table if table[FOLDER].nunique() > 1 else table.drop(columns=FOLDER)
+    """A row for each image: its file, its folders, and its line in any list of the images."""
+    table = pd.DataFrame({FILE: album.images, **_folders(album.images)}, dtype="str")
     if groups:
         return _with_list(table, Reader(groups, notes=notes), notes)
     if len(album.lists) == 1:
@@ -36,12 +38,27 @@ def album_table(album: Album, groups: Path | None, notes: list[str]) -> pd.DataF
             path = Path(folder) / PurePosixPath(album.lists[0]).name
             path.write_bytes(album.read(album.lists[0]))
             return _with_list(table, Reader(path, notes=notes), notes)
-    if FOLDER not in table:
-        raise InputError(
-            f"{album.name} does not say which group each image is in. Put each group in a "
-            "subfolder, or give a table of file names and groups (--groups)."
-        )
     return table
+
+
+def folder_columns(names: Iterable[str]) -> list[str]:
+    return [name for name in names if re.fullmatch(rf"{FOLDER}|{_OUTER}( \d+)?", name)]
+
+
+def _folders(names: list[str]) -> dict[str, list[str]]:
+    """A column for each level whose folders differ, from the outermost in."""
+    paths = [unicodedata.normalize("NFC", name).split("/")[:-1] for name in names]
+    depths = range(max(map(len, paths)))
+    levels = [[path[depth] if depth < len(path) else "" for path in paths] for depth in depths]
+    levels = [level for level in levels if len(set(level) - {""}) > 1]
+    nearest = [path[-1] if path else "" for path in paths]
+    if len(set(nearest)) > 1:
+        levels = [*(level for level in levels if level != nearest), nearest]
+    if not levels:
+        return {}
+    *outer, inner = levels
+    titles = [f"{_OUTER} {place + 1}" if place else _OUTER for place in range(len(outer))]
+    return dict(zip(titles, outer, strict=True)) | {FOLDER: inner}
 
 
 def _with_list(table: pd.DataFrame, reader: Reader, notes: list[str]) -> pd.DataFrame:

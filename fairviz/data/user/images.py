@@ -1,104 +1,57 @@
-"""A folder or zip of images, as pixels of one size."""
+"""An album's images, as pixels of one size and depth."""
 
 import io
 import math
-import zipfile
-import zlib
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from sys import byteorder
 
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
 from fairviz import progress
 from fairviz.data.user import limits
+from fairviz.data.user.albums import Album
+from fairviz.data.user.tones import Survey, Tones, as_bytes
 from fairviz.errors import InputError
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".tif", ".tiff")
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP", "TIFF")
-_LISTS = (".csv", ".tsv", ".xlsx")
 _THUMBNAIL = 128  # images are held at this size until the common one is known
-_LARGEST_16_BIT = 65_535
+_BITS, _PHOTOMETRIC, _SAMPLE_FORMAT = 258, 262, 339  # tags of a TIFF
+_OTHER_BYTE = {"B": "L", "L": "B", "N": "B" if byteorder == "little" else "L"}
 
 
 @dataclass(frozen=True)
-class Album:
-    """The files in a folder or zip, by their paths within it."""
-
-    name: str
-    sizes: dict[str, int]
-    read: Callable[[str], bytes]
-
-    @property
-    def images(self) -> list[str]:
-        return self._with(SUFFIXES)
-
-    @property
-    def lists(self) -> list[str]:
-        """Tables that may give each image's group."""
-        return self._with(_LISTS)
-
-    def _with(self, suffixes: tuple[str, ...]) -> list[str]:
-        return sorted(n for n in self.sizes if PurePosixPath(n).suffix.lower() in suffixes)
+class Pixels:
+    values: np.ndarray  # (images, height, width, channels) of bytes
+    tones: Tones
+    shrinking: str  # says which images lost detail, if any did
 
 
-def is_album(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() == ".zip"
-
-
-@contextmanager
-def open_album(path: Path) -> Iterator[Album]:
-    """Refuses one that is past the limits before reading any image."""
-    if path.is_dir():
-        files = (each for each in path.rglob("*") if each.is_file())
-        sizes = {each.relative_to(path).as_posix(): each.stat().st_size for each in files}
-        yield _checked(path.resolve().name, sizes, lambda name: (path / name).read_bytes())
-        return
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.")
-    limits.check_bytes(path.name, path.stat().st_size)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = {each.filename.replace("\\", "/"): each for each in archive.infolist()}
-            if any(each.flag_bits & 1 for each in members.values()):
-                raise InputError(f"{path.name} is password-protected.")
-            sizes = {name: each.file_size for name, each in members.items() if not each.is_dir()}
-            yield _checked(path.name, sizes, lambda name: archive.read(members[name]))
-    except (zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
-        raise InputError(f"{path.name} is damaged or is not a zip file.") from error
-
-
-def _checked(name: str, sizes: dict[str, int], read: Callable[[str], bytes]) -> Album:
-    if outside := [n for n in sizes if n.startswith("/") or ":" in n[:2] or ".." in n.split("/")]:
-        raise InputError(f"{name} holds “{outside[0]}”, a path that leads out of it.")
-    shown = {
-        path: size
-        for path, size in sizes.items()
-        if not any(part.startswith((".", "__MACOSX")) for part in path.split("/"))
-    }
-    album = Album(name, shown, read)
-    limits.check_bytes(name, sum(shown.values()), unpacked=True)
-    if len(album.images) > limits.MOST_IMAGES:
-        raise InputError(f"{name} has more than the limit of {limits.MOST_IMAGES:,} images.")
-    if not album.images:
-        raise InputError(f"{name} holds no images; expected files ending in {', '.join(SUFFIXES)}.")
-    return album
-
-
-def read_pixels(album: Album, notes: list[str], shape: tuple[int, ...] = ()) -> np.ndarray:
-    """(images, height, width, channels) of bytes. By default, in the commonest shape that fits."""
-    names, pictures, sizes = album.images, [], Counter[tuple[int, int]]()
+def read_pixels(
+    album: Album, notes: list[str], shape: tuple[int, ...] = (), tones: Tones = ()
+) -> Pixels:
+    """In a model's `shape` and `tones`, or else in the commonest shape that fits."""
+    names, survey, sizes = album.images, Survey(len(album.images)), Counter[tuple[int, int]]()
+    pictures: dict[str, Image.Image] = {}
     for number, name in enumerate(names):
         progress.report(number / len(names), f"Reading {len(names):,} images")
-        picture = _picture(name, album.read(name))
+        picture, deep = _decoded(name, album.read(name))
         sizes[picture.size] += 1
-        picture.thumbnail((_THUMBNAIL, _THUMBNAIL))
-        pictures.append(picture.convert("L") if _is_grey(picture) else picture)
-    has_colour = any(picture.mode == "RGB" for picture in pictures)
+        if deep is None:
+            pictures[name] = _thumbnail(picture)
+        else:
+            survey.add(name, deep)
+    tones = survey.model_scale(tones) if shape else survey.own_scale()
+    for number, name in enumerate(names):
+        if name not in pictures:  # read again, now that the scale is known
+            progress.report(number / len(names), "Bringing the images to 8 bits")
+            pictures[name] = _thumbnail(_in_8_bits(name, album.read(name), tones))
+    has_colour = any(picture.mode == "RGB" for picture in pictures.values())
     height, width, channels = shape or _fitting(*sizes.most_common(1)[0][0], 3 if has_colour else 1)
     if n_scaled := len(names) - sizes[width, height]:
         notes.append(
@@ -108,9 +61,27 @@ def read_pixels(album: Album, notes: list[str], shape: tuple[int, ...] = ()) -> 
         notes.append("Turned the images grey, like those that the model learned from.")
     if others := len(album.sizes) - len(names) - len(album.lists):
         notes.append(f"Left out {others:,} file(s) that are not images.")
+    notes += [*survey.notes(tones), *album.notes]
     mode, filter_ = "L" if channels == 1 else "RGB", Image.Resampling.LANCZOS
-    scaled = [np.asarray(each.convert(mode).resize((width, height), filter_)) for each in pictures]
-    return np.reshape(scaled, (len(names), height, width, channels))
+    scaled = [np.asarray(pictures[n].convert(mode).resize((width, height), filter_)) for n in names]
+    values = np.reshape(scaled, (len(names), height, width, channels))
+    return Pixels(values, tones, _shrinking(sizes, width, height))
+
+
+def check_shrinking(shrinking: str, *, is_accepted: bool) -> None:
+    if shrinking and not is_accepted:
+        raise InputError(f"{shrinking} To go on, accept that size (--shrink).")
+
+
+def _shrinking(sizes: Counter[tuple[int, int]], width: int, height: int) -> str:
+    larger = [size for size in sizes if size[0] > width or size[1] > height]
+    if not larger:
+        return ""
+    widest, tallest = max(larger, key=math.prod)
+    return (
+        f"{sum(sizes[size] for size in larger):,} image(s) of up to {widest} × {tallest} pixels "
+        f"would come back at only {width} × {height}."
+    )
 
 
 def _fitting(width: int, height: int, channels: int) -> tuple[int, int, int]:
@@ -119,29 +90,74 @@ def _fitting(width: int, height: int, channels: int) -> tuple[int, int, int]:
     return max(1, int(height * scale + 1e-6)), max(1, int(width * scale + 1e-6)), channels
 
 
-def _picture(name: str, content: bytes) -> Image.Image:
-    """Upright, and on white where it is transparent."""
+@contextmanager
+def _opened(name: str, content: bytes) -> Iterator[ImageFile.ImageFile]:
     too_large = f"“{name}” is larger than the limit of {limits.MOST_PIXELS:,} pixels."
     try:
         with Image.open(io.BytesIO(content), formats=_FORMATS) as opened:
             if opened.width * opened.height > limits.MOST_PIXELS:
                 raise InputError(too_large)
-            picture = ImageOps.exif_transpose(opened)
-            if picture.mode.startswith("I"):  # converting would clip it at 255
-                picture = Image.fromarray(np.uint8(np.asarray(picture) / _LARGEST_16_BIT * 255))
-            white = Image.new("RGBA", picture.size, "white")
-            return Image.alpha_composite(white, picture.convert("RGBA")).convert("RGB")
+            yield opened
     except InputError:
         raise
     except Image.DecompressionBombError as error:
         raise InputError(too_large) from error
     except (OSError, ValueError, SyntaxError) as error:
-        raise InputError(f"“{name}” is damaged or is not an image.") from error
+        raise InputError(
+            f"“{name}” is damaged, or is not a kind of image that fairviz reads."
+        ) from error
 
 
-def _is_grey(picture: Image.Image) -> bool:
+def _decoded(name: str, content: bytes) -> tuple[Image.Image, np.ndarray | None]:
+    """Upright, and with its full values if it has more than 8 bits."""
+    with _opened(name, content) as opened:
+        tags, low_tiles = dict(getattr(opened, "tag_v2", {})), _low_byte_tiles(opened)
+        picture = ImageOps.exif_transpose(opened)
+    if picture.mode.startswith(("I", "F")):
+        return picture, _grey_values(np.asarray(picture), tags)
+    if not low_tiles:
+        return picture, None
+    with _opened(name, content) as opened:
+        opened.tile = low_tiles
+        low = np.asarray(ImageOps.exif_transpose(opened))
+    return picture, (np.asarray(picture).astype(np.uint16) * 256 + low)[..., :3]
+
+
+def _grey_values(values: np.ndarray, tags: dict[int, tuple[int, ...] | int]) -> np.ndarray:
+    if tags.get(_BITS) == (32,) and tags.get(_SAMPLE_FORMAT, (1,)) == (1,):
+        values = values.view(np.uint32)  # Pillow holds them as signed
+    if tags.get(_PHOTOMETRIC) == 0:  # zero is white, which Pillow heeds only up to 8 bits
+        return 1 - values if values.dtype.kind == "f" else ~values
+    return values
+
+
+def _low_byte_tiles(opened: ImageFile.ImageFile) -> list[ImageFile._Tile]:
+    """Pillow keeps only the high byte of 16-bit colour. The other byte order gives the low."""
+    tiles = []
+    for tile in opened.tile:
+        mode, *rest = tile.args if isinstance(tile.args, tuple) else (tile.args,)
+        if not (found := re.fullmatch("(RGBA?;16)([BLN])", str(mode))):
+            return []
+        tiles.append(tile._replace(args=(found[1] + _OTHER_BYTE[found[2]], *rest)))
+    return tiles
+
+
+def _in_8_bits(name: str, content: bytes, tones: Tones) -> Image.Image:
+    picture, deep = _decoded(name, content)
+    assert deep is not None
+    shallow = Image.fromarray(as_bytes(deep, tones))
+    if picture.mode == "RGBA":
+        shallow.putalpha(picture.getchannel("A"))
+    return shallow
+
+
+def _thumbnail(picture: Image.Image) -> Image.Image:
+    """On white where it is transparent, and grey if it has no colour."""
+    white = Image.new("RGBA", picture.size, "white")
+    picture = Image.alpha_composite(white, picture.convert("RGBA")).convert("RGB")
+    picture.thumbnail((_THUMBNAIL, _THUMBNAIL))
     pixels = np.asarray(picture)
-    return bool((pixels == pixels[..., :1]).all())
+    return picture.convert("L") if (pixels == pixels[..., :1]).all() else picture
 
 
 def as_features(pixels: np.ndarray) -> pd.DataFrame:

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from fairviz.data.dataset import Dataset
+from fairviz.data.user.albums import is_album, open_album
 from fairviz.data.user.arrays import ARRAYS
-from fairviz.data.user.beside import FILE, FOLDER, album_table, joined
+from fairviz.data.user.beside import FILE, album_table, folder_columns, joined
 from fairviz.data.user.columns import (
     ORDERED_KINDS,
     ColumnKind,
@@ -23,11 +24,12 @@ from fairviz.data.user.columns import (
 from fairviz.data.user.dates import days
 from fairviz.data.user.favourable import HIGH, LOW
 from fairviz.data.user.grouping import Grouping, default_cuts
-from fairviz.data.user.images import as_features, is_album, open_album, read_pixels
+from fairviz.data.user.images import as_features, read_pixels
 from fairviz.data.user.profile import Profile, doubts, infer_notation, profile_column
 from fairviz.data.user.reading import Reader
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.row_names import CellError, naming_rows, row_name
+from fairviz.data.user.tones import Tones
 from fairviz.errors import InputError
 from fairviz.groups import MOST_CODED_OUTCOMES, MOST_OUTCOMES
 
@@ -46,6 +48,8 @@ class Table:
     holds: Holds = "cells"
     pixels: Callable[[], np.ndarray] | None = None  # of the images
     row_numbers: Callable[[], np.ndarray | None] | None = None  # as a spreadsheet shows them
+    tones: Tones = ()
+    shrinking: str = ""  # says which images lost detail, which the user must accept
 
     @classmethod
     def read(cls, path: Path, sheet: str | None = None, groups: Path | None = None) -> "Table":
@@ -69,12 +73,25 @@ class Table:
     def _read_images(cls, path: Path, groups: Path | None) -> "Table":
         notes: list[str] = []
         with open_album(path) as album:
-            text, pixels = album_table(album, groups, notes), read_pixels(album, notes)
+            text = album_table(album, groups, notes)
+            if list(text) == [FILE]:
+                raise InputError(
+                    f"{album.name} does not say which group each image is in. Put each group in a "
+                    "subfolder, or give a table of file names and groups (--groups)."
+                )
+            pixels = read_pixels(album, notes)
         table = cls.of(album.name, text, ".", notes)
-        kinds: dict[str, ColumnKind] = {FILE: "identifier", FOLDER: "category"}
+        kinds: dict[str, ColumnKind] = dict.fromkeys(folder_columns(text), "category")
+        kinds[FILE] = "identifier"
         profiles = {n: replace(p, kind=kinds.get(n, p.kind)) for n, p in table.profiles.items()}
         return replace(
-            table, profiles=profiles, beside=tuple(text), holds="images", pixels=lambda: pixels
+            table,
+            profiles=profiles,
+            beside=tuple(text),
+            holds="images",
+            pixels=lambda: pixels.values,
+            tones=pixels.tones,
+            shrinking=pixels.shrinking,
         )
 
     @classmethod
@@ -89,6 +106,15 @@ class Table:
     def choosable(self) -> list[str]:
         """The columns that a user would give a role. An embedding's own are only numbered."""
         return list(self.beside if self.beside and self.holds != "cells" else self.profiles)
+
+    @property
+    def folder_levels(self) -> dict[str, str]:
+        """Each column that a level of folders gives, with its first few names."""
+        levels = {}
+        for level in folder_columns(self.beside if self.holds == "images" else ()):
+            names = sorted(set(self.cells(level).dropna()) - {""})
+            levels[level] = ", ".join(names[:3]) + (", …" if names[3:] else "")
+        return levels
 
     def find(self, name: str) -> str:
         return find_name(name, self.profiles, self.name)
@@ -217,8 +243,9 @@ class Table:
             "images",
             as_features(pixels),
             protected,
-            "an image's group" if attribute == FOLDER else attribute,
+            "an image's group" if folder_columns([attribute]) else attribute,
             image_shape=pixels.shape[1:],
+            tones=self.tones,
             file_names=self.cells(FILE),
             row_labels=self.cells(FILE).rename("a file's name"),
         )

@@ -17,13 +17,14 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from fairviz.data.embedding import cache_folder
+from fairviz.data.user.albums import is_album, open_album
 from fairviz.data.user.columns import Notation
 from fairviz.data.user.grid import unique_names
-from fairviz.data.user.images import is_album, open_album
 from fairviz.data.user.profile import Profile
 from fairviz.data.user.reading import Reader, check_file
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Holds, Table
+from fairviz.data.user.tones import Tones
 from fairviz.data.user.workbook import SheetStyle
 from fairviz.errors import InputError
 from fairviz.files import home_folder, private_folder, read_json, replacing, write_bytes, write_json
@@ -46,6 +47,8 @@ class _Summary:
     beside: tuple[str, ...] = ()
     holds: Holds = "cells"
     format: int = 2  # or earlier
+    tones: Tones = ()
+    shrinking: str = ""
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,9 @@ class Upload:
             write_bytes(upload.folder / "rows.safetensors", save({"numbers": numbers}))
         name, profiles = f"{table.name} ({sheet})" if sheet else table.name, table.profiles.values()
         facts = table.notation, table.notes, table.beside, table.holds
-        summary = _Summary(name, table.n_rows, list(profiles), *facts, _FORMAT)
+        summary = _Summary(
+            name, table.n_rows, list(profiles), *facts, _FORMAT, table.tones, table.shrinking
+        )
         write_json(upload.folder / "table.json", asdict(summary))
         upload._keep_style(path, sheet)
         return upload
@@ -116,6 +121,8 @@ class Upload:
             stored.holds,
             self._pixels if stored.holds == "images" else None,
             self._row_numbers,
+            stored.tones,
+            stored.shrinking,
         )
 
     def roles(self) -> Roles | None:

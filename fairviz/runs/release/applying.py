@@ -12,9 +12,10 @@ import pandas as pd
 
 from fairviz import progress
 from fairviz.data.prepared import FEWEST_GROUP_ROWS
-from fairviz.data.user.beside import FILE
+from fairviz.data.user.albums import Album, open_album
+from fairviz.data.user.beside import FILE, album_table
 from fairviz.data.user.columns import Notation, match_columns
-from fairviz.data.user.images import as_features, open_album, read_pixels
+from fairviz.data.user.images import as_features, check_shrinking, read_pixels
 from fairviz.data.user.profile import infer_notation, is_free_text
 from fairviz.data.user.reading import Reader
 from fairviz.data.user.row_names import naming_rows
@@ -38,6 +39,10 @@ from fairviz.runs.release.renaming import names_path, new_names, renaming_note, 
 
 _MOST_AUDITED_ROWS = 20_000
 _NOT_CARRIED = "row(s) have no “{}” to carry through, so it is left out."
+_NO_IMAGE_IDS = (
+    "No table gives these images' “{}”, so their people may get other answers than before. Put "
+    "one with their file names among them."
+)
 _OTHER_KEY = (
     "This is not the key that the model's first file was made with, so the same people get other "
     "answers. Give that key if anyone will hold both files."
@@ -106,17 +111,21 @@ def apply_to_images(
     *,
     key: bytes | None = None,
     keep_names: bool = False,
+    shrink: bool = False,
+    id_column: str | None = None,
+    listing: Path | None = None,
 ) -> Applied:
-    """The same for a folder or zip of images."""
+    """The same for a folder or zip of images. `listing` has their ids beside their names."""
     shape, notes = model.layout.image_shape, list[str]()
     if not (shape and model.can_restore):
         raise InputError("This model was not trained on images, or cannot rebuild them.")
     check_destination(destination, ALBUMS)
     with open_album(source) as album:
-        pixels = as_features(read_pixels(album, notes, shape))
+        ids = _image_ids(model, album, id_column, listing, notes)
+        pixels = read_pixels(album, notes, shape, model.layout.tones)
+    check_shrinking(pixels.shrinking, is_accepted=shrink)
     key, old = key or own_key(model.layout.data_name), np.array(album.images)
-    ids = old if model.layout.id_column == FILE else None
-    release = model.release(model.read(pixels, Notation(), Tally(), ids), key)
+    release = model.release(model.read(as_features(pixels.values), Notation(), Tally(), ids), key)
     censored = release.values(release.after).to_numpy().reshape(-1, *shape)
     # Nothing says what new subfolders stand for, and they are often the groups.
     has_folders = len({PurePosixPath(name).parent for name in old}) > 1
@@ -130,6 +139,27 @@ def apply_to_images(
         notes.append(renaming_note(names_path(destination).name))
     unaudited = _NOT_AUDITED.format("their groups are unknown")
     return Applied([*_key_notes(model, key), *notes, unaudited])
+
+
+def _image_ids(
+    model: Model, album: Album, asked: str | None, listing: Path | None, notes: list[str]
+) -> np.ndarray | None:
+    """From the column that was asked for, which must be there, or else from the model's own."""
+    if not (name := asked or model.layout.id_column):
+        return None
+    if name == FILE:
+        return np.array(album.images)
+    table = album_table(album, listing, notes)
+    if not asked and model.ids_in(table) is None:
+        notes += [_NO_IMAGE_IDS.format(name)] if model.adds_noise else []
+        return None
+    ids = match_columns(table, [name])[name].str.strip()
+    if (is_empty := ids.fillna("") == "").any():
+        raise InputError(
+            f"{is_empty.sum():,} image(s) have no “{name}”, and the first is "
+            f"“{album.images[is_empty.argmax()]}”. Each image needs its person's id."
+        )
+    return np.asarray(ids)
 
 
 def _row_name(reader: Reader, chunk: pd.DataFrame, position: int) -> str:

@@ -69,12 +69,19 @@ class Layout:
     id_column: str | None = None  # that names each row's person
     ignores_id_zeros: bool = False  # models of formats 1 and 2 tell 007 from 7
     keeps_names: bool = False  # of images, since they were found to say nothing
+    tones: tuple[float, ...] = ()  # the values that became black and white, in deep images
 
     @classmethod
     def of(cls, data: Prepared, order: Sequence[str] = ()) -> "Layout":
         dataset = data.dataset
         facts = tuple(dataset.carried), dataset.notation, dataset.image_shape
-        return cls(tuple(order), *facts, data_name=data.fingerprint, ignores_id_zeros=True)
+        return cls(
+            tuple(order),
+            *facts,
+            data_name=data.fingerprint,
+            ignores_id_zeros=True,
+            tones=dataset.tones,
+        )
 
 
 _NO_LAYOUT = Layout()

@@ -11,6 +11,7 @@ _BOXES = {
     "not-missing": "Labels that only look missing",
     "protected": "Columns to hide",
     "sheet": "Which sheet?",
+    "shrink": "Shrink larger images",
     "shuffle": "Shuffle the rows",
     "text-model": "Sentence model",
 }

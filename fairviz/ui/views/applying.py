@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+from fairviz.data.user.albums import is_album
 from fairviz.data.user.columns import Notation
 from fairviz.data.user.grid import name_key
-from fairviz.data.user.images import is_album
 from fairviz.data.user.reading import Reader
 from fairviz.runs.release.exporting import Export
 from fairviz.runs.release.keys import read_key
@@ -43,6 +43,7 @@ def offer_applying(export: Export | None, suffix: str = ".csv") -> None:
         )
         model, key = _saved(saved, key_file) if saved or not export else _own(export)
         id_column = _choose_id(model, reader) if saved and not is_album(source) else None
+        shrink = is_album(source) and _accepts_shrinking(model)
         if not st.button("Censor these rows", type="primary"):
             return
         as_table = ".csv" if suffix == ".zip" else suffix
@@ -51,7 +52,7 @@ def offer_applying(export: Export | None, suffix: str = ".csv") -> None:
             from fairviz.runs.release.applying import apply_model, apply_to_images  # loads torch
 
             if is_album(source):
-                applied = apply_to_images(model, source, output, key=key)
+                applied = apply_to_images(model, source, output, key=key, shrink=shrink)
             else:
                 as_codes = bool(export and export.form.as_codes)
                 applied = apply_model(
@@ -82,6 +83,13 @@ def _saved(model_file: Any, key_file: Any) -> "tuple[Model, bytes | None]":
         return model, None
     with on_disk(key_file) as path:
         return model, read_key(path)
+
+
+def _accepts_shrinking(model: "Model") -> bool:
+    if not model.layout.image_shape:
+        return False
+    height, width, _ = model.layout.image_shape
+    return st.checkbox(f"Shrink larger images to {width} × {height} pixels")
 
 
 def _choose_id(model: "Model", reader: Reader) -> str | None:

@@ -122,7 +122,8 @@ def edit_roles(upload: Upload) -> None:
             roles = _choose_people(table, roles, saved, upload.source)
         if not roles.protected:
             st.caption("Choose at least one column to hide.")
-        if st.button("Confirm the columns", type="primary", disabled=not roles.protected):
+        is_ready = _accepts_size(table, saved, upload.source) and roles.protected
+        if st.button("Confirm the columns", type="primary", disabled=not is_ready):
             with st.spinner("Checking the columns…"):
                 split_rows(table.dataset(roles), DataSpec(upload.source))
             upload.confirm(roles)
@@ -134,6 +135,14 @@ def edit_roles(upload: Upload) -> None:
             delete_upload(upload.source)
             st.cache_resource.clear()
             go_to("Data", data=None, run=None)
+
+
+def _accepts_size(table: Table, saved: Roles | None, key: str) -> bool:
+    """Roles are saved only once it is accepted."""
+    if not table.shrinking:
+        return True
+    st.warning(table.shrinking, icon=":material/photo_size_select_small:")
+    return st.checkbox("Shrink larger images to that size", bool(saved), key=f"{key}-shrink")
 
 
 def _choose_kinds(table: Table, roles: Roles, key: str) -> Roles:
@@ -181,7 +190,7 @@ def _choose_roles(table: Table, roles: Roles, key: str) -> Roles:
     earlier = {grouping.name: grouping for grouping in roles.protected}
     left, right = st.columns(2, gap="large")
     with left:
-        hidden = several("Columns to hide", tuple(earlier), "Several form their intersections.")
+        hidden = _choose_hidden(table, list(earlier), key)
         groupings = tuple(choose_grouping(table, roles, n, earlier.get(n), key) for n in hidden)
         target = one("Outcome to predict", roles.target, "The target: labels or amounts. Optional.")
         roles = _with_target(table, roles, target, key)
@@ -204,6 +213,19 @@ def _choose_roles(table: Table, roles: Roles, key: str) -> Roles:
             if st.checkbox(label, is_shown, key=f"{key}-shows-{person}"):
                 carried = (*carried, person)
     return replace(roles, protected=groupings, id=person, left_out=left_out, carried=carried)
+
+
+def _choose_hidden(table: Table, current: list[str], key: str) -> list[str]:
+    levels = table.folder_levels
+    return st.multiselect(
+        "Columns to hide" + (": which folders are the groups?" if len(levels) > 1 else ""),
+        table.choosable,
+        current,
+        format_func=lambda name: f"{name} ({levels[name]})" if name in levels else name,
+        placeholder="None",
+        help="Several form their intersections.",
+        key=f"{key}-Columns to hide",
+    )
 
 
 def _with_target(table: Table, roles: Roles, target: str | None, key: str) -> Roles:
