@@ -10,6 +10,7 @@ import pandas as pd
 
 from fairviz.data.user import numbers
 from fairviz.data.user.limits import check_shape
+from fairviz.data.user.row_names import SHEET_ROW
 from fairviz.errors import InputError
 
 CHUNK_CELLS = 2_000_000
@@ -38,7 +39,7 @@ Numbered = tuple[int, Sequence[str]]
 
 
 def tables_in(name: str, rows: Iterator[Sequence[str]], notes: list[str]) -> Iterator[pd.DataFrame]:
-    """The table in blocks of rows, as text under its column names."""
+    """The table in blocks of rows, as text under its column names and beside its row numbers."""
     filled = _filled(rows, notes)
     sample = list(itertools.islice(filled, SAMPLE_ROWS))
     if not sample:
@@ -58,12 +59,11 @@ def tables_in(name: str, rows: Iterator[Sequence[str]], notes: list[str]) -> Ite
         del sample[position + 1]
     body = _without_footer(itertools.chain(sample[position + 1 :], filled), len(names), notes)
     while block := list(itertools.islice(body, max(1000, CHUNK_CELLS // len(names)))):
-        cells = [
-            _fitted(name, n, row, len(names)) for n, row in block if row != repeated or position < 0
-        ]
+        kept = {n: row for n, row in block if row != repeated or position < 0}
+        cells = [_fitted(name, n, row, len(names)) for n, row in kept.items()]
         if len(cells) < len(block):
             notes.append("Left out a repeat of the column names.")
-        yield pd.DataFrame(cells, columns=names, dtype="str")
+        yield pd.DataFrame(cells, pd.Index(list(kept), name=SHEET_ROW), names, dtype="str")
 
 
 def _filled(rows: Iterator[Sequence[str]], notes: list[str]) -> Iterator[Numbered]:
