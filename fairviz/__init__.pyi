@@ -18,7 +18,7 @@ from .errors import InputError as InputError
 from .errors import ThresholdWarning as ThresholdWarning
 from .errors import TrainingError as TrainingError
 from .evaluation.auditing import audit as audit
-from .evaluation.decisions import audit_decisions as audit_decisions
+from .evaluation.decision_check import audit_decisions as audit_decisions
 from .evaluation.report import AuditReport as AuditReport
 from .runs.hiding import hide as hide
 from .runs.release.model_file import load as load

@@ -12,4 +12,4 @@ with page("Decisions", lead=lead):
     if checked := decisions_view.choose_check(upload):
         decisions_view.show_check(checked)
     else:
-        st.caption("Say which columns hold the groups and the decision, and the figures appear.")
+        st.caption("Answer the questions above, and the figures appear.")

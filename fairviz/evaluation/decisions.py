@@ -1,24 +1,27 @@
-"""Checking decisions that were already made: who got a yes, and how unevenly."""
+"""What a check of decisions found: who got a yes, and how unevenly."""
 
 import html
-from dataclasses import asdict, dataclass
-from numbers import Real
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from fairviz.alignment import check_row_order
-from fairviz.errors import InputError
-from fairviz.evaluation.rates import Estimate, GroupRate, Rates
-from fairviz.evaluation.task import approval_chances
+from fairviz.evaluation.counting import Value
+from fairviz.evaluation.rates import FOUR_FIFTHS, SMALL_SHARE, Estimate, GroupRate, Rates
 from fairviz.evaluation.verdicts import INCONCLUSIVE, MET, NOT_MET
 from fairviz.evaluation.wording import VERDICT_WORDS
-from fairviz.groups import MOST_CODED_OUTCOMES, Groups
 
 NO_LEGAL_CONCLUSION = (
     "These figures describe the rows given. They do not say why the rates differ, or whether that "
     "is lawful."
+)
+NOT_SHOWN = "not shown"
+_WORST_FIRST = (NOT_MET, INCONCLUSIVE, MET, None)
+_TWO_INTERVALS = (
+    "A group's interval in the table is for that group and the highest alone. The overall interval "
+    "differs, because it allows for any pair of groups being the most uneven."
 )
 
 
@@ -36,248 +39,248 @@ class DecisionAudit:
         The same among the rows of each true outcome.
     min_ratio : float or None
         What the verdict is on.
+    min_share : float
+        Groups under this share of the people are left out of the ratio.
+    unknown : dict of int
+        How many people each table of `rates` leaves out because their group is unknown.
+    values : list of Value
+        Each `value` among the decisions, with its `rows` and what it was `counted_as`.
+    notes : list of str
+        Who counts as approved, and what the figures assume.
 
     Attributes
     ----------
-    impact_ratio : float
-        The lowest approval rate over the highest.
-    lower, upper : float
+    impact_ratio : float or None
+        The lowest approval rate over the highest, in the table that fares worst. None if there
+        are no two groups to compare.
+    lower, upper : float or None
         Its 95% interval.
+    range : tuple of float or None
+        If the groups are probabilities, its two estimates. `impact_ratio` is the lower.
     verdict : {"met", "not met", "inconclusive"} or None
         Whether that interval lies above `min_ratio`, below it, or around it.
     groups : list of GroupRate
-        Each with `name`, `rows`, `rate`, `lower` and `upper`.
+        Each with `name`, `rows`, `rate`, `lower`, `upper`, `range` and `is_compared`.
     """
 
     rates: dict[str, Rates]
     by_outcome: dict[str, dict[str, Rates]]
     min_ratio: float | None = None
+    min_share: float = SMALL_SHARE
+    unknown: dict[str, int] = field(default_factory=dict)
+    values: list[Value] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     @property
     def worst(self) -> Rates:
-        """No column alone can be more uneven than the intersections."""
-        return next(iter(self.rates.values()))
+        """Tables hold different people, so a column alone can fare worse than the intersections."""
+
+        def rank(rates: Rates) -> tuple[int, float]:
+            ratio = rates.ratio.value if rates.has_ratio else math.inf
+            return _WORST_FIRST.index(self._verdict(rates)), ratio
+
+        return min((each for each in self.rates.values() if len(each.names) > 1), key=rank)
 
     @property
-    def impact_ratio(self) -> float:
-        return self.worst.ratio.value
+    def impact_ratio(self) -> float | None:
+        return self.worst.ratio.value if self.worst.has_ratio else None
 
     @property
-    def lower(self) -> float:
-        return self.worst.ratio.lower
+    def lower(self) -> float | None:
+        return self.worst.ratio.lower if self.worst.has_ratio else None
 
     @property
-    def upper(self) -> float:
-        return self.worst.ratio.upper
+    def upper(self) -> float | None:
+        return self.worst.ratio.upper if self.worst.has_ratio else None
+
+    @property
+    def range(self) -> tuple[float, float] | None:
+        return self.worst.ratio.range if self.worst.has_ratio else None
 
     @property
     def verdict(self) -> str | None:
-        return self._verdict(self.worst.ratio)
+        return self._verdict(self.worst)
 
     @property
     def groups(self) -> list[GroupRate]:
         return [group for rates in self.rates.values() for group in rates.groups]
 
-    def _verdict(self, ratio: Estimate) -> str | None:
+    def _verdict(self, rates: Rates) -> str | None:
         if self.min_ratio is None:
             return None
-        if ratio.lower >= self.min_ratio:
+        if not rates.has_ratio:
+            return INCONCLUSIVE
+        if rates.ratio.lower >= self.min_ratio:
             return MET
-        return NOT_MET if ratio.upper < self.min_ratio else INCONCLUSIVE
+        return NOT_MET if rates.ratio.upper < self.min_ratio else INCONCLUSIVE
 
     @property
     def headline(self) -> str:
-        lowest, highest = self.worst.lowest, self.worst.highest
-        found = (
-            f"“{lowest.name}” is approved {lowest.rate:.1%} of the time and “{highest.name}” "
-            f"{highest.rate:.1%}, an impact ratio of {ratio_text(self.worst.ratio)}."
-        )
+        worst = self.worst
+        if worst.has_ratio:
+            lowest, highest = worst.lowest, worst.highest
+            found = (
+                f"“{lowest.name}” is approved {_share_text(lowest)} of the time and "
+                f"“{highest.name}” {_share_text(highest)}, an impact ratio of "
+                f"{ratio_text(worst.ratio)}."
+            )
+        else:
+            name = next(name for name, rates in self.rates.items() if rates is worst)
+            found = f"There is no impact ratio by {name}, because {_why_no_ratio(worst)}."
         if self.verdict is None:
             return found
         return f"A ratio of at least {self.min_ratio:g} is {VERDICT_WORDS[self.verdict]}: {found}"
 
     @property
     def details(self) -> list[str]:
-        """The gap, each of several columns alone, and the gaps in errors."""
-        lines = [f"The gap in approval rates is {gap_text(self.worst.gap)}."]
-        for name, rates in list(self.rates.items())[1:]:
-            verdict = self._verdict(rates.ratio)
-            ending = f", {VERDICT_WORDS[verdict]}" if verdict else ""
-            lines.append(f"{name} alone: an impact ratio of {ratio_text(rates.ratio)}{ending}.")
+        """The gap, each of several tables, the gaps in errors, and who was left out."""
+        worst = self.worst
+        lines = [f"The gap in approval rates is {gap_text(worst.gap)}."] if worst.has_gap else []
+        for number, (name, rates) in enumerate(self.rates.items() if len(self.rates) > 1 else []):
+            title = f"{name} alone" if number else name
+            if rates.has_ratio:
+                verdict = self._verdict(rates)
+                ending = f", {VERDICT_WORDS[verdict]}" if verdict else ""
+                lines.append(f"{title}: an impact ratio of {ratio_text(rates.ratio)}{ending}.")
+            else:
+                lines.append(f"{title}: no impact ratio, because {_why_no_ratio(rates)}.")
         for outcome, parts in self.by_outcome.items():
             lines += [
                 f"Among people whose true outcome is “{outcome}”, the gap by {name} is "
                 f"{gap_text(rates.gap)}."
                 for name, rates in parts.items()
-                if len(rates.names) > 1
+                if rates.has_gap
             ]
-        return lines
+        return [*lines, *self._left_out()]
+
+    def _left_out(self) -> Iterator[str]:
+        for name, rates in self.rates.items():
+            if unknown := self.unknown.get(name):
+                yield f"The rates by {name} leave out {unknown:,} row(s) with an unknown group."
+            small = [g for g in rates.groups if not g.is_compared]
+            if small:
+                why = f"under {self.min_share * 100:g}% of the people" if self.min_share else ""
+                yield (
+                    f"The ratio by {name} leaves out {len(small)} group(s) of "
+                    f"{why or 'one person'}, with {sum(g.rows for g in small):,} row(s) in all."
+                )
+            for group in small if rates.has_ratio else []:
+                if group.rows > 1 and self._is_plainly_low(group, rates):
+                    yield (
+                        f"“{group.name}” is left out, but its {group.rows:,} people are approved "
+                        f"clearly less often: {rate_text(group)}."
+                    )
+
+    def _is_plainly_low(self, group: GroupRate, rates: Rates) -> bool:
+        return group.upper < (self.min_ratio or FOUR_FIFTHS) * rates.highest.lower
+
+    @property
+    def table_note(self) -> str:
+        note = "In brackets, 95% intervals. A group's impact ratio is its rate over the highest."
+        if any(group.rows <= 1 for group in self.groups):
+            note += " The rate of one person is not shown."
+        has_two = any(
+            ratio_text(rates.beside_highest(rates.lowest.name)) != ratio_text(rates.ratio)
+            for rates in self.rates.values()
+            if rates.has_ratio
+        )
+        return f"{note} {_TWO_INTERVALS}" if has_two else note
 
     def summary(self) -> str:
         """The result in plain words."""
-        return "\n".join([self.headline, *self.details])
+        return "\n".join([self.headline, *self.details, *self.notes])
 
     def table(self) -> pd.DataFrame:
         """A row of text for each group and intersection."""
         rows = []
         for attribute, rates in self.rates.items():
             for group in rates.groups:
-                row = {"Column": attribute, "Group": group.name, "Rows": f"{group.rows:,}"}
-                row["Approved"] = rate_text(group)
-                row["Impact ratio"] = ratio_text(rates.beside_highest(group.name))
+                size = f"about {group.rows:,}" if rates.is_range else f"{group.rows:,}"
+                row = {"Column": attribute, "Group": group.name, "Rows": size}
+                row |= {"Approved": rate_text(group), "Impact ratio": _own_ratio(group, rates)}
                 for outcome, parts in self.by_outcome.items():
-                    found = (each for each in parts[attribute].groups if each.name == group.name)
-                    row[f"Approved if truly “{outcome}”"] = next(map(rate_text, found), "no rows")
+                    row[f"Approved if truly “{outcome}”"] = _rate_among(group, parts.get(attribute))
                 rows.append(row)
         table = pd.DataFrame(rows)
         return table if len(self.rates) > 1 else table.drop(columns="Column")
 
     def to_dict(self) -> dict[str, Any]:
         def figures(rates: Rates) -> dict[str, Any]:
-            return {"gap": asdict(rates.gap), "groups": [asdict(each) for each in rates.groups]}
+            gap = asdict(rates.gap) if rates.has_gap else None
+            return {"gap": gap, "groups": list(map(_group_dict, rates.groups))}
 
         def judged(rates: Rates) -> dict[str, Any]:
-            ratio = rates.ratio
-            bounds = {"lower": ratio.lower, "upper": ratio.upper, "verdict": self._verdict(ratio)}
-            return {"impact_ratio": ratio.value} | bounds | figures(rates)
+            ratio = asdict(rates.ratio) if rates.has_ratio else {}
+            found = {"impact_ratio": ratio.get("value"), "verdict": self._verdict(rates)}
+            return found | {k: ratio.get(k) for k in ("lower", "upper", "range")} | figures(rates)
 
         return judged(self.worst) | {
             "min_ratio": self.min_ratio,
-            "groups": [asdict(group) for group in self.groups],
-            "attributes": {name: judged(rates) for name, rates in self.rates.items()},
+            "min_share": self.min_share,
+            "groups": list(map(_group_dict, self.groups)),
+            "attributes": {
+                name: judged(rates) | {"unknown": self.unknown.get(name, 0)}
+                for name, rates in self.rates.items()
+            },
             "error_gaps": {
                 outcome: {name: figures(rates) for name, rates in parts.items()}
                 for outcome, parts in self.by_outcome.items()
             },
+            "values": list(map(asdict, self.values)),
+            "notes": self.notes,
         }
 
     def _repr_html_(self) -> str:
         lines = "<br>".join(map(html.escape, self.summary().splitlines()))
-        return f"<p>{lines}</p>{self.table().to_html(index=False)}"
+        return f"<p>{lines}</p>{self.table().to_html(index=False)}<p>{self.table_note}</p>"
 
     def __repr__(self) -> str:
-        return (
-            f"DecisionAudit(impact_ratio={self.impact_ratio:.3f}, lower={self.lower:.3f}, "
-            f"upper={self.upper:.3f}, verdict={self.verdict!r})"
-        )
+        figures = {"impact_ratio": self.impact_ratio, "lower": self.lower, "upper": self.upper}
+        shown = (f"{name}={x if x is None else f'{x:.3f}'}" for name, x in figures.items())
+        return f"DecisionAudit({', '.join(shown)}, verdict={self.verdict!r})"
+
+
+def _why_no_ratio(rates: Rates) -> str:
+    if rates.has_gap:
+        return "nobody in the compared groups is approved"
+    return "no two groups are large enough to compare"
+
+
+def _own_ratio(group: GroupRate, rates: Rates) -> str:
+    if not group.is_compared:
+        return "left out: too few"
+    if not rates.has_ratio:
+        return "none"
+    is_highest = group.name == rates.highest.name
+    return "1.00, the highest" if is_highest else ratio_text(rates.beside_highest(group.name))
+
+
+def _rate_among(group: GroupRate, rates: Rates | None) -> str:
+    if rates is None:
+        return "not estimated"
+    found = (rate_text(each) for each in rates.groups if each.name == group.name)
+    return next(found, "no rows") if group.rows > 1 else NOT_SHOWN
+
+
+def _group_dict(group: GroupRate) -> dict[str, Any]:
+    return asdict(group) | ({} if group.rows > 1 else dict.fromkeys(["rate", "lower", "upper"]))
+
+
+def _share_text(group: GroupRate) -> str:
+    return " to ".join(f"{end:.1%}" for end in group.range or [group.rate])
 
 
 def rate_text(group: GroupRate) -> str:
-    return f"{group.rate:.1%} ({group.lower * 100:.1f} to {group.upper * 100:.1f})"
+    if group.rows <= 1:
+        return NOT_SHOWN
+    return f"{_share_text(group)} ({group.lower * 100:.1f} to {group.upper * 100:.1f})"
 
 
 def gap_text(gap: Estimate) -> str:
-    return f"{gap.value * 100:.1f} points ({gap.lower * 100:.1f} to {gap.upper * 100:.1f})"
+    points = " to ".join(f"{end * 100:.1f}" for end in gap.range or [gap.value])
+    return f"{points} points ({gap.lower * 100:.1f} to {gap.upper * 100:.1f})"
 
 
 def ratio_text(ratio: Estimate) -> str:
-    return f"{ratio.value:.2f} ({ratio.lower:.2f} to {ratio.upper:.2f})"
-
-
-def audit_decisions(
-    decisions: Any,
-    sensitive_features: Any,
-    y_true: Any = None,
-    *,
-    favourable: Any = None,
-    rate: float | None = None,
-    min_ratio: float | None = None,
-) -> DecisionAudit:
-    """Measure how unevenly decisions fell on the protected groups.
-
-    Parameters
-    ----------
-    decisions : array-like of shape (n_rows,)
-        True or 1 for a yes. Other labels need `favourable`, and scores need `rate`.
-    sensitive_features : array-like, data frame or dict of columns
-        Each row's group. Several columns are checked alone and as their intersections.
-    y_true : array-like of shape (n_rows,), optional
-        What really happened, with NaN for unknown. The gap among the rows of a good outcome is
-        that in true-positive rates, and among those of a bad one, in false-positive rates.
-    favourable : optional
-        The label that means yes.
-    rate : float, optional
-        The share of the rows, those of highest score, that count as approved.
-    min_ratio : float, optional
-        The lowest impact ratio allowed, such as 0.8.
-
-    Returns
-    -------
-    DecisionAudit
-        With `impact_ratio`, `lower`, `upper`, `verdict`, `groups`, `summary()` and `to_dict()`.
-
-    References
-    ----------
-    .. [1] A. Donner and G. Zou, "Closed-Form Confidence Intervals for Functions of the Normal Mean
-       and Standard Deviation", 2012.
-
-    Examples
-    --------
-    >>> import fairviz
-    >>> admitted = [1] * 160 + [0] * 840 + [1] * 236 + [0] * 764
-    >>> fairviz.audit_decisions(admitted, ["f"] * 1000 + ["m"] * 1000, min_ratio=0.9)
-    DecisionAudit(impact_ratio=0.678, lower=0.566, upper=0.812, verdict='not met')
-    """
-    check_row_order(decisions=decisions, sensitive_features=sensitive_features, y_true=y_true)
-    if min_ratio is not None and not (isinstance(min_ratio, Real) and 0 < min_ratio <= 1):
-        raise InputError(f"Got {min_ratio!r} as the lowest ratio; expected 0 to 1, such as 0.8.")
-    cells = _column(decisions, "decisions")
-    if missing := int(cells.isna().sum()):
-        raise InputError(f"{missing:,} rows have no decision. Leave them out first.")
-    if rate is not None and favourable is not None:
-        raise InputError("Got both favourable and rate; expected one, for labels or for scores.")
-    groups = Groups.of(sensitive_features, len(cells))
-    chosen = _approved(cells, favourable) if rate is None else _top_scores(cells, rate)
-
-    def rates(rows: np.ndarray | slice) -> dict[str, Rates]:
-        parts = groups.by_attribute.items()
-        return {name: Rates.of(chosen[rows], part.take(rows)) for name, part in parts}
-
-    outcomes = _outcomes(y_true, len(cells))
-    by_outcome = {name: rates(rows) for name, rows in outcomes.items()}
-    return DecisionAudit(rates(slice(None)), by_outcome, min_ratio)
-
-
-def _column(values: Any, name: str) -> pd.Series:
-    cells = np.asarray(values, dtype=object)
-    if not cells.ndim or cells.size != len(cells):
-        raise InputError(f"Got {name} of shape {cells.shape}; expected one value for each row.")
-    return pd.Series(cells.ravel()).infer_objects()
-
-
-def _approved(cells: pd.Series, favourable: Any) -> np.ndarray:
-    found = ", ".join(f"“{label}”" for label in cells.unique()[:5])
-    if favourable is None and not cells.isin([0, 1, False, True]).all():
-        raise InputError(
-            f"The decisions are {found}, not 0 and 1. Say which label is favourable, or give a "
-            "rate of approval for scores."
-        )
-    chosen = (cells == (1 if favourable is None else favourable)).to_numpy(float)
-    if not chosen.any():
-        wanted = "a yes" if favourable is None else f"“{favourable}”"
-        raise InputError(f"No decision is {wanted}, so there is no ratio. They are {found}.")
-    return chosen
-
-
-def _top_scores(cells: pd.Series, rate: float) -> np.ndarray:
-    if not (isinstance(rate, Real) and 0 < rate < 1):
-        raise InputError(f"Got {rate!r} as the rate; expected a share from 0 to 1, such as 0.3.")
-    if not pd.api.types.is_numeric_dtype(cells):
-        raise InputError(f"Got scores such as {cells.iloc[0]!r}; expected numbers.")
-    return approval_chances(cells.to_numpy(float), rate)
-
-
-def _outcomes(y_true: Any, n_rows: int) -> dict[str, np.ndarray]:
-    """Each true outcome's rows."""
-    if y_true is None:
-        return {}
-    cells = _column(y_true, "y_true").convert_dtypes()
-    if len(cells) != n_rows:
-        raise InputError(f"Got {len(cells):,} true outcomes for {n_rows:,} decisions.")
-    if cells.nunique() > MOST_CODED_OUTCOMES:
-        raise InputError(
-            f"The true outcome has {cells.nunique():,} different values; expected at most "
-            f"{MOST_CODED_OUTCOMES} classes, such as repaid and defaulted."
-        )
-    rows: dict[str, np.ndarray] = cells.groupby(cells.astype("str")).indices
-    return rows
+    value = " to ".join(f"{end:.2f}" for end in ratio.range or [ratio.value])
+    return f"{value} ({ratio.lower:.2f} to {ratio.upper:.2f})"

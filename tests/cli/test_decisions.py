@@ -68,3 +68,37 @@ def test_the_interval_covers_the_true_ratio():
 )
 def test_bad_input_exits_2_with_the_cause(line, cause):
     assert cause in run(line, (2,)).stderr
+
+
+def test_refusals_small_groups_and_unknown_groups_in_a_file(tmp_path):
+    rows = [("f", "+")] * 150 + [("f", "-")] * 350 + [("m", "+")] * 300 + [("m", "-")] * 200
+    rows += [("x", "-")] * 3 + [("", "+")] * 7
+    pd.DataFrame(rows, columns=["sex", "admitted"]).to_csv("in.csv", index=False)
+    line = f"{CHECK.replace('yes', '+')} --min-ratio 0.8"
+    printed = run(f"{line} --report r.html", (3,)).stdout
+    for text in (printed, (tmp_path / "r.html").read_text(encoding="utf-8")):
+        assert "an impact ratio of 0.50" in text
+        assert "Counted as yes: “+” (457). Counted as no: “-” (553)." in text
+        assert "leave out 7 row(s)" in text
+        assert "left out: too few" in text
+    assert json.loads(run(f"{line} --min-share 0 --json", (3,)).stdout)["impact_ratio"] == 0
+
+
+def test_a_report_with_no_pair_to_compare(tmp_path):
+    rows = [("m", "yes"), ("m", "")] * 100 + [("x", "yes")]
+    pd.DataFrame(rows, columns=["sex", "admitted"]).to_csv("in.csv", index=False)
+    run(f"{CHECK} --min-ratio 0.8 --report r.html", (3,))
+    report = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "no impact ratio" in report
+    assert "100.0%" not in report.partition("Every group")[2]
+
+
+def test_a_column_like_a_probability_gets_a_question():
+    rows = [("20%", 5)] * 54 + [("20%", 3)] * 46 + [("80%", 5)] * 36 + [("80%", 3)] * 64
+    pd.DataFrame(rows, columns=["p", "score"]).to_csv("in.csv", index=False)
+    line = "decisions in.csv --score score --above-median --json"
+    assert "--probability" in run(f"{line} --protected p", (2,)).stderr
+    found = json.loads(run(f"{line} --probability p --report r.html").stdout)
+    assert found["range"] == pytest.approx([0.5, 0.396 / 0.504])
+    found = json.loads(run(f"{line} --protected p --cut p=0.5").stdout)
+    assert found["impact_ratio"] == pytest.approx(36 / 54)

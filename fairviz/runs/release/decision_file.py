@@ -1,15 +1,19 @@
 """Checking a file of decisions that were already made."""
 
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 import pandas as pd
 
-from fairviz.data.user.grid import name_key
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
 from fairviz.errors import InputError
-from fairviz.evaluation.decisions import DecisionAudit, audit_decisions
+from fairviz.evaluation.counting import Meanings, spellings
+from fairviz.evaluation.decision_check import audit_decisions
+from fairviz.evaluation.decisions import DecisionAudit
+from fairviz.evaluation.probabilities import looks_like_probability
+from fairviz.evaluation.rates import SMALL_SHARE
 
 _FEW_COLUMNS = 3
 _MOST_SPELLINGS = 8  # of yes and no
@@ -20,11 +24,16 @@ _DECISION_NAME = re.compile(
 
 @dataclass(frozen=True)
 class Rule:
-    """Who counts as approved: those with a label, or the share `rate` of highest score."""
+    """Who counts as approved: those with certain values, or those of highest score."""
 
     column: str
-    favourable: str | None = None
+    meanings: Meanings = field(default_factory=Meanings)
     rate: float | None = None
+    above_median: bool = False
+
+    @property
+    def is_by_score(self) -> bool:
+        return self.rate is not None or self.above_median
 
 
 @dataclass(frozen=True)
@@ -36,33 +45,53 @@ class CheckedDecisions:
 
 
 def check_decisions(
-    table: Table, roles: Roles, rule: Rule, min_ratio: float | None
+    table: Table,
+    roles: Roles,
+    rule: Rule,
+    probabilities: tuple[str, ...] = (),
+    min_ratio: float | None = None,
+    min_share: float = SMALL_SHARE,
 ) -> CheckedDecisions:
-    groups = table.groups(roles)
-    if rule.column in (*groups, roles.target) or roles.target in groups:
+    """`probabilities` names the columns that hold each person's probability of a group."""
+    names = [*(grouping.name for grouping in roles.protected), *probabilities]
+    if rule.column in (*names, roles.target) or roles.target in names:
         raise InputError("The decision, the true outcome and the groups need a column each.")
-    parsed = table.parse(rule.column, roles, "category" if rule.rate is None else "number")
-    usable = parsed.values.notna() & groups.notna().all(axis=1)
-    notes = [*table.notes, *parsed.report_notes]
-    if not usable.all():
-        notes.append(f"Left out {(~usable).sum():,} row(s) with no decision or no group.")
-    cells, favourable = parsed.values[usable], None
-    if rule.rate is None:
-        favourable = _label(cells, rule.favourable or "")
-        sentence = f"Approved means that “{rule.column}” is “{favourable}”."
-    else:
-        sentence = f"Approved means among the {rule.rate * 100:g}% highest in “{rule.column}”."
-    truth = table.parse(roles.target, roles, "category").values[usable] if roles.target else None
+    shares = {name: table.parse(name, roles, "number") for name in probabilities}
+    parsed = [*(table.parse(g.name, roles, g.kind) for g in roles.protected), *shares.values()]
+    cells = table.cells(rule.column)
+    if rule.is_by_score:
+        parsed.append(table.parse(rule.column, roles, "number"))
+        cells = parsed[-1].values
     audit = audit_decisions(
-        cells, groups[usable], truth, favourable=favourable, rate=rule.rate, min_ratio=min_ratio
+        cells,
+        table.groups(roles) if roles.protected else None,
+        _true_outcomes(table, roles, roles.target) if roles.target else None,
+        favourable=rule.meanings.favourable or None,
+        unfavourable=rule.meanings.unfavourable,
+        undecided=rule.meanings.undecided,
+        rate=rule.rate,
+        above_median=rule.above_median,
+        probability={name: each.values for name, each in shares.items()} or None,
+        min_ratio=min_ratio,
+        min_share=min_share,
     )
+    notes = [*table.notes, *(note for each in parsed for note in each.report_notes)]
+    sentence = f"The {'scores' if rule.is_by_score else 'decisions'} are in “{rule.column}”."
     return CheckedDecisions(table.name, sentence, audit, notes)
 
 
-def _label(cells: pd.Series, wanted: str) -> str:
-    """As the file spells it. A spreadsheet may have saved 1 as 1.0."""
-    keys = {name_key(wanted), name_key(f"{wanted}.0")}
-    return next((label for label in cells.unique() if name_key(label) in keys), wanted)
+def _true_outcomes(table: Table, roles: Roles, name: str) -> pd.Series:
+    """Beside only one other value, a mark such as a minus is an outcome and not a gap."""
+    outcomes = table.parse(name, roles, "category").values
+    if outcomes.nunique() > 1:
+        return outcomes
+    return outcomes.fillna(spellings(table.cells(name)).replace("", None))
+
+
+def may_be_probability(table: Table, roles: Roles, name: str) -> bool:
+    with suppress(InputError):  # it does not hold numbers
+        return looks_like_probability(name, table.parse(name, roles, "number").values)
+    return False
 
 
 def likely_decision(table: Table, names: list[str]) -> str | None:
@@ -77,6 +106,8 @@ def likely_decision(table: Table, names: list[str]) -> str | None:
 
 
 def _has_two_values(table: Table, name: str) -> bool:
+    """The second may be a blank or a dash."""
     if table.profiles[name].distinct > _MOST_SPELLINGS:
         return False
-    return bool(table.parse(name, Roles(), "category").values.nunique() == 2)
+    labels = table.parse(name, Roles(), "category").values
+    return 2 in (labels.nunique(), labels.nunique(dropna=False))
