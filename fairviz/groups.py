@@ -151,7 +151,7 @@ def label_frame(labels: Any, n_rows: int | None = None) -> pd.DataFrame:
     """Labels as text, one column per protected attribute."""
     if labels is None:
         raise InputError("Got no sensitive_features; expected each row's protected group.")
-    labels = _as_frame(labels)
+    labels = as_frame(labels)
     if n_rows is not None and len(labels) != n_rows:
         raise InputError(
             f"Got {len(labels):,} group labels for {n_rows:,} rows; expected one each."
@@ -179,7 +179,7 @@ def known_groups(
     return index
 
 
-def _as_frame(labels: Any) -> pd.DataFrame:
+def as_frame(labels: Any) -> pd.DataFrame:
     if isinstance(labels, pd.DataFrame):
         frame = labels
     elif isinstance(labels, pd.Series):

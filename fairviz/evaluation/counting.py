@@ -16,7 +16,9 @@ YES, NO, UNDECIDED = "yes", "no", "undecided"
 BLANK = "blank"
 
 _TRUE, _FALSE = "1", "0"
-_SPELLINGS = dict.fromkeys(["yes", "y", "true"], _TRUE) | dict.fromkeys(["no", "n", "false"], _FALSE)
+_SPELLINGS = dict.fromkeys(["yes", "y", "true"], _TRUE) | dict.fromkeys(
+    ["no", "n", "false"], _FALSE
+)
 _REFUSAL = re.compile(
     r"0|(reject|fail)(ed)?|(decline|refuse)d?|den(y|ied)|unsuccessful"
     r"|not (approved|accepted|admitted|granted|hired|selected|offered|shortlisted)"
@@ -64,7 +66,9 @@ def number_in(spelling: str) -> float | None:
 
 def count_values(cells: pd.Series, meanings: Meanings) -> list[Value]:
     """Every spelling, the commonest first."""
-    counts = spellings(cells).value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    counts = (
+        spellings(cells).value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    )
     keys = {spelling: _key(spelling) for spelling in counts.index}
     present = set(keys.values())
     ways = _named_ways(present, meanings)
@@ -128,7 +132,7 @@ def _matches(name: str, present: set[str]) -> set[str]:
         return present & {""}
     for pattern, holds in _BOUNDS.items():
         if found := re.fullmatch(pattern, key):
-            bound = number_in(found[found.lastindex or 0])
+            bound = float(found[found.lastindex or 0].replace(",", "."))
             return {each for each, number in _numbers(present).items() if holds(number, bound)}
     return set()
 

@@ -25,7 +25,7 @@ from fairviz.evaluation.probabilities import (
 )
 from fairviz.evaluation.rates import SMALL_SHARE, Rates, large_groups
 from fairviz.evaluation.task import approval_chances
-from fairviz.groups import JOINER, MOST_CODED_OUTCOMES, MOST_GROUPS, Groups, _as_frame
+from fairviz.groups import JOINER, MOST_CODED_OUTCOMES, MOST_GROUPS, Groups, as_frame
 
 
 def audit_decisions(
@@ -217,7 +217,7 @@ def _column(values: Any, name: str) -> pd.Series:
 
 
 def _frame(columns: Any, n_rows: int) -> pd.DataFrame:
-    frame = pd.DataFrame(index=range(n_rows)) if columns is None else _as_frame(columns)
+    frame = pd.DataFrame(index=range(n_rows)) if columns is None else as_frame(columns)
     if len(frame) != n_rows:
         raise InputError(f"Got {len(frame):,} group labels for {n_rows:,} rows; expected one each.")
     if columns is not None and frame.empty:

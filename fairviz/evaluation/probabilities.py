@@ -47,7 +47,9 @@ def memberships(columns: pd.DataFrame) -> pd.DataFrame:
         shares = shares / 100
     for name, cells in shares.items():
         if len(outside := columns[name][(cells < 0) | (cells > 1)]):
-            raise InputError(f"Got {outside.iloc[0]:g} in “{name}”; expected a probability, 0 to 1.")
+            raise InputError(
+                f"Got {outside.iloc[0]:g} in “{name}”; expected a probability, 0 to 1."
+            )
     rest, slack = 1 - shares.sum(axis=1, skipna=False), _ROUNDING * shares.shape[1]
     if rest.min() < -slack:
         raise InputError(

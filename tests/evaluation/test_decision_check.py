@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from fairviz import InputError, audit_decisions
+from fairviz.evaluation.rates import Rates
+from fairviz.groups import Groups
 
 SEX = ["f"] * 500 + ["m"] * 500
 
@@ -186,3 +188,9 @@ def test_a_range_is_seldom_met_at_the_true_ratio():
         lowers.append(audit_decisions(rng.random(1500) < rates, probability=chances).lower)
     assert np.mean(np.array(lowers) > 0.6) <= 0.05
     assert np.mean(lowers) > 0.45
+
+
+@pytest.mark.parametrize(("others", "ratio"), [([("m", 500, 500)], 0.9), ([], 0.2 / 0.45)])
+def test_a_trained_run_compares_a_tiny_group_only_for_want_of_another(others, ratio):
+    cells, groups = people(("f", 450, 550), ("x", 2, 8), *others)
+    assert Rates.of(cells.to_numpy(float), Groups.of(groups)).ratio.value == pytest.approx(ratio)

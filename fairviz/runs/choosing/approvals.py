@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairviz.errors import InputError
 from fairviz.evaluation.decisions import gap_text, rate_text, ratio_text
-from fairviz.evaluation.rates import Rates
+from fairviz.evaluation.rates import Rates, groups_to_compare
 from fairviz.evaluation.task import approval_chances, usual_rate
 from fairviz.groups import Groups
 from fairviz.runs.choosing.candidates import Candidate
@@ -109,20 +109,26 @@ class Policy:
 
     def parity_gaps(self) -> tuple[float, float]:
         """Before and after: the widest gap in approvals."""
-        return float(np.ptp(self.before.rates)), float(np.ptp(self.after.rates))
+        return self.before.gap.value, self.after.gap.value
 
-    def error_gaps(self) -> tuple[float, float]:
+    def error_gaps(self) -> tuple[float | None, float | None]:
         """Before and after: the widest gap in approvals among people with the same true outcome."""
-        outcomes, gaps = self.run.arrays("test")["outcomes"], []
+        return self._error_gap(self._approved_before), self._error_gap(self._approved_after)
+
+    def _error_gap(self, chances: np.ndarray) -> float | None:
+        """None if either outcome lacks two groups to compare, since the gap there could be any."""
+        outcomes, groups = self.run.arrays("test")["outcomes"], self._groups
         parts = (outcomes == self.outcome, (outcomes >= 0) & (outcomes != self.outcome))
-        for chances in (self._approved_before, self._approved_after):
-            rates = (Rates.of(chances[rows], self._groups.take(rows)).rates for rows in parts)
-            gaps.append(max((float(np.ptp(each)) for each in rates if len(each)), default=0.0))
-        return gaps[0], gaps[1]
+        is_large = groups_to_compare(groups.counts)
+        rates = [Rates.of(chances[rows], groups.take(rows), is_large) for rows in parts]
+        return max(r.gap.value for r in rates) if all(r.has_gap for r in rates) else None
 
     def table(self) -> pd.DataFrame:
         outcomes = self.run.arrays("test")["outcomes"]
-        measures = [f"Approved among “{name}”" for name in self.after.names]
+        measures = [
+            f"Approved among “{group.name}”{'' if group.is_compared else ' (too few to compare)'}"
+            for group in self.after.groups
+        ]
         measures += ["Gap", "Impact ratio: lowest over highest", "Wrong among those approved"]
         measures += ["Gap in the groups' error rates (equalised odds)"]
         table = {"Measure": measures}
@@ -134,7 +140,8 @@ class Policy:
             judged = chances * (outcomes >= 0)
             wrong = judged @ (outcomes != self.outcome) / max(judged.sum(), 1e-9)
             table[side] = [*map(rate_text, rates.groups), gap_text(rates.gap)]
-            table[side] += [ratio_text(rates.ratio), f"{wrong:.1%}", f"{odds * 100:.1f} points"]
+            table[side] += [ratio_text(rates.ratio), f"{wrong:.1%}"]
+            table[side] += ["cannot be measured" if odds is None else f"{odds * 100:.1f} points"]
         return pd.DataFrame(table)
 
     @property

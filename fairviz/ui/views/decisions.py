@@ -134,7 +134,9 @@ def _choose_meanings(cells: pd.Series, key: str) -> Meanings | None:
     values = count_values(cells, Meanings((favourable,)))
     unclear = [each for each in values if each.counted_as is None]
     if len(unclear) > _MOST_ASKED:
-        raise InputError(f"This column has {len(values):,} different values, too many for decisions.")
+        raise InputError(
+            f"This column has {len(values):,} different values, too many for decisions."
+        )
     answers = {}
     for each in unclear:
         question, own_key = literal(f"How does {each.label} count?"), f"{key}-as-{each.value}"
