@@ -1,0 +1,20 @@
+"""The questions that the Decisions page asks before it shows figures."""
+
+import pandas as pd
+
+from fairviz.data.user.uploads import Upload
+from tests.ui.test_pages import drawn, labelled, said, settled, visit
+
+
+def test_a_probability_and_an_unclear_value_are_asked_about(tmp_path):
+    rows = [(0.2, "yes")] * 54 + [(0.2, "no")] * 46 + [(0.8, "Y")] * 36 + [(0.8, "-")] * 64
+    pd.DataFrame(rows, columns=["p", "offer"]).to_csv(tmp_path / "in.csv", index=False)
+    app = visit("Decisions", data=Upload.add(tmp_path / "in.csv").source)
+    labelled(app.multiselect, "Columns that hold the groups").set_value(["p"])
+    labelled(app.selectbox, "The decision, or a score").select("offer")
+    labelled(settled(app).selectbox, "Which value means yes").select("yes")
+    assert "impact ratio of" not in said(settled(app))
+    labelled(app.radio, "Is “p”").set_value("Yes")
+    labelled(app.radio, "How does").set_value("As no")
+    assert "impact ratio of 0.50 to 0.79" in said(settled(app))
+    assert "Counted as yes: “yes” (54), “Y” (36)." in drawn(app)
