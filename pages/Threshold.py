@@ -1,16 +1,16 @@
 import streamlit as st
 
 from fairviz.runs.store import DONE, LIVE, list_runs
-from fairviz.ui.shared.layout import in_address, next_step, page, when_opened
+from fairviz.ui.shared.layout import is_presenting, next_step, page, when_opened
 from fairviz.ui.shared.live import follow_run
 from fairviz.ui.shared.result_choice import has_result
 from fairviz.ui.shared.run_choice import choose_run, show_unfinished
 from fairviz.ui.shared.text import literal
+from fairviz.ui.shared.view import view
 from fairviz.ui.views.threshold import controls, figures
 
-presenting = st.query_params.get("present") == "True"
-
-with page("Threshold", "", menu=not presenting):
+with page("Threshold", "", can_present=True):
+    presenting = is_presenting()
     top = st.container(horizontal=True, vertical_alignment="bottom")
     heading = top.empty()
     if not presenting:
@@ -18,7 +18,8 @@ with page("Threshold", "", menu=not presenting):
     if not list_runs():
         next_step("Nothing has been trained yet.", "Train", "Trace a trade-off", goal="sweep")
     run = choose_run(None if presenting else top)
-    top.toggle("Present", help="Hides the menu and settings.", **in_address("present", presenting))
+    key = view().bind("present", presenting)
+    top.toggle("Present", presenting, key, help="Hides the menu and settings.")
     status, n_fits = run.state.status, len(run.fit_numbers())
     if not has_result(run):
         if status in LIVE:

@@ -4,19 +4,20 @@ from streamlit.delta_generator import DeltaGenerator
 from fairviz.runs.execution.jobs import start_run
 from fairviz.runs.store import list_runs
 from fairviz.ui.shared.layout import go_to, page, showing_errors
-from fairviz.ui.shared.run_choice import run_in_address
+from fairviz.ui.shared.run_choice import run_in_view
+from fairviz.ui.shared.view import view
 from fairviz.ui.views.train import choose_spec, is_order_open
 from fairviz.ui.views.training import list_going, show_training
 
 with page("Train", lead="Teach a censor to hide the attribute, and watch it learn."):
     runs = list_runs()
     form: DeltaGenerator
-    if run := run_in_address(runs):
-        form = st.expander("Start another run", "goal" in st.query_params)
+    if run := run_in_view(runs):
+        form = st.expander("Start another run", "goal" in view())
         with showing_errors():
             show_training(run)
     else:
-        if "run" in st.query_params:
+        if "run" in view():
             st.warning("The run in this link no longer exists.", icon=":material/warning:")
         list_going(runs)
         form = st.container(border=True)

@@ -10,7 +10,8 @@ from fairviz.data.builtin.reviews import check_reviews
 from fairviz.data.catalog import SOURCES, find_source, load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, MULTILINGUAL_MODEL, Dataset, DataSpec, Shape
 from fairviz.data.user.uploads import Upload, list_uploads
-from fairviz.ui.shared.layout import from_address, in_address, next_step
+from fairviz.ui.shared.layout import next_step
+from fairviz.ui.shared.view import select, view
 
 _TEXT_MODELS = {
     DEFAULT_TEXT_MODEL: "English only (all-MiniLM-L6-v2)",
@@ -21,13 +22,12 @@ _TEXT_MODELS = {
 def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
     """`editor` lets the user give a file's columns their roles."""
     titles = {key: source.title for key, source in SOURCES.items()} | list_uploads()
-    name = st.query_params.get("data", "")
+    name = view().get("data") or ""
     if name and name not in titles:
         st.warning("The data set in this link no longer exists.", icon=":material/warning:")
     name = name if name in titles else next(iter(titles))
     left, right = st.columns(2)
-    arguments = in_address("data", name, resets=("protected",))
-    left.selectbox("Data set", titles, format_func=titles.__getitem__, **arguments)
+    select("Data set", "data", titles, name, ("protected",), left)
     source = find_source(name)
     st.caption(f"{source.description} Source: {source.credit}.")
     if name not in SOURCES:
@@ -44,27 +44,26 @@ def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
             replace(spec, text_model=_choose_text_model(right)) if shape_of(spec).has_text else spec
         )
     if source.kind == "images":
-        digit = from_address("digit", int, DataSpec.digit) % 10
-        right.selectbox("Digit to hide", range(10), **in_address("digit", digit))
+        digit = view().parsed("digit", int, DataSpec.digit) % 10
+        select("Digit to hide", "digit", {n: str(n) for n in range(10)}, digit, place=right)
         return DataSpec(name, digit=digit)
 
-    protected = st.query_params.get("protected")
+    protected = view().get("protected")
     protected = protected if protected in source.attributes else source.attributes[0]
-    right.selectbox(
-        "What to hide",
-        source.attributes,
-        help="The protected attribute.",
-        **in_address("protected", protected),
+    names = {each: each for each in source.attributes}
+    select(
+        "What to hide", "protected", names, protected, (), right, help="The protected attribute."
     )
     if source.kind == "table":
         return DataSpec(name, (protected,))
 
-    reviews = from_address("reviews", int, DataSpec.reviews)
+    reviews = view().parsed("reviews", int, DataSpec.reviews)
     left.number_input(
         "Number of reviews",
+        value=reviews,
         step=1000,
         help="More reviews take longer to prepare, and give firmer figures.",
-        **in_address("reviews", reviews),
+        key=view().bind("reviews", reviews),
     )
     model = _choose_text_model(right)
     check_reviews(reviews)
@@ -72,14 +71,15 @@ def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
 
 
 def _choose_text_model(place: DeltaGenerator) -> str:
-    model = st.query_params.get("model", "").strip() or DEFAULT_TEXT_MODEL
-    place.selectbox(
+    model = (view().get("model") or "").strip() or DEFAULT_TEXT_MODEL
+    select(
         "Sentence model",
-        dict.fromkeys([*_TEXT_MODELS, model]),
-        format_func=lambda name: _TEXT_MODELS.get(name, name),
+        "model",
+        _TEXT_MODELS | {model: _TEXT_MODELS.get(model, model)},
+        model,
+        place=place,
         accept_new_options=True,
         help="Turns each text into numbers. Or type a sentence-transformers name, or a folder.",
-        **in_address("model", model),
     )
     return model
 

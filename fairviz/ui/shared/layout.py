@@ -1,4 +1,4 @@
-"""The set-up that every page calls, and state that lives in the address."""
+"""The set-up that every page calls, and the ways from one page to another."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,6 +8,7 @@ import streamlit as st
 
 from fairviz.errors import FairvizError, explain
 from fairviz.ui.shared.text import for_page, literal
+from fairviz.ui.shared.view import Address, view
 
 Value = TypeVar("Value")
 
@@ -37,7 +38,7 @@ def script(name: str) -> str:
 
 @contextmanager
 def page(
-    name: str, title: str | None = None, lead: str | None = None, *, menu: bool = True
+    name: str, title: str | None = None, lead: str | None = None, *, can_present: bool = False
 ) -> Iterator[None]:
     """Draw the menu and heading, and show any expected failure as a message.
 
@@ -49,8 +50,9 @@ def page(
         page_icon=_icon_file(),
         initial_sidebar_state=_MENU_PIXELS,
     )
+    view().begin(name)
     st.html(f"<style>{_STYLE}</style>")
-    if not menu:
+    if can_present and is_presenting():
         st.html("<style>.stSidebar,[data-testid=stExpandSidebarButton]{display:none}</style>")
     else:
         with st.sidebar:
@@ -63,6 +65,10 @@ def page(
         st.markdown(lead)
     with showing_errors():
         yield
+
+
+def is_presenting() -> bool:
+    return view().get("present") == "True"
 
 
 @contextmanager
@@ -90,15 +96,15 @@ def _icon_file() -> str:
     )
 
 
-def _carried(changes: dict[str, Any]) -> dict[str, Any]:
-    carried: dict[str, Any] = {key: st.query_params.get_all(key) for key in st.query_params}
-    for name in ("demo", "goal", "present", *(RUN_OPTIONS if "run" in changes else ())):
-        carried.pop(name, None)
-    return {key: value for key, value in (carried | changes).items() if value is not None}
+def _carried(changes: dict[str, Any]) -> Address:
+    lapsed = ("goal", "present", *(RUN_OPTIONS if "run" in changes else ()))
+    return view().changed(dict.fromkeys(lapsed) | changes)
 
 
 def link(name: str, label: str, **changes: Any) -> None:
     """A link to another page that carries the chosen data and run along."""
+    if name == view().page:
+        view().expect(_carried(changes))
     _page_link(name, f":primary[{label}]", changes)
 
 
@@ -108,7 +114,11 @@ def _page_link(name: str, label: str, changes: dict[str, Any]) -> None:
 
 
 def go_to(name: str, **changes: Any) -> NoReturn:
-    st.switch_page(script(name), query_params=_carried(changes))
+    address = _carried(changes)
+    if name == view().page:
+        view().hold(address)
+        st.rerun()
+    st.switch_page(script(name), query_params=address)
 
 
 def next_step(message: str, name: str, label: str, **changes: Any) -> NoReturn:
@@ -118,23 +128,7 @@ def next_step(message: str, name: str, label: str, **changes: Any) -> NoReturn:
     st.stop()
 
 
-def from_address(name: str, parse: Callable[[str], Value], default: Value) -> Value:
-    try:
-        return parse(st.query_params[name])
-    except (KeyError, ValueError):
-        return default
-
-
-def in_address(name: str, value: object, resets: tuple[str, ...] = ()) -> dict[str, Any]:
-    """Widget arguments that show `value` and write any change into the address."""
-    key = f"address-{name}"
-    st.session_state[key] = value
-
-    def write() -> None:
-        chosen = st.session_state[key]
-        for dependent in (name, *resets):
-            st.query_params.pop(dependent, None)
-        if chosen is not None and chosen is not False and chosen != []:
-            st.query_params[name] = chosen
-
-    return {"key": key, "on_change": write}
+def in_address(name: str, value: object) -> dict[str, Any]:
+    key = view().bind(name, value)
+    st.session_state.setdefault(key, value)
+    return {"key": key}

@@ -1,4 +1,4 @@
-"""The decision that the address holds, which every page shows alike."""
+"""The decision that the view holds, which every page shows alike."""
 
 import streamlit as st
 
@@ -7,28 +7,30 @@ from fairviz.runs import store
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice, Question, Terms
 from fairviz.runs.store import Run, list_runs
-from fairviz.ui.shared.layout import from_address, in_address, next_step
+from fairviz.ui.shared.layout import next_step
 from fairviz.ui.shared.live import follow_run
 from fairviz.ui.shared.run_choice import choose_run, show_unfinished
+from fairviz.ui.shared.view import select, view
 
 
-def choice_in_address(run: Run) -> Choice:
-    limit, rate = from_address("threshold", float, 0.0), from_address("rate", int, 0)
-    aim = st.query_params.get("aim")
+def choice_in_view(run: Run, *, with_newer: bool = False) -> Choice:
+    """`with_newer` takes in the fits that the run has made since the address was written."""
+    limit, rate = view().parsed("threshold", float, 0.0), view().parsed("rate", int, 0)
+    aim = view().get("aim")
     terms = Terms(
         threshold=limit if 0.5 <= limit <= 1 else None,
-        method=st.query_params.get("method"),
+        method=view().get("method"),
         aim=None if aim is None else "task" if aim == "task" else "detail",
-        point=st.query_params.get("point"),
-        outcome=from_address("outcome", int, None),
+        point=view().get("point"),
+        outcome=view().parsed("outcome", int, None),
         rate=rate / 100 or None,
     )
-    n_fits = max(0, from_address("upto", int, 0)) or None
+    n_fits = None if with_newer else max(0, view().parsed("upto", int, 0)) or None
     return Question.of(run, _other_runs(run), n_fits).choose(terms)
 
 
 def _other_runs(run: Run) -> list[Run]:
-    wanted = [each for each in dict.fromkeys(st.query_params.get_all("also")) if each != run.id]
+    wanted = [each for each in dict.fromkeys(view().get_all("also")) if each != run.id]
     runs = {each.id: each for each in list_runs()} if wanted else {}
     if not runs.keys() >= set(wanted):
         # Never give another answer under a shared link.
@@ -42,7 +44,7 @@ def has_result(run: Run) -> bool:
     status, numbers = run.state.status, run.fit_numbers()
     if status == store.DAMAGED or not numbers:
         return status == store.DONE
-    return status == store.DONE or run.spec.sweep or from_address("point", int, 0) in numbers
+    return status == store.DONE or run.spec.sweep or view().parsed("point", int, 0) in numbers
 
 
 def choose_result() -> Choice:
@@ -57,16 +59,11 @@ def choose_result() -> Choice:
         else:
             show_unfinished(run)
         st.stop()
-    choice = choice_in_address(run)
+    choice = choice_in_view(run)
     if len(choice.pool) > 1:
         labels = {_address_of(each, run): _label(each, choice) for each in choice.pool}
-        right.selectbox(
-            "Version",
-            labels,
-            format_func=labels.__getitem__,
-            help="One was picked for you. Choose another to see it.",
-            **in_address("point", _address_of(choice.chosen, run)),
-        )
+        help = "One was picked for you. Choose another to see it."
+        select("Version", "point", labels, _address_of(choice.chosen, run), place=right, help=help)
     return choice
 
 

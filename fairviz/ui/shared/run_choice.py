@@ -9,8 +9,9 @@ from fairviz.runs import store
 from fairviz.runs.choosing.outcome import outcome
 from fairviz.runs.execution.jobs import start_run
 from fairviz.runs.store import Run, list_runs
-from fairviz.ui.shared.layout import RUN_OPTIONS, go_to, in_address, link, next_step
+from fairviz.ui.shared.layout import RUN_OPTIONS, go_to, link, next_step
 from fairviz.ui.shared.text import for_page, literal
+from fairviz.ui.shared.view import select, view
 
 _UNFINISHED = {
     store.CANCELLED: "This run was cancelled.",
@@ -24,30 +25,28 @@ def run_label(run: Run) -> str:
     return f"{run.name} · {run.created.astimezone():%d %b %H:%M:%S}"
 
 
-def run_in_address(runs: Sequence[Run] | None = None) -> Run | None:
-    wanted = st.query_params.get("run")
+def run_in_view(runs: Sequence[Run] | None = None) -> Run | None:
+    wanted = view().get("run")
     return next((run for run in (list_runs() if runs is None else runs) if run.id == wanted), None)
 
 
 def choose_run(place: DeltaGenerator | None) -> Run:
-    """The run in the address, or else the newest finished one. `place` gets a box to change it."""
+    """The run in the view, or else the newest finished one. `place` gets a box to change it."""
     runs = list_runs()
     if not runs:
         next_step(
             "There are no runs yet. Train a censor first.", "Train", "Train a censor", run=None
         )
-    run = run_in_address(runs)
+    run = run_in_view(runs)
     if run is None:
-        if "run" in st.query_params:
+        if "run" in view():
             # Never show another run's verdict under a shared link.
             next_step("The run in this link no longer exists.", "Runs", "Choose a run", run=None)
         run = next((run for run in runs if run.state.status == store.DONE), runs[0])
-        st.query_params["run"] = run.id
-        st.rerun()  # so that the menu's links carry it
+        view().update(run=run.id)
     if place:
         labels = {run.id: run_label(run) for run in runs}
-        arguments = in_address("run", run.id, resets=RUN_OPTIONS)
-        place.selectbox("Run", labels, format_func=labels.__getitem__, **arguments)
+        select("Run", "run", labels, run.id, RUN_OPTIONS, place)
     return run
 
 

@@ -4,10 +4,11 @@ import streamlit as st
 
 from fairviz.runs.execution.jobs import cancel_run, rename_run
 from fairviz.runs.store import LIVE, Run
-from fairviz.ui.shared.layout import showing_errors
+from fairviz.ui.shared.layout import RUN_OPTIONS, showing_errors
 from fairviz.ui.shared.live import follow_statuses
 from fairviz.ui.shared.run_choice import run_label, show_run
 from fairviz.ui.shared.text import literal
+from fairviz.ui.shared.view import view
 
 _BUTTON_PIXELS = 110
 
@@ -53,6 +54,6 @@ def _offer_deleting(run: Run) -> None:
         st.markdown(literal(f"Delete “{run_label(run)}”? Links to it will stop working."))
         if st.button("Delete this run for good", f"delete-{run.id}", type="primary"):
             run.delete()
-            if st.query_params.get("run") == run.id:
-                del st.query_params["run"]
+            if view().get("run") == run.id:
+                view().update(run=None, **dict.fromkeys(RUN_OPTIONS))
             st.rerun()

@@ -25,8 +25,8 @@ from fairviz.runs.execution.outlook import (
 )
 from fairviz.runs.spec import DEFAULT_THRESHOLD, Form, RunSpec
 from fairviz.ui.shared.data_choice import cached_dataset, choose_data, has_target, shape_of
-from fairviz.ui.shared.layout import in_address
 from fairviz.ui.shared.text import literal
+from fairviz.ui.shared.view import view
 
 _GOALS = {"one": "Meet one limit", "sweep": "See what every limit costs"}
 LIMIT_HELP = (
@@ -38,14 +38,10 @@ LIMIT_HELP = (
 def choose_spec() -> tuple[RunSpec, str]:
     """The run that the form describes, and its name."""
     data = choose_data()
-    is_sweep = st.query_params.get("goal") == "sweep"
-    goal = st.radio(
-        "Goal",
-        _GOALS,
-        format_func=_GOALS.__getitem__,
-        horizontal=True,
-        **in_address("goal", "sweep" if is_sweep else "one"),
-    )
+    is_sweep = view().get("goal") == "sweep"
+    goal = "sweep" if is_sweep else "one"
+    key = view().bind("goal", goal)
+    st.radio("Goal", _GOALS, list(_GOALS).index(goal), _GOALS.__getitem__, key, horizontal=True)
     choice, threshold = for_sweep(shape_of(data)), None
     left, right = st.columns(2, gap="large")
     with left:
@@ -83,17 +79,21 @@ def choose_spec() -> tuple[RunSpec, str]:
 
 def _choose_device() -> None:
     names = {"auto": "A GPU, if there is one that works", "cpu": "The CPU"}
-    st.session_state["device"] = current = preferred_device()
-    st.selectbox(
+    current = preferred_device()
+    devices = list(dict.fromkeys([*names, current]))
+    chosen = st.selectbox(
         "Train on",
-        dict.fromkeys([*names, current]),
+        devices,
+        devices.index(current),
         format_func=lambda name: names.get(name, name),
-        key="device",
-        on_change=lambda: prefer_device(st.session_state["device"]),
+        key=f"device-{current}",
         disabled=bool(os.environ.get(VARIABLE)),
         help=f"For every run on this computer. {VARIABLE} overrides it.",
         width=320,
     )
+    if chosen != current:
+        prefer_device(chosen)
+        st.rerun()
 
 
 def choose_use_of_target(data: DataSpec) -> bool:

@@ -5,7 +5,7 @@ import streamlit as st
 from fairviz.runs.store import DONE, LIVE, Run
 from fairviz.ui.shared.layout import link
 from fairviz.ui.shared.live import follow_run
-from fairviz.ui.shared.result_choice import choice_in_address
+from fairviz.ui.shared.result_choice import choice_in_view
 from fairviz.ui.shared.run_choice import home_page, show_unfinished
 from fairviz.ui.shared.text import duration, literal
 from fairviz.ui.shared.verdict import show_verdict
@@ -37,7 +37,7 @@ def show_training(run: Run) -> None:
 
 
 def _show_result(run: Run) -> None:
-    choice = choice_in_address(run)
+    choice = choice_in_view(run)
     show_verdict(choice)
     with st.container(horizontal=True):
         link("Audit", "See the full audit")

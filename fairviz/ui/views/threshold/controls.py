@@ -1,4 +1,4 @@
-"""What the presenter sets. All of it goes into the address."""
+"""What the presenter sets. All of it goes into the view."""
 
 import streamlit as st
 
@@ -11,10 +11,11 @@ from fairviz.runs.execution.jobs import start_run
 from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
 from fairviz.runs.store import DONE, LIVE, Run, runs_on
 from fairviz.ui.shared.data_choice import shape_of
-from fairviz.ui.shared.layout import go_to, in_address
-from fairviz.ui.shared.result_choice import choice_in_address
+from fairviz.ui.shared.layout import go_to
+from fairviz.ui.shared.result_choice import choice_in_view
 from fairviz.ui.shared.run_choice import run_label
 from fairviz.ui.shared.text import literal
+from fairviz.ui.shared.view import select, select_several, view
 from fairviz.ui.views.train import LIMIT_HELP
 
 
@@ -31,43 +32,39 @@ def offer_sweep(run: Run) -> None:
 
 def settled_choice(run: Run) -> Choice:
     """Reruns the page until its address says all that the decision depends on."""
-    address, is_live = st.query_params.to_dict(), run.state.status in LIVE
-    if is_live and "upto" not in address:
+    is_live = run.state.status in LIVE
+    if is_live and "upto" not in view():
         st.session_state["following"] = run.id
     is_following = st.session_state.get("following") == run.id
-    if is_following:
-        st.query_params.pop("upto", None)
-    choice = choice_in_address(run)
+    choice = choice_in_view(run, with_newer=is_following)
     if choice.threshold is None:
-        _write_limit(DEFAULT_THRESHOLD)
-    if is_following and is_live and choice.depends_on_pool:
-        st.query_params["upto"] = str(len(choice.question.own))
-    if st.query_params.to_dict() != address:
-        st.rerun()  # so that the menu's links carry it
-    if newer := len(run.fit_numbers()) - len(choice.question.own):
-        text = f"Also consider the {newer} result(s) made since this link was copied"
-        st.button(text, on_click=lambda: st.session_state.update(following=run.id))
+        move_limit(DEFAULT_THRESHOLD)
+    if is_following:
+        view().update(upto=len(choice.question.own) if is_live and choice.depends_on_pool else None)
+    newer = len(run.fit_numbers()) - len(choice.question.own)
+    if newer and st.button(f"Also consider the {newer} result(s) made since this link was copied"):
+        st.session_state["following"] = run.id
+        st.rerun()
     return choice
 
 
 def offer_slider(choice: Choice) -> None:
     # The slider counts in 100s, and the address holds T itself.
-    st.session_state["limit"] = round((choice.threshold or DEFAULT_THRESHOLD) * 100, 2)
+    shown = round((choice.threshold or DEFAULT_THRESHOLD) * 100, 2)
     st.slider(
         "Most right guesses allowed, in 100",
         50.0,
         100.0,
+        shown,
         step=0.5,
         format="%g",
         help=LIMIT_HELP,
-        key="limit",
-        on_change=lambda: _write_limit(st.session_state["limit"] / 100),
+        key=view().bind("threshold", shown, ("point",), spell=lambda limit: f"{limit / 100:g}"),
     )
 
 
-def _write_limit(limit: float) -> None:
-    st.query_params.pop("point", None)
-    st.query_params["threshold"] = f"{limit:g}"
+def move_limit(limit: float) -> None:
+    view().update(threshold=f"{limit:g}", point=None)
 
 
 def offer_questions(choice: Choice) -> None:
@@ -86,50 +83,46 @@ def offer_questions(choice: Choice) -> None:
 
 def _show_answer(answer: Answer, key: str) -> None:
     st.markdown(literal(answer.sentence))
-    if limit := answer.limit:
-        label = f"Move the slider to {limit * 100:.4g}"
-        st.button(label, f"answer-{key}", on_click=_write_limit, args=(limit,))
+    limit = answer.limit
+    if limit and st.button(f"Move the slider to {limit * 100:.4g}", f"answer-{key}"):
+        move_limit(limit)
 
 
 def offer_favourable(choice: Choice) -> None:
-    names, outcome = choice.data.outcome_names, choice.policy.outcome if choice.policy else None
-    st.selectbox(
+    select(
         literal(f"Which {choice.data.target} do people want?"),
-        range(len(names)),
-        index=None if outcome is None else 0,  # an answer cannot be cleared
-        format_func=names.__getitem__,
+        "outcome",
+        dict(enumerate(choice.data.outcome_names)),
+        choice.policy.outcome if choice.policy else None,
+        resets=("rate",),
         placeholder="Say it to see how each group fares",
-        **in_address("outcome", outcome, resets=("rate",)),
     )
 
 
 def offer_rate(policy: Policy) -> None:
-    st.slider("People approved, in 100", 1, 99, **in_address("rate", round(policy.rate * 100)))
+    shown = min(99, max(1, round(policy.rate * 100)))
+    st.slider("People approved, in 100", 1, 99, shown, key=view().bind("rate", shown))
 
 
 def offer_narrowing(choice: Choice) -> None:
     question, (left, right) = choice.question, st.columns(2, gap="large")
-    left.selectbox(
-        "Pick among",
-        [ALL_METHODS, *question.methods],
-        format_func=lambda key: METHODS[key].title if key in METHODS else "All methods",
-        **in_address("method", choice.method, resets=("point",)),
-    )
+    methods = {ALL_METHODS: "All methods"} | {key: METHODS[key].title for key in question.methods}
+    select("Pick among", "method", methods, choice.method, ("point",), left)
     if target := choice.data.target:
         aims = {"task": f"Predicting {target}", "detail": "Keeping detail"}
-        arguments = in_address("aim", choice.aim, resets=("point",))
-        right.selectbox("Most useful for", aims, format_func=aims.__getitem__, **arguments)
+        select("Most useful for", "aim", aims, choice.aim, ("point",), right)
     others = {
         run.id: run_label(run)
         for run in runs_on(choice.data.fingerprint)
         if run.id != question.run.id and run.state.status == DONE and not run.spec.result_only
     }
     if others:
-        chosen = [each for each in st.query_params.get_all("also") if each in others]
-        st.multiselect(
+        select_several(
             "Also consider these runs on the same rows",
+            "also",
             others,
-            format_func=others.__getitem__,
+            resets=("point",),
+            pins={"method": choice.method},
             placeholder="None",
-            **in_address("also", chosen, resets=("point", "method")),
+            help="They join the table. Only the methods under “Pick among” can be picked.",
         )
