@@ -12,8 +12,8 @@ from fairviz.data.user.times import with_times_as_text
 from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import Groups
+from fairviz.runs.reporting.pictures import Painter
 from fairviz.ui.charts import common as charts
-from fairviz.ui.charts.images import Painter
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.live import in_background, offer_job
 from fairviz.ui.shared.text import for_page, literal, percent, with_list

@@ -6,13 +6,12 @@ import streamlit as st
 
 from fairviz.censors.registry import METHODS
 from fairviz.data.spelling import cells_differ
-from fairviz.data.user.times import time_text
-from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.record import Record
+from fairviz.runs.reporting.pictures import mixed_rows
+from fairviz.runs.reporting.samples import before_and_after, cell_text
 from fairviz.ui.charts import common as charts
 from fairviz.ui.charts.distributions import distribution
-from fairviz.ui.charts.images import mixed_rows
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.views.effects import show_effects
 
@@ -20,15 +19,6 @@ _ROWS_SHOWN = 12
 _COLUMNS_RANKED = 30
 _DISTRIBUTIONS_SHOWN = 4
 _MARKED = "background-color: rgba(0, 114, 178, 0.2)"
-
-
-def before_and_after(chosen: Candidate) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The first test rows, less any free text."""
-    run = chosen.run
-    before = run.sample().drop(columns=run.data().text_columns)
-    if chosen.figures.changes:
-        return before, chosen.sample().filter(before.columns)
-    return before, run.encoding().decode(chosen.arrays()["restored"])[list(before)]
 
 
 def show_table(choice: Choice) -> None:
@@ -81,11 +71,3 @@ def _show_distributions(before: pd.DataFrame, after: pd.DataFrame, names: list[s
 
 def _unused_name(name: str, table: pd.DataFrame) -> str:
     return _unused_name(f"{name} ", table) if name in table else name
-
-
-def cell_text(value: object) -> str:
-    if pd.isna(value):
-        return "(missing)"
-    if isinstance(value, pd.Timedelta):
-        return time_text(value)
-    return f"{value:.10g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")

@@ -15,6 +15,7 @@ from fairviz.evaluation.explore.topics import (
 )
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.record import Record
+from fairviz.runs.reporting.samples import embeddings_of, group_names_of
 from fairviz.ui.charts.common import group_colour
 from fairviz.ui.shared.drawing import show_part
 from fairviz.ui.shared.text import literal, percent
@@ -48,15 +49,15 @@ def show_topics(chosen: Candidate, column: str) -> None:
             _show_skew(found, data.attribute, len(texts))
             _show_table(found.topics, telling, group, n_words)
             topic = _choose_topic(title, found.topics, n_words)
-            _show_examples(topic, texts, _groups(run, len(texts)))
+            _show_examples(topic, texts, group_names_of(run, len(texts)))
     st.caption(literal(f"Highlighted words go with {data.attribute} in the original texts."))
 
 
 def show_mixes(chosen: Candidate, column: str) -> None:
     """The original topics stay in place, so that only their mix of groups moves."""
     run, names = chosen.run, chosen.run.data().group_names
-    rows = [_embeddings(run, censored, column) for censored in (None, chosen)]
-    groups = _groups(run, len(rows[0]))
+    rows = [embeddings_of(run, censored, column) for censored in (None, chosen)]
+    groups = group_names_of(run, len(rows[0]))
     topics = _topics_of(run, None, column, usual_count(len(groups))).topics
     before, after = (mixes(topics, each, groups).reindex(columns=names) for each in rows)
     unevenness = (before - before.mean()).abs().sum(axis=1)
@@ -116,23 +117,12 @@ def _show_examples(topic: Topic, texts: list[str], groups: np.ndarray) -> None:
             st.text(f"{text[:_EXAMPLE_LENGTH]}…" if len(text) > _EXAMPLE_LENGTH else text)
 
 
-def _groups(run: Record, n_rows: int) -> np.ndarray:
-    return np.array(run.data().group_names)[run.arrays("test")["groups"][:n_rows]]
-
-
-def _embeddings(run: Record, censored: Candidate | None, column: str) -> np.ndarray:
-    """With no candidate, the uncensored ones."""
-    blocks = run.encoding().blocks()
-    rows = censored.arrays()["restored"] if censored else run.arrays("test")["original"]
-    return rows[:, next(place for each, place in blocks if each.name == column)]
-
-
 @st.cache_resource(max_entries=4, show_spinner="Counting words…")
 def _vocabulary(run_id: str, column: str, _run: Record) -> tuple[list[str], Vocabulary, set[str]]:
     run = _run
     texts = texts_of(run.sample()[column])
     vocabulary = Vocabulary(texts)
-    return texts, vocabulary, vocabulary.telling_words(_groups(run, len(texts)))
+    return texts, vocabulary, vocabulary.telling_words(group_names_of(run, len(texts)))
 
 
 def _topics_of(run: Record, censored: Candidate | None, column: str, n_topics: int) -> Topics:
@@ -143,5 +133,5 @@ def _topics_of(run: Record, censored: Candidate | None, column: str, n_topics: i
 def _topics(
     key: str, column: str, n_topics: int, _run: Record, _censored: Candidate | None
 ) -> Topics:
-    rows, vocabulary = _embeddings(_run, _censored, column), _vocabulary(_run.id, column, _run)[1]
-    return find_topics(rows, vocabulary, _groups(_run, len(rows)), n_topics)
+    rows, vocabulary = embeddings_of(_run, _censored, column), _vocabulary(_run.id, column, _run)[1]
+    return find_topics(rows, vocabulary, group_names_of(_run, len(rows)), n_topics)

@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from fairviz.ui.charts.images import mixed_rows
+from fairviz.runs.reporting.pictures import mixed_rows
 from fairviz.ui.shared.drawing import show_strip
 from fairviz.ui.shared.text import literal
 from fairviz.ui.views.images.gallery import Gallery

@@ -4,8 +4,8 @@ import numpy as np
 import streamlit as st
 
 from fairviz.runs.choosing.candidates import candidates
+from fairviz.runs.reporting.pictures import mixed_rows
 from fairviz.ui.charts import common as charts
-from fairviz.ui.charts.images import mixed_rows
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.text import chart_text, literal, percent
 from fairviz.ui.views.images.gallery import Findings, Gallery

@@ -7,8 +7,8 @@ import numpy as np
 import streamlit as st
 
 from fairviz.runs.choosing.candidates import Candidate
+from fairviz.runs.reporting.pictures import Painter, as_markdown
 from fairviz.runs.results import DataSummary
-from fairviz.ui.charts.images import Painter, as_markdown
 from fairviz.ui.shared.live import in_background
 
 STRIP_LENGTH = 14

@@ -6,8 +6,8 @@ import streamlit as st
 
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice, choose
+from fairviz.runs.reporting.pictures import mixed_rows
 from fairviz.runs.store import DONE, DamagedRunError, runs_on, stored
-from fairviz.ui.charts.images import mixed_rows
 from fairviz.ui.shared.drawing import show_strip
 from fairviz.ui.shared.run_choice import run_label
 from fairviz.ui.views.images.gallery import STRIP_LENGTH, Gallery

@@ -10,10 +10,10 @@ from fairviz.data.spelling import cells_differ
 from fairviz.evaluation.curve import STRENGTHS
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice
-from fairviz.ui.charts.images import mixed_rows
+from fairviz.runs.reporting.pictures import mixed_rows
+from fairviz.runs.reporting.samples import before_and_after, cell_text
 from fairviz.ui.shared.drawing import show_part, show_strip
 from fairviz.ui.views.images.gallery import STRIP_LENGTH, Gallery
-from fairviz.ui.views.table import before_and_after, cell_text
 from fairviz.ui.views.topics import show_mixes
 
 _ROWS_SHOWN, _COLUMNS_SHOWN = 5, 5

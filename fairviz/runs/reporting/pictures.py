@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageColor
 
-from fairviz.ui.charts import common as charts
-
 _SHOWN_PIXELS = 112  # each image's width, before the browser scales it
 _MOSTLY_BLANK = 0.6
+_ADDED, _REMOVED = "#0072B2", "#D55E00"
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Painter:
 
     def difference(self, before: np.ndarray, after: np.ndarray) -> Image.Image:
         change = self._side_by_side(after - before).mean(axis=2, keepdims=True).clip(-1, 1)
-        added, removed = (np.array(ImageColor.getrgb(c)) for c in (charts.AFTER, charts.LIMIT))
+        added, removed = (np.array(ImageColor.getrgb(c)) for c in (_ADDED, _REMOVED))
         return self._enlarge(255 + np.abs(change) * (np.where(change > 0, added, removed) - 255))
 
     @property
@@ -48,9 +47,14 @@ class Painter:
         return picture.resize(size, Image.Resampling.BICUBIC)
 
 
-def as_markdown(picture: Image.Image, name: str) -> str:
+def as_address(picture: Image.Image) -> str:
+    """One that holds the picture itself."""
     picture.save(file := io.BytesIO(), "PNG")
-    return f"![{name}](data:image/png;base64,{base64.b64encode(file.getvalue()).decode()})"
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def as_markdown(picture: Image.Image, name: str) -> str:
+    return f"![{name}]({as_address(picture)})"
 
 
 def mixed_rows(groups: np.ndarray, count: int, page: int = 0) -> np.ndarray:
