@@ -8,6 +8,17 @@ from fairviz.groups import JOINER
 
 VERDICT_WORDS = {MET: "met", NOT_MET: "not met", INCONCLUSIVE: "not proven"}
 _MOST_TIMES_THE_ROWS = 20  # beyond this, a count of rows is more precise than the evidence
+_LONGEST_NAME = 3  # in words, of an attribute that a verdict's line has room for
+_WHY_50 = "only the two groups easiest to tell apart are scored"
+
+
+def in_100(share: float) -> str:
+    """The one rounding of a measured share, so that no view gives a figure in two ways.
+
+    >>> in_100(0.7946)
+    '79.5'
+    """
+    return f"{max(0.0, share) * 100:.1f}"
 
 
 def limit_in_100(threshold: float) -> str:
@@ -20,23 +31,79 @@ def limit_in_100(threshold: float) -> str:
 
 
 def range_in_100(report: Judgement) -> str:
-    return f"{report.lower * 100:.1f} to {report.upper * 100:.1f}"
+    return f"{in_100(report.lower)} to {in_100(report.upper)}"
+
+
+def coin(report: Judgement) -> str:
+    """What chance gets, with the reason where there are more than two groups."""
+    return f"coin gets 50, since {_WHY_50}" if _has_many_groups(report) else "coin gets 50"
+
+
+def verdict_line(report: Judgement, attribute: str) -> str:
+    """About 20 words at most. `verdict_details` has the rest."""
+    if _has_many_groups(report):
+        deed = "tell the easiest two groups apart"
+    elif len(attribute.split()) > _LONGEST_NAME:
+        deed = "guess right"
+    else:
+        deed = f"guess {attribute} right"
+    found = f"{deed} {in_100(report.leakage)} times"
+    if report.verdict is None:
+        return f"Attackers {found} in 100, a coin 50."
+    ending = "too close to call" if report.verdict == INCONCLUSIVE else "a coin 50"
+    return f"{_judged(report)}: attackers {found}, {ending}."
+
+
+def verdict_details(report: Judgement, attribute: str) -> list[str]:
+    """The bounds, the rows needed and the method."""
+    lines = [f"Our {_found(report, attribute)}.{_clue(report)}"]
+    if _has_many_groups(report):
+        first, second = report.best.groups
+        lines.append(f"Those groups are “{first}” and “{second}”.")
+    lines.append(f"The true figure could be {range_in_100(report)}.")
+    if report.threshold is not None and report.verdict == INCONCLUSIVE:
+        if report.upper <= report.threshold:
+            lines.append(f"That is within the limit, but {_doubt(report, report.threshold)}.")
+        lines.append(_outlook(report))
+    lines.append(
+        f"The attackers learned from up to {report.adversary_rows:,} rows, and were tested on "
+        f"{report.rows:,}. A limit is met only if the whole range is within it, with room to spare "
+        "for attackers that have more rows."
+    )
+    return [*lines, *attribute_lines(report)]
 
 
 def headline(report: Judgement, attribute: str) -> str:
-    clue = f" Its best clue is “{report.clue}”." if report.clue and report.verdict != MET else ""
-    return _verdict(report, attribute) + clue
+    """The verdict in full, for where nothing can be folded away."""
+    return _verdict(report, attribute) + _clue(report)
+
+
+def _has_many_groups(report: Judgement) -> bool:
+    return len({(each.attribute, *each.groups) for each in report.contests}) > 1
+
+
+def _clue(report: Judgement) -> str:
+    return f" Its best clue is “{report.clue}”." if report.clue and report.verdict != MET else ""
+
+
+def _judged(report: Judgement) -> str:
+    assert report.threshold is not None and report.verdict is not None
+    return f"The limit of {report.threshold * 100:.4g} in 100 is {VERDICT_WORDS[report.verdict]}"
+
+
+def _found(report: Judgement, attribute: str) -> str:
+    where = " in the rows that the censor was trained on" if report.best.on_training_rows else ""
+    return (
+        f"best attacker guesses {attribute} right {in_100(report.leakage)} times in 100{where}, "
+        f"where a {coin(report)}"
+    )
 
 
 def _verdict(report: Judgement, attribute: str) -> str:
-    where = " in the rows that the censor was trained on" if report.best.on_training_rows else ""
-    found = (
-        f"best attacker guesses {attribute} right {report.leakage * 100:.0f} times in 100{where}, "
-        "where a coin gets 50"
-    )
+    found = _found(report, attribute)
     if report.threshold is None or report.verdict is None:
         return f"Our {found}."
-    verdict = f"The limit of {report.threshold * 100:.4g} in 100 is {VERDICT_WORDS[report.verdict]}"
+    verdict = _judged(report)
     if report.verdict != INCONCLUSIVE:
         return f"{verdict}: our {found}."
     return f"{verdict}: our {found}, but {_doubt(report, report.threshold)}. {_outlook(report)}"
@@ -46,9 +113,9 @@ def _doubt(report: Judgement, threshold: float) -> str:
     if report.upper > threshold:
         return f"the true figure could be {range_in_100(report)}"
     if report.certificate is not None:
-        return f"the certificate covers only {report.lowest_met * 100:.1f}"
+        return f"the certificate covers only {in_100(report.lowest_met)}"
     cause = "were still improving" if report.is_improving else "had few rows to learn from"
-    return f"the attackers {cause}, and better ones might reach {report.lowest_met * 100:.1f}"
+    return f"the attackers {cause}, and better ones might reach {in_100(report.lowest_met)}"
 
 
 def _outlook(report: Judgement) -> str:
@@ -73,5 +140,5 @@ def attribute_lines(report: Judgement) -> list[str]:
     for attribute, name in names.items():
         part = parts[attribute]
         verdict = f", {VERDICT_WORDS[part.verdict]}" if part.verdict else ""
-        lines.append(f"{name}: {part.leakage * 100:.1f} in 100 ({range_in_100(part)}){verdict}.")
+        lines.append(f"{name}: {in_100(part.leakage)} in 100 ({range_in_100(part)}){verdict}.")
     return lines

@@ -96,6 +96,6 @@ class RunSpec:
 # Each limit is well above what its rows can prove: see benchmarks/demonstrations.py.
 DIGITS_DEMONSTRATION = RunSpec(DataSpec("digits"), "latent-flow", 0.7, {"batch_size": 128})
 SLIDER_DEMONSTRATION = RunSpec(
-    DataSpec("mortgages", ("sex",)), "table-repair", 0.65, use_target=True, sweep=True
+    DataSpec("mortgages", ("sex",)), "table-repair", 0.7, use_target=True, sweep=True
 )
-ADULT_DEMONSTRATION = replace(SLIDER_DEMONSTRATION, data=DataSpec("adult", ("sex",)))
+ADULT_DEMONSTRATION = replace(SLIDER_DEMONSTRATION, data=DataSpec("adult", ("sex",)), threshold=0.6)

@@ -25,7 +25,7 @@ def make_mortgages(n_rows: int = 4_000, seed: int = 0) -> pd.DataFrame:
     income = (50 * hours * pay).round(-2)
     debts = rng.lognormal(8.7, 0.5, n_rows).round(-2)
     score = rng.normal(680, 60, n_rows).clip(300, 850).round()
-    chance = expit(12 * np.log(income / 42_000) - (debts - 6_800) / 3_000 + (score - 680) / 30)
+    chance = expit(5 * np.log(income / 42_000) - (debts - 6_800) / 7_000 + (score - 680) / 70)
     return pd.DataFrame(
         {
             "sex": np.where(female, "female", "male"),

@@ -8,6 +8,7 @@ from typing import Any
 from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import TaskFigures
+from fairviz.evaluation.wording import in_100
 from fairviz.runs.choosing.approvals import Policy
 from fairviz.runs.choosing.effects import Effects
 from fairviz.runs.results import Changes, DataSummary, Figures
@@ -37,7 +38,19 @@ class Account:
     policy: Policy | None = None  # if the favourable outcome is known
 
     @property
+    def verdict_line(self) -> str:
+        """All that a page says of the verdict at first sight, besides any `warnings`."""
+        return wording.verdict_line(self.report, self.data.attribute)
+
+    @property
+    def verdict_details(self) -> list[str]:
+        """What is folded under `verdict_line`."""
+        evidence = wording.verdict_details(self.report, self.data.attribute)
+        return [*evidence, *filter(None, [self.report.guarantee, self.cost, self.caveat])]
+
+    @property
     def headline(self) -> str:
+        """The verdict in full, where there is only text."""
         return wording.headline(self.report, self.data.attribute)
 
     @property
@@ -48,7 +61,7 @@ class Account:
     def cost(self) -> str:
         before = self.before.audit
         clue = f", and its best clue was “{before.clue}”" if before.clue else ""
-        sentences = [f"Before censoring, the attacker got {before.leakage * 100:.0f}{clue}."]
+        sentences = [f"Before censoring, the attacker got {in_100(before.leakage)}{clue}."]
         if self.before.task and self.after.task:
             sentences.append(self._task_cost(self.before.task, self.after.task))
         if self.after.changes:
@@ -162,12 +175,13 @@ class Account:
 
     def _task_cost(self, before: TaskFigures, after: TaskFigures) -> str:
         if before.r2 is not None and after.r2 is not None:
-            then, now = (round(100 * max(0.0, r2)) for r2 in (before.r2, after.r2))
+            then, now = in_100(before.r2), in_100(after.r2)
             found = f"A model explains {now}% of the variation in {self.data.target} (R²)"
         else:
-            then, now = round(before.accuracy * 100), round(after.accuracy * 100)
+            then, now = in_100(before.accuracy), in_100(after.accuracy)
             found = f"{self._target} is predicted right {now} times in 100"
-        change = "as before" if now == then else f"{'down' if now < then else 'up'} from {then}"
+        direction = "down" if float(now) < float(then) else "up"
+        change = "as before" if now == then else f"{direction} from {then}"
         return f"{found}, {change}."
 
     def _target_loss(self) -> str | None:
@@ -185,13 +199,13 @@ class Account:
         if gained > _REAL_ACCURACY and left < _LITTLE_ACCURACY * gained:
             return (
                 f"{self.data.target} is predicted {'no' if left <= 0 else 'hardly'} better than by "
-                f"always giving the commonest answer, which gets {after.majority * 100:.0f} in 100"
+                f"always giving the commonest answer, which gets {in_100(after.majority)} in 100"
             )
         gained, left = (before.auc or 0.5) - 0.5, (after.auc or 0.5) - 0.5
         if gained > _REAL_RANKING and left < _LITTLE_RANKING * gained:
             return (
-                f"the quality of ranking by {self.data.target} (AUC) falls from {before.auc:.2f} "
-                f"to {after.auc:.2f}, where chance gets 0.50"
+                f"the quality of ranking by {self.data.target} (AUC) falls from {before.auc:.3f} "
+                f"to {after.auc:.3f}, where chance gets 0.5"
             )
         return None
 
@@ -218,4 +232,4 @@ def _what_changed(changes: Changes, text_columns: list[str]) -> str:
 
 
 def _share(kept: float) -> str:
-    return f"{max(0.0, kept):.{1 if kept < 0.1 else 0}%}"
+    return f"{in_100(kept)}%"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fairviz.evaluation.wording import range_in_100
+from fairviz.evaluation.wording import coin, in_100, range_in_100
 from fairviz.runs.choosing.account import Account
 from fairviz.runs.choosing.choice import Choice
 
@@ -23,7 +23,7 @@ def headlines(choice: Choice) -> list[Headline]:
             f"How often {choice.data.attribute} is guessed",
             *_in_100(account.before.audit.leakage, report.leakage),
             "in 100",
-            f"A coin gets 50. The true figure could be {range_in_100(report)}.",
+            f"A {coin(report)}. The true figure could be {range_in_100(report)}.",
         )
     ]
     if account.has_outcome:
@@ -43,10 +43,10 @@ def _outcome(account: Account) -> Headline:
         note = "Of its variation (R²). Always giving the average gets 0."
         figures = _in_100(before.r2, after.r2)
         return Headline(f"How much of {target} is explained", *figures, "in 100", note)
-    note = f"The commonest answer gets {after.majority * 100:.0f}."
+    note = f"The commonest answer gets {in_100(after.majority)}."
     if before.auc and after.auc:
         note += f" Ranking (AUC): {before.auc:.3f} → {after.auc:.3f}."
-    figures = _in_100(before.accuracy, after.accuracy, decimals=1)
+    figures = _in_100(before.accuracy, after.accuracy)
     return Headline(f"How often {target} is predicted right", *figures, "in 100", note)
 
 
@@ -58,5 +58,5 @@ def _kept(account: Account) -> Headline:
     return Headline("How much detail is kept", *figures, "in 100", "An average row keeps 0.")
 
 
-def _in_100(before: float, after: float, decimals: int = 0) -> tuple[str, str]:
-    return f"{max(0, before) * 100:.{decimals}f}", f"{max(0, after) * 100:.{decimals}f}"
+def _in_100(before: float, after: float) -> tuple[str, str]:
+    return in_100(before), in_100(after)

@@ -1,4 +1,6 @@
-"""The one way in which a verdict is shown: with the leak before, the cost and any loss."""
+"""The one way in which a verdict is shown: one line, with the evidence folded under it."""
+
+from collections.abc import Sequence
 
 import streamlit as st
 
@@ -14,20 +16,21 @@ _BOXES = {
 }
 
 
-def verdict_box(verdict: str | None, headline: str, rest: str, lines: list[str]) -> None:
+def verdict_box(verdict: str | None, line: str, rest: str, lines: Sequence[str]) -> None:
+    details = [*filter(None, [rest]), *lines]
     box, icon = _BOXES[verdict]
-    text = with_list(f"**{literal(headline)}** {literal(rest)}", lines)
-    getattr(st, box)(text, icon=f":material/{icon}:")
+    with st.container(gap="xsmall"):
+        getattr(st, box)(literal(line), icon=f":material/{icon}:")
+        if details:
+            st.expander("How sure is this?", type="compact").markdown(with_list("", [*details]))
 
 
 def show_verdict(choice: Choice, remark: str = "") -> None:
-    account, report = choice.account, choice.report
-    rest = f"{account.cost} {remark}"
-    verdict_box(report.verdict, account.headline, rest, account.attribute_lines)
+    account = choice.account
+    details = [*account.verdict_details, *filter(None, [remark, choice.explanation])]
+    verdict_box(choice.report.verdict, account.verdict_line, "", details)
     with st.container():  # so that what follows keeps its place when these come and go
         for warning in account.warnings:
             st.warning(literal(warning), icon=":material/warning:")
-        if report.guarantee:
-            st.info(report.guarantee, icon=":material/verified:")
-        remarks = (choice.explanation, account.advice, account.caveat)
-        st.caption(literal(" ".join(filter(None, remarks))))
+        if account.advice:
+            st.caption(literal(account.advice))

@@ -11,6 +11,7 @@ from fairviz.data.prepared import prepare, text_notes
 from fairviz.data.user.times import with_times_as_text
 from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.wording import in_100, range_in_100
 from fairviz.groups import Groups
 from fairviz.runs.reporting.pictures import Painter
 from fairviz.ui.charts import common as charts
@@ -72,20 +73,16 @@ def show_raw_leak(spec: DataSpec, dataset: Dataset) -> None:
         return
     st.metric(
         "Right guesses before censoring",
-        percent(report.leakage, 0),
+        percent(report.leakage),
         help="Balanced accuracy of the best of several adversaries, on the two groups that it "
         "separates best. A quick check; a run's audit uses more rows.",
     )
     found = literal(wording.headline(report, dataset.attribute))
     st.markdown(with_list(found, wording.attribute_lines(report)))
     st.caption(
-        f"The true figure could be {_range(report)}. Each of {report.rows:,} rows was guessed by "
-        "attackers that learned from the others."
+        f"The true figure could be {range_in_100(report)}. Each of {report.rows:,} rows was "
+        "guessed by attackers that learned from the others."
     )
-
-
-def _range(report: AuditReport) -> str:
-    return f"{report.lower * 100:.0f} to {report.upper * 100:.0f}"
 
 
 def _quick_audit(spec: DataSpec, dataset: Dataset) -> AuditReport:
@@ -106,8 +103,9 @@ def show_proxies(spec: DataSpec, dataset: Dataset) -> None:
     st.markdown(
         literal(
             f"From “{first.name}” alone, {dataset.attribute} is guessed right "
-            f"{first.alone.leakage * 100:.0f} times in 100 ({_range(first.alone)}). From the top "
-            f"{len(team)} together it is {team[-1].leakage * 100:.0f} ({_range(team[-1])})."
+            f"{in_100(first.alone.leakage)} times in 100 ({range_in_100(first.alone)}). "
+            f"From the top {len(team)} together it is {in_100(team[-1].leakage)} "
+            f"({range_in_100(team[-1])})."
         )
     )
     show_chart(charts.proxies(proxies[:_PROXIES_SHOWN]))

@@ -21,6 +21,6 @@ def test_the_demonstration_holds_a_dilemma_and_enough_rows_for_its_limit():
     accuracy, ratio = accuracy_and_ratio(data, features)
     fair_accuracy, fair_ratio = accuracy_and_ratio(data, features - means[groups])
     assert 0.45 < ratio < 0.55 < 0.9 < fair_ratio
-    assert 0.03 < accuracy - fair_accuracy < 0.12
+    assert 0.02 < accuracy - fair_accuracy < 0.07
     lowest = lowest_limit(data.groups, data.split, SLIDER_DEMONSTRATION.method)
     assert lowest + 0.05 < SLIDER_DEMONSTRATION.threshold
