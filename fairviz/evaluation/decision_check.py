@@ -11,6 +11,7 @@ from fairviz.alignment import check_row_order
 from fairviz.errors import InputError
 from fairviz.evaluation.counting import (
     BLANK,
+    UNDECIDED,
     Meanings,
     approvals,
     count_values,
@@ -124,7 +125,8 @@ def audit_decisions(
         for outcome in people.outcome_names
     }
     if any((each.rows <= 1).any() for each in rates.values()):
-        values = [replace(each, rows=None) for each in values]  # a subtraction would tell theirs
+        # Subtracting the other groups from these counts would tell a lone person's decision.
+        values = [v if v.counted_as == UNDECIDED else replace(v, rows=None) for v in values]
     notes += [counting_sentence(values)] if values else []
     notes += [ASSUMPTION] if probability is not None else []
     if probability is not None and y_true is not None:
