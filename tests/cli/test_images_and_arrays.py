@@ -12,6 +12,7 @@ from PIL import Image
 
 from fairviz.data.user import limits
 from fairviz.data.user.table import Table
+from fairviz.runs.release.renaming import new_names
 from tests.cli.steps import run
 from tests.samples import bars, planted
 
@@ -150,3 +151,8 @@ def test_a_bad_zip_names_the_cause(monkeypatch, names, cause):
         for name in names:
             archive.writestr(name, "no image")
     assert cause in run("censor t.zip", (2,)).stderr
+
+
+def test_new_names_keep_a_format_only_if_every_image_has_it():
+    assert {name[-4:] for name in new_names(["f/1.tif", "m/2.TIF"], b"key")} == {".tif"}
+    assert {name[-4:] for name in new_names(["f/1.tif", "m/2.jpg"], b"key")} == {".png"}

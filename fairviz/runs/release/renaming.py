@@ -2,7 +2,7 @@
 
 import hmac
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
@@ -12,9 +12,12 @@ _NAME_LENGTH = 16
 
 
 def new_names(names: Iterable[str], key: bytes) -> list[str]:
-    """Only the key ties them to the old ones. All are PNG, since a format can tell too."""
+    """Only the key ties them to the old ones. Mixed formats become PNG, since those can tell."""
+    names = list(names)
+    suffixes = {PurePosixPath(name).suffix.lower() for name in names}
+    suffix = suffixes.pop() if len(suffixes) == 1 else ".png"
     digests = (hmac.new(key, f"name\0{name}".encode(), "sha256").hexdigest() for name in names)
-    return [f"{digest[:_NAME_LENGTH]}.png" for digest in digests]
+    return [f"{digest[:_NAME_LENGTH]}{suffix}" for digest in digests]
 
 
 def names_path(output: Path) -> Path:

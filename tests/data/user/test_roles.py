@@ -55,7 +55,9 @@ def test_missing_values_are_counted_kept_or_imputed(prepared):
 
 
 def test_a_category_with_thousands_of_values_stays_narrow(prepared):
-    table = make_loans(6000).assign(shop=[f"s{n % 2000 if n % 2 else n % 160}" for n in range(6000)])
+    table = make_loans(6000).assign(
+        shop=[f"s{n % 2000 if n % 2 else n % 160}" for n in range(6000)]
+    )
     assert 50 < prepared(table).features.shape[1] < 80
 
 
