@@ -34,6 +34,9 @@ class _Bar(progress.Observer):
             self._message = message
         self._bar.update(self._task, completed=fraction, description=self._message)
 
+    def warn(self, message: str, category: type[Warning]) -> None:
+        tell([message])
+
 
 @contextmanager
 def working() -> Iterator[None]:

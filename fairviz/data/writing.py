@@ -29,10 +29,11 @@ ALBUMS = (".zip", "")  # the second is a folder
 _BLOCK_ROWS = 20_000
 _JPEG_QUALITY = 95
 _MARK = "\ufeff"  # without it, Excel garbles every letter that is not ASCII
-# Signs and digits alone, as in a phone number, can do nothing in a spreadsheet.
-_FORMULA, _HARMLESS = (
-    r"\s*[=+@-]|[\t\r]",
-    "\\s*[+-](?:[\\d\\s().,/%+'’€$£¥₹\u00a0\u202f\u2009-]|\\d[eE][+-]?\\d|EUR|USD|GBP|CHF)*",
+_FORMULA = r"\s*[=+@-]|[\t\r]"
+# Signs, digits and units alone, as in a phone number or -3 days, can do nothing in a spreadsheet.
+_HARMLESS = (
+    "\\s*[+-](?:[\\d\\s().,:/%+'’€$£¥₹\u00a0\u202f\u2009-]|\\d[eE][+-]?\\d|EUR|USD|GBP|CHF"
+    r"|\d ?(?:(?:week|day|hour|minute|second|hr|min|sec)s?|ms|[wdhms])\b)*"
 )
 
 

@@ -10,13 +10,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from fairviz import InputError
 from fairviz.data.features import Encoding
 from fairviz.data.spelling import Spelling
-from fairviz.data.user.columns import Notation, parse_column
+from fairviz.data.user.columns import Notation, as_text, parse_column
 from fairviz.data.user.profile import profile_column
 from fairviz.data.user.reading import Reader
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
+from fairviz.data.user.uploads import Upload
 from fairviz.data.writing import FORMATS, write_table
 from fairviz.runs.release.release import Release
 
@@ -140,3 +142,29 @@ def test_old_parquet_timestamps_reach_every_year(tmp_path):
     table = pa.table({"end": days})
     pq.write_table(table, tmp_path / "t.parquet", use_deprecated_int96_timestamps=True)
     assert Table.read(tmp_path / "t.parquet").parse("end", Roles()).values.tolist() == days
+
+
+@pytest.mark.parametrize("dtype", [object, "Int64", "category", "int64[pyarrow]"])
+def test_a_data_frame_keeps_digits_beside_a_gap(dtype):
+    ids = pd.Series(pd.array(SIGNED, "Int64")).astype(dtype)
+    assert as_text(ids).fillna("").tolist() == digits(SIGNED)
+    assert as_text(pd.Series(SIGNED, dtype=object)).fillna("").tolist() == digits(SIGNED)
+
+
+def test_a_number_past_any_float_is_refused_unless_an_earlier_upload_held_it(tmp_path):
+    (tmp_path / "t.csv").write_text("a,pay\nx,1.5\ny,1e400\n")
+    upload = Upload.add(tmp_path / "t.csv")
+    with pytest.raises(InputError, match="“pay” holds 1e400 in row 3"):
+        upload.table().parse("pay", Roles())
+    summary, earlier = upload.folder / "table.json", {"format": 2, "notation": {"decimal": "."}}
+    summary.write_text(json.dumps(json.loads(summary.read_text()) | earlier))
+    assert upload.table().parse("pay", Roles()).values.isna().tolist() == [False, True]
+
+
+@pytest.mark.parametrize("suffix", [each for each in FORMATS if each != ".npy"])
+def test_every_format_keeps_long_and_negative_durations(tmp_path, suffix):
+    typed = ["900 days", "-3 days", "-1 days +23:00:00"]
+    table = pd.DataFrame({"value": times(typed), "typed": typed})
+    assert write_table([table], tmp_path / f"t{suffix}") == []
+    for found in cells(tmp_path / f"t{suffix}").values():
+        assert times(found).tolist() == table["value"].tolist()

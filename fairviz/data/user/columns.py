@@ -50,6 +50,7 @@ class Notation:
     day_first: bool | None = None
     not_missing: tuple[str, ...] = ()  # labels, such as NA for North America
     divides_percent: bool = False  # 18% is 0.18; files and models of format 1 hold 18
+    refuses_overflow: bool = False  # uploads of formats 1 and 2 hold 1e400 as missing
 
     def over(self, other: "Notation") -> "Notation":
         """These choices, with the other's where these make none."""
@@ -58,6 +59,7 @@ class Notation:
             other.day_first if self.day_first is None else self.day_first,
             self.not_missing or other.not_missing,
             self.divides_percent or other.divides_percent,
+            self.refuses_overflow or other.refuses_overflow,
         )
 
 
@@ -93,7 +95,10 @@ def as_text(values: pd.Series) -> pd.Series:
     """The same text whether a whole number was stored as an integer or a float."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         values = values.astype(object)
-    values = values.infer_objects()
+    inferred = values.infer_objects()
+    if values.dtype == object and inferred.dtype.kind == "f":  # floats would round a long id
+        return values.astype("str").str.removesuffix(".0")
+    values = inferred
     if values.dtype == object:
         values = values.map(_decoded, na_action="ignore")
     text = values.astype("str")
@@ -149,10 +154,11 @@ def _missing_words(values: pd.Series, kept: tuple[str, ...]) -> str:
     return " and ".join(f"“{word}”" for word in words.unique())
 
 
-def _check_reach(values: pd.Series) -> None:
+def _check_reach(values: pd.Series, cells: pd.Series | None = None) -> None:
     if (is_huge := values.abs() > _LARGEST).any():
+        huge = f"{values[is_huge].iloc[0]:g}" if cells is None else cells[is_huge].iloc[0][:40]
         raise CellError(
-            f"The column “{values.name}” holds {values[is_huge].iloc[0]:g} in",
+            f"The column “{values.name}” holds {huge} in",
             is_huge.idxmax(),
             f", which is past the limit of {_LARGEST:g}. If it stands for a missing value, empty "
             "that cell.",
@@ -207,9 +213,11 @@ def _numbers(cells: pd.Series, notation: Notation) -> Parsed:
         "removed currency or percent signs": cells[~is_percent].str.contains("[€$£¥₹%]").any(),
         "read percentages as shares, so that 18% is 0.18": is_percent.any(),
     }
-    values = numbers.to_numbers(bare, mark).replace([np.inf, -np.inf], np.nan)
+    values = numbers.to_numbers(bare, mark)
+    if not notation.refuses_overflow:
+        values = values.replace([np.inf, -np.inf], np.nan)
     values = values.mask(is_percent, (values / 100).round(_SHARE_DECIMALS))
-    _check_reach(values)
+    _check_reach(values, cells)
     return Parsed(values, [note for note, happened in changes.items() if happened])
 
 

@@ -164,4 +164,4 @@ def infer_notation(table: pd.DataFrame, usual_decimal: str | None) -> Notation:
         elif not found and len(possible := dates.possible_orders(cells) or ()) == 1:
             orders.update(possible)
     decimal = marks.pop() if len(marks) == 1 else usual_decimal
-    return Notation(decimal, orders.pop() if len(orders) == 1 else None)
+    return Notation(decimal, orders.pop() if len(orders) == 1 else None, refuses_overflow=True)

@@ -17,7 +17,8 @@ UNITS = {
 _AMOUNT = r"\d+(?:\.\d+)?"
 # The days are how a workbook's or a Parquet file's duration reads as text.
 _CLOCK = (
-    r"(?i)^(?:(?P<days>-?\d{1,6}) days?,? \+?|(?P<minus>-))?(?P<hours>\d{1,4}):(?P<minutes>[0-5]\d)"
+    r"(?i)^(?:(?P<days>-?\d{1,6}) days?,? \+?|(?P<minus>-))?"
+    r"(?P<hours>\d{1,7}):(?P<minutes>[0-5]\d)"
     r"(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?\s?(?:(?P<half>[ap])\.?m\.?)?$"
 )
 _PARTS = (rf"(?:(?P<{unit}>{_AMOUNT}) ?(?:{word})\.?,? ?)?" for unit, (word, _) in UNITS.items())
