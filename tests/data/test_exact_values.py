@@ -154,7 +154,7 @@ def test_a_data_frame_keeps_digits_beside_a_gap(dtype):
 def test_a_number_past_any_float_is_refused_unless_an_earlier_upload_held_it(tmp_path):
     (tmp_path / "t.csv").write_text("a,pay\nx,1.5\ny,1e400\n")
     upload = Upload.add(tmp_path / "t.csv")
-    with pytest.raises(InputError, match="“pay” holds 1e400 in .* past the limit"):
+    with pytest.raises(InputError, match=r"“pay” holds 1e400 in .* past the limit"):
         upload.table().parse("pay", Roles())
     summary, earlier = upload.folder / "table.json", {"format": 2, "notation": {"decimal": "."}}
     summary.write_text(json.dumps(json.loads(summary.read_text()) | earlier))
