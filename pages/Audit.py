@@ -1,3 +1,5 @@
+import streamlit as st
+
 from fairviz.ui.shared.layout import page
 from fairviz.ui.shared.result_choice import choose_result
 from fairviz.ui.shared.verdict import show_verdict
@@ -6,10 +8,13 @@ from fairviz.ui.views.maps import show_maps
 
 with page("Audit", lead="What fresh attackers can still find, and what the hiding cost."):
     choice = choose_result()
-    show_verdict(choice)
-    audit_view.show_headlines(choice)
-    audit_view.show_adversaries(choice.account.before.audit, choice.report)
+    picture, figures = st.columns([3, 2], gap="large")
+    with picture:
+        audit_view.show_adversaries(choice.account.before.audit, choice.report)
+    with figures:
+        show_verdict(choice)
+        audit_view.show_headlines(choice)
+    show_maps(choice.chosen)
     audit_view.show_task(choice)
     audit_view.show_classifiers(choice.chosen)
     audit_view.show_noise_module(choice.chosen)
-    show_maps(choice.chosen)

@@ -55,6 +55,7 @@ _METHOD_SYMBOLS = (
 RING = {"color": LIMIT, "symbol": "circle-open", "size": 26, "line_width": 3}
 UNCENSORED = {"color": BEFORE, "symbol": "square", "size": 13}
 
+_MAP_MARGIN = 0.05  # of the map's width and height
 _JITTER = 0.012  # of a map's width
 GUESS_AXIS = "Attacker's right guesses"
 
@@ -156,13 +157,18 @@ def adversaries(before: AuditReport, after: AuditReport) -> go.Figure:
     )
 
 
-def row_map(places: np.ndarray, groups: np.ndarray, names: list[str], method: str) -> go.Figure:
+def row_map(
+    places: np.ndarray, groups: np.ndarray, names: list[str], method: str, frame: np.ndarray
+) -> go.Figure:
+    """The axes span the places in `frame`, so that maps with one frame can be compared."""
+    low, high = frame.reshape(-1, 2).min(axis=0), frame.reshape(-1, 2).max(axis=0)
+    size = (high - low).clip(1e-6)
     chart = figure(f"{method} direction 1", f"{method} direction 2", 400)
     # One trace in a random order, so that no group is drawn over another. The jitter spreads
     # rows that share a place.
     rng = np.random.default_rng(0)
     order = rng.permutation(len(places))
-    spread = places + _JITTER * np.ptp(places, axis=0).clip(1e-6) * rng.normal(size=places.shape)
+    spread = places + _JITTER * size * rng.normal(size=places.shape)
     colours = np.array([group_colour(number) for number in range(len(names))])
     chart.add_scatter(
         x=spread[order, 0],
@@ -181,7 +187,9 @@ def row_map(places: np.ndarray, groups: np.ndarray, names: list[str], method: st
         marker = {"color": colours[number], "symbol": number}
         chart.add_scatter(x=[None], y=[None], name=chart_text(name), mode="markers", marker=marker)
     chart.update_layout(legend_itemsizing="constant")
-    return chart.update_xaxes(showticklabels=False).update_yaxes(showticklabels=False)
+    across, up = np.c_[low - _MAP_MARGIN * size, high + _MAP_MARGIN * size].tolist()
+    chart.update_xaxes(showticklabels=False, range=across)
+    return chart.update_yaxes(showticklabels=False, range=up)
 
 
 def ranked_shares(shares: dict[str, float], title: str, colour: str) -> go.Figure:

@@ -21,21 +21,13 @@ def show_headlines(choice: Choice) -> None:
 def show_adversaries(before: AuditReport, after: AuditReport) -> None:
     st.subheader("Each attacker, before and after", anchor=False)
     show_chart(charts.adversaries(before, after))
-    first, second = after.best.groups
-    st.caption(
-        literal(
-            f"The attackers learned from up to {after.adversary_rows:,} censored rows, and were "
-            f"tested on {after.rows:,} that no censor learned from, and on the censor's own. The "
-            f"groups easiest to tell "
-            f"apart are “{first}” and “{second}”. The result speaks only for the attackers tried. "
-            "“Before” is the data with the protected column merely dropped."
-        )
-    )
     with st.expander("The figures, and plain accuracy as papers report it"):
         st.dataframe(adversary_table(before, after), hide_index=True)
         st.caption(
-            f"Always guessing the largest group has a plain accuracy of {percent(after.majority)}. "
-            "An attacker can sit at that rate and still tell the groups apart well."
+            "“Before” is the data with the protected column merely dropped. The result speaks only "
+            "for the attackers tried. Always guessing the largest group has a plain accuracy of "
+            f"{percent(after.majority)}. An attacker can sit at that rate and still tell the "
+            "groups apart well."
         )
 
 

@@ -29,30 +29,33 @@ def show_maps(chosen: Candidate) -> None:
     if maps is None:
         return
     groups, names = run.arrays("test")["groups"], run.data().group_names
-    for column, side in zip(st.columns(2), _SIDES, strict=True):
+    sides = [(places, both) for _, both in sorted(maps.items()) for places in both]
+    for column, side, (places, both) in zip(st.columns(2), _SIDES, sides, strict=True):
         with column:
             st.markdown(f"**{side}**")
-            places = maps[side]
-            show_chart(charts.row_map(places, groups[: len(places)], names, method), key=side)
+            chart = charts.row_map(places, groups[: len(places)], names, method, frame=both)
+            show_chart(chart, key=side)
+    if len(maps) == 1:
+        st.caption("Both are the same map, so a row moves only if it was changed.")
+    else:
+        st.caption("The codes have columns of their own, so they have a map of their own.")
 
 
 def _tables(chosen: Candidate) -> dict[str, np.ndarray]:
-    arrays = chosen.arrays()
-    rows = chosen.run.arrays("test")["original"], arrays.get("restored", arrays.get("codes"))
-    return {
-        side: table[:_MAP_ROWS]
-        for side, table in zip(_SIDES, rows, strict=True)
-        if table is not None
-    }
+    """For each map, the versions of the rows that share it. Sorted by name, before comes first."""
+    arrays, before = chosen.arrays(), chosen.run.arrays("test")["original"][:_MAP_ROWS]
+    if "restored" in arrays:
+        return {"both": np.stack([before, arrays["restored"][:_MAP_ROWS]])}
+    return {"before": before[None], "codes": arrays["codes"][None, :_MAP_ROWS]}
 
 
 @st.cache_resource(max_entries=32, show_spinner=False)
 def _pca_maps(run_id: str, name: str, _chosen: Candidate) -> dict[str, np.ndarray]:
-    return {side: pca_map(rows) for side, rows in _tables(_chosen).items()}
+    return {key: pca_map(tables) for key, tables in _tables(_chosen).items()}
 
 
 def _umaps(chosen: Candidate) -> dict[str, np.ndarray] | None:
-    run, name = stored(chosen.run), f"points/{chosen.name}-umap"
+    run, name = stored(chosen.run), f"points/{chosen.name}-umaps"
     if (path := run.folder / f"{name}.safetensors").exists():
         return run.arrays(name)
     in_background(str(path), f"UMAP of {run.name}", lambda: write_umaps(_tables(chosen), path))

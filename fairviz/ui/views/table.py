@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.censors.registry import METHODS
 from fairviz.data.spelling import cells_differ
@@ -15,20 +16,22 @@ from fairviz.ui.charts.distributions import distribution
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.views.effects import show_effects
 
-_ROWS_SHOWN = 12
+_ROWS_SHOWN = 8
 _COLUMNS_RANKED = 30
 _DISTRIBUTIONS_SHOWN = 4
 _MARKED = "background-color: rgba(0, 114, 178, 0.2)"
 
 
-def show_table(choice: Choice) -> None:
+def show_table(choice: Choice, top: DeltaGenerator) -> None:
+    """The rows go in `top`, and the rest follows here."""
     chosen = choice.chosen
     run, (before, after), changes = chosen.run, before_and_after(chosen), chosen.figures.changes
     differs = pd.DataFrame({name: cells_differ(before[name], after[name]) for name in after})
     shares = changes.columns if changes else differs.mean().to_dict()
     ranked = dict(sorted(shares.items(), key=lambda item: -item[1]))
 
-    _show_rows(run, before, after, differs)
+    with top:
+        _show_rows(run, before, after, differs)
     if METHODS[chosen.fit.method].adds_noise and any(ranked.values()) and not run.holds_release:
         st.caption("An earlier fairviz made this run. Its download has other changes, as many.")
     show_effects(choice)
@@ -42,8 +45,9 @@ def show_table(choice: Choice) -> None:
 def _show_rows(
     run: Record, before: pd.DataFrame, after: pd.DataFrame, differs: pd.DataFrame
 ) -> None:
-    st.subheader("Rows before and after", anchor=False)
-    page = st.number_input("Page", 1, width=160) - 1
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader("Rows before and after", anchor=False)
+        page = st.number_input("Page", 1, width=160) - 1
     names, groups = run.data().group_names, run.arrays("test")["groups"][: len(before)]
     rows = mixed_rows(groups, max(_ROWS_SHOWN, len(names)), page)
     old, new = (

@@ -2,6 +2,7 @@
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.runs.choosing.candidates import candidates
 from fairviz.runs.reporting.pictures import mixed_rows
@@ -14,17 +15,20 @@ _IMAGES_SHOWN = 24
 _STORED, _SUREST, _CHANGED = "As they come", "The attacker is surest", "Most changed"
 
 
-def show_explorer(gallery: Gallery) -> None:
-    top = st.container()
+def show_explorer(gallery: Gallery, bar: DeltaGenerator, top: DeltaGenerator) -> None:
+    """Its boxes go in `bar`, and the grid of images in `top`."""
+    close_look = st.container()
     findings = gallery.findings()
-    with top:
+    with bar:
         rows = _choose_rows(gallery, findings)
+    with top:
         if not len(rows):
             st.caption("None of the test images that this run keeps is of that kind.")
             return
         label = "Originals above, censored below. Click one. The censor never saw these images."
         lines = [gallery.originals, gallery.censored]
         row = gallery.pick(label, rows, lines, default=int(rows[0]), required=True)
+    with close_look:
         _show_closely(gallery, row, findings)
     if findings and "became" in findings:
         _show_fates(gallery, findings["became"])
@@ -36,10 +40,9 @@ def _choose_rows(gallery: Gallery, findings: Findings | None) -> np.ndarray:
     kinds |= {f"Only {name}": groups == number for number, name in enumerate(data.group_names)}
     for number, name in enumerate(data.outcome_names):
         kinds[f"Where {data.target} is {name}"] = np.asarray(gallery.classes) == number
-    which, order_box, page_box = st.columns([2, 2, 1])
-    rows = np.flatnonzero(kinds[which.selectbox("Show", kinds)])
-    order = order_box.selectbox("Order", (_STORED, _SUREST, _CHANGED))
-    page = page_box.number_input("Page", 1) - 1
+    rows = np.flatnonzero(kinds[st.selectbox("Show", kinds)])
+    order = st.selectbox("Order", (_STORED, _SUREST, _CHANGED))
+    page = st.number_input("Page", 1, width=120) - 1
     if order == _CHANGED:
         changes = np.square(gallery.censored[rows] - gallery.originals[rows]).sum(axis=1)
         rows = rows[np.argsort(-changes)]

@@ -1,6 +1,6 @@
 """The three ways of looking at censored images."""
 
-import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.runs.choosing.choice import Choice
 from fairviz.ui.views.images.blind_test import show_blind_test
@@ -11,14 +11,18 @@ from fairviz.ui.views.images.side_by_side import show_side_by_side
 _EXPLORE, _BLIND, _BESIDE = "Explore", "Blind test", "Methods side by side"
 
 
-def show_images(choice: Choice) -> None:
+def show_images(choice: Choice, top: DeltaGenerator) -> None:
+    """The images go in `top`, and any closer look follows here."""
     gallery, views = Gallery.of(choice.chosen), (_EXPLORE, _BLIND, _BESIDE)
-    view = st.segmented_control(
+    bar = top.container(horizontal=True, vertical_alignment="bottom")
+    view = bar.segmented_control(
         "View", views, default=_EXPLORE, required=True, label_visibility="collapsed"
     )
-    if view == _BLIND:
-        show_blind_test(gallery)
-    elif view == _BESIDE:
-        show_side_by_side(gallery, choice)
-    else:
-        show_explorer(gallery)
+    if view == _EXPLORE:
+        show_explorer(gallery, bar, top)
+        return
+    with top:
+        if view == _BLIND:
+            show_blind_test(gallery)
+        else:
+            show_side_by_side(gallery, choice)

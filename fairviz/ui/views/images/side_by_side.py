@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import streamlit as st
 
+from fairviz.evaluation.wording import coin, in_100
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice, choose
 from fairviz.runs.reporting.pictures import mixed_rows
@@ -27,14 +28,14 @@ def show_side_by_side(gallery: Gallery, choice: Choice) -> None:
     rows = mixed_rows(gallery.groups, STRIP_LENGTH, middle.number_input("Page", 1) - 1)
     with_differences, painter = right.toggle("Differences"), gallery.painter
     originals, before = gallery.originals[rows], choice.account.before.audit.leakage
-    show_strip(f"Original: guessed {before * 100:.0f} in 100", painter.strip(originals))
+    show_strip(f"Original: guessed {in_100(before)} in 100", painter.strip(originals))
     for each in (choice.chosen, *(others[label] for label in chosen)):
         censored = each.arrays()["restored"][rows]
         leak = each.figures.audit.leakage
-        show_strip(f"{each.title}: guessed {leak * 100:.0f} in 100", painter.strip(censored))
+        show_strip(f"{each.title}: guessed {in_100(leak)} in 100", painter.strip(censored))
         if with_differences:
             show_strip("What it changed", painter.difference(originals, censored))
-    st.caption("Each figure is that method's own best attacker's. A coin gets 50.")
+    st.caption(f"Each figure is that method's own best attacker's. A {coin(choice.report)}.")
     if with_differences:
         st.caption(painter.difference_key)
 
