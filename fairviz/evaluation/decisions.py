@@ -116,17 +116,30 @@ class DecisionAudit:
 
     @property
     def headline(self) -> str:
+        return self._judged(self.finding)
+
+    @property
+    def verdict_line(self) -> str:
+        """For a page, which folds `finding` and `details` under it."""
+        if self.impact_ratio is None:
+            return self.headline
+        found = f"lowest approval rate is {self.impact_ratio:.2f} of the highest."
+        return self._judged(f"the {found}") if self.verdict else f"The {found}"
+
+    @property
+    def finding(self) -> str:
         worst = self.worst
-        if worst.has_ratio:
-            lowest, highest = worst.lowest, worst.highest
-            found = (
-                f"“{lowest.name}” is approved {_share_text(lowest)} of the time and "
-                f"“{highest.name}” {_share_text(highest)}, an impact ratio of "
-                f"{ratio_text(worst.ratio)}."
-            )
-        else:
+        if not worst.has_ratio:
             name = next(name for name, rates in self.rates.items() if rates is worst)
-            found = f"There is no impact ratio by {name}, because {_why_no_ratio(worst)}."
+            return f"There is no impact ratio by {name}, because {_why_no_ratio(worst)}."
+        lowest, highest = worst.lowest, worst.highest
+        return (
+            f"“{lowest.name}” is approved {_share_text(lowest)} of the time and "
+            f"“{highest.name}” {_share_text(highest)}, an impact ratio of "
+            f"{ratio_text(worst.ratio)}."
+        )
+
+    def _judged(self, found: str) -> str:
         if self.verdict is None:
             return found
         return f"A ratio of at least {self.min_ratio:g} is {VERDICT_WORDS[self.verdict]}: {found}"
@@ -151,7 +164,7 @@ class DecisionAudit:
                 for name, rates in parts.items()
                 if rates.has_gap
             ]
-        return [*lines, *self._left_out()]
+        return [*lines, *self._left_out(), *self.warnings]
 
     def _left_out(self) -> Iterator[str]:
         for name, rates in self.rates.items():
@@ -164,12 +177,18 @@ class DecisionAudit:
                     f"The ratio by {name} leaves out {len(small)} group(s) of "
                     f"{why or 'one person'}, with {sum(g.rows for g in small):,} row(s) in all."
                 )
-            for group in small if rates.has_ratio else []:
-                if group.rows > 1 and self._is_plainly_low(group, rates):
-                    yield (
-                        f"“{group.name}” is left out, but its {group.rows:,} people are approved "
-                        f"clearly less often: {rate_text(group)}."
-                    )
+
+    @property
+    def warnings(self) -> list[str]:
+        """Of groups that are too small for the ratio, and are plainly approved less often."""
+        return [
+            f"“{group.name}” is left out, but its {group.rows:,} people are approved clearly less "
+            f"often: {rate_text(group)}."
+            for rates in self.rates.values()
+            if rates.has_ratio
+            for group in rates.groups
+            if not group.is_compared and group.rows > 1 and self._is_plainly_low(group, rates)
+        ]
 
     def _is_plainly_low(self, group: GroupRate, rates: Rates) -> bool:
         return group.upper < (self.min_ratio or FOUR_FIFTHS) * rates.highest.lower

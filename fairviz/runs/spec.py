@@ -94,7 +94,7 @@ class RunSpec:
 
 
 # Each limit is well above what its rows can prove: see benchmarks/demonstrations.py.
-DIGITS_DEMONSTRATION = RunSpec(DataSpec("digits"), "latent-flow", 0.7, {"batch_size": 128})
+DIGITS_DEMONSTRATION = RunSpec(DataSpec("digits"), "latent-flow", 0.8, {"batch_size": 128})
 SLIDER_DEMONSTRATION = RunSpec(
     DataSpec("mortgages", ("sex",)), "table-repair", 0.7, use_target=True, sweep=True
 )

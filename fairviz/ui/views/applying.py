@@ -11,6 +11,7 @@ from fairviz.data.user.albums import is_album
 from fairviz.data.user.columns import Notation
 from fairviz.data.user.grid import name_key
 from fairviz.data.user.reading import Reader
+from fairviz.evaluation import wording
 from fairviz.runs.release.exporting import Export
 from fairviz.runs.release.keys import read_key
 from fairviz.ui.shared.layout import showing_errors
@@ -58,8 +59,11 @@ def offer_applying(export: Export | None, suffix: str = ".csv") -> None:
                 applied = apply_model(
                     model, reader, output, notation, as_codes=as_codes, id_column=id_column, key=key
                 )
-        for line in applied.verdict_lines:
-            verdict_box(applied.verdict, line, "", [])
+        if report := applied.audit:
+            st.caption(f"Audited on {report.rows:,} of the new rows.")
+            line = wording.verdict_line(report, applied.attribute)
+            details = wording.verdict_details(report, applied.attribute)
+            verdict_box(applied.verdict, line, "", details)
         for caution in applied.notes:
             st.warning(literal(for_page(caution)), icon=":material/warning:")
         st.download_button(

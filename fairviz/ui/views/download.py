@@ -62,12 +62,12 @@ def show_verdict_on(export: Export, choice: Choice) -> None:
     """The page has one verdict: that of the file which it offers."""
     if not export.is_new_release:
         show_verdict(choice)
-        return
-    written = export.written()
-    if written and written.audit:
+    elif (written := export.written()) and written.audit:
         show_verdict(replace(choice, file_audit=written.audit), _NEW_RELEASE)
     else:
         st.info(f"{_NEW_RELEASE} Prepare the file to see it.", icon=":material/info:")
+    if caveat := choice.account.caveat:  # too important to stay folded where the file is taken
+        st.caption(literal(caveat))
 
 
 def offer_data(export: Export, suffix: str) -> None:
