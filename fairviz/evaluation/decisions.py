@@ -123,7 +123,7 @@ class DecisionAudit:
         """For a page, which folds `finding` and `details` under it."""
         if self.impact_ratio is None:
             return self.headline
-        found = f"lowest approval rate is {self.impact_ratio:.2f} of the highest."
+        found = f"lowest approval rate is {_bare_ratio(self.worst.ratio)} of the highest."
         return self._judged(f"the {found}") if self.verdict else f"The {found}"
 
     @property
@@ -301,5 +301,8 @@ def gap_text(gap: Estimate) -> str:
 
 
 def ratio_text(ratio: Estimate) -> str:
-    value = " to ".join(f"{end:.2f}" for end in ratio.range or [ratio.value])
-    return f"{value} ({ratio.lower:.2f} to {ratio.upper:.2f})"
+    return f"{_bare_ratio(ratio)} ({ratio.lower:.2f} to {ratio.upper:.2f})"
+
+
+def _bare_ratio(ratio: Estimate) -> str:
+    return " to ".join(f"{end:.2f}" for end in ratio.range or [ratio.value])
