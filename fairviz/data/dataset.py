@@ -62,6 +62,8 @@ class Dataset:
     text_columns: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # reports hold them, so they quote no cell
     groupings: list[Grouping] = field(default_factory=list)  # how `protected` was made
+    # The protected columns that hold numbers, before they were cut into bands.
+    protected_numbers: pd.DataFrame = field(default_factory=pd.DataFrame)
     units: pd.Series | None = None  # rows with equal values stay in one part of the split
     amounts: pd.Series | None = None  # of a numeric target; `target` then says high or low
     ids: pd.Series | None = None  # each row's person, for repeatable noise

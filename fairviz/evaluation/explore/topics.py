@@ -1,7 +1,6 @@
 """Topics of embedded texts, and how far they follow the protected attribute."""
 
 import unicodedata
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from icu4py.breakers import WordBreaker
 from scipy.stats import norm
 from sklearn.cluster import KMeans
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from fairviz.errors import InputError
 
@@ -17,6 +16,10 @@ _MOST_WORDS = 10
 _EXAMPLES = 3
 _TEXTS_PER_TOPIC, _MOST_USUAL_TOPICS = 25, 20
 _TELLING_CORRELATION = 0.1
+_JOINERS = "\u200c\u200d"  # of zero width, and part of the spelling in Persian and Indic scripts
+_INSIDE_WORDS = f"'·\u05f3\u05f4{_JOINERS}"  # also Catalan's dot and Hebrew's marks
+# A curly apostrophe is a straight one. Soft hyphens and marks of direction spell nothing.
+_SAME_SPELLING = str.maketrans("\u2019", "'", "\u00ad\u200e\u200f\u2060\ufeff")
 
 
 @dataclass(frozen=True)
@@ -35,14 +38,27 @@ class Topics:
     chance_skew: float  # the skew of the same topics with the groups shuffled
 
 
-def _words(text: str) -> list[str]:
-    """In any script. ICU has dictionaries for those that are written without spaces."""
-    return [
-        word
-        for word in WordBreaker(text, "en")
-        if len(word) >= (3 if word.isascii() else 2)
-        and all(unicodedata.category(letter)[0] in "LM" for letter in word)
-    ]
+def words_in(text: str) -> list[str]:
+    """The whole words that could name a topic, in lower case and in any script.
+
+    ICU has dictionaries for the scripts that are written without spaces.
+    """
+    text = unicodedata.normalize("NFC", text.lower()).translate(_SAME_SPELLING)
+    words = (piece.strip(_JOINERS) for piece in WordBreaker(text, "en"))
+    return [word for word in words if _is_word(word) and not _is_filler(word)]
+
+
+def _is_word(piece: str) -> bool:
+    return (
+        len(piece) >= (3 if piece.isascii() else 2)
+        and piece[0].isalpha()
+        and all(unicodedata.category(sign)[0] in "LM" or sign in _INSIDE_WORDS for sign in piece)
+    )
+
+
+def _is_filler(word: str) -> bool:
+    """English only, with its contractions."""
+    return word.partition("'")[0] in ENGLISH_STOP_WORDS or word.endswith("n't")
 
 
 class Vocabulary:
@@ -51,15 +67,12 @@ class Vocabulary:
     def __init__(self, texts: list[str]) -> None:
         vectorizer = CountVectorizer(
             binary=True,
-            stop_words="english",
-            tokenizer=_words,
-            token_pattern=None,
+            analyzer=words_in,
             min_df=max(2, len(texts) // 400),
             max_features=10_000,
         )
         try:
-            with warnings.catch_warnings(action="ignore"):  # on stop words too short to count
-                self._presence = vectorizer.fit_transform(texts).astype(np.float64)
+            self._presence = vectorizer.fit_transform(texts).astype(np.float64)
         except ValueError as error:
             raise InputError("The texts share too few words to name any topics.") from error
         self.words = vectorizer.get_feature_names_out()
