@@ -23,6 +23,7 @@ class Method:
     adds_noise: bool = False
     needs_sensitive_features: bool = False  # in `transform` too
     returns_table: bool = False  # and takes one, where the others take numbers and return codes
+    returns_text: bool = False  # for each free text, a cell that a person can read
     serves_every_limit: bool = False  # from one fit, with `at`
 
     @property

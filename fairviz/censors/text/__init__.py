@@ -1,0 +1,1 @@
+"""The censors that take texts, and give texts or topics that a person can read."""
