@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from fairviz.data.catalog import SOURCES, load, resolved
-from fairviz.data.dataset import MULTILINGUAL_MODEL, Dataset, DataSpec
+from fairviz.data.dataset import DEFAULT_TEXT_MODEL, MULTILINGUAL_MODEL, Dataset, DataSpec
 from fairviz.data.user.beside import FILE
 from fairviz.data.user.columns import KINDS, Notation, find_name
 from fairviz.data.user.favourable import check_has_outcomes, find_answer
@@ -20,6 +20,10 @@ from fairviz.data.user.uploads import Upload
 from fairviz.errors import InputError
 
 _PUBLISHED_NAMES = {"marital": "marital status", "y": "subscription", "two_year_recid": "rearrest"}
+
+
+def sentence_model(option: str | None) -> str:
+    return MULTILINGUAL_MODEL if option == "multilingual" else option or DEFAULT_TEXT_MODEL
 
 
 def notation(
@@ -76,9 +80,8 @@ class Request:
         text_model: str | None = None,
     ) -> DataSpec:
         """A file is copied among the uploads, so that its runs open in the app."""
-        model = MULTILINGUAL_MODEL if text_model == "multilingual" else text_model
         spec = self._built_in(source) if source in SOURCES else self._file(source, sheet, groups)
-        return replace(spec, text_model=model or spec.text_model)
+        return replace(spec, text_model=sentence_model(text_model))
 
     def _file(self, source: str, sheet: str | None, groups: Path | None) -> DataSpec:
         if not Path(source).exists():

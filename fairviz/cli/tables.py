@@ -73,10 +73,11 @@ def audit(
     decimal: o.Decimal = None,
     dates: o.Dates = None,
     not_missing: o.NotMissing = None,
+    text_model: o.TextModel = None,
 ) -> None:
     """Measure how well fresh attackers recover the protected columns from a table or codes."""
     with working():
-        from fairviz.cli.request import Request, notation
+        from fairviz.cli.request import Request, notation, sentence_model
         from fairviz.data.catalog import SOURCES
         from fairviz.data.user.albums import is_album
         from fairviz.data.user.table import Table
@@ -87,14 +88,22 @@ def audit(
         columns = (protected, None, text, drop, None, kind, cut, merge, split_by)
         request = Request(notation(decimal, dates, not_missing), *columns)
         if (source in SOURCES and not groups) or is_album(Path(source)):
-            report, attribute = audit_whole(request.data_spec(source, None, groups), seed, thorough)
+            spec = request.data_spec(source, None, groups, text_model)
+            report, attribute = audit_whole(spec, seed, thorough)
         else:
             table = Table.read(Path(source), sheet)
             groups_file = Table.read(groups) if groups else None
             roles, labels, units = request.audit_roles(table, groups_file)
             skipped = [*roles.left_out, *(grouping.name for grouping in roles.protected)]
             report, notes = audit_table(
-                table, roles, labels, skipped, split_by=units, seed=seed, thorough=thorough
+                table,
+                roles,
+                labels,
+                skipped,
+                split_by=units,
+                seed=seed,
+                thorough=thorough,
+                text_model=sentence_model(text_model),
             )
             attribute = " and ".join(labels)
             tell(notes)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,10 @@ from fairviz.files import private_folder, write_bytes
 
 _BLOCK = 200
 _CPU_BATCH_CHARACTERS = 5_000  # small batches stay in the cache, and need little padding
+# A run's audits and costs read the same texts several times. Only the latest stay in memory.
+_MOST_REMEMBERED = 50_000
+_remembered: dict[str, np.ndarray] = {}
+_remembering = threading.Lock()
 
 
 def cache_folder(owner: str) -> Path:
@@ -45,6 +50,57 @@ def embed(texts: Sequence[str], model: str, cache: Path | None = None) -> np.nda
     return np.vstack([found[number] for number in range(len(blocks))])
 
 
+def embed_whole(texts: Sequence[str], model: str) -> np.ndarray:
+    """As `embed`, but a text that is too long for the model is the mean of its passages."""
+    version = _version(model)
+    keys = {text: _digest([*version, text]) for text in texts}
+    with _remembering:
+        found = {text: _remembered[key] for text, key in keys.items() if key in _remembered}
+    if new := [text for text in keys if text not in found]:
+        progress.report(0, "Loading the sentence model")
+        encoder = _in_fastest_precision(_load_model(model))
+        for start in range(0, len(new), _BLOCK):
+            block = new[start : start + _BLOCK]
+            with progress.span(start / len(new), (start + len(block)) / len(new)):
+                vectors = _encode_whole(encoder, block, f"Reading {len(new):,} texts")
+            found.update(zip(block, vectors, strict=True))
+        with _remembering:
+            _remembered.update({keys[text]: found[text] for text in new})
+            for key in list(_remembered)[:-_MOST_REMEMBERED]:
+                del _remembered[key]
+    return np.array([found[text] for text in texts])
+
+
+def _encode_whole(encoder: Any, block: list[str], message: str) -> list[np.ndarray]:
+    passages = [_passages(encoder, text) for text in block]
+    vectors = _encode(encoder, [passage for own in passages for passage in own], message)
+    ends = np.cumsum([len(own) for own in passages])
+    return [own.mean(axis=0) for own in np.split(vectors, ends[:-1])]
+
+
+def _passages(encoder: Any, text: str) -> list[str]:
+    """The text, halved at a space until the model can read all of each part."""
+    whole, read = _token_counts(encoder, [text]).sum(axis=1)
+    if whole == read or len(text) < 2:
+        return [text]
+    middle = len(text) // 2
+    cut = text.rfind(" ", middle // 2, middle) + 1 or middle
+    return _passages(encoder, text[:cut]) + _passages(encoder, text[cut:])
+
+
+def word_vectors(words: Sequence[str], model: str) -> np.ndarray:
+    """Of length 1: the mean of a word's pieces in the model's input table. No network is run."""
+    encoder = _load_model(model)
+    if callable(encoder.tokenizer):
+        table = encoder[0].auto_model.get_input_embeddings().weight.detach().float().cpu().numpy()
+        pieces = encoder.tokenizer(list(words), add_special_tokens=False, verbose=False)
+        vectors = np.array([table[own].sum(axis=0) for own in pieces["input_ids"]])
+    else:  # a static model is nothing but such a table
+        vectors = encoder.encode(list(words), show_progress_bar=False)
+    directions: np.ndarray = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+    return directions
+
+
 def share_cut(texts: Sequence[str], model: str, cache: Path) -> tuple[float, float]:
     """Of embedded texts: the share that was too long for the model, and of their tokens, lost."""
     found = [_read(_block_path(block, model, cache), "tokens") for block in _blocks(texts)]
@@ -66,9 +122,17 @@ def _blocks(texts: Sequence[str]) -> list[list[str]]:
 
 
 def _block_path(block: list[str], model: str, cache: Path) -> Path:
+    return cache / _digest([*_version(model), block])
+
+
+def _version(model: str) -> tuple[str, list[int]]:
     # A folder's model can be retrained in place.
     edits = [f.stat().st_mtime_ns for f in sorted(Path(model).expanduser().glob("*.safetensors"))]
-    return cache / f"{hashlib.sha256(json.dumps([model, edits, block]).encode()).hexdigest()[:32]}"
+    return model, edits
+
+
+def _digest(parts: list[Any]) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
 def _read(path: Path, part: str = "vectors") -> np.ndarray | None:

@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from fairviz.alignment import check_row_order, in_column_order
+from fairviz.data.dataset import DEFAULT_TEXT_MODEL
 from fairviz.data.user.profile import is_free_text
 from fairviz.errors import InputError
 from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH
@@ -25,6 +26,7 @@ def audit(
     known: tuple[Any, ...] | None = None,
     split_by: Any = None,
     thorough: bool = False,
+    text_model: str = DEFAULT_TEXT_MODEL,
     random_state: int | None = 0,
 ) -> AuditReport:
     """Measure how much of a protected attribute can be recovered from a table or from codes.
@@ -45,6 +47,8 @@ def audit(
         Each row's person, or any unit whose rows are not independent evidence.
     thorough : bool, default=False
         Add a random forest, an RBF SVM and a decision tree.
+    text_model : str, optional
+        The sentence model that reads free text, as a name or a folder. The default knows English.
     random_state : int or None, default=0
         Fixes the folds and the attackers.
 
@@ -83,7 +87,8 @@ def audit(
         table = pd.concat([table, known_table.set_axis(table.columns, axis=1)], ignore_index=True)
         parts.append((known_groups, len(known_table), known_units))
     groups = Groups.of_parts(parts)
-    reading = read(table, [name for name, cells in table.items() if is_free_text(cells)])
+    texts = [name for name, cells in table.items() if is_free_text(cells)]
+    reading = read(table, texts, text_model)
     seed = int(np.random.default_rng(random_state).integers(2**31))
     return attack(reading, groups, n_scored, seed, THOROUGH if thorough else STANDARD).at(threshold)
 

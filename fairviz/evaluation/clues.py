@@ -65,7 +65,7 @@ def column_clues(cells: pd.Series, values: pd.Series) -> list[Clue]:
     # Each is worked out once for each distinct cell.
     clues = [Clue.of((name,), *feature).take(places) for feature in features]
     if holds_numbers(values) and len(distinct) > _FEW_VALUES:  # first, since it is the plainest
-        clues.insert(0, Clue.of((name,), f"the value of {name}", "", _ranks(as_floats(values))))
+        clues.insert(0, Clue.of((name,), f"the value of {name}", "", ranks(as_floats(values))))
     return [clue for clue in clues if len(clue.names) > 1]
 
 
@@ -158,12 +158,12 @@ def row_clues(values: pd.DataFrame) -> list[Clue]:
         columns = tuple(names[number] for number in (*formula.terms, formula.result))
         is_time = ordered.dtypes.iloc[formula.result].kind in "Mm"
         subject, rest = f"whether {formula.text(names, is_time)}", formula.rest(numbers)
-        clues += [Clue.of(columns, subject, "", each) for each in (np.sign(rest), _ranks(rest))]
+        clues += [Clue.of(columns, subject, "", each) for each in (np.sign(rest), ranks(rest))]
     times = [n for n, dtype in enumerate(ordered.dtypes) if dtype.kind in "Mm"]
     for start, end in itertools.combinations(times[:_MOST_PAIRED], 2):
         columns, span = (names[start], names[end]), numbers[:, end] - numbers[:, start]
         subject = f"the time from {names[start]} to {names[end]}"
-        for labels in (span, _ranks(span), span // 86_400 % 7):
+        for labels in (span, ranks(span), span // 86_400 % 7):
             clues.append(Clue.of(columns, subject, "", labels))
     return [clue for clue in (*clues, *_equality_clues(values)) if len(clue.names) > 1]
 
@@ -186,9 +186,9 @@ def order_clues(places: np.ndarray, n_rows: int) -> list[Clue]:
     return [Clue.of((), ROW_ORDER, "", labels) for labels in ways]
 
 
-def _ranks(numbers: np.ndarray) -> np.ndarray:
-    ranks: np.ndarray = np.ceil(_FEW_VALUES * pd.Series(numbers).rank(pct=True).to_numpy())
-    return ranks
+def ranks(numbers: np.ndarray) -> np.ndarray:
+    found: np.ndarray = np.ceil(_FEW_VALUES * pd.Series(numbers).rank(pct=True).to_numpy())
+    return found
 
 
 def _compact(labels: np.ndarray) -> np.ndarray:

@@ -9,7 +9,8 @@ import numpy as np
 
 from fairviz.evaluation.attackers.examples import Examples, distinct_rows
 from fairviz.evaluation.attackers.lookup import Lookups
-from fairviz.evaluation.attackers.panel import Adversary
+from fairviz.evaluation.attackers.panel import READER, TEXT_READERS, Adversary
+from fairviz.evaluation.attackers.readers import shown_to_reader, telling_word
 from fairviz.evaluation.attackers.views import Products, View
 from fairviz.evaluation.contests import Contest, guessing_contests
 from fairviz.evaluation.parallel import side_by_side
@@ -51,6 +52,8 @@ def guess(
     view: View, groups: Groups, plan: list[Fold], adversaries: Sequence[Adversary], seed: int
 ) -> list[Guesses]:
     """Those that read the cells take part only if some clue tells something."""
+    if view.texts and READER in adversaries:
+        adversaries = [*TEXT_READERS, *adversaries]
     reads = any(adversary.needs_clues for adversary in adversaries)
     lookups = [
         Lookups.of(view.clues, groups, fold.learn, fold.score, seed) if reads else None
@@ -67,6 +70,10 @@ def guess(
         fold, known = plan[position], groups.take(plan[position].learn)
         if adversary.needs_clues and lookups[position] is None:
             return np.ones((len(fold.score), groups.n_groups))
+        if adversary.needs_texts:
+            shown = shown_to_reader(adversary.sees, view.texts, view.standard)
+            examples = Examples(shown[fold.learn], known.index, known.units)
+            return adversary.likelihoods(examples, shown[fold.score], seed + position)
         learned, scored = _shown(adversary, view, fold, products[position], lookups[position])
         examples = Examples(learned, known.index, known.units)
         distinct, places = distinct_rows(scored)
@@ -77,13 +84,15 @@ def guess(
         [partial(answer, position, adversary) for adversary, position in rounds],
         [adversary.cost for adversary, _ in rounds],
     )
-    clue = next((each.clue for each in lookups if each and each.clue), "")
+    clues = {"best clue": next((each.clue for each in lookups if each and each.clue), "")}
+    if view.texts:
+        clues["words"] = telling_word(view.texts, groups, plan[0].learn)
     return [
         Guesses(
             adversary.name,
             adversary.rows_used(len(plan[0].learn)),
             np.vstack(answers[number * len(plan) : (number + 1) * len(plan)]),
-            clue if adversary.sees == "best clue" else "",
+            clues.get(adversary.sees, ""),
         )
         for number, adversary in enumerate(adversaries)
     ]

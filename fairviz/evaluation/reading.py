@@ -1,19 +1,20 @@
 """A table as its recipient reads it: numbers for models to learn from, and clues to look up."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from fairviz import progress
+from fairviz.data import embedding
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL
-from fairviz.data.embedding import embed
 from fairviz.data.features import MOST_CATEGORIES, texts_of
 from fairviz.data.floats import as_floats, holds_numbers
 from fairviz.data.user.columns import Notation
 from fairviz.data.user.profile import infer_notation, likely_values
 from fairviz.evaluation.clues import Clue, column_clues, is_unrounded, row_clues
+from fairviz.evaluation.prose import Prose, shape_clues, shape_of
 
 _PRECISE_CELLS = 20_000_000  # beyond this, memory matters more than the faintest digits
 # With more columns than these, the numbers are codes or pixels, whose digits nobody reads.
@@ -24,19 +25,22 @@ _MOST_UNROUNDED, _WIDEST = 20, 300
 class Reading:
     numbers: np.ndarray  # (rows, columns)
     clues: list[Clue] = field(default_factory=list)
+    texts: list[Prose] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def take(self, rows: np.ndarray | slice) -> "Reading":
-        return Reading(self.numbers[rows], [clue.take(rows) for clue in self.clues])
+        clues = [clue.take(rows) for clue in self.clues]
+        return Reading(self.numbers[rows], clues, [text.take(rows) for text in self.texts])
 
     def beside(self, other: "Reading") -> "Reading":
         """Of the same rows."""
-        return Reading(np.hstack([self.numbers, other.numbers]), self.clues + other.clues)
+        numbers = np.hstack([self.numbers, other.numbers])
+        return Reading(numbers, self.clues + other.clues, self.texts + other.texts)
 
     def with_clues(self, clues: list[Clue]) -> "Reading":
-        return Reading(self.numbers, self.clues + clues)
+        return replace(self, clues=self.clues + clues)
 
 
 def read(
@@ -63,7 +67,21 @@ def read(
     for place in places:
         progress.report(0)
         clues += column_clues(cells.iloc[:, place], values.iloc[:, place])
-    return Reading(as_numbers(values, text_columns, text_model), clues)
+    is_free = values.columns.isin(text_columns)
+    reading = Reading(as_numbers(values.loc[:, ~is_free]), clues)
+    for name, column in values.loc[:, is_free].items():
+        texts = texts_of(column)
+        reading = reading.beside(read_texts(name, texts, embedding.embed_whole(texts, text_model)))
+    return reading
+
+
+def read_texts(column: str, texts: list[str], embeddings: np.ndarray | None) -> Reading:
+    """Without embeddings, only the words and the shape are read, which is quick."""
+    shape = shape_of(texts)
+    numbers = np.log1p(shape.to_numpy(np.float32))
+    if embeddings is not None:
+        numbers = np.hstack([embeddings, numbers])
+    return Reading(numbers, shape_clues(column, shape), [Prose.of(column, texts, embeddings)])
 
 
 def as_numbers(
@@ -74,7 +92,7 @@ def as_numbers(
     parts = []
     for name, column in values.items():
         if name in text_columns:
-            parts.append(embed(texts_of(column), text_model))
+            parts.append(embedding.embed_whole(texts_of(column), text_model))
         elif column.dtype.kind in "biufMm":
             parts += [part.astype(dtype) for part in _ordered(as_floats(column))]
         else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from sklearn.calibration import CalibratedClassifierCV
@@ -14,7 +14,11 @@ from sklearn.tree import DecisionTreeClassifier
 from fairviz.evaluation.attackers.examples import Examples, Predictor
 from fairviz.evaluation.attackers.neighbours import fit_neighbours
 from fairviz.evaluation.attackers.network import fit_network
+from fairviz.evaluation.attackers.readers import fit_picky_reader, fit_reader
 from fairviz.groups import cap_groups
+
+OfCells = Literal["standard", "white", "standard and clues", "best clue"]
+OfTexts = Literal["words", "letters", "meaning", "all of a text"]
 
 
 @dataclass(frozen=True)
@@ -22,12 +26,16 @@ class Adversary:
     name: str
     fit: Callable[[Examples, int], Predictor]
     cost: float  # relative, for the progress bar
-    sees: Literal["standard", "white", "standard and clues", "best clue"] = "standard"
+    sees: OfCells | OfTexts = "standard"
     most_rows: int | None = None
 
     @property
     def needs_clues(self) -> bool:
-        return self.sees not in ("standard", "white")
+        return self.sees in ("standard and clues", "best clue")
+
+    @property
+    def needs_texts(self) -> bool:
+        return self.sees in get_args(OfTexts)
 
     def rows_used(self, n_known: int) -> int:
         return min(n_known, self.most_rows or n_known)
@@ -97,6 +105,17 @@ WHITENED_NEIGHBOURS = replace(NEIGHBOURS, sees="white")
 READER = Adversary("Reading the cells", fit_boosted_trees, cost=1, sees="standard and clues")
 LOOKUP = Adversary(READER.name, _trust_the_shares, cost=0.01, sees="best clue")
 STANDARD = (LOGISTIC, NETWORK, TREES, NEIGHBOURS, WHITENED_NEIGHBOURS, READER, LOOKUP)
+WORD_READERS = (
+    Adversary("Words and word pairs", fit_reader, cost=0.2, sees="words"),
+    Adversary("The most telling words", fit_picky_reader, cost=0.1, sees="words"),
+)
+# Where there is free text, these join any panel that has `READER`.
+TEXT_READERS = (
+    *WORD_READERS,
+    Adversary("Letter sequences", fit_reader, cost=0.5, sees="letters"),
+    Adversary("Meaning of the text", fit_reader, cost=0.1, sees="meaning"),
+    Adversary("All of the text together", fit_reader, cost=1, sees="all of a text"),
+)
 # With logistic regression, these are the noise-module paper's four classifiers.
 CLASSICAL = (
     Adversary("Random forest", _fit_forest, cost=3, most_rows=30_000),

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import norm
 
 from fairviz.evaluation.clues import Clue
+from fairviz.evaluation.prose import Prose
 from fairviz.evaluation.reading import Reading
 
 _CLIP = 10.0  # standard deviations; keeps one wild row from wrecking a network
@@ -20,6 +21,7 @@ class View:
     white: np.ndarray  # uncorrelated columns of variance 1, so that no direction is faint
     standard: np.ndarray  # standardised columns and faint directions
     clues: list[Clue]
+    texts: list[Prose]
 
 
 def view(reading: Reading) -> View:
@@ -28,7 +30,7 @@ def view(reading: Reading) -> View:
     live = np.ptp(codes, axis=0) > 0
     if not live.any():
         blank = np.zeros((len(codes), 1), np.float32)
-        return View(blank, blank, reading.clues)
+        return View(blank, blank, reading.clues, reading.texts)
     columns = codes[:, live].astype(np.float64)
     columns -= np.median(columns[:: len(columns) // 2000 + 1], axis=0)
     columns /= np.abs(columns).max(axis=0)  # first, or squaring 1e-200 would give 0
@@ -41,7 +43,8 @@ def view(reading: Reading) -> View:
     white = columns @ (axes[:, real] / np.sqrt(variances[real]))
     faint = white[:, variances[real] < _FAINT_VARIANCE][:, :_MOST_FAINT]
     standard = np.hstack([columns, faint], dtype=np.float32)
-    return View(white.astype(np.float32).clip(-_CLIP, _CLIP), standard, reading.clues)
+    white = white.astype(np.float32).clip(-_CLIP, _CLIP)
+    return View(white, standard, reading.clues, reading.texts)
 
 
 def _pull_in_outliers(centred: np.ndarray) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from fairviz.data.dataset import DataSpec
+from fairviz.data.dataset import DEFAULT_TEXT_MODEL, DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.table import Table
@@ -32,6 +32,7 @@ def audit_table(
     split_by: pd.Series | None,
     seed: int,
     thorough: bool,
+    text_model: str = DEFAULT_TEXT_MODEL,
 ) -> tuple[AuditReport, list[str]]:
     """The report, and notes on what was read. Rows marked as trained on are judged apart."""
     if len(groups) != table.n_rows:
@@ -56,7 +57,7 @@ def audit_table(
     found = Groups.of(groups.iloc[rows], split_by=None if split_by is None else split_by.iloc[rows])
     cells = pd.DataFrame({name: table.cells(name).iloc[rows] for name in names}, copy=False)
     texts = [name for name in names if table.kind(name, roles) == "text"]
-    reading = read(cells, texts, notation=table.notation_for(roles))
+    reading = read(cells, texts, text_model, table.notation_for(roles))
     judges_known = found.take(slice(len(held_out), None)).counts.min() >= FEWEST_SCORED_ROWS
     adversaries = THOROUGH if thorough else STANDARD
     report = attack(reading, found, len(held_out), seed, adversaries, judges_known=judges_known)
