@@ -1,5 +1,6 @@
 import streamlit as st
 
+import fairviz.ui  # noqa: F401  (first: it makes imports take turns)
 from fairviz.data.catalog import resolved
 from fairviz.runs.choosing.comparison import beside_uncensored, figures_table
 from fairviz.runs.store import FAILED, LIVE, runs_of
