@@ -8,7 +8,7 @@ import pandas as pd
 from fairviz.censors.registry import METHODS
 from fairviz.evaluation.decisions import ratio_text
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.verdicts import MET
+from fairviz.evaluation.verdicts import INCONCLUSIVE, MET
 from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.runs.choosing.account import LITTLE_LEFT, Account
 from fairviz.runs.choosing.choice import Choice
@@ -38,12 +38,16 @@ def limits_table(choice: Choice) -> pd.DataFrame:
         previous = chosen.key, chosen.is_left_alone
     listed[choice.threshold] = choice
     rows = [
-        {"Limit": f"{limit * 100:.4g}" if limit else "none"} | _row(listed[limit])
+        {"Limit": _limit_text(limit)} | _row(listed[limit])
         for limit in sorted(listed, key=lambda limit: limit or 1)
     ]
     if all(row["Censor"] != LEFT_ALONE for row in rows):
-        rows.append({"Limit": ""} | _uncensored(choice))
+        rows.append({"Limit": _limit_text(choice.threshold)} | _uncensored(choice))
     return pd.DataFrame(rows).fillna("")
+
+
+def _limit_text(limit: float | None) -> str:
+    return f"{limit * 100:.4g}" if limit else "none"
 
 
 def figures_by_limit(choice: Choice) -> pd.DataFrame:
@@ -86,9 +90,11 @@ def _row(choice: Choice) -> dict[str, str]:
 
 
 def _uncensored(choice: Choice) -> dict[str, str]:
-    """Its audit is too brief for a verdict."""
+    """Its audit is brief: it can show that a limit is broken, but not that it is met."""
     before, policy = choice.question.baseline, choice.policy
     row = {"Censor": LEFT_ALONE} | _cells(before.audit.at(None), before)
+    if verdict := before.audit.at(choice.threshold).verdict:
+        row["Verdict"] = VERDICT_WORDS[INCONCLUSIVE if verdict == MET else verdict]
     return row | ({"Impact ratio": ratio_text(policy.before.ratio)} if policy else {})
 
 
