@@ -26,6 +26,7 @@ class Job(progress.Observer):
     title: str
     work: Callable[[], object]
     on_cancel: Callable[[], object] = lambda: None  # called if the work never starts
+    gives_way: bool = False  # nobody asked for it: a page wants it for a figure
     status: str = QUEUED
     error: str | None = None
     result: Any = None
@@ -75,8 +76,9 @@ class Queue:
         return self._jobs.get(key)
 
     def live(self) -> list[Job]:
-        """The running job, then those waiting."""
-        return [job for job in list(self._jobs.values()) if job.status in LIVE]
+        """The running job, then those waiting, in the order of their turns."""
+        jobs = [job for job in list(self._jobs.values()) if job.status in LIVE]
+        return sorted(jobs, key=lambda job: (job.status != RUNNING, job.gives_way))
 
     def cancel(self, key: str) -> None:
         with self._lock:
@@ -86,6 +88,13 @@ class Queue:
                     job.status = CANCELLED
                     job.on_cancel()
                     job.ended.set()
+
+    def withdraw(self, key: str) -> None:
+        """Cancel a job that has not ended, as if it had never been asked for."""
+        if (job := self.find(key)) and job.status in LIVE:
+            self.cancel(key)
+            with self._lock:
+                self._jobs.pop(key, None)
 
     def forget(self, part_of_key: str) -> None:
         """Drop ended jobs, and their results with them."""

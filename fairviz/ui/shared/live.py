@@ -60,8 +60,16 @@ def offer_job(key: str, title: str, work: Callable[[], object], need: str, actio
 
 
 def in_background(key: str, title: str, work: Callable[[], Result]) -> Result | None:
-    """The work's result once the queue has done it. Until then, its progress is shown."""
-    job = QUEUE.find(key) or QUEUE.submit(Job(key, title, work, meter=Meter(message=title)))
+    """The work's result once the queue has done it. Until then, its progress is shown.
+
+    It replaces unfinished work of this title that the session asked for, and has moved on from.
+    """
+    asked = st.session_state.setdefault("in-background", {})
+    if asked.get(title, key) != key:
+        QUEUE.withdraw(asked[title])
+    asked[title] = key
+    new = Job(key, title, work, gives_way=True, meter=Meter(message=title))
+    job = QUEUE.find(key) or QUEUE.submit(new)
     if job.status == DONE:
         result: Result = job.result
         return result
