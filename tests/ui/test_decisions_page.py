@@ -3,6 +3,7 @@
 import pandas as pd
 
 from fairviz.data.user.uploads import Upload
+from tests.samples import admissions
 from tests.ui.test_pages import drawn, labelled, said, settled, visit
 
 
@@ -14,7 +15,24 @@ def test_a_probability_and_an_unclear_value_are_asked_about(tmp_path):
     labelled(app.selectbox, "The decision, or a score").select("offer")
     labelled(settled(app).selectbox, "Which value means yes").select("yes")
     assert "impact ratio of" not in said(settled(app))
-    labelled(app.radio, "Is “p”").set_value("Yes")
-    labelled(app.radio, "How does").set_value("As no")
+    labelled(app.radio, "Is “p”").set_value("yes")
+    labelled(app.radio, "How does").set_value("no")
     assert "impact ratio of 0.50 to 0.79" in said(settled(app))
     assert "Counted as yes: “yes” (54), “Y” (36)." in drawn(app)
+
+    reloaded = visit("Decisions", **app.query_params)
+    assert (said(reloaded), drawn(reloaded)) == (said(app), drawn(app))
+    labelled(app.selectbox, "The decision, or a score").select("p")
+    assert labelled(settled(app).selectbox, "Which value means yes").value is None
+
+
+def test_cut_points_and_notation_survive_a_reload(tmp_path):
+    admissions().assign(age=lambda table: 20 + table.index % 40).to_csv(tmp_path / "in.csv")
+    app = visit("Decisions", data=Upload.add(tmp_path / "in.csv").source)
+    labelled(app.multiselect, "Columns that hold the groups").set_value(["age"])
+    labelled(app.selectbox, "Which value means yes").select("yes")
+    labelled(settled(app).text_input, "Cut age at").set_value("30; 45")
+    labelled(settled(app).selectbox, "Decimal mark").select("Comma: 1.234,5")
+    reloaded = visit("Decisions", **settled(app).query_params)
+    assert "30 to under 45" in drawn(reloaded)
+    assert labelled(reloaded.selectbox, "Decimal mark").value == "Comma: 1.234,5"

@@ -1,5 +1,7 @@
 """The parts of the Decisions page."""
 
+import math
+from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
@@ -22,17 +24,22 @@ from fairviz.runs.release.decision_file import (
     may_be_probability,
 )
 from fairviz.runs.reporting.approvals_report import approvals_report
+from fairviz.ui.shared.answers import Answers
 from fairviz.ui.shared.drawing import show_part
-from fairviz.ui.shared.layout import in_address
 from fairviz.ui.shared.text import for_page, literal
 from fairviz.ui.shared.verdict import verdict_box
+from fairviz.ui.shared.view import select, view
 from fairviz.ui.views.upload import choose_grouping, choose_notation
 
 _MOST_LABELS = 10  # a column of more numbers than this holds scores
 _MOST_ASKED, _MOST_GROUPS = 20, 200
-_VALUES, _HIGHEST = "Those with certain values", "A share with the highest scores"
-_MEDIAN = "Those above the median (New York City's scoring rate)"
-_ANSWERS = ("As yes", "As no", "Leave out")
+_WAYS = {
+    "values": "Those with certain values",
+    "highest": "A share with the highest scores",
+    "median": "Those above the median (New York City's scoring rate)",
+}
+_MEANINGS = {"yes": "As yes", "no": "As no", "neither": "Leave out"}
+_PREFIX = "check-"  # of this page's settings in the address
 
 
 def choose_upload() -> Upload:
@@ -41,94 +48,126 @@ def choose_upload() -> Upload:
         message = "Add a file with a row for each person: their group, and the decision or score."
         st.info(message, icon=":material/info:")
         st.stop()
-    source = st.query_params.get("data", "")
+    source = view().get("data") or ""
     source = source if source in names else list(names)[-1]
-    st.selectbox("File", names, format_func=names.__getitem__, **in_address("data", source))
+    select("File", "data", names, source, resets=Answers(_PREFIX, {}).names())
     return Upload(source)
 
 
 def choose_check(upload: Upload) -> CheckedDecisions | None:
-    table, key = upload.table(), f"decisions-{upload.source}"
+    table = upload.table()
+    form = Answers(_PREFIX, {"data": upload.source, f"{_PREFIX}file": upload.source})
+    if form.get("file") not in (None, upload.source):  # another page has changed the data
+        view().update(**dict.fromkeys(form.names()))
     names, (left, right) = list(table.profiles), st.columns(2, gap="large")
     with st.expander("Advanced settings"):
-        min_ratio = st.number_input(
-            "Lowest impact ratio allowed",
-            value=FOUR_FIFTHS,
-            step=0.05,
-            help="The lowest group's approval rate over the highest. Clear it for no verdict.",
-        )
-        compares_all = st.checkbox(f"Compare groups under {SMALL_SHARE:.0%} of the people too")
-        notation = choose_notation(Notation(None), key)
-    roles = Roles().reading(notation)
+        min_ratio = _choose_ratio(form)
+        compares_all = form.get("all") == "True"
+        label = f"Compare groups under {SMALL_SHARE:.0%} of the people too"
+        st.checkbox(label, compares_all, form.key("all", compares_all))
+        roles = Roles().reading(_choose_notation(form))
     with left:
-        hidden = st.multiselect("Columns that hold the groups", names, key=f"{key}-groups")
-        answers = {name: _is_probability(table, roles, name, key) for name in hidden}
+        hidden = form.select_several("Columns that hold the groups", "groups", names)
+        answers = {name: _is_probability(table, roles, name, form) for name in hidden}
         known = (name for name in hidden if answers[name] is False)
-        groupings = tuple(_choose_grouping(table, roles, name, key) for name in known)
-        target = st.selectbox(
+        groupings = tuple(_choose_grouping(table, roles, name, form) for name in known)
+        target = form.select(
             "What really happened",
-            names,
-            None,
-            placeholder="Optional",
+            "truth",
+            ["", *names],
+            "",
+            format_func=lambda name: name or "Not known",
             help="The true outcome, such as whether a loan was repaid. Gives the gaps in errors.",
-            key=f"{key}-target",
         )
     with right:
-        rule = _choose_rule(table, key)
+        rule = _choose_rule(table, form)
     if not (hidden and rule) or None in answers.values():
         return None
-    roles = replace(roles, protected=groupings, target=target)
+    roles = replace(roles, protected=groupings, target=target or None)
     probabilities = tuple(name for name in hidden if answers[name])
     min_share = 0 if compares_all else SMALL_SHARE
     return check_decisions(table, roles, rule, probabilities, min_ratio, min_share)
 
 
-def _is_probability(table: Table, roles: Roles, name: str, key: str) -> bool | None:
+def _choose_ratio(form: Answers) -> float:
+    shown = view().parsed(f"{_PREFIX}ratio", float, FOUR_FIFTHS)
+    shown = shown if math.isfinite(shown) else FOUR_FIFTHS
+    st.number_input(
+        "Lowest impact ratio allowed",
+        value=shown,
+        step=0.05,
+        help="The lowest group's approval rate over the highest.",
+        key=form.key("ratio", shown),
+    )
+    return shown
+
+
+def _choose_notation(form: Answers) -> Notation:
+    kept = Notation(
+        form.get("decimal") if form.get("decimal") in (".", ",") else None,
+        {"day": True, "month": False}.get(form.get("first") or ""),
+        tuple(form.get_all("not-missing")),
+    )
+    chosen = choose_notation(kept, form.key("notation", kept))
+    first = {True: "day", False: "month", None: None}[chosen.day_first]
+    form.keep({"decimal": chosen.decimal, "first": first, "not-missing": list(chosen.not_missing)})
+    return chosen
+
+
+def _is_probability(table: Table, roles: Roles, name: str, form: Answers) -> bool | None:
     """None until the question is answered."""
     if not may_be_probability(table, roles, name):
         return False
     question = literal(f"Is “{name}” each person's probability of being in a group?")
-    answer = st.radio(question, ["Yes", "No"], None, horizontal=True, key=f"{key}-{name}-chance")
-    return None if answer is None else answer == "Yes"
+    answer = form.radio(question, f"chance:{name}", {"yes": "Yes", "no": "No"}, horizontal=True)
+    return None if answer is None else answer == "yes"
 
 
-def _choose_grouping(table: Table, roles: Roles, name: str, key: str) -> Grouping:
+def _choose_grouping(table: Table, roles: Roles, name: str, form: Answers) -> Grouping:
     """Unlike for training, small groups are not merged unless the user says so."""
-    if table.default_grouping(name, roles).cuts:
-        return choose_grouping(table, roles, name, None, key)
+    if (kept := table.default_grouping(name, roles)).cuts:
+        with suppress(InputError):
+            kept = kept.cut_at(form.get_all(f"cuts:{name}"))
+        chosen = choose_grouping(table, roles, name, kept, form.key(f"bands:{name}", kept))
+        if chosen.typed_cuts != kept.typed_cuts:
+            form.keep({f"cuts:{name}": chosen.typed_cuts})
+        return chosen
     labels = table.parse(name, roles, "category").values.value_counts().index[:_MOST_GROUPS]
     if len(labels) < 3:
         return Grouping(name)
     label = literal(f"Groups of {name} to merge into one")
-    merged = st.multiselect(label, labels, placeholder="None", key=f"{key}-{name}-merged")
+    merged = form.select_several(label, f"merged:{name}", list(labels), placeholder="None")
     return Grouping(name, merged=tuple(merged))
 
 
-def _choose_rule(table: Table, key: str) -> Rule | None:
+def _choose_rule(table: Table, form: Answers) -> Rule | None:
     names = list(table.profiles)
-    likely = likely_decision(table, names)
-    index = names.index(likely) if likely else None
-    column = st.selectbox("The decision, or a score", names, index, key=f"{key}-decision")
+    column = form.select(
+        "The decision, or a score", "decision", names, likely_decision(table, names)
+    )
     if column is None:
         return None
-    profile, key = table.profiles[column], f"{key}-{column}"
+    profile, form = table.profiles[column], form.under("decision", column)
     if profile.kind == "number" and profile.distinct > 2:
-        ways = [_VALUES, _HIGHEST, _MEDIAN][profile.distinct > _MOST_LABELS :]
-        way = st.radio("Who counts as approved?", ways, key=f"{key}-way")
-        if way == _MEDIAN:
+        has_labels = profile.distinct <= _MOST_LABELS
+        ways = {way: label for way, label in _WAYS.items() if has_labels or way != "values"}
+        way = form.radio("Who counts as approved?", "way", ways, next(iter(ways)))
+        if way == "median":
             return Rule(column, above_median=True)
-        if way == _HIGHEST:
-            return Rule(column, rate=st.slider("People approved, in 100", 1, 99, 30) / 100)
-    meanings = _choose_meanings(table.cells(column), key)
+        if way == "highest":
+            rate = min(99, max(1, view().parsed(f"{form.prefix}rate", int, 30)))
+            st.slider("People approved, in 100", 1, 99, rate, key=form.key("rate", rate))
+            return Rule(column, rate=rate / 100)
+    meanings = _choose_meanings(table.cells(column), form)
     return Rule(column, meanings) if meanings else None
 
 
-def _choose_meanings(cells: pd.Series, key: str) -> Meanings | None:
+def _choose_meanings(cells: pd.Series, form: Answers) -> Meanings | None:
     """None until every unclear value has been asked about."""
     labels = list(spellings(cells).value_counts().index[:_MOST_ASKED])
     numbers = sorted({number for each in labels if (number := number_in(each)) is not None})
     options = [each or BLANK for each in labels] + [f"{n:g} or more" for n in numbers[1:-1]]
-    favourable = st.selectbox("Which value means yes?", options, None, key=f"{key}-yes")
+    favourable = form.select("Which value means yes?", "yes", options)
     if favourable is None:
         return None
     values = count_values(cells, Meanings((favourable,)))
@@ -139,11 +178,11 @@ def _choose_meanings(cells: pd.Series, key: str) -> Meanings | None:
         )
     answers = {}
     for each in unclear:
-        question, own_key = literal(f"How does {each.label} count?"), f"{key}-as-{each.value}"
-        answers[each.value] = st.radio(question, _ANSWERS, None, horizontal=True, key=own_key)
+        question = literal(f"How does {each.label} count?")
+        answers[each.value] = form.radio(question, f"as:{each.value}", _MEANINGS, horizontal=True)
     if None in answers.values():
         return None
-    yes, no, undecided = (tuple(v for v in answers if answers[v] == way) for way in _ANSWERS)
+    yes, no, undecided = (tuple(v for v in answers if answers[v] == way) for way in _MEANINGS)
     return Meanings((favourable, *yes), no, undecided)
 
 
