@@ -1,16 +1,15 @@
 """The Home page. Start the app with `streamlit run app.py`."""
 
-import streamlit as st
-
 from fairviz.ui.shared.layout import page
 
-with page("Home", "Hide one thing. Keep the rest."):
-    st.markdown(
-        "Deleting a column such as sex or race rarely removes it: the other columns give it away. "
-        "**fairviz** rewrites your data so that the attribute is hard to guess, while the rest "
-        "stays useful. Then it attacks its own result with fresh models, and tells you what is "
-        "still there and what the hiding cost."
-    )
+INTRODUCTION = (
+    "Deleting a column such as sex or race rarely removes it: the other columns give it away. "
+    "**fairviz** rewrites your data so that the attribute is hard to guess, while the rest "
+    "stays useful. Then it attacks its own result with fresh models, and tells you what is "
+    "still there and what the hiding cost."
+)
+
+with page("Home", "Hide one thing. Keep the rest.", INTRODUCTION):
     # Imported last, so that a cold server shows the text above before it loads pandas.
     from fairviz.ui.views.home import show_home
 

@@ -1,21 +1,22 @@
 import streamlit as st
 
+import fairviz.ui  # noqa: F401  (first: it makes imports take turns)
 from fairviz.data.catalog import find_source
 from fairviz.data.prepared import is_embedded, split_rows
-from fairviz.ui.shared.data_choice import cached_dataset, choose_data
+from fairviz.ui.shared.data_choice import cached_dataset, choose_data, data_options
 from fairviz.ui.shared.layout import link, page
 from fairviz.ui.views import data as data_view
-from fairviz.ui.views import upload as upload_form
+from fairviz.ui.views.upload import edit_roles, offer_upload
 
 with page("Data", lead="Choose the data, and what to hide in it."):
-    upload_form.offer_upload("Data")
-    spec = choose_data(editor=upload_form.edit_roles)
+    offer_upload("Data")
+    spec = choose_data(editor=edit_roles)
     if find_source(spec.source).missing_files():
         data_view.offer_preparation(spec, "This data set is not on this computer yet.", "Download")
         st.stop()
     dataset = cached_dataset(spec)
     groups, _ = split_rows(dataset, spec)
-    link("Train", "Next: train a censor on this data", run=None)
+    link("Train", "Next: train a censor on this data", run=None, **data_options(spec))
     data_view.show_preview(dataset, groups)
     sizes, leak = st.columns(2, gap="large")
     with sizes:

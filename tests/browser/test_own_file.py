@@ -1,7 +1,6 @@
 """From a file as a spreadsheet saves it to the downloads."""
 
 import json
-import re
 
 import pandas as pd
 import pytest
@@ -10,6 +9,8 @@ from typer.testing import CliRunner
 
 from fairviz.cli import commands
 from fairviz.data.builtin.loans import make_loans
+from fairviz.runs.choosing.choice import choose as choice_at
+from fairviz.runs.store import list_runs
 from tests.browser.steps import choose, download, enter, open_page, settle
 from tests.samples import HOSTILE, finished_run, small_spec
 
@@ -60,15 +61,14 @@ def test_upload_trace_pick_and_download(tab, tmp_path):
 
     tab.get_by_role("link", name="Take the data and model").click()
     tab.get_by_role("button", name="Prepare the file").click()
-    shown = tab.get_by_text("Measured on this file").inner_text()
-    lower, upper = (float(number) / 100 for number in re.findall(r"\d+\.\d", shown))
     data, model = (download(tab, f"Download the {n}", tmp_path) for n in ("data", "model"))
     assert list(pd.read_csv(data)) == list(table.columns.drop(["sex", "age", "repayment"]))
 
     protected = ("--protected", "sex", "--protected", "age")
     again = json.loads(command("audit", data, "--groups", original, *protected, "--json").stdout)
-    assert again["lower"] <= upper
-    assert lower <= again["upper"]
+    judged = choice_at(list_runs()[0], 1.0).report
+    assert again["lower"] <= judged.upper
+    assert judged.lower <= again["upper"]
 
     table.head(20).assign(region="abroad").iloc[:, ::-1].to_csv(tmp_path / "new.csv", index=False)
     applied = command("apply", model, tmp_path / "new.csv", "--output", tmp_path / "new.parquet")

@@ -1,6 +1,7 @@
 """Choosing a data set and its protected attribute."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import streamlit as st
@@ -10,6 +11,8 @@ from fairviz.data.builtin.reviews import check_reviews
 from fairviz.data.catalog import SOURCES, find_source, load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, MULTILINGUAL_MODEL, Dataset, DataSpec, Shape
 from fairviz.data.user.uploads import Upload, list_uploads
+from fairviz.runs.store import DamagedRunError
+from fairviz.ui.shared.current_run import run_in_view
 from fairviz.ui.shared.layout import next_step
 from fairviz.ui.shared.view import select, view
 
@@ -25,7 +28,11 @@ def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
     name = view().get("data") or ""
     if name and name not in titles:
         st.warning("The data set in this link no longer exists.", icon=":material/warning:")
-    name = name if name in titles else next(iter(titles))
+    usual = _data_of_run()
+    if name not in titles:
+        name = usual.source if usual and usual.source in titles else next(iter(titles))
+    if usual is None or usual.source != name:
+        usual = DataSpec(name)
     left, right = st.columns(2)
     select("Data set", "data", titles, name, ("protected",), left)
     source = find_source(name)
@@ -40,15 +47,15 @@ def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
         hidden = " and ".join(grouping.name for grouping in roles.protected)
         right.text_input("What to hide", hidden, disabled=True, help="Chosen on the Data page.")
         spec = DataSpec(name, roles=roles)
-        return (
-            replace(spec, text_model=_choose_text_model(right)) if shape_of(spec).has_text else spec
-        )
+        if shape_of(spec).has_text:
+            return replace(spec, text_model=_choose_text_model(right, usual.text_model))
+        return spec
     if source.kind == "images":
-        digit = view().parsed("digit", int, DataSpec.digit) % 10
+        digit = view().parsed("digit", int, usual.digit) % 10
         select("Digit to hide", "digit", {n: str(n) for n in range(10)}, digit, place=right)
         return DataSpec(name, digit=digit)
 
-    protected = view().get("protected")
+    protected = view().get("protected") or next(iter(usual.protected), None)
     protected = protected if protected in source.attributes else source.attributes[0]
     names = {each: each for each in source.attributes}
     select(
@@ -57,7 +64,7 @@ def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
     if source.kind == "table":
         return DataSpec(name, (protected,))
 
-    reviews = view().parsed("reviews", int, DataSpec.reviews)
+    reviews = view().parsed("reviews", int, usual.reviews)
     left.number_input(
         "Number of reviews",
         value=reviews,
@@ -65,13 +72,32 @@ def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
         help="More reviews take longer to prepare, and give firmer figures.",
         key=view().bind("reviews", reviews),
     )
-    model = _choose_text_model(right)
+    model = _choose_text_model(right, usual.text_model)
     check_reviews(reviews)
     return DataSpec(name, (protected,), reviews=reviews, text_model=model)
 
 
-def _choose_text_model(place: DeltaGenerator) -> str:
-    model = (view().get("model") or "").strip() or DEFAULT_TEXT_MODEL
+def _data_of_run() -> DataSpec | None:
+    with suppress(DamagedRunError):
+        if run := run_in_view():
+            return run.spec.data
+    return None
+
+
+def data_options(spec: DataSpec) -> dict[str, object]:
+    """For a link that leads to this data, whatever the run."""
+    plain = DataSpec(spec.source)
+    return {
+        "data": spec.source,
+        "protected": list(spec.protected),
+        "digit": None if spec.digit == plain.digit else spec.digit,
+        "reviews": None if spec.reviews == plain.reviews else spec.reviews,
+        "model": None if spec.text_model == plain.text_model else spec.text_model,
+    }
+
+
+def _choose_text_model(place: DeltaGenerator, usual: str) -> str:
+    model = (view().get("model") or "").strip() or usual
     select(
         "Sentence model",
         "model",

@@ -14,9 +14,16 @@ Value = TypeVar("Value")
 
 # With the run, these make up a decision. They lapse when it is changed.
 RUN_OPTIONS = ("also", "upto", "threshold", "method", "aim", "point", "outcome", "rate")
+# Until these are set, they are those of the run.
+DATA_OPTIONS = ("data", "protected", "digit", "reviews", "model")
 
 _MENU_PIXELS = 220  # leaves room on a projector
-_STYLE = ".stMainBlockContainer{padding-top:3.8rem;max-width:84rem}.stHeading h1{font-size:2.1rem}"
+_STYLE = (
+    ".stMainBlockContainer{padding-top:3.8rem;max-width:84rem}.stHeading h1{font-size:2.1rem}"
+    ".stSidebar .stPageLink{margin:.35rem 0}"
+    ".stSidebar [data-testid=stCaptionContainer]{margin:.8rem 0 0}"
+    ".stSidebar [data-testid=stCaptionContainer] p{margin:0}"
+)
 _ICONS = {
     "Home": "home",
     "Data": "database",
@@ -30,6 +37,13 @@ _ICONS = {
     "Decisions": "how_to_reg",
     "Runs": "folder_open",
 }
+_STEPS = {
+    "1. Hide": ("Data", "Train"),
+    "2. Judge": ("Threshold", "Audit", "Reconstructions", "Topics"),
+    "3. Hand over": ("Download",),
+    "More": ("Compare", "Decisions", "Runs"),
+}
+_ALWAYS_LISTED = (*_STEPS["1. Hide"], *_STEPS["More"])
 
 
 def script(name: str) -> str:
@@ -52,19 +66,35 @@ def page(
     )
     view().begin(name)
     st.html(f"<style>{_STYLE}</style>")
-    if can_present and is_presenting():
-        st.html("<style>.stSidebar,[data-testid=stExpandSidebarButton]{display:none}</style>")
+    has_menu = not (can_present and is_presenting())
+    if has_menu:
+        st.sidebar.markdown("## fairviz")
     else:
-        with st.sidebar:
-            st.markdown("## fairviz")
-            for entry in _ICONS:
-                _page_link(entry, entry, {})
+        st.html("<style>.stSidebar,[data-testid=stExpandSidebarButton]{display:none}</style>")
     if title != "":
         st.title(title or name, anchor=False)
     if lead:
         st.markdown(lead)
+    if has_menu:
+        with st.sidebar, st.container(gap=None):
+            _show_menu(name)
     with showing_errors():
         yield
+
+
+def _show_menu(current: str) -> None:
+    # Imported here, so that a cold server shows the heading before it loads pandas.
+    from fairviz.ui.shared.current_run import result_pages
+
+    listed = {current, *_ALWAYS_LISTED, *result_pages()}
+    _page_link("Home", "Home", {})
+    for step, names in _STEPS.items():
+        if shown := [name for name in names if name in listed]:
+            st.caption(literal(step))
+            for name in shown:
+                _page_link(name, name, {})
+    if "Download" not in listed:
+        _page_link("Download", "Use a saved model", {"run": None})
 
 
 def is_presenting() -> bool:
@@ -97,7 +127,11 @@ def _icon_file() -> str:
 
 
 def _carried(changes: dict[str, Any]) -> Address:
-    lapsed = ("goal", "present", *(RUN_OPTIONS if "run" in changes else ()))
+    lapsed = ["goal", "present"]
+    if "run" in changes:
+        lapsed += RUN_OPTIONS
+    if changes.get("run"):
+        lapsed += DATA_OPTIONS
     return view().changed(dict.fromkeys(lapsed) | changes)
 
 
@@ -126,9 +160,3 @@ def next_step(message: str, name: str, label: str, **changes: Any) -> NoReturn:
     st.info(message, icon=":material/info:")
     link(name, label, **changes)
     st.stop()
-
-
-def in_address(name: str, value: object) -> dict[str, Any]:
-    key = view().bind(name, value)
-    st.session_state.setdefault(key, value)
-    return {"key": key}

@@ -7,6 +7,7 @@ from fairviz.runs import store
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice, Question, Terms
 from fairviz.runs.store import Run, list_runs
+from fairviz.ui.shared.current_run import has_result
 from fairviz.ui.shared.layout import next_step
 from fairviz.ui.shared.live import follow_run
 from fairviz.ui.shared.run_choice import choose_run, show_unfinished
@@ -37,14 +38,6 @@ def _other_runs(run: Run) -> list[Run]:
         message = "One of the runs that this decision was picked among no longer exists."
         next_step(message, "Threshold", "Decide again without it", run=run.id)
     return [runs[each] for each in wanted]
-
-
-def has_result(run: Run) -> bool:
-    """The points of an unfinished sweep are whole, and so is one that a link names."""
-    status, numbers = run.state.status, run.fit_numbers()
-    if status == store.DAMAGED or not numbers:
-        return status == store.DONE
-    return status == store.DONE or run.spec.sweep or view().parsed("point", int, 0) in numbers
 
 
 def choose_result() -> Choice:

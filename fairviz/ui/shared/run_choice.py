@@ -1,7 +1,5 @@
 """Choosing a run, and saying how it ended."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -9,7 +7,8 @@ from fairviz.runs import store
 from fairviz.runs.choosing.outcome import outcome
 from fairviz.runs.execution.jobs import start_run
 from fairviz.runs.store import Run, list_runs
-from fairviz.ui.shared.layout import RUN_OPTIONS, go_to, link, next_step
+from fairviz.ui.shared.current_run import run_in_view, usual_run
+from fairviz.ui.shared.layout import DATA_OPTIONS, RUN_OPTIONS, go_to, link, next_step
 from fairviz.ui.shared.text import for_page, literal
 from fairviz.ui.shared.view import select, view
 
@@ -25,11 +24,6 @@ def run_label(run: Run) -> str:
     return f"{run.name} · {run.created.astimezone():%d %b %H:%M:%S}"
 
 
-def run_in_view(runs: Sequence[Run] | None = None) -> Run | None:
-    wanted = view().get("run")
-    return next((run for run in (list_runs() if runs is None else runs) if run.id == wanted), None)
-
-
 def choose_run(place: DeltaGenerator | None) -> Run:
     """The run in the view, or else the newest finished one. `place` gets a box to change it."""
     runs = list_runs()
@@ -42,11 +36,11 @@ def choose_run(place: DeltaGenerator | None) -> Run:
         if "run" in view():
             # Never show another run's verdict under a shared link.
             next_step("The run in this link no longer exists.", "Runs", "Choose a run", run=None)
-        run = next((run for run in runs if run.state.status == store.DONE), runs[0])
+        run = usual_run(runs)
         view().update(run=run.id)
     if place:
         labels = {run.id: run_label(run) for run in runs}
-        select("Run", "run", labels, run.id, RUN_OPTIONS, place)
+        select("Run", "run", labels, run.id, (*RUN_OPTIONS, *DATA_OPTIONS), place)
     return run
 
 

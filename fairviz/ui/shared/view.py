@@ -31,6 +31,7 @@ class _Binding:
 class View:
     page: str = ""
     values: Address = field(default_factory=dict)
+    notes: dict[str, object] = field(default_factory=dict)  # not in the address; gone on leaving
     _held: list[Address] = field(default_factory=list)  # since arriving: a request may echo any
     _bindings: dict[str, _Binding] = field(default_factory=dict)
     _n_widgets: int = 0
@@ -95,7 +96,8 @@ class View:
         """Start a full run: take in the user's arrival or edits, and write the address."""
         address = {name: st.query_params.get_all(name) for name in st.query_params}
         if page != self.page or address not in self._held or _is_back_or_forward():
-            self.page, self.values, self._held, self._bindings = page, address, [], {}
+            self.page, self.values = page, address
+            self.notes, self._held, self._bindings = {}, [], {}
         self._take_edits()
         self.hold(self.values)
         st.query_params.from_dict(self.values)

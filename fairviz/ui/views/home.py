@@ -14,8 +14,9 @@ from fairviz.runs.spec import (
 )
 from fairviz.runs.store import DONE, LIVE, DamagedRunError, Run, list_runs
 from fairviz.ui.shared.layout import go_to, link
-from fairviz.ui.shared.live import follow_run
+from fairviz.ui.shared.live import follow_run, follow_statuses
 from fairviz.ui.shared.run_choice import show_run, show_unfinished
+from fairviz.ui.shared.view import view
 
 _RECENT = 6
 
@@ -71,8 +72,14 @@ def show_home() -> None:
     st.subheader("Recent runs", anchor=False)
     if not runs:
         st.caption("None yet. Your runs will be listed here.")
+    going = {}
     for run in runs[:_RECENT]:
-        show_run(run, st.container())
+        is_live = run.state.status in LIVE
+        text = show_run(run, st.container())
+        if is_live:
+            going[run] = text
+    if going:
+        follow_statuses(going)
 
 
 def _offer(demonstration: _Demonstration, newest: Run | None) -> None:
@@ -81,20 +88,21 @@ def _offer(demonstration: _Demonstration, newest: Run | None) -> None:
     if newest and _follow(demonstration, newest):
         return
     if st.button(demonstration.action, type="primary"):
-        st.query_params["demo"] = start_run(demonstration.spec).id
+        view().notes[demonstration.action] = start_run(demonstration.spec).id
         st.rerun()
 
 
 def _follow(demonstration: _Demonstration, run: Run) -> bool:
     """Returns whether the run takes the button's place."""
-    status, is_awaited = run.state.status, st.query_params.get("demo") == run.id
+    # Not in the address, where it would send Back on to the result again.
+    status, is_awaited = run.state.status, view().notes.get(demonstration.action) == run.id
     if status == DONE or (run.spec.sweep and run.fit_numbers()):
         if is_awaited:
             go_to(demonstration.page, run=run.id)
         link(demonstration.page, "It is ready: see the result", run=run.id)
         return run.is_current
     if status in LIVE:
-        st.query_params["demo"] = run.id
+        view().notes[demonstration.action] = run.id
         follow_run(run, shown=0 if run.spec.sweep else None)
     elif is_awaited:
         show_unfinished(run)

@@ -30,11 +30,14 @@ def show_runs(runs: list[Run]) -> None:
 
 
 def _offer_renaming(run: Run) -> None:
-    with st.popover("Rename", width=_BUTTON_PIXELS), st.form(f"rename-{run.id}", border=False):
+    saves = st.session_state.get(f"saves-{run.id}", 0)
+    box = st.popover("Rename", width=_BUTTON_PIXELS, key=f"renaming-{run.id}-{saves}")
+    with box, st.form(f"rename-{run.id}", border=False):
         name = st.text_input("New name", run.name, max_chars=120, key=f"name-{run.id}")
         if st.form_submit_button("Save"):
             with showing_errors():
                 rename_run(run, name)
+                st.session_state[f"saves-{run.id}"] = saves + 1  # a new box is a closed one
                 st.rerun()
 
 
