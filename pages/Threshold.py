@@ -7,9 +7,10 @@ from fairviz.ui.shared.result_choice import has_result
 from fairviz.ui.shared.run_choice import choose_run, show_unfinished
 from fairviz.ui.shared.text import literal
 from fairviz.ui.shared.view import view
-from fairviz.ui.views.threshold import controls, figures
+from fairviz.ui.views.threshold import controls, figures, slider
 
 with page("Threshold", "", can_present=True):
+    slider.take_move()
     presenting = is_presenting()
     top = st.container(horizontal=True, vertical_alignment="bottom")
     heading = top.empty()
@@ -33,12 +34,12 @@ with page("Threshold", "", can_present=True):
     if presenting:
         title = f"What does it cost to hide {choice.data.attribute} in {choice.data.title}?"
         heading.title(literal(title), anchor=False)
-    controls.offer_slider(choice)
-    figures.show_outcome(choice)
-    when_opened("Ask it backwards: which limit?", controls.offer_questions, choice)
+        figures.offer_report(choice, top)
+    slider.show_board(choice)
     if presenting:
         st.stop()
 
+    when_opened("Ask it backwards: which limit?", controls.offer_questions, choice)
     if choice.data.possible_favourables:
         label = "Approvals in detail" if choice.policy else "Which outcome do people want?"
         when_opened(label, figures.show_policy, choice)

@@ -46,6 +46,7 @@ def censor(
     output: o.Output = None,
     model: Annotated[Path | None, Option(metavar="FILE", help="Where to save the model.")] = None,
     report: o.Report = None,
+    with_rows: o.WithRows = False,
     codes: o.Codes = False,
     mark_training: Annotated[
         bool, Option("--mark-training", help="Add a column that marks the rows trained on.")
@@ -95,6 +96,8 @@ def censor(
 
         check_paths([Path(source), key, groups], output, model, report)
         check_threshold(threshold)
+        if with_rows and not report:
+            raise InputError("--with-rows adds rows to a report, so it needs --report.")
         needs_target = bool(method) and method_for(method or "").needs_target
         columns = (protected, target, text, drop, keep, kind, cut, merge, split_by, id_column)
         request = Request(notation(decimal, dates, not_missing), *columns)
@@ -128,9 +131,10 @@ def censor(
         choice = choose(run)
         result = Result(choice, data, fitted)
         with ExitStack() as drafts:  # so that a failure leaves none of the three
-            for path, write in ((model, result.save), (report, result.report)):
-                if path:
-                    write(drafts.enter_context(replacing(path)))
+            if model:
+                result.save(drafts.enter_context(replacing(model)))
+            if report:
+                result.report(drafts.enter_context(replacing(report)), with_rows=with_rows)
             cautions = result.write(output) if output else []
         if output and Export.of(choice.chosen).renames:
             cautions.append(renaming_note(str(names_path(output))))

@@ -37,6 +37,7 @@ def report(
     threshold: o.Threshold = None,
     favourable: o.Favourable = None,
     rate: o.Rate = None,
+    with_rows: o.WithRows = False,
 ) -> None:
     """Write the report of the Threshold page, for the run's own limit or another."""
     with working():
@@ -47,7 +48,7 @@ def report(
         check_threshold(threshold)
         check_paths([], None, output)
         choice = choose(find_run(run), threshold).approving(favourable, rate)
-        write_bytes(output, choice_report(choice).encode())
+        write_bytes(output, choice_report(choice, with_rows=with_rows).encode())
     print(choice.account.headline)
     if choice.policy:
         print(choice.policy.summary)

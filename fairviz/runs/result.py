@@ -196,16 +196,18 @@ class Result:
         """
         save(self._choice.chosen.model(), path)
 
-    def report(self, path: str | os.PathLike[str]) -> None:
-        """Write the report for a stakeholder.
+    def report(self, path: str | os.PathLike[str], *, with_rows: bool = False) -> None:
+        """Write the report for a stakeholder, with a slider that works offline.
 
         Parameters
         ----------
         path : str or path-like
             The HTML file to write or replace.
+        with_rows : bool, default=False
+            Add a few real test rows, which change as the slider moves.
         """
         check_destination(Path(path))
-        write_bytes(Path(path), choice_report(self._choice).encode())
+        write_bytes(Path(path), choice_report(self._choice, with_rows=with_rows).encode())
 
     def write(self, path: str | os.PathLike[str]) -> list[str]:
         """Write `data` as a file, with text that no spreadsheet would run as a formula.

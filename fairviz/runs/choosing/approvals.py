@@ -123,8 +123,22 @@ class Policy:
         rates = [Rates.of(chances[rows], groups.take(rows), is_large) for rows in parts]
         return max(r.gap.value for r in rates) if all(r.has_gap for r in rates) else None
 
-    def table(self) -> pd.DataFrame:
+    def wrong_shares(self) -> tuple[float, float]:
+        """Before and after: the share of those approved who lack the favourable outcome."""
+        return self._wrong_share(self._approved_before), self._wrong_share(self._approved_after)
+
+    def _wrong_share(self, chances: np.ndarray) -> float:
         outcomes = self.run.arrays("test")["outcomes"]
+        judged = chances * (outcomes >= 0)
+        return float(judged @ (outcomes != self.outcome) / max(judged.sum(), 1e-9))
+
+    def gains(self) -> dict[str, float]:
+        """The share of each group that is approved after censoring, and was not before."""
+        gained, groups = (self._approved_after - self._approved_before).clip(0), self._groups
+        shares = np.bincount(groups.index, gained, groups.n_groups) / groups.counts.clip(1)
+        return dict(zip(groups.names, shares.tolist(), strict=True))
+
+    def table(self) -> pd.DataFrame:
         measures = [
             f"Approved among “{group.name}”{'' if group.is_compared else ' (too few to compare)'}"
             for group in self.after.groups
@@ -132,13 +146,9 @@ class Policy:
         measures += ["Gap", "Impact ratio: lowest over highest", "Wrong among those approved"]
         measures += ["Gap in the groups' error rates (equalised odds)"]
         table = {"Measure": measures}
-        odds_before, odds_after = self.error_gaps()
-        for side, rates, chances, odds in (
-            ("Uncensored", self.before, self._approved_before, odds_before),
-            ("Censored", self.after, self._approved_after, odds_after),
-        ):
-            judged = chances * (outcomes >= 0)
-            wrong = judged @ (outcomes != self.outcome) / max(judged.sum(), 1e-9)
+        sides = ("Uncensored", "Censored"), (self.before, self.after)
+        figures = zip(*sides, self.wrong_shares(), self.error_gaps(), strict=True)
+        for side, rates, wrong, odds in figures:
             table[side] = [*map(rate_text, rates.groups), gap_text(rates.gap)]
             table[side] += [ratio_text(rates.ratio), f"{wrong:.1%}"]
             table[side] += ["cannot be measured" if odds is None else f"{odds * 100:.1f} points"]

@@ -1,4 +1,4 @@
-"""The decision report: one HTML file with no scripts and no links to anything outside it."""
+"""The decision report: one HTML file with a working slider, and no links to anything outside it."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -11,6 +11,8 @@ from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.choosing.comparison import adversary_table
 from fairviz.runs.choosing.limits import alternatives_table, limits_table
 from fairviz.runs.choosing.places import Places
+from fairviz.runs.reporting.board import MARKUP, SCRIPT, STYLE
+from fairviz.runs.reporting.board.content import board, start_of
 from fairviz.runs.reporting.effect_charts import changed_by_group, effect_charts
 from fairviz.runs.reporting.headlines import headlines
 from fairviz.runs.reporting.templates import TEMPLATES
@@ -42,7 +44,8 @@ class _Axis:
         return [float(mark) for mark in marks if -1e-6 < mark < 1.001]
 
 
-def choice_report(choice: Choice) -> str:
+def choice_report(choice: Choice, *, with_rows: bool = False) -> str:
+    """`with_rows` adds a few real test rows, images or topics."""
     chosen, data, places = choice.chosen, choice.data, Places.of(choice)
     limits = [choice.threshold] if choice.threshold else []
     effects = None if chosen.is_left_alone else choice.account.effects
@@ -52,6 +55,8 @@ def choice_report(choice: Choice) -> str:
         verdict=choice.report.verdict,
         data=data,
         today=date.today(),
+        board={"content": board(choice, with_rows=with_rows), "start": start_of(choice), "turn": 0},
+        board_files={"markup": MARKUP, "script": SCRIPT, "style": STYLE},
         headlines=headlines(choice),
         places=places,
         x=_Axis.spanning([0.5, *limits, *(place.leakage for place in places.all)], 60, 690),

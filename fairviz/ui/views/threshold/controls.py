@@ -16,7 +16,6 @@ from fairviz.ui.shared.result_choice import choice_in_view
 from fairviz.ui.shared.run_choice import run_label
 from fairviz.ui.shared.text import literal
 from fairviz.ui.shared.view import select, select_several, view
-from fairviz.ui.views.train import LIMIT_HELP
 
 
 def offer_sweep(run: Run) -> None:
@@ -46,21 +45,6 @@ def settled_choice(run: Run) -> Choice:
         st.session_state["following"] = run.id
         st.rerun()
     return choice
-
-
-def offer_slider(choice: Choice) -> None:
-    # The slider counts in 100s, and the address holds T itself.
-    shown = round((choice.threshold or DEFAULT_THRESHOLD) * 100, 2)
-    st.slider(
-        "Most right guesses allowed, in 100",
-        50.0,
-        100.0,
-        shown,
-        step=0.5,
-        format="%g",
-        help=LIMIT_HELP,
-        key=view().bind("threshold", shown, ("point",), spell=lambda limit: f"{limit / 100:g}"),
-    )
 
 
 def move_limit(limit: float) -> None:

@@ -1,34 +1,17 @@
-"""What a decision means, and its alternatives."""
+"""What is folded away under the board, and the report."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.choosing.limits import alternatives_table
 from fairviz.runs.choosing.places import Places
 from fairviz.runs.reporting.choice_report import choice_report
-from fairviz.runs.reporting.headlines import headlines
 from fairviz.ui.charts.trade_off import trade_off
 from fairviz.ui.shared.drawing import show_chart, show_part
 from fairviz.ui.shared.layout import link
 from fairviz.ui.shared.text import literal
-from fairviz.ui.shared.verdict import show_verdict
 from fairviz.ui.views.threshold import controls
-from fairviz.ui.views.threshold.examples import show_examples
-
-
-def show_outcome(choice: Choice) -> None:
-    show_part("cards", headlines(choice))
-    if policy := choice.policy:
-        approvals, examples = st.columns([2, 3], gap="medium")
-        with approvals:
-            show_part(
-                "approvals", {"Before": policy.before, "After": policy.after}, policy.sentence
-            )
-        with examples:
-            show_examples(choice)
-    else:
-        show_examples(choice)
-    show_verdict(choice, choice.account.room if choice.data.kind == "table" else "")
 
 
 def show_policy(choice: Choice) -> None:
@@ -55,15 +38,24 @@ def show_trade_off(choice: Choice) -> None:
     st.caption("Up and to the left is better. A line is one fit at every strength.")
 
 
+def offer_report(choice: Choice, place: DeltaGenerator, *, with_rows: bool = False) -> None:
+    place.download_button(
+        "Download decision report",
+        lambda: choice_report(choice, with_rows=with_rows),
+        "fairviz-decision-report.html",
+        "text/html",
+        on_click="ignore",
+        icon=":material/description:",
+    )
+
+
 def offer_downloads(choice: Choice) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
-            "Download decision report",
-            lambda: choice_report(choice),
-            "fairviz-decision-report.html",
-            "text/html",
-            on_click="ignore",
-            icon=":material/description:",
-        )
+    with_rows = st.checkbox(
+        "Put the examples above in the report",
+        help="They come from real rows of your data. Without them, it shows no one person.",
+    )
+    row = st.container(horizontal=True, vertical_alignment="center")
+    offer_report(choice, row, with_rows=with_rows)
+    with row:
         link("Download", "Take the data and model")
         link("Audit", "See its full audit")

@@ -1,0 +1,196 @@
+// Draws the board from the content that Python worked out. It computes no figure and words no
+// sentence. Users' text is in that content, so it only ever goes into `textContent`.
+
+function make(tag, className = "", ...children) {
+  const element = document.createElement(tag);
+  element.className = className;
+  element.append(...children);
+  return element;
+}
+
+function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+// Gives `parent` a child for each item. Children are reused, so that focus and scrolling survive.
+function fill(parent, items, create, update) {
+  while (parent.children.length > items.length) parent.lastElementChild.remove();
+  items.forEach((item, n) => update(parent.children[n] ?? parent.appendChild(create()), item, n));
+}
+
+const percent = (share) => `${100 * share}%`;
+const change = () => make("div", "change", make("span", "was"), make("b"), make("small"));
+
+function writeChange(element, before, after, unit = "") {
+  [`${before} → `, after, ` ${unit}`].forEach((text, n) => write(element.children[n], text));
+}
+
+function drawCards(parent, cards) {
+  const create = () => make("div", "card", make("div"), change(), make("div", "note"));
+  fill(parent, cards, create, ({ children: [label, figures, note] }, card) => {
+    write(label, card.label);
+    writeChange(figures, card.before, card.after, card.unit);
+    write(note, card.note);
+  });
+}
+
+function drawDots(parent, count, { kept, lost, gained }) {
+  const fates = Array(count).fill("neither");
+  fates.fill("gained", 0, kept + lost + gained).fill("lost", 0, kept + lost).fill("kept", 0, kept);
+  fill(parent, fates, () => make("i"), (dot, fate) => {
+    if (dot.className !== fate) dot.className = fate;
+  });
+}
+
+function drawPeople(panel, key, people) {
+  panel.hidden = !people;
+  if (!people) return;
+  write(panel.querySelector("strong"), key.title);
+  const entry = () => make("span", "", make("i"), make("span"));
+  fill(panel.querySelector(".fates"), Object.entries(key.fates), entry, (item, [fate, text]) => {
+    item.firstChild.className = fate;
+    write(item.lastChild, text);
+  });
+  const create = () => {
+    const bar = make("div", "bar", make("div", "rate"), make("div", "range"), make("div", "line"));
+    const picture = make("div", "", make("div", "dots"), bar);
+    return make("div", "group", make("div", "name"), picture, change());
+  };
+  fill(panel.querySelector(".groups"), people.groups, create, (row, group) => {
+    const [name, { children: [dots, { children: [rate, range, line] }] }, figures] = row.children;
+    const [share, lower, upper] = group.bar;
+    row.title = group.exact;
+    write(name, group.name);
+    writeChange(figures, group.before, group.after);
+    drawDots(dots, key.dots, group.dots);
+    dots.style.setProperty("--rows", key.dots / 50);
+    rate.style.width = percent(share);
+    range.style.left = percent(lower);
+    range.style.width = percent(upper - lower);
+    line.style.left = percent(people.line);
+  });
+  write(panel.querySelector(".moves"), people.moves);
+  write(panel.querySelector(".errors"), people.errors);
+}
+
+// Each kind of example, given the parent, what is the same everywhere, and this scene's versions.
+const EXAMPLES = {
+  rows(parent, { names, originals }, versions) {
+    const cell = () => make("div", "", make("del"), make("span"));
+    parent.style.setProperty("--columns", names.length);
+    fill(parent, [names, ...versions], () => make("div", "row"), (row, texts, r) => {
+      fill(row, texts, cell, (element, text, c) => {
+        const was = r ? originals[r - 1][c] : text;
+        element.className = was === text ? "" : "changed";
+        element.title = text;
+        write(element.firstChild, was === text ? "" : was);
+        write(element.lastChild, text);
+      });
+    });
+  },
+  images(parent, { originals }, versions) {
+    parent.style.setProperty("--columns", originals.length);
+    fill(parent, [...originals, ...versions], () => make("img"), (image, address, n) => {
+      image.alt = n < originals.length ? "Original" : "Censored";
+      if (image.src !== address) image.src = address;
+    });
+  },
+  topics(parent, { names, originals }, versions) {
+    const bar = () => make("div", "bar", make("div", "rate"), make("div", "line"));
+    const create = () => make("div", "group", make("div", "name"), bar(), change());
+    fill(parent, versions, create, ({ children: [name, track, figures] }, now, n) => {
+      write(name, names[n]);
+      track.firstChild.style.width = percent(now.share);
+      track.lastChild.style.left = percent(originals[n].share);
+      writeChange(figures, originals[n].text, now.text);
+    });
+  },
+};
+
+function drawExamples(panel, examples, scene) {
+  panel.hidden = !examples;
+  if (!examples) return;
+  const items = panel.querySelector(".items");
+  const shown = examples.shown[scene];
+  const className = `items ${shown ? examples.kind : ""}`;
+  if (items.className !== className) items.replaceChildren();
+  items.className = className;
+  write(panel.querySelector("strong"), shown ? examples.title : examples.otherwise);
+  if (shown) EXAMPLES[examples.kind](items, examples, shown.map((n) => examples.versions[n]));
+}
+
+function drawTrack(root, content, moveTo) {
+  const last = content.positions.length - 1;
+  root.querySelector("input").max = last;
+  write(root.querySelector(".label"), content.label);
+  let end = 0;
+  fill(root.querySelector(".stretches"), content.stretches, () => make("span"), (part, stretch) => {
+    // A stretch reaches halfway to the next position.
+    const from = Math.max(0, end - 0.5);
+    end += stretch.length;
+    part.style.width = percent((Math.min(last, end - 0.5) - from) / last);
+    part.className = stretch.kind;
+    write(part, stretch.label);
+  });
+  const create = () => make("button", "", make("b"), make("span"));
+  fill(root.querySelector(".presets"), content.presets, create, (button, preset) => {
+    write(button.firstChild, preset.title);
+    write(button.lastChild, preset.consequence);
+    button.disabled = preset.position === null;
+    button.onclick = () => moveTo(preset.position);
+  });
+}
+
+function draw(root, content) {
+  const find = (selector) => root.querySelector(selector);
+  const slider = find("input");
+  const number = slider.valueAsNumber;
+  const position = content.positions[number];
+  const scene = content.scenes[position.scene];
+  find(".track").style.setProperty("--place", number / slider.max);
+  write(find("output"), position.text);
+  slider.ariaLabel = content.label;
+  slider.ariaValueText = position.line;
+  content.presets.forEach((preset, n) => {
+    find(".presets").children[n].ariaPressed = preset.position === number;
+  });
+  drawCards(find(".cards"), scene.cards);
+  drawPeople(find(".people"), content.people, scene.people);
+  drawExamples(find(".examples"), content.examples, position.scene);
+  find(".judged").dataset.verdict = position.verdict;
+  write(find("summary"), position.line);
+  fill(find(".judged ul"), position.details, () => make("li"), write);
+  fill(find(".warnings"), scene.warnings, () => make("div"), write);
+  write(find(".board > .note"), content.people?.note ?? "");
+}
+
+// The page calls this again after each of its runs. `data.turn` is the last move that it has seen,
+// so an answer to an earlier move never pulls the thumb back.
+export default function showBoard({ data, parentElement, setStateValue }) {
+  const root = parentElement.querySelector(".board");
+  const slider = root.querySelector("input");
+  const { content } = data;
+  const state = (root.state ??= { turn: 0, isMoving: false });
+
+  const settle = () => {
+    if (!state.isMoving) return;
+    state.isMoving = false;
+    state.turn = Math.max(Date.now(), state.turn + 1, data.turn + 1);
+    const { limit } = content.positions[slider.valueAsNumber];
+    setStateValue?.("move", { limit, turn: state.turn });
+  };
+  const follow = () => {
+    state.isMoving = true;
+    draw(root, content);
+  };
+  drawTrack(root, content, (position) => {
+    slider.value = position;
+    follow();
+    settle();
+  });
+  slider.oninput = follow;
+  // A thumb that is let go where it was picked up gives no change event.
+  slider.onchange = slider.onpointerup = slider.onblur = settle;
+  if (!state.isMoving && data.turn >= state.turn) slider.value = data.start;
+  draw(root, content);
+}

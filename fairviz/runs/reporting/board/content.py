@@ -1,0 +1,96 @@
+"""All that the board shows, as JSON.
+
+A position is one limit. A scene is one pick, which neighbouring positions often share.
+"""
+
+from dataclasses import asdict
+from itertools import groupby
+
+from fairviz.evaluation.verdicts import MET
+from fairviz.runs.choosing.choice import Choice
+from fairviz.runs.reporting.board import Json
+from fairviz.runs.reporting.board.examples import examples
+from fairviz.runs.reporting.board.people import people, people_key
+from fairviz.runs.reporting.board.presets import presets
+from fairviz.runs.reporting.headlines import headlines
+from fairviz.runs.slider import LIMITS
+from fairviz.runs.spec import DEFAULT_THRESHOLD
+
+_STRETCHES = {
+    "unproven": "Cannot be proved",
+    "changed": "Proved, by changing the data",
+    "unchanged": "Nothing needs to change",
+}
+
+
+def start_of(choice: Choice) -> int:
+    """The position nearest to its limit."""
+    limit = choice.threshold or DEFAULT_THRESHOLD
+    return min(range(len(LIMITS)), key=lambda number: abs(LIMITS[number] - limit))
+
+
+def is_on_the_track(choice: Choice) -> bool:
+    """If so, its board is also that of every other limit."""
+    return choice.threshold in LIMITS and choice.terms.point is None and not choice.file_audit
+
+
+def board(choice: Choice, *, with_rows: bool) -> Json:
+    """Without rows, it holds nothing about any one person."""
+    choices = [choice.at(limit) for limit in LIMITS]
+    choices[start_of(choice)] = choice  # it may be picked by hand, or lie between two limits
+
+    scene_numbers: dict[tuple[str, int | None, int], int] = {}
+    scenes: list[Choice] = []
+    positions = []
+    for each in choices:
+        pick = each.chosen.key, each.chosen.step, each.choices
+        number = scene_numbers.setdefault(pick, len(scenes))
+        if number == len(scenes):
+            scenes.append(each)
+        positions.append(_position(each) | {"scene": number})
+
+    picks = [scenes[position["scene"]] for position in positions]
+    return {
+        "label": f"The limit: how often an attacker may guess {choice.data.attribute}, in 100",
+        "positions": positions,
+        "scenes": [_scene(each) for each in scenes],
+        "stretches": _stretches(choices),
+        "presets": presets(picks, [each.report.verdict == MET for each in choices]),
+        "people": people_key(choice.policy) if choice.policy else None,
+        "examples": examples([each.chosen for each in scenes]) if with_rows else None,
+    }
+
+
+def _position(choice: Choice) -> Json:
+    account, limit = choice.account, choice.threshold
+    room = account.room if choice.data.kind == "table" else None
+    remarks = filter(None, [room, account.advice, choice.explanation])
+    return {
+        "limit": limit,
+        "text": f"{limit * 100:.4g}" if limit else "none",
+        "verdict": choice.report.verdict,
+        "line": account.verdict_line,
+        "details": [*account.verdict_details, *remarks],
+    }
+
+
+def _scene(choice: Choice) -> Json:
+    return {
+        "cards": [asdict(each) for each in headlines(choice)],
+        "people": people(choice.policy) if choice.policy else None,
+        "warnings": choice.account.warnings,
+    }
+
+
+def _stretches(choices: list[Choice]) -> list[Json]:
+    """The parts of the track, from left to right."""
+
+    def kind_of(choice: Choice) -> str:
+        if choice.report.verdict != MET:
+            return "unproven"
+        return "unchanged" if choice.chosen.is_left_alone else "changed"
+
+    return [
+        {"kind": kind, "label": _STRETCHES[kind], "length": len(list(members))}
+        for kind, members in groupby(choices, kind_of)
+    ]

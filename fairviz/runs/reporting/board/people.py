@@ -1,0 +1,101 @@
+"""Who gains and who loses an approval. A dot is a share of a group, so it is nobody's row."""
+
+from fairviz.evaluation.decisions import rate_text
+from fairviz.evaluation.rates import FOUR_FIFTHS, GroupRate
+from fairviz.evaluation.wording import in_100
+from fairviz.groups import FEWEST_PEOPLE
+from fairviz.runs.choosing.approvals import Policy
+from fairviz.runs.reporting.board import Json
+
+_FEW_GROUPS = 3
+
+
+def people_key(policy: Policy) -> Json:
+    """What is the same at every position."""
+    n_dots = _dots_each(policy)
+    n_small = sum(not _is_drawn(group) for group in policy.before.groups)
+    omitted = f" {n_small} small group(s) are not drawn." if n_small else ""
+    return {
+        "title": "Who is approved",
+        "dots": n_dots,
+        "fates": {
+            "kept": "still approved",
+            "gained": "newly approved",
+            "lost": "newly declined",
+            "neither": "still declined",
+        },
+        "note": (
+            f"{policy.sentence} A dot is 1 in {n_dots} of a group’s test rows. "
+            f"The dashed line is four fifths of the highest rate.{omitted}"
+        ),
+    }
+
+
+def people(policy: Policy) -> Json:
+    n_dots, gains = _dots_each(policy), policy.gains()
+    groups, moves = [], []
+    for before, after in zip(policy.before.groups, policy.after.groups, strict=True):
+        if _is_drawn(after):
+            gained = gains[after.name]
+            lost = max(0.0, before.rate + gained - after.rate)
+            groups.append(_group(before, after, lost, gained, n_dots))
+            moves.append((after.name, round(1000 * gained), round(1000 * lost)))
+    return {
+        "groups": groups,
+        "line": FOUR_FIFTHS * policy.after.highest.rate,
+        "moves": _moves_text(moves),
+        "errors": _errors_text(policy),
+    }
+
+
+def _is_drawn(group: GroupRate) -> bool:
+    return group.is_compared and group.rows >= FEWEST_PEOPLE
+
+
+def _dots_each(policy: Policy) -> int:
+    return 200 if sum(map(_is_drawn, policy.before.groups)) <= _FEW_GROUPS else 100
+
+
+def _group(before: GroupRate, after: GroupRate, lost: float, gained: float, n_dots: int) -> Json:
+    # The dots that were approved before stay the same ones at every position.
+    n_before = round(n_dots * before.rate)
+    n_lost = min(n_before, round(n_dots * lost))
+    n_gained = min(n_dots - n_before, round(n_dots * gained))
+    return {
+        "name": after.name,
+        "before": f"{in_100(before.rate)}%",
+        "after": f"{in_100(after.rate)}%",
+        "exact": f"Before: {rate_text(before)}. After: {rate_text(after)}.",
+        "bar": [round(share, 4) for share in (after.rate, after.lower, after.upper)],
+        "dots": {"kept": n_before - n_lost, "lost": n_lost, "gained": n_gained},
+    }
+
+
+def _moves_text(moves: list[tuple[str, int, int]]) -> str:
+    """Of the groups that fare best and worst. Each move is a name, its gains and its losses."""
+    if not moves:
+        return ""
+    if not any(gained or lost for _, gained, lost in moves):
+        return "Of every 1,000 people, none gains or loses an approval."
+    ranked = sorted(moves, key=lambda move: move[2] - move[1])
+    return " ".join(
+        f"Of every 1,000 in “{name}”, {gained} gain{'s' if gained == 1 else ''} an approval and "
+        f"{lost} lose{'s' if lost == 1 else ''} one."
+        for name, gained, lost in dict.fromkeys([ranked[0], ranked[-1]])
+    )
+
+
+def _errors_text(policy: Policy) -> str:
+    """What gets worse, or else that these two figures do not."""
+    figures = [
+        ("the gap in errors between groups", policy.error_gaps(), " points"),
+        ("wrong approvals", policy.wrong_shares(), " in 100"),
+    ]
+    worse, steady = [], []
+    for name, (before, after), unit in figures:
+        if before is None or after is None:
+            continue
+        then, now = in_100(before), in_100(after)
+        (worse if float(now) > float(then) else steady).append(f"{name}, {then} → {now}{unit}")
+    parts = {"Worse": worse, "No worse": steady}
+    return " ".join(f"{word}: {'; '.join(found)}." for word, found in parts.items() if found)
