@@ -81,6 +81,18 @@ class Question:
     def choose(self, terms: Terms) -> "Choice":
         return Choice(self, terms)
 
+    def strictest_met(self, terms: Terms) -> float | None:
+        """Among the slider's limits. Every looser one is met too."""
+        choice = self.choose(terms).at(1.0)
+        if choice.terms not in self._strictest:  # every limit that is missed asks for it
+            place = bisect_left(LIMITS, True, key=lambda at: choice.at(at).report.verdict == MET)
+            self._strictest[choice.terms] = LIMITS[place] if place < len(LIMITS) else None
+        return self._strictest[choice.terms]
+
+    @cached_property
+    def _strictest(self) -> dict[Terms, float | None]:
+        return {}
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -168,12 +180,6 @@ class Choice:
         return not is_needed and hides_nothing(candidate.figures, self.question.baseline)
 
     @cached_property
-    def strictest_met(self) -> float | None:
-        """Among the slider's limits. Every looser one is met too."""
-        place = bisect_left(LIMITS, True, key=lambda limit: self.at(limit).report.verdict == MET)
-        return LIMITS[place] if place < len(LIMITS) else None
-
-    @cached_property
     def report(self) -> AuditReport:
         return (self.file_audit or self.chosen.figures.audit).at(self.threshold, self.choices)
 
@@ -181,7 +187,7 @@ class Choice:
     def account(self) -> Account:
         figures = self.question.baseline, self.chosen.figures
         is_missed = self.report.verdict not in (None, MET) and not self.file_audit
-        strictest = self.strictest_met if is_missed else None
+        strictest = self.question.strictest_met(self.terms) if is_missed else None
         effects = Effects(self.chosen, self.data) if self.chosen.figures.changes else None
         is_futile = self.is_futile(self.chosen)
         return Account(self.report, self.data, *figures, is_futile, strictest, effects, self.policy)
