@@ -17,10 +17,25 @@ from fairviz.files import home_folder, write_bytes
 from fairviz.runs.execution.batch import run_all
 from fairviz.runs.spec import SLIDER_DEMONSTRATION, RunSpec
 from fairviz.runs.store import Run
-from tests.browser.steps import settle
+from tests.browser.steps import limit_slider, settle
 from tests.server import QUIET_CHROMIUM, STREAMLIT, Server
 
 PAGES = {"Audit": "Each attacker", "Reconstructions": "Rows before", "Threshold": "Ask it back"}
+
+# Each move is timed from the start of a frame until the browser has laid it out and painted it.
+_REDRAWS = """async slider => {
+  const times = [];
+  for (let move = 0; move < 400; move++) {
+    await new Promise(requestAnimationFrame);
+    const start = performance.now();
+    slider.value = Math.abs(100 - (move % 200));
+    slider.dispatchEvent(new Event("input"));
+    const { port1, port2 } = new MessageChannel();
+    await new Promise(done => { port1.onmessage = done; port2.postMessage(null); });
+    times.push(performance.now() - start);
+  }
+  return times;
+}"""
 
 
 def _first_text(tab: Page, script: Path) -> float:
@@ -52,11 +67,11 @@ def _from_click(tab: Page, address: str, button: str, result: Locator) -> None:
 
 def demonstrations(tab: Page) -> None:
     _from_click(tab, "/", "Censor the 8s", tab.get_by_role("img", name="Image "))
-    _from_click(tab, "/", "Try the slider", tab.locator(".fv-cards"))
+    _from_click(tab, "/", "Try the slider", tab.locator(".board .card"))
 
 
 def adult_slider(tab: Page) -> None:
-    _from_click(tab, "/Train?data=adult&goal=sweep", "Start", tab.locator(".fv-cards"))
+    _from_click(tab, "/Train?data=adult&goal=sweep", "Start", tab.locator(".board .card"))
 
 
 def _seconds_until(tab: Page, action: Callable[[], object], text: str) -> float:
@@ -70,18 +85,17 @@ def _seconds_until(tab: Page, action: Callable[[], object], text: str) -> float:
 
 def _move_and_turn(tab: Page, address: str, label: str) -> None:
     tab.goto(address)
-    slider, menu = tab.get_by_role("slider", name="Most right"), tab.get_by_test_id("stSidebar")
-    slider.focus()
+    slider, menu = limit_slider(tab), tab.get_by_test_id("stSidebar")
+    tab.locator(".board .card").first.wait_for()
     settle(tab)
-    press = partial(tab.keyboard.press, "ArrowRight")
-    moves = [_seconds_until(tab, press, f"limit of {60 + step / 2:g} ") for step in range(1, 41)]
+    median, high = np.quantile(slider.evaluate(_REDRAWS), [0.5, 0.95])
+    print(f"redraw, {label}: median {median:.1f} ms, 95% {high:.1f} ms")
     turns = [
         _seconds_until(tab, partial(menu.get_by_role("link", name=n).dispatch_event, "click"), text)
         for n, text in list(PAGES.items()) * 6
     ]
-    for name, times in (("slider", moves), ("page", turns)):
-        median, high = np.quantile(times, [0.5, 0.95])
-        print(f"{name}, {label}: median {median:.2f} s, 95% {high:.2f} s")
+    median, high = np.quantile(turns, [0.5, 0.95])
+    print(f"page, {label}: median {median:.2f} s, 95% {high:.2f} s")
 
 
 def moves(tab: Page) -> None:

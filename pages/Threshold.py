@@ -32,7 +32,7 @@ with page("Threshold", "", can_present=True):
 
     choice = controls.settled_choice(run)
     if presenting:
-        title = f"What does it cost to hide {choice.data.attribute} in {choice.data.title}?"
+        title = f"Hiding {choice.data.attribute} in {choice.data.title}"
         heading.title(literal(title), anchor=False)
         figures.offer_report(choice, top)
     slider.show_board(choice)

@@ -36,3 +36,13 @@ def download(tab, label, folder):
         tab.get_by_role("button", name=label).click()
     pending.value.save_as(path := folder / pending.value.suggested_filename)
     return path
+
+
+def limit_slider(tab):
+    return tab.locator(".board input")
+
+
+def thumb_at(tab, position):
+    """Where on the screen the thumb is at one of the positions from 0 to 100."""
+    track = tab.locator(".board .stretches").bounding_box()
+    return track["x"] + track["width"] * position / 100, track["y"] + 4

@@ -179,6 +179,10 @@ class Choice:
         is_needed = candidate.step is not None and candidate.slider.starts_untouched
         return not is_needed and hides_nothing(candidate.figures, self.question.baseline)
 
+    @property
+    def strictest_met(self) -> float | None:
+        return self.question.strictest_met(self.terms)
+
     @cached_property
     def report(self) -> AuditReport:
         return (self.file_audit or self.chosen.figures.audit).at(self.threshold, self.choices)
@@ -187,7 +191,7 @@ class Choice:
     def account(self) -> Account:
         figures = self.question.baseline, self.chosen.figures
         is_missed = self.report.verdict not in (None, MET) and not self.file_audit
-        strictest = self.question.strictest_met(self.terms) if is_missed else None
+        strictest = self.strictest_met if is_missed else None
         effects = Effects(self.chosen, self.data) if self.chosen.figures.changes else None
         is_futile = self.is_futile(self.chosen)
         return Account(self.report, self.data, *figures, is_futile, strictest, effects, self.policy)

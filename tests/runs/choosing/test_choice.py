@@ -141,7 +141,8 @@ def test_the_report_stands_alone_and_keeps_text_as_text(tmp_path, method):
     assert choice.policy.after.lowest.rate <= 0.4 <= choice.policy.after.highest.rate
 
     report = choice_report(choice)
-    assert not re.search(r"<(script|img|link|b)\b|url\(", report)
+    assert not re.search(r"<(img|link|b)\b|url\(", report)
+    assert report.count("<script") == 2
     assert "&lt;img" in report
     for part in ("Boosted trees", "does not promise", "<svg", "torch 2.", "epochs = 20"):
         assert part in report

@@ -98,7 +98,8 @@ def test_a_flip_is_said_wherever_the_verdict_is(result, tmp_path):
     changes = result.relations().set_index("column")["change"]
     assert (changes["final"], changes["hours"]) == ("flips", "")
     result.report(tmp_path / "report.html")
-    for text in (result.summary(), (tmp_path / "report.html").read_text("utf-8")):
+    in_detail = (tmp_path / "report.html").read_text("utf-8").rpartition("</script>")[2]
+    for text in (result.summary(), in_detail):
         assert text.count("“passed = yes” on this table gets a sign wrong: “final” goes") == 1
         assert text.count("Do not use it to find what affects an outcome") == 1
     assert "sign wrong" not in result.at(1.0).summary()

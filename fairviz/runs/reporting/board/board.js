@@ -71,6 +71,7 @@ function drawPeople(panel, key, people) {
   });
   write(panel.querySelector(".moves"), people.moves);
   write(panel.querySelector(".errors"), people.errors);
+  write(panel.querySelector(".note"), key.note);
 }
 
 // Each kind of example, given the parent, what is the same everywhere, and this scene's versions.
@@ -161,7 +162,6 @@ function draw(root, content) {
   write(find("summary"), position.line);
   fill(find(".judged ul"), position.details, () => make("li"), write);
   fill(find(".warnings"), scene.warnings, () => make("div"), write);
-  write(find(".board > .note"), content.people?.note ?? "");
 }
 
 // The page calls this again after each of its runs. `data.turn` is the last move that it has seen,

@@ -37,6 +37,7 @@ def is_on_the_track(choice: Choice) -> bool:
 def board(choice: Choice, *, with_rows: bool) -> Json:
     """Without rows, it holds nothing about any one person."""
     choices = [choice.at(limit) for limit in LIMITS]
+    stretches = _stretches(choices)
     choices[start_of(choice)] = choice  # it may be picked by hand, or lie between two limits
 
     scene_numbers: dict[tuple[str, int | None, int], int] = {}
@@ -51,10 +52,10 @@ def board(choice: Choice, *, with_rows: bool) -> Json:
 
     picks = [scenes[position["scene"]] for position in positions]
     return {
-        "label": f"The limit: how often an attacker may guess {choice.data.attribute}, in 100",
+        "label": f"The limit: most right guesses of {choice.data.attribute} allowed, in 100",
         "positions": positions,
         "scenes": [_scene(each) for each in scenes],
-        "stretches": _stretches(choices),
+        "stretches": stretches,
         "presets": presets(picks, [each.report.verdict == MET for each in choices]),
         "people": people_key(choice.policy) if choice.policy else None,
         "examples": examples([each.chosen for each in scenes]) if with_rows else None,

@@ -30,13 +30,17 @@ _ONLY_CODES = "This method releases codes, from which no rows can be rebuilt."
 def examples(picks: list[Candidate]) -> Json | None:
     """`picks` has each scene's, from the strictest on."""
     rebuilt = [each for each in picks if _is_rebuilt(each)]
+    kind = picks[0].run.data().kind
+    found: Json | None
     if not rebuilt:
-        found: Json | None = {"kind": "nothing", "shown": [None] * len(picks)}
-    elif (kind := picks[0].run.data().kind) == "images":
+        found = {"shown": [None] * len(picks)}
+    elif kind == "images":
         found = _images(picks)
+    elif kind == "text":
+        found = _topics(picks)
     else:
-        found = _topics(picks) if kind == "text" else _rows(picks, rebuilt[0])
-    return found and found | {"otherwise": _ONLY_CODES}
+        found = _rows(picks, rebuilt[0])
+    return None if found is None else found | {"otherwise": _ONLY_CODES}
 
 
 def _is_rebuilt(pick: Candidate) -> bool:
@@ -132,6 +136,8 @@ def _topics(picks: list[Candidate]) -> Json | None:
     excess = before - before.mean()
     leaders = excess.idxmax(axis=1)[excess.max(axis=1).nlargest(_TOPICS).index]
 
+    names = [f"{', '.join(found[n].words[:_WORDS])} ({group})" for n, group in leaders.items()]
+
     def shares(mixes: pd.DataFrame) -> list[Json]:
         values = [float(mixes.loc[number, group]) for number, group in leaders.items()]
         return [{"share": round(value, 4), "text": f"{in_100(value)}%"} for value in values]
@@ -147,9 +153,7 @@ def _topics(picks: list[Candidate]) -> Json | None:
     return {
         "kind": "topics",
         "title": "The most one-sided topics, and the share of the group that leads in each",
-        "names": [
-            f"{', '.join(found[n].words[:_WORDS])} ({group})" for n, group in leaders.items()
-        ],
+        "names": names,
         "originals": shares(before),
         "versions": versions,
         "shown": shown,

@@ -7,7 +7,7 @@ from fairviz.groups import FEWEST_PEOPLE
 from fairviz.runs.choosing.approvals import Policy
 from fairviz.runs.reporting.board import Json
 
-_FEW_GROUPS = 3
+_MOST_DOTS, _DOTS_IN_A_ROW = 400, 50
 
 
 def people_key(policy: Policy) -> Json:
@@ -25,8 +25,8 @@ def people_key(policy: Policy) -> Json:
             "neither": "still declined",
         },
         "note": (
-            f"{policy.sentence} A dot is 1 in {n_dots} of a group’s test rows. "
-            f"The dashed line is four fifths of the highest rate.{omitted}"
+            f"{policy.sentence} A dot is 1 in {n_dots} of a group. "
+            f"The orange mark is four fifths of the highest rate.{omitted}"
         ),
     }
 
@@ -53,7 +53,8 @@ def _is_drawn(group: GroupRate) -> bool:
 
 
 def _dots_each(policy: Policy) -> int:
-    return 200 if sum(map(_is_drawn, policy.before.groups)) <= _FEW_GROUPS else 100
+    n_groups = max(2, sum(map(_is_drawn, policy.before.groups)))
+    return _DOTS_IN_A_ROW * max(1, _MOST_DOTS // _DOTS_IN_A_ROW // n_groups)
 
 
 def _group(before: GroupRate, after: GroupRate, lost: float, gained: float, n_dots: int) -> Json:
@@ -78,7 +79,7 @@ def _moves_text(moves: list[tuple[str, int, int]]) -> str:
     if not any(gained or lost for _, gained, lost in moves):
         return "Of every 1,000 people, none gains or loses an approval."
     ranked = sorted(moves, key=lambda move: move[2] - move[1])
-    return " ".join(
+    return "\n".join(
         f"Of every 1,000 in “{name}”, {gained} gain{'s' if gained == 1 else ''} an approval and "
         f"{lost} lose{'s' if lost == 1 else ''} one."
         for name, gained, lost in dict.fromkeys([ranked[0], ranked[-1]])
