@@ -134,8 +134,8 @@ def test_the_report_holds_rows_only_if_they_are_asked_for(run, tmp_path):
 
 
 def test_many_groups_and_no_target(tmp_path):
-    table = borrowers().assign(band=lambda rows: [f"</script>{n % 5}" for n in rows.index])
-    table = table[["band", "debt", "age", "default"]]
+    bands = [f"</script>{n}" for n in np.random.default_rng(1).integers(5, size=600)]
+    table = borrowers()[["debt", "age", "default"]].assign(band=bands)
     run = slider_run(tmp_path, table, Roles((Grouping("band"),), "default", favourable="0"))
     assert len(as_sent(choose(run))["scenes"][0]["people"]["groups"]) == 5
     assert choice_report(choose(run)).count("</script>") == 2
