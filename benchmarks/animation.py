@@ -29,7 +29,7 @@ def _drag(tab: Page) -> list[tuple[Image.Image, int]]:
     last, fair, first = (_position_of(tab, name) for name in ("Hide all", "Reach four", "Change"))
     tab.mouse.move(*thumb_at(tab, first))
     tab.mouse.down()
-    frames = []
+    frames: list[tuple[Image.Image, int]] = []
     for position in sorted({*range(first, last, -2), fair, last}, reverse=True):
         tab.mouse.move(*thumb_at(tab, position))
         picture = tab.screenshot(clip={"x": 60, "y": 55, "width": 1160, "height": 665})

@@ -92,7 +92,8 @@ def _errors_text(policy: Policy) -> str:
         ("the gap in errors between groups", policy.error_gaps(), " points"),
         ("wrong approvals", policy.wrong_shares(), " in 100"),
     ]
-    worse, steady = [], []
+    worse: list[str] = []
+    steady: list[str] = []
     for name, (before, after), unit in figures:
         if before is None or after is None:
             continue
