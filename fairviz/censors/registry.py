@@ -34,6 +34,16 @@ class Method:
     def needs_target(self) -> bool:
         return self.target == "needed"
 
+    @property
+    def returns_codes(self) -> bool:
+        return not (self.returns_table or self.returns_text)
+
+    def suits(self, shape: "Shape") -> bool:
+        """Whether to offer it for such data."""
+        if self.returns_text:
+            return shape.has_text or (self.key == TOPICS and shape.is_embedding)
+        return shape.kind == "table" or not self.returns_table
+
 
 METHODS = {
     method.key: method
@@ -154,10 +164,19 @@ METHODS = {
             serves_every_limit=True,
         ),
         Method("leace", "Leace", "LEACE", "Instant. Stops linear attackers, and only those."),
+        Method(
+            "neutral-topics",
+            "NeutralTopics",
+            "Neutral topics",
+            "Replaces each text by its topic, with a guarantee against every attacker. No noise.",
+            settings.NEUTRAL_TOPICS,
+            returns_text=True,
+        ),
     )
 }
 RECOMMENDED = "noisy-bottleneck"  # for texts and embeddings
 FOR_IMAGES = "latent-flow"
+TOPICS = "neutral-topics"
 LEAST_CHANGE = "least-change"  # for a table; not a method, but a choice among these two and none
 
 

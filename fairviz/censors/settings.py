@@ -86,6 +86,9 @@ CERTIFIED_CELLS = {
     "epochs": _EPOCHS,
     "batch_size": _BATCH_SIZE.at(4096),
 }
+NEUTRAL_TOPICS = {
+    "n_topics": Setting("Topics", "The most topics. Some are merged if the limit needs it.", 20)
+}
 AUTOENCODER = {"n_components": _WIDTH, **_training(2e-3)}
 ALFR = {
     "alpha": _amount("Pressure to hide", "α, the weight of the adversary's loss.", 1.0),

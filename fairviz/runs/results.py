@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Aim = Literal["task", "detail"]  # what makes a censored result useful
 
 RESULT, LEFT_ALONE = "Result", "Left alone"  # labels; the second of one that changes nothing
+AS_IT_IS, MASKED, TOPIC = "as it is", "masked", "topic"  # how a column of free text is given
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,16 @@ class Changes:
 
 
 @dataclass(frozen=True)
+class TextChange:
+    """What became of a column of free text that is still given as cells."""
+
+    column: str
+    treatment: str  # `AS_IT_IS`, `MASKED` or `TOPIC`
+    words_left: float  # the share that can still be read
+    n_topics: int = 0
+
+
+@dataclass(frozen=True)
 class Analysis:
     """How a released table's columns and groups relate to the target."""
 
@@ -149,3 +160,8 @@ class Fit:
     parameters: dict[str, Any] = field(default_factory=dict)  # of the censor
     has_slider: bool = False
     rules: list[str] = field(default_factory=list)  # that the rows obey, and a repair keeps
+    texts: list[TextChange] = field(default_factory=list)  # none if they are given as embeddings
+
+    @property
+    def words_left(self) -> float:
+        return sum(text.words_left for text in self.texts) / max(1, len(self.texts))

@@ -123,6 +123,11 @@ class Candidate:
         is_changed = run.arrays(name)["levels"][: len(after)] < self.strength
         return pd.concat([after[is_changed], before[list(after)][~is_changed]]).sort_index()
 
+    def topics(self) -> pd.DataFrame | None:
+        """Every row's topic, for each column of free text that was replaced by it."""
+        name = f"points/{self.fit.number}-topics"
+        return self.run.sample(name) if self.run.has(f"{name}.parquet") else None
+
 
 def candidates(runs: Iterable[Record]) -> list[Candidate]:
     return [Candidate(run, fit) for run in runs for fit in run.fits()]
@@ -133,14 +138,14 @@ def hides_nothing(figures: Figures, baseline: Figures) -> bool:
 
 
 def pick(pool: Sequence[Candidate], threshold: float, aim: Aim, choices: int) -> Candidate:
-    """The most useful that meets the threshold, or else the nearest.
+    """The most useful that meets the threshold, or else the nearest. Readable words come first.
 
     The bounds are widened for the number of choices, so it is sound to go by the verdicts.
     """
     meeting = [each for each in pool if each.lowest_met(choices) <= threshold]
     if not meeting:
         return min(pool, key=lambda each: each.lowest_met(choices))
-    return max(meeting, key=lambda each: (each.is_left_alone, each.usefulness(aim)))
+    return max(meeting, key=lambda e: (e.is_left_alone, e.fit.words_left, e.usefulness(aim)))
 
 
 def frontier(places: Sequence[tuple[float, float]]) -> list[bool]:

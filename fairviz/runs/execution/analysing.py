@@ -17,7 +17,7 @@ _MOST_CLASSES = 6
 
 def analyse(release: Release, data: Prepared, strengths: np.ndarray) -> Analysis | None:
     """None without a target, or where the table itself is not returned."""
-    if release.original is None or data.outcomes is None:
+    if release.original is None or data.outcomes is None or data.dataset.kind == "text":
         return None
     rows = data.split.all[data.outcomes[data.split.all] >= 0][:_MOST_ROWS]
     people = _people(data)[rows]
@@ -47,9 +47,9 @@ def _regression(
 ) -> Regression:
     assert release.original is not None
     carried = _carried(data).iloc[rows].reset_index(drop=True)
+    versions = release.original.drop(columns=list(release.texts)), release.before, release.after
     tables = [
-        pd.concat([table.iloc[rows].reset_index(drop=True), carried], axis=1)
-        for table in (release.original, release.before, release.after)
+        pd.concat([table.iloc[rows].reset_index(drop=True), carried], axis=1) for table in versions
     ]
     first_steps = np.searchsorted(strengths, release.levels[rows], side="right")
     # A carried label can be anything, such as a customer's name, so it is only held fixed.

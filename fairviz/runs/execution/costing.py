@@ -104,7 +104,7 @@ class Costing:
 
     def _changes(self, rows: np.ndarray) -> list[Changes | None]:
         release = self.release
-        if release.original is None:
+        if release.original is None or self.data.dataset.kind == "text":
             return [None] * len(self.strengths)
         output, lines = release.versions(rows)
         after, differs = release.own_cells(output, lines), {}

@@ -1,5 +1,6 @@
 """From rows to models and their evidence. It touches no disk, so a cluster can run it."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +10,6 @@ import pandas as pd
 
 from fairviz import progress
 from fairviz.censors.base import BaseCensor, Censor
-from fairviz.censors.bottleneck.censor import NoisyBottleneck
 from fairviz.censors.flow.censor import LatentFlow
 from fairviz.censors.registry import METHODS, check_kind
 from fairviz.censors.repair.base import TableCensor
@@ -26,13 +26,15 @@ from fairviz.errors import InputError
 from fairviz.evaluation.verdicts import MET
 from fairviz.runs.execution.costing import Costing
 from fairviz.runs.execution.measuring import Effort, Evidence, measure
+from fairviz.runs.execution.text_fitting import every_option, leading_censor, text_changes, text_options
 from fairviz.runs.release.drawing import draw
 from fairviz.runs.release.model import Layout, Model
 from fairviz.runs.release.release import Release
 from fairviz.runs.release.table_model import TableModel
+from fairviz.runs.release.text_model import TextCensors, TextModel
 from fairviz.runs.release.uniform import telling_spellings
 from fairviz.runs.results import LEFT_ALONE, RESULT, Fit
-from fairviz.runs.spec import RunSpec
+from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
 
 # Two independent leaks add roughly in squares, so cells and texts each get this share of the room.
 _SHARE_BESIDE_TEXT = 0.7
@@ -61,8 +63,12 @@ def fit_and_measure(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
     check_kind(spec.method, data.dataset.kind, data.dataset.title)
     if spec.use_target and data.outcomes is None:
         raise InputError(f"{data.dataset.title} has no outcome to predict (no target).")
-    fit = _fit_table if METHODS[spec.method].returns_table else _fit_codes
-    return fit(spec, subject)
+    method = METHODS[spec.method]
+    if method.returns_text and data.dataset.text_columns and not spec.form.as_codes:
+        return (_fit_texts if data.dataset.kind == "text" else _fit_table)(spec, subject)
+    if method.returns_text and not issubclass(censor_class(spec.method), Censor):
+        raise InputError(f"{method.title} needs a column of free text, and has no codes (--codes).")
+    return (_fit_table if method.returns_table else _fit_codes)(spec, subject)
 
 
 def build_censor(spec: RunSpec) -> BaseCensor:
@@ -102,6 +108,8 @@ def _measured(spec: RunSpec, subject: Subject, model: Model, label: str) -> Fitt
     )
     if isinstance(censor, TableRepair):
         fit = replace(fit, rules=censor.rules_)
+    if isinstance(model, TextModel) and model.text_censors:
+        fit = replace(fit, texts=text_changes(model.text_censors, data))
     return Fitted(fit, model, evidence, True, release)
 
 
@@ -117,7 +125,7 @@ def _fit_codes(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
         censor.set_params(image_shape=data.dataset.image_shape or None)
     with progress.span(0, 0.7):
         validates = censor.needs_validation() or not spec.result_only
-        _train(censor, data, data.features, use_target=spec.use_target, validates=validates)
+        _train(censor, data, use_target=spec.use_target, validates=validates)
     stages = censor.stages()
     if spec.result_only or spec.sweep:
         stages = {label: each for label, each in stages.items() if each is censor}
@@ -131,22 +139,69 @@ def _fit_codes(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
 
 
 def _train(
-    censor: Censor, data: Prepared, features: np.ndarray, *, use_target: bool, validates: bool
+    censor: Censor, data: Prepared, *, use_target: bool, validates: bool
 ) -> None:
     def part(rows: np.ndarray) -> tuple[np.ndarray, object, np.ndarray | None, np.ndarray | None]:
         targets = data.targets(rows) if use_target else None
-        return features[rows], data.labels(rows), targets, data.groups.take(rows).units
+        return data.features[rows], data.labels(rows), targets, data.groups.take(rows).units
 
     rows, labels, outcomes, units = part(data.split.training)
     validation = part(data.split.validation) if validates else None
     censor.fit(rows, outcomes, sensitive_features=labels, validation=validation, split_by=units)
 
 
+def _fit_texts(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
+    """Of free text alone."""
+    spec.check()
+    data = subject.data
+    shared = data.encoding, data.dataset.groupings, False, _layout(data)
+
+    def model_of(censors: TextCensors) -> Model:
+        return TextModel(leading_censor(censors), *shared, censors)
+
+    if not spec.sweep:
+        limit = spec.limit or (DEFAULT_THRESHOLD if spec.least_change else None)
+        yield from _until_met(spec, subject, map(model_of, text_options(spec, data, limit)))
+        return
+    with progress.span(0, 0.3):
+        options = list(every_option(spec, data))
+    for number, (label, censors) in enumerate(options):
+        with progress.span(0.3 + 0.7 * number / len(options), 0.3 + 0.7 * (number + 1) / len(options)):
+            fitted = _measured(spec, subject, model_of(censors), label)
+        yield fitted
+
+
+def _until_met(spec: RunSpec, subject: Subject, models: Iterator[Model]) -> Iterator[Fitted]:
+    """For the least change, each in turn until one meets the limit. Otherwise only the first."""
+    limit, start = spec.limit or DEFAULT_THRESHOLD, 0.0
+    for count in itertools.count(1):
+        end = (start + 3) / 4 if spec.least_change else 1
+        with progress.span(start, (start + end) / 2):
+            model = next(models, None)
+        if model is None:
+            return
+        with progress.span((start + end) / 2, end):
+            fitted = _measured(spec, subject, model, spec.result_label)
+        yield fitted
+        slider, start = fitted.evidence.slider, end
+        figures = slider.figures(slider.step_for(limit, count)) if slider else fitted.fit.test
+        if not spec.least_change or figures.audit.at(limit, count).verdict == MET:
+            return
+
+
 def _fit_table(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
-    data, censor = subject.data, build_censor(spec)
+    data, is_of_text = subject.data, METHODS[spec.method].returns_text
+    censor = build_censor(replace(spec, method="table-repair", settings={}) if is_of_text else spec)
     assert isinstance(censor, TableCensor)
+    if data.dataset.text_columns:
+        censor.threshold = 0.5 + _SHARE_BESIDE_TEXT * (censor.threshold - 0.5)
     with progress.span(0, 0.45):
         model, known = _train_table(censor, spec, data)
+    if data.dataset.text_columns:
+        options = text_options(spec, data, censor.threshold)
+        with progress.span(0.45, 1):
+            yield from _until_met(spec, subject, (replace(model, text_censors=o) for o in options))
+        return
     try:
         with progress.span(0.45, 0.9 if spec.least_change else 1):
             first = _measured(spec, subject, model, spec.result_label)
@@ -188,17 +243,8 @@ def _better_droppings(
             return
 
 
-def _train_table(censor: TableCensor, spec: RunSpec, data: Prepared) -> tuple[Model, TrainingTable]:
+def _train_table(censor: TableCensor, spec: RunSpec, data: Prepared) -> tuple[TableModel, TrainingTable]:
     dataset, texts = data.dataset, Encoding(list(data.encoding.texts))
-    text_censor = None
-    if texts.columns:
-        censor.threshold = 0.5 + _SHARE_BESIDE_TEXT * (censor.threshold - 0.5)
-        text_censor = NoisyBottleneck(
-            censor.threshold, noise_seed=spec.seed, random_state=spec.seed
-        )
-        with progress.span(0, 0.5):
-            _train(text_censor, data, data.text_features, use_target=False, validates=True)
-
     planned = _repairable(dataset.carried_values.drop(columns=dataset.carried_identifiers))
     cells = _repairable(dataset.features.drop(columns=dataset.text_columns))
     if not cells.shape[1]:
@@ -208,18 +254,21 @@ def _train_table(censor: TableCensor, spec: RunSpec, data: Prepared) -> tuple[Mo
     table = pd.concat([cells, planned], axis=1) if planned.shape[1] else cells
     rows, censor.keep = data.split.seen, list(planned)
     outcomes, units = data.targets(rows) if spec.use_target else None, data.groups.take(rows).units
-    with progress.span(0.5 if text_censor else 0, 1):
-        seen = table.iloc[rows].reset_index(drop=True)
-        known = censor.read(seen, outcomes, data.labels(rows), None, units, has_kinds=True)
-        uniform = telling_spellings(data, list(cells), known.tolerance(censor.threshold))
-        if isinstance(censor, TableRepair):
-            censor.train(known)  # the audit of the release chooses its strength
-            censor.strength_ = float(censor.can_change or bool(uniform))
-        else:
-            censor.fit_on(known)
-    order = dataset.column_order or [*dataset.features, *dataset.carried]
-    layout = replace(Layout.of(data, order), uniform=uniform)
-    return TableModel(censor, texts, dataset.groupings, False, layout, text_censor), known
+    seen = table.iloc[rows].reset_index(drop=True)
+    known = censor.read(seen, outcomes, data.labels(rows), None, units, has_kinds=True)
+    uniform = telling_spellings(data, list(cells), known.tolerance(censor.threshold))
+    if isinstance(censor, TableRepair):
+        censor.train(known)  # the audit of the release chooses its strength
+        censor.strength_ = float(censor.can_change or bool(uniform))
+    else:
+        censor.fit_on(known)
+    layout = replace(_layout(data), uniform=uniform)
+    return TableModel(censor, texts, dataset.groupings, False, layout), known
+
+
+def _layout(data: Prepared) -> Layout:
+    dataset = data.dataset
+    return Layout.of(data, dataset.column_order or [*dataset.features, *dataset.carried])
 
 
 def _repairable(table: pd.DataFrame) -> pd.DataFrame:

@@ -124,7 +124,8 @@ def _audit(costing: Costing, effort: Effort) -> AuditReport:
     ):
         return report
     cells, groups = release.cell_numbers[split.test], data.groups.take(split.test)
-    return replace(report, cells=cell_counts(cells, groups, release.after.shape[1]).tolist())
+    n_cells = max(release.after.shape[1], release.cell_numbers.max() + 1)
+    return replace(report, cells=cell_counts(cells, groups, n_cells).tolist())
 
 
 def _audit_strengths(costing: Costing, effort: Effort) -> tuple[LeakCurve, AuditReport]:
@@ -193,9 +194,12 @@ def _arrays(costing: Costing) -> dict[str, np.ndarray]:
 
 
 def _samples(release: Release, data: Prepared) -> dict[str, pd.DataFrame]:
-    """The first test rows, where the table itself is returned."""
+    """The first test rows, where the table itself is returned, and every row's topics."""
     if release.original is None:
         return {}
     tables = {"": release.after} | ({"-before": release.before} if release.has_strengths else {})
     columns = data.dataset.features.columns
-    return {name: table.iloc[data.sample_rows].filter(columns) for name, table in tables.items()}
+    samples = {name: table.iloc[data.sample_rows].filter(columns) for name, table in tables.items()}
+    if release.topic_columns:
+        samples["-topics"] = release.after[release.topic_columns]
+    return samples

@@ -54,7 +54,7 @@ def few_of_each_group(data: Prepared, rows: np.ndarray, most: int = _QUICK_ROWS)
     return rows[cap_groups(data.groups.index[rows], per_group, 0)]
 
 
-def _quick_audit(reading: Reading, groups: Groups) -> AuditReport:
+def quick_audit(reading: Reading, groups: Groups) -> AuditReport:
     """One cross-fitted round."""
     from fairviz.evaluation.audit import attack_folds, cross_fit  # loads torch
 
@@ -66,7 +66,7 @@ def quick_look(data: Prepared, rows: np.ndarray) -> AuditReport:
     """Roughly what these uncensored rows leak."""
     rows = few_of_each_group(data, rows, min(_QUICK_ROWS, _QUICK_CELLS // data.encoding.width))
     release = untouched(data, b"any", Form(is_shuffled=True))
-    return _quick_audit(reading_of(release, data, rows), data.groups.take(rows))
+    return quick_audit(reading_of(release, data, rows), data.groups.take(rows))
 
 
 def find_proxies(data: Prepared) -> "list[Proxy]":
@@ -85,7 +85,7 @@ def carried_leak(data: Prepared) -> AuditReport | None:
     if carried.empty:
         return None
     rows = few_of_each_group(data, data.split.seen)
-    return _quick_audit(carried_reading(carried, data, rows), data.groups.take(rows))
+    return quick_audit(carried_reading(carried, data, rows), data.groups.take(rows))
 
 
 def order_leak(dataset: Dataset, groups: Groups) -> float:

@@ -25,7 +25,7 @@ _ALTERNATIVES = {
 
 def plan(spec: RunSpec, data: Prepared) -> list[RunSpec]:
     spec = replace(spec, form=settled_form(spec, data))
-    if not spec.sweep:
+    if not spec.sweep or METHODS[spec.method].returns_text:  # its stages are the trade-off
         return [spec]
     parts = (data.split.validation, data.split.training)
     provable = lowest_provable(*(data.groups.take(rows).independent_counts for rows in parts))

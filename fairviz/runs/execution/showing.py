@@ -17,7 +17,8 @@ def reading_of(release: Release, data: Prepared, rows: np.ndarray) -> Reading:
     """All that is written of these rows, in each of their versions in turn."""
     output, lines = release.versions(rows)
     if _shows_cells(release, data):
-        reading = read(release.own_cells(output, lines), notation=data.dataset.notation)
+        cells = release.own_cells(output, lines)
+        reading = read(cells, release.text_columns, data.text_model, data.dataset.notation)
     else:
         reading = Reading(_vectors(release, output))
     if release.carried.shape[1]:
@@ -44,9 +45,11 @@ def placing_clues(labels: pd.Series | None, rows: np.ndarray, n_rows: int) -> li
 
 def numbers_of(release: Release, data: Prepared, output: pd.DataFrame) -> np.ndarray:
     """The censored columns, for a model of the target."""
-    if _shows_cells(release, data):
-        return as_numbers(release.values(output))
-    return _vectors(release, output)
+    if not _shows_cells(release, data):
+        return _vectors(release, output)
+    numbers = as_numbers(release.values(output).drop(columns=release.text_columns))
+    vectors = [release.texts[name].vectors(output[name]) for name in release.text_columns]
+    return np.hstack([numbers, *vectors]) if vectors else numbers
 
 
 def features_of(release: Release, data: Prepared, output: pd.DataFrame) -> np.ndarray | None:
@@ -56,7 +59,10 @@ def features_of(release: Release, data: Prepared, output: pd.DataFrame) -> np.nd
     # A dropped column is its mean.
     features = np.tile(data.features[data.sample_rows].mean(axis=0), (len(output), 1))
     for column, place in data.encoding.blocks():
-        if isinstance(column, Text):
+        if isinstance(column, Text) and column.name in release.texts:
+            vectors = release.texts[column.name].vectors(output[column.name])
+            features[:, place] = vectors * column.scale
+        elif isinstance(column, Text):
             features[:, place] = output[column.decoded_names].to_numpy() * column.scale
         elif column.name in output:
             features[:, place] = column.encode(output[column.name])

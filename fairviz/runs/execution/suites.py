@@ -7,7 +7,7 @@ from typing import Any
 from fairviz.censors.registry import METHODS
 from fairviz.censors.settings import LITERAL_RULE
 from fairviz.data.catalog import SOURCES
-from fairviz.data.dataset import DataSpec
+from fairviz.data.dataset import DataSpec, Shape
 from fairviz.runs.spec import DEFAULT_THRESHOLD, Form, RunSpec
 
 _ALPHAS = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
@@ -69,10 +69,8 @@ def _noise(data: DataSpec) -> Entries:
 
 def _methods(data: DataSpec) -> Entries:
     for key, method in METHODS.items():
-        is_table = SOURCES[data.source].kind == "table"
-        if not (method.needs_target and data.source == "imdb") and (
-            is_table or not method.returns_table
-        ):
+        shape = Shape(kind := SOURCES[data.source].kind, has_text=kind == "text")
+        if method.suits(shape) and not (method.needs_target and data.source == "imdb"):
             use_target = data.source == "adult"
             yield (
                 method.title,
@@ -93,7 +91,7 @@ SUITES = {
 def suite_runs(suite: Suite, sources: list[str], seeds: int | None) -> list[tuple[str, RunSpec]]:
     """Labelled specs, for the suite's own data sets and seeds unless others are given."""
     return [  # the papers measure codes, and not the rows that are rebuilt from them
-        (label, replace(spec, seed=seed, form=Form(not METHODS[spec.method].returns_table)))
+        (label, replace(spec, seed=seed, form=Form(METHODS[spec.method].returns_codes)))
         for source in sources or suite.seeds
         for seed in range(seeds or suite.seeds.get(source, 1))
         for label, spec in suite.entries(DataSpec(source))

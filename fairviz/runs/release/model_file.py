@@ -11,6 +11,7 @@ import numpy as np
 from fairviz.censors.base import BaseCensor, Censor
 from fairviz.censors.repair.base import TableCensor
 from fairviz.censors.storage import dump_censor, load_censor
+from fairviz.censors.text.base import TextCensor
 from fairviz.data.features import ALL_DECIMALS, Category, Encoding, Number, Text
 from fairviz.data.user.columns import Notation
 from fairviz.data.user.grouping import Grouping
@@ -20,6 +21,7 @@ from fairviz.files import write_bytes
 from fairviz.records import parse
 from fairviz.runs.release.model import Layout, Model
 from fairviz.runs.release.table_model import TableModel
+from fairviz.runs.release.text_model import TextModel
 
 _SAVED = Notation(None, divides_percent=True)  # of a censor that never read a file
 
@@ -37,6 +39,8 @@ class _Extras:
 def to_bytes(model: Model) -> bytes:
     extras = _Extras(model._encoding.to_list(), model.groupings, model._by_position, model.layout)
     censor = copy.copy(model._censor)
+    if isinstance(model, TextModel):
+        censor.text_censors_ = list(model.text_censors.values())
     if isinstance(model, TableModel):
         censor.text_censor_ = model._text_censor
     return dump_censor(censor, asdict(extras))
@@ -72,10 +76,13 @@ def load(path: str | os.PathLike[str]) -> Model:
     censor, stored = load_censor(Path(path))
     try:
         extras = parse(stored, _Extras)
-        shared = Encoding.from_list(extras.encoding), extras.groups, extras.by_position
+        encoding = Encoding.from_list(extras.encoding)
+        shared = encoding, extras.groups, extras.by_position, extras.layout
+        names = [text.name for text in encoding.texts]
+        texts = dict(zip(names, getattr(censor, "text_censors_", []), strict=False))
         if isinstance(censor, TableCensor):
-            return TableModel(censor, *shared, extras.layout, censor.text_censor_)
-        return Model(censor, *shared, extras.layout)
+            return TableModel(censor, *shared, texts, censor.text_censor_)
+        return TextModel(censor, *shared, texts) if texts else Model(censor, *shared)
     except (KeyError, ValueError) as error:
         raise InputError(f"{Path(path).name} is damaged: its encoding is unreadable.") from error
 
@@ -118,6 +125,11 @@ def _as_model(censor: BaseCensor) -> Model:
     if isinstance(censor, TableCensor):
         order, carried = (tuple(map(str, names)) for names in (censor.columns_, censor.fixed_names))
         return TableModel(censor, Encoding(), groupings, False, Layout(order, carried, _SAVED))
+    if isinstance(censor, TextCensor) and censor.column_ is not None:
+        text = Text(censor.column_, censor.text_model, 0, 1.0)
+        named = type(censor)(**censor.get_params())
+        layout = Layout(notation=_SAVED)
+        return TextModel(named, Encoding([text]), groupings, True, layout, {text.name: censor})
     assert isinstance(censor, Censor)
     censor = copy.copy(censor)
     is_named = hasattr(censor, "feature_names_in_")

@@ -6,10 +6,28 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from fairviz.data.embedding import embed
+from fairviz.data.features import texts_of
 from fairviz.data.spelling import Spelling
 from fairviz.data.user.grid import unique_names
+from fairviz.runs.results import AS_IT_IS, TOPIC
 
 TRAINED_ON = "fairviz_trained_on"
+
+
+@dataclass(frozen=True)
+class TextColumn:
+    """A column that was free text, and is given as cells."""
+
+    treatment: str
+    model: str  # the sentence model
+    known: dict[str, np.ndarray]  # cells' embeddings; a topic's is its centre
+
+    def vectors(self, cells: pd.Series) -> np.ndarray:
+        texts = texts_of(cells)
+        if new := [text for text in dict.fromkeys(texts) if text not in self.known]:
+            self.known.update(zip(new, embed(new, self.model), strict=True))
+        return np.array([self.known[text] for text in texts])
 
 
 @dataclass(frozen=True)
@@ -39,6 +57,7 @@ class Release:
     shuffle: np.ndarray | None = None  # the rows in the order in which they are written
     labels: pd.Series | None = None  # that go with the rows: file names, or a data frame's index
     cell_numbers: np.ndarray | None = None  # each row's, if the output is one of a few cells
+    texts: dict[str, TextColumn] = field(default_factory=dict)
     _spellings: dict[str, Spelling] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -47,6 +66,15 @@ class Release:
     @property
     def has_strengths(self) -> bool:
         return self.before is not self.after
+
+    @property
+    def text_columns(self) -> list[str]:
+        """Those that are still free text."""
+        return [name for name, text in self.texts.items() if text.treatment != TOPIC]
+
+    @property
+    def topic_columns(self) -> list[str]:
+        return [name for name, text in self.texts.items() if text.treatment == TOPIC]
 
     @property
     def row_order(self) -> np.ndarray:
@@ -94,6 +122,8 @@ class Release:
     def spelling(self, name: str) -> Spelling | None:
         """None for a column that is written as its values."""
         if self.cells is None or self.original is None or name not in self.original:
+            return None
+        if name in self.texts and self.texts[name].treatment != AS_IT_IS:
             return None
         if name not in self._spellings:
             self._spellings[name] = Spelling(self.cells(name), self.original[name])

@@ -3,7 +3,6 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,8 +18,9 @@ from fairviz.data.prepared import Prepared
 from fairviz.data.user.columns import Notation, as_text, is_missing, parse_column
 from fairviz.data.user.grid import name_key
 from fairviz.errors import InputError
-from fairviz.runs.release.model import Inputs, Model
+from fairviz.runs.release.model import Inputs
 from fairviz.runs.release.release import Release
+from fairviz.runs.release.text_model import TextModel
 
 _UNKNOWN = (
     "value(s) of “{}” are unlike any that the model holds, and could give the group away. Each was "
@@ -34,19 +34,15 @@ _UNPLANNED = (
 
 
 @dataclass(frozen=True)
-class TableModel(Model):
-    """`_encoding` holds only the free-text columns, whose embeddings `_text_censor` censors."""
+class TableModel(TextModel):
+    """`_encoding` holds only the free-text columns."""
 
     _censor: TableCensor
-    _text_censor: Censor | None = None
+    _text_censor: Censor | None = None  # of their embeddings, in models of format 2
 
     @property
     def columns(self) -> list[str]:
         return [*self._own, *super().columns]
-
-    @property
-    def can_restore(self) -> bool:
-        return True
 
     @property
     def adds_noise(self) -> bool:
@@ -63,15 +59,6 @@ class TableModel(Model):
         """The columns that it censors."""
         return {n: column for n, column in self._modelled.items() if n not in self._layout.carried}
 
-    def inverse_transform(self, codes: Any) -> pd.DataFrame:
-        """What `transform` gives is the table already."""
-        if not isinstance(codes, pd.DataFrame):
-            raise InputError(f"Got a {type(codes).__name__}; expected the table from transform.")
-        return codes
-
-    def _transformed(self, inputs: Inputs, key: bytes) -> pd.DataFrame:
-        return self.release(inputs, key).table(np.arange(len(inputs.table)))
-
     def _parse(
         self,
         found: dict[str, pd.Series],
@@ -87,15 +74,15 @@ class TableModel(Model):
             with suppress(InputError, KeyError):
                 parsed[name] = _parse(carried[name], self._modelled[name], notation)
             notes[_UNPLANNED.format(name)] += len(carried) * (name not in parsed)
-        vectors: dict[str, np.ndarray] = {}
-        for text in self._encoding.texts:
-            parsed[text.name] = parse_column(found[text.name], "text", notation).values
-            vectors |= embed_columns(parsed[text.name].to_frame(), [text.name], text.model)
-        table = pd.DataFrame(parsed, carried.index)
+        texts, features = super()._parse(found, carried, notation, notes)
+        table = pd.concat([pd.DataFrame(parsed, carried.index), texts], axis=1)
         if isinstance(self._censor, TableRepair):
             for name, count in self._censor.count_unknown(self._as_fitted(table)).items():
                 notes[_UNKNOWN.format(name)] += count
-        return table, self._encoding.encode(table, vectors)
+        if self._text_censor is not None:
+            vectors = embed_columns(texts, list(texts), self._encoding.texts[0].model)
+            features = self._encoding.encode(texts, vectors)
+        return table, features
 
     def inputs_of(self, data: Prepared, rows: np.ndarray | slice = slice(None)) -> Inputs:
         inputs = super().inputs_of(data, rows)
@@ -129,7 +116,7 @@ class TableModel(Model):
         texts = self._censored_texts(inputs, key)
         versions = [pd.concat([self._as_released(each), texts], axis=1) for each in versions]
         is_plain = len(versions) == 1 and censor.changes_nothing and not uniform
-        return Release(
+        release = Release(
             versions[0],
             versions[-1],
             levels,
@@ -143,6 +130,7 @@ class TableModel(Model):
             uniform=uniform,
             column_order=self._layout.order,
         )
+        return self._with_texts(release, inputs) if self.text_censors else release
 
     def _as_fitted(self, table: pd.DataFrame) -> pd.DataFrame:
         """Carried columns that only identify a row were not learned from, and are not needed."""

@@ -1,0 +1,121 @@
+"""The ways to censor a run's free text, from the least change to the greatest."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairviz import progress
+from fairviz.censors.registry import METHODS, TOPICS
+from fairviz.censors.storage import censor_class
+from fairviz.censors.text.base import TextCensor, Texts
+from fairviz.censors.text.neutral_topics import NeutralTopics
+from fairviz.data.features import Encoding
+from fairviz.data.prepared import Prepared
+from fairviz.evaluation.reading import Reading
+from fairviz.runs.execution.outlook import few_of_each_group, quick_audit
+from fairviz.runs.release.text_model import TextCensors, texts_in
+from fairviz.runs.results import AS_IT_IS, MASKED, TOPIC, TextChange
+from fairviz.runs.spec import RunSpec
+
+_FEWEST_WORDS_LEFT = 0.5  # with fewer, a topic tells a reader more
+_TEXTS_PER_TOPIC, _FEWEST_TOPICS, _MOST_TOPICS = 50, 5, 20
+_SCREENED_ROWS = 2_500
+
+
+def text_options(spec: RunSpec, data: Prepared, threshold: float | None) -> Iterator[TextCensors]:
+    """Each is fitted only when it is asked for. `threshold` is for all the texts together.
+
+    They are chosen on the rows that shape a censor. The audit of a release has the last word.
+    """
+    columns = _columns(data, data.split.seen)
+    if threshold is not None:  # independent leaks add roughly in squares
+        threshold = 0.5 + (threshold - 0.5) / np.sqrt(len(columns)).item()
+    if METHODS[spec.method].returns_text and not spec.least_change:
+        yield {n: _fitted(spec.method, spec, data, t, threshold) for n, t in columns.items()}
+        return
+    assert threshold is not None
+    ladders = {name: _ladder(spec, data, texts, threshold) for name, texts in columns.items()}
+    current = {name: next(ladder) for name, ladder in ladders.items()}
+    while True:
+        yield current
+        # The audit cannot say which column failed, so those that are changed least move on.
+        least = min(map(_rank, current.values()))
+        if least == _rank(NeutralTopics()):
+            return
+        current = {n: next(ladders[n]) if _rank(c) == least else c for n, c in current.items()}
+
+
+def every_option(spec: RunSpec, data: Prepared) -> Iterator[tuple[str, TextCensors]]:
+    """For a trade-off: the texts as they are, and each labelled stage of each method."""
+    columns = _columns(data, data.split.seen)
+    yield "", dict.fromkeys(columns)
+    for key in (key for key, method in METHODS.items() if method.returns_text):
+        stages = [_fitted(key, spec, data, t, spec.limit).stages() for t in columns.values()]
+        for label, censors in zip(stages[0], zip(*(s.values() for s in stages), strict=False), strict=False):
+            yield label, dict(zip(columns, censors, strict=True))
+
+
+def text_changes(censors: TextCensors, data: Prepared) -> list[TextChange]:
+    changes = []
+    for name, texts in _columns(data, data.sample_rows).items():
+        if (censor := censors[name]) is None:
+            changes.append(TextChange(name, AS_IT_IS, 1.0))
+        elif isinstance(censor, NeutralTopics):
+            changes.append(TextChange(name, TOPIC, 0.0, censor.n_components_))
+        else:
+            changes.append(TextChange(name, MASKED, censor.words_left(texts)))
+    return changes
+
+
+def leading_censor(censors: TextCensors) -> TextCensor:
+    """An unfitted one of the method that changes most, which names the fit."""
+    censor = max(censors.values(), key=_rank) or NeutralTopics()
+    return type(censor)(**censor.get_params())
+
+
+def _rank(censor: TextCensor | None) -> int:
+    return 0 if censor is None else 2 if isinstance(censor, NeutralTopics) else 1
+
+
+def _columns(data: Prepared, rows: np.ndarray) -> dict[str, Texts]:
+    table, encoding = data.dataset.features.iloc[rows], Encoding(list(data.encoding.texts))
+    return texts_in(table, data.text_features[rows], encoding)
+
+
+def _ladder(
+    spec: RunSpec, data: Prepared, texts: Texts, threshold: float
+) -> Iterator[TextCensor | None]:
+    """Those worth an audit. The last is always the topic."""
+    if _may_say_nothing(data, texts.name, threshold):
+        yield None
+    for key in (key for key, method in METHODS.items() if method.returns_text and key != TOPICS):
+        censor = _fitted(key, spec, data, texts, threshold)
+        report = censor.validation_report_
+        is_hidden = report is None or report.leakage <= threshold
+        if is_hidden and censor.words_left(texts) >= _FEWEST_WORDS_LEFT:
+            yield censor
+    yield _fitted(TOPICS, spec, data, texts, threshold)
+
+
+def _may_say_nothing(data: Prepared, name: str, threshold: float) -> bool:
+    """By the embeddings, which the run has already."""
+    progress.report(0, f"Checking what “{name}” gives away")
+    rows = few_of_each_group(data, data.split.seen, _SCREENED_ROWS)
+    report = quick_audit(Reading(_columns(data, rows)[name].vectors), data.groups.take(rows))
+    return report.leakage <= threshold or report.lower <= 0.5
+
+
+def _fitted(
+    key: str, spec: RunSpec, data: Prepared, texts: Texts, threshold: float | None
+) -> TextCensor:
+    censor, rows = censor_class(key)(), data.split.seen
+    assert isinstance(censor, TextCensor)
+    censor.set_params(text_model=texts.model, random_state=spec.seed)
+    if threshold is not None:
+        censor.set_params(threshold=threshold)
+    if key == TOPICS and (spec.least_change or spec.method != TOPICS):
+        n_topics = np.clip(len(rows) // _TEXTS_PER_TOPIC, _FEWEST_TOPICS, _MOST_TOPICS)
+        censor.set_params(n_topics=int(n_topics))
+    if key == spec.method:
+        censor.set_params(**spec.settings)
+    return censor.learn(texts, data.labels(rows), data.groups.take(rows).units)
