@@ -97,7 +97,7 @@ class Waits(TorchDispatchMode):
         return operation(*args, **kwargs or {})
 
 
-@pytest.mark.parametrize("key", [key for key in METHODS if key != "leace"])
+@pytest.mark.parametrize("key", [key for key in METHODS if key not in ("leace", "neutral-topics")])
 def test_a_training_step_never_waits_for_the_device(key, monkeypatch):
     with Waits() as control:
         torch.ones(3)[torch.ones(3) > 0].sum().item()

@@ -106,7 +106,7 @@ def test_a_saved_repair_is_applied_from_the_command_line(loans):
 
 
 @pytest.mark.model
-def test_free_text_is_embedded_and_the_whole_release_is_audited(loans):
+def test_free_text_keeps_its_column_and_the_whole_release_is_audited(loans):
     table = loans[["sex", "hours per week"]].head(240)
     words = table["sex"].map({"female": "She and her husband", "male": "He and his wife"})
     table.assign(note=words + " came by on day " + loans["id"].str[-3:]).to_csv(
@@ -116,7 +116,7 @@ def test_free_text_is_embedded_and_the_whole_release_is_audited(loans):
     assert found["leakage_uncensored"] > 0.95 > 0.8 > found["leakage"]
     run("apply m in.csv --output new.csv")
     assert list(cells("out.csv")) == list(cells("new.csv"))
-    assert list(cells("out.csv"))[-1] == "note 384"
+    assert list(cells("out.csv")) == ["hours per week", "note"]
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,10 @@
 """Names for topics, from words that say nothing of a group or of one person."""
 
-import warnings
-
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from fairviz.evaluation.explore.topics import _words
+from fairviz.evaluation.explore.topics import words_in
 from fairviz.groups import FEWEST_PEOPLE, Groups
 
 NO_TEXT = "(no text)"
@@ -37,19 +35,18 @@ def numbered(topic: int) -> str:
     return f"topic {topic + 1}"
 
 
-def _shared_words(texts: list[str], people: np.ndarray | None) -> tuple[np.ndarray, sparse.csr_array]:
+def _shared_words(
+    texts: list[str], people: np.ndarray | None
+) -> tuple[np.ndarray, sparse.csr_array]:
     """The words that enough people used, and (texts, words): which texts hold them."""
     counter = CountVectorizer(
         binary=True,
-        stop_words="english",
-        tokenizer=_words,
-        token_pattern=None,
+        analyzer=words_in,
         min_df=max(FEWEST_PEOPLE, int(_RAREST * len(texts))),
         max_features=_MOST_WORDS,
     )
     try:
-        with warnings.catch_warnings(action="ignore"):  # on stop words too short to count
-            presence = sparse.csr_array(counter.fit_transform(texts), dtype=float)
+        presence = sparse.csr_array(counter.fit_transform(texts), dtype=float)
     except ValueError:  # no word is that common
         return np.array([], object), sparse.csr_array((len(texts), 0))
     words = counter.get_feature_names_out()
@@ -61,7 +58,7 @@ def _shared_words(texts: list[str], people: np.ndarray | None) -> tuple[np.ndarr
 
 
 def _within_groups(presence: sparse.csr_array, members: np.ndarray, groups: Groups) -> np.ndarray:
-    """(words, topics): a word's correlation with a topic in each group, as its mean less its spread.
+    """(words, topics): a word's correlation with a topic in each group: its mean less its spread.
 
     Of two equal groups that is the lower one, so a word that only one group uses scores nothing.
     """

@@ -74,6 +74,7 @@ class NeutralTopics(TextCensor, Censor, method="neutral-topics"):
     """
 
     device = "cpu"
+    n_components_: int
 
     def __init__(
         self,

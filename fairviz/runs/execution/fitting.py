@@ -26,7 +26,12 @@ from fairviz.errors import InputError
 from fairviz.evaluation.verdicts import MET
 from fairviz.runs.execution.costing import Costing
 from fairviz.runs.execution.measuring import Effort, Evidence, measure
-from fairviz.runs.execution.text_fitting import every_option, leading_censor, text_changes, text_options
+from fairviz.runs.execution.text_fitting import (
+    every_option,
+    leading_censor,
+    text_changes,
+    text_options,
+)
 from fairviz.runs.release.drawing import draw
 from fairviz.runs.release.model import Layout, Model
 from fairviz.runs.release.release import Release
@@ -138,9 +143,7 @@ def _fit_codes(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
         yield replace(fitted, is_chosen=stage is censor)
 
 
-def _train(
-    censor: Censor, data: Prepared, *, use_target: bool, validates: bool
-) -> None:
+def _train(censor: Censor, data: Prepared, *, use_target: bool, validates: bool) -> None:
     def part(rows: np.ndarray) -> tuple[np.ndarray, object, np.ndarray | None, np.ndarray | None]:
         targets = data.targets(rows) if use_target else None
         return data.features[rows], data.labels(rows), targets, data.groups.take(rows).units
@@ -166,7 +169,9 @@ def _fit_texts(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
     with progress.span(0, 0.3):
         options = list(every_option(spec, data))
     for number, (label, censors) in enumerate(options):
-        with progress.span(0.3 + 0.7 * number / len(options), 0.3 + 0.7 * (number + 1) / len(options)):
+        with progress.span(
+            0.3 + 0.7 * number / len(options), 0.3 + 0.7 * (number + 1) / len(options)
+        ):
             fitted = _measured(spec, subject, model_of(censors), label)
         yield fitted
 
@@ -243,7 +248,9 @@ def _better_droppings(
             return
 
 
-def _train_table(censor: TableCensor, spec: RunSpec, data: Prepared) -> tuple[TableModel, TrainingTable]:
+def _train_table(
+    censor: TableCensor, spec: RunSpec, data: Prepared
+) -> tuple[TableModel, TrainingTable]:
     dataset, texts = data.dataset, Encoding(list(data.encoding.texts))
     planned = _repairable(dataset.carried_values.drop(columns=dataset.carried_identifiers))
     cells = _repairable(dataset.features.drop(columns=dataset.text_columns))

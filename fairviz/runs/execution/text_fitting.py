@@ -51,7 +51,9 @@ def every_option(spec: RunSpec, data: Prepared) -> Iterator[tuple[str, TextCenso
     yield "", dict.fromkeys(columns)
     for key in (key for key, method in METHODS.items() if method.returns_text):
         stages = [_fitted(key, spec, data, t, spec.limit).stages() for t in columns.values()]
-        for label, censors in zip(stages[0], zip(*(s.values() for s in stages), strict=False), strict=False):
+        for label, censors in zip(
+            stages[0], zip(*(s.values() for s in stages), strict=False), strict=False
+        ):
             yield label, dict(zip(columns, censors, strict=True))
 
 
