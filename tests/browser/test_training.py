@@ -27,7 +27,9 @@ def test_training_on_digits_survives_a_reload(tab, server):
     tab.get_by_role("link", name="See the censored rows").click()
     expect(tab.get_by_text("Difference", exact=True)).to_be_visible()
     expect(tab.get_by_test_id("stImage")).to_have_count(3)
-    expect(tab.get_by_role("img", name="Image ")).to_have_count(24)
+    digit, verdict = tab.get_by_role("img", name="Image ").first, tab.get_by_text("attackers guess")
+    assert digit.bounding_box()["y"] < verdict.bounding_box()["y"]
+    expect(tab.get_by_role("img", name="Image ")).to_have_count(22)
 
     sockets = psutil.Process(server.process.pid).net_connections()
     assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}

@@ -15,7 +15,7 @@ _JOBS = pd.DataFrame(
 
 
 def make_mortgages(n_rows: int = 4_000, seed: int = 0) -> pd.DataFrame:
-    """Repayment follows income, debts and credit score. Job and hours make women's income lower."""
+    """Repayment follows pay, debts and credit score. Job and hours make women's income lower."""
     rng = np.random.default_rng(seed)
     female = rng.random(n_rows) < 0.5
     womens, mens = (rng.choice(_JOBS.index, n_rows, p=_JOBS[group]) for group in ("women", "men"))
@@ -25,7 +25,8 @@ def make_mortgages(n_rows: int = 4_000, seed: int = 0) -> pd.DataFrame:
     income = (50 * hours * pay).round(-2)
     debts = rng.lognormal(8.7, 0.5, n_rows).round(-2)
     score = rng.normal(680, 60, n_rows).clip(300, 850).round()
-    chance = expit(5 * np.log(income / 42_000) - (debts - 6_800) / 7_000 + (score - 680) / 70)
+    means = 5 * np.log(income / 42_000) - (hours - 36) / 40  # good pay beats long hours
+    chance = expit(means - (debts - 6_800) / 7_000 + (score - 680) / 80)
     return pd.DataFrame(
         {
             "sex": np.where(female, "female", "male"),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from fairviz.runs.choosing.choice import choose
 from fairviz.runs.execution.jobs import start_run
 from fairviz.runs.spec import (
     ADULT_DEMONSTRATION,
@@ -33,6 +34,13 @@ class _Demonstration:
         with suppress(DamagedRunError):
             return run.spec == self.spec
         return False
+
+    def address(self, run: Run) -> dict[str, object]:
+        """The run's own limit is loose, to be safe. Pictures convince at the strictest it meets."""
+        with suppress(DamagedRunError):
+            if not self.spec.sweep:
+                return {"run": run.id, "threshold": choose(run).strictest_met}
+        return {"run": run.id}
 
 
 _DEMONSTRATIONS = (
@@ -98,8 +106,8 @@ def _follow(demonstration: _Demonstration, run: Run) -> bool:
     status, is_awaited = run.state.status, view().notes.get(demonstration.action) == run.id
     if status == DONE or (run.spec.sweep and run.fit_numbers()):
         if is_awaited:
-            go_to(demonstration.page, run=run.id)
-        link(demonstration.page, "It is ready: see the result", run=run.id)
+            go_to(demonstration.page, **demonstration.address(run))
+        link(demonstration.page, "It is ready: see the result", **demonstration.address(run))
         return run.is_current
     if status in LIVE:
         view().notes[demonstration.action] = run.id

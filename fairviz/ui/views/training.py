@@ -2,7 +2,11 @@
 
 import streamlit as st
 
+from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.store import DONE, LIVE, Run
+from fairviz.ui.charts import common as charts
+from fairviz.ui.charts.images import mixed_rows
+from fairviz.ui.shared.drawing import show_chart, show_strip
 from fairviz.ui.shared.layout import link
 from fairviz.ui.shared.live import follow_run
 from fairviz.ui.shared.result_choice import choice_in_view
@@ -10,6 +14,7 @@ from fairviz.ui.shared.run_choice import home_page, show_unfinished
 from fairviz.ui.shared.text import duration, literal
 from fairviz.ui.shared.verdict import show_verdict
 from fairviz.ui.views.curves import show_curves
+from fairviz.ui.views.images.gallery import STRIP_LENGTH, Gallery
 
 _MOST_LISTED = 3
 
@@ -36,8 +41,19 @@ def show_training(run: Run) -> None:
     show_curves(run)
 
 
+def _show_picture(choice: Choice) -> None:
+    if choice.data.kind == "images" and choice.account.after.kept is not None:
+        gallery = Gallery.of(choice.chosen)
+        rows = mixed_rows(gallery.groups, STRIP_LENGTH)
+        show_strip("Original", gallery.painter.strip(gallery.originals[rows]))
+        show_strip("Censored", gallery.painter.strip(gallery.censored[rows]))
+    else:
+        show_chart(charts.adversaries(choice.account.before.audit, choice.report))
+
+
 def _show_result(run: Run) -> None:
     choice = choice_in_view(run)
+    _show_picture(choice)
     show_verdict(choice)
     with st.container(horizontal=True):
         link("Audit", "See the full audit")

@@ -11,7 +11,7 @@ from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.text import chart_text, literal, percent
 from fairviz.ui.views.images.gallery import Findings, Gallery
 
-_IMAGES_SHOWN = 24
+_IMAGES_SHOWN = 22
 _STORED, _SUREST, _CHANGED = "As they come", "The attacker is surest", "Most changed"
 
 
