@@ -1,6 +1,7 @@
 """From a file as a spreadsheet saves it to the downloads."""
 
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -11,7 +12,7 @@ from fairviz.cli import commands
 from fairviz.data.builtin.loans import make_loans
 from fairviz.runs.choosing.choice import choose as choice_at
 from fairviz.runs.store import list_runs
-from tests.browser.steps import choose, download, enter, open_page, settle
+from tests.browser.steps import choose, download, enter, limit_slider, open_page, settle
 from tests.samples import HOSTILE, finished_run, small_spec
 
 pytestmark = pytest.mark.browser
@@ -46,15 +47,16 @@ def test_upload_trace_pick_and_download(tab, tmp_path):
     enter(tab, "Passes over the data", "20")
     tab.get_by_role("button", name="Start", exact=True).click()
     expect(tab.get_by_text("Other ways to hide it are still being tried")).to_be_visible()
-    expect(tab.get_by_role("slider", name="Most right guesses")).to_be_attached()
+    expect(limit_slider(tab)).to_be_attached()
     expect(tab.get_by_role("button", name="Cancel")).to_be_hidden()
 
-    expect(tab.locator(".fv-changed").first).to_be_visible()
-    tab.get_by_role("slider", name="Most right guesses").press("End")
-    expect(tab.get_by_text("The limit of 100 in 100 is met")).to_be_visible()
-    expect(tab.locator(".fv-changed")).to_have_count(0)
+    expect(tab.locator(".row .changed").first).to_be_visible()
+    limit_slider(tab).press("End")
+    expect(tab.locator(".board summary")).to_contain_text("The limit of 100 in 100 is met")
+    expect(tab.locator(".row .changed")).to_have_count(0)
+    tab.wait_for_url(re.compile(r"threshold=1\b"))
     tab.reload()
-    expect(tab.get_by_text("The limit of 100 in 100 is met")).to_be_visible()
+    expect(tab.locator(".board summary")).to_contain_text("The limit of 100 in 100 is met")
     report = download(tab, "Download decision report", tmp_path).read_text(encoding="utf-8")
     assert "Hiding sex and age in Anträge.csv" in report
     assert "The limit of 100 in 100 is met" in report

@@ -82,9 +82,7 @@ def test_after_the_server_is_killed_runs_are_whole_or_start_again(tab, server, t
     with Server() as restarted:
         after = tab.context.browser.new_page(base_url=restarted.url)
         after.goto(f"/Audit?run={earlier.id}")
-        expect(
-            after.get_by_text(choose(earlier).chosen.figures.audit.summary("sex"))
-        ).to_be_visible()
+        expect(after.get_by_text(choose(earlier).account.verdict_line)).to_be_visible()
         after.goto(f"/Train?run={broken.id}")
         expect(after.get_by_text("This run was interrupted")).to_be_visible()
         after.get_by_role("button", name="Start it again").click()

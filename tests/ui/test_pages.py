@@ -64,6 +64,11 @@ def drawn(app):
     return " ".join(each.proto.body for each in app.get("html"))
 
 
+def on_the_board(app):
+    """What the slider's script is given to draw."""
+    return " ".join(each.proto.json for each in app.get("bidi_component"))
+
+
 def said(app):
     kinds = ("markdown", "caption", "info", "success", "warning", "error", "subheader", "text")
     return " ".join(each.value for kind in kinds for each in getattr(app, kind)).replace("\\", "")
@@ -147,9 +152,11 @@ def test_every_method_trains_from_the_train_page_and_opens_on_the_others(method,
     assert (run.spec.method, run.state.status, run.state.error) == (method, "done", None)
     assert bool(run.history()["epochs"]) == (method not in ("leace", "drop-proxies"))
     for name in [*RESULT_PAGES, "Compare"]:
-        text = said(after_its_jobs(visit(name, run=run.id, data=source)))
-        if name not in ("Topics", "Compare"):
-            assert "best attacker" in text
+        app = after_its_jobs(visit(name, run=run.id, data=source))
+        text = said(app)
+        assert (name == "Threshold") == ("Before censoring" in on_the_board(app))
+        if name not in ("Threshold", "Topics", "Compare"):
+            assert choose(run).account.verdict_line in text.replace("\u2060", "")
             assert "Before censoring" in text
             assert "met this limit on the validation" not in text
             assert "leaked least" not in text
@@ -190,7 +197,7 @@ def test_a_thorough_audit_shows_the_four_classifiers(tmp_path):
         "Logistic regression",
         "Random forest",
         "RBF SVM",
-        "Choice tree",
+        "Decision tree",
     ]
     assert list(table)[1:] == ["Guessing sex", "Predicting repayment"]
 
@@ -199,11 +206,11 @@ def test_umap_is_drawn_on_request_and_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # compiling takes far longer than 60 rows do
     run = finished_run(small_spec(tmp_path))
     app = visit("Audit", run=run.id)
-    assert not run.has("points/1-umap.safetensors")
+    assert not run.has("points/1-umaps.safetensors")
     labelled(app.segmented_control, "Kind of map").set_value("UMAP")
     charts = after_its_jobs(settled(app)).get("plotly_chart")
     assert sum("UMAP direction 1" in chart.proto.spec for chart in charts) == 2
-    assert [places.shape for places in run.arrays("points/1-umap").values()] == [(60, 2)] * 2
+    assert run.arrays("points/1-umaps")["both"].shape == (2, 60, 2)
 
 
 @pytest.mark.data
@@ -221,7 +228,7 @@ def test_topics_of_real_reviews():
     box.select(box.options[2])
     labelled(settled(app).slider, "Words per topic").set_value(5)
     assert labelled(settled(app).selectbox, "Typical texts").value.startswith("3. ")
-    assert "most one-sided topics" in drawn(visit("Threshold", run=run.id))
+    assert "most one-sided topics" in on_the_board(visit("Threshold", run=run.id))
 
 
 def test_runs_can_be_renamed_and_deleted():
