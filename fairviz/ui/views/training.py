@@ -3,9 +3,9 @@
 import streamlit as st
 
 from fairviz.runs.choosing.choice import Choice
+from fairviz.runs.reporting.pictures import mixed_rows
 from fairviz.runs.store import DONE, LIVE, Run
 from fairviz.ui.charts import common as charts
-from fairviz.ui.charts.images import mixed_rows
 from fairviz.ui.shared.drawing import show_chart, show_strip
 from fairviz.ui.shared.layout import link
 from fairviz.ui.shared.live import follow_run
