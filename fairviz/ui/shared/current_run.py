@@ -42,9 +42,8 @@ def result_pages() -> list[str]:
 def _pages_for(run: Run, others: list[Run]) -> list[str]:
     data, pages = run.data(), ["Threshold", "Audit", "Download"]
     fits = (each.fit(number) for each in (run, *others) for number in each.fit_numbers())
-    if any(fit.test.kept is not None for fit in fits):  # some fit can rebuild rows
-        if data.kind != "text":
-            pages.append("Reconstructions")
-        if data.text_columns:
-            pages.append("Topics")
+    if data.kind != "text" and any(fit.test.kept is not None for fit in fits):  # it rebuilds rows
+        pages.append("Reconstructions")
+    if data.text_columns:
+        pages.append("Topics")
     return pages
