@@ -13,6 +13,7 @@ from .censors.stacked.alfr import Alfr as Alfr
 from .censors.stacked.alfr_ds import AlfrDS as AlfrDS
 from .censors.stacked.autoencoder import Autoencoder as Autoencoder
 from .censors.text.neutral_topics import NeutralTopics as NeutralTopics
+from .censors.text.redact import Redact as Redact
 from .censors.vfae import Vfae as Vfae
 from .data.builtin.loans import example_table as example_table
 from .errors import InputError as InputError

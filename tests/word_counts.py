@@ -24,7 +24,7 @@ def stub_the_model(monkeypatch):
         return word_vectors(texts, model)
 
     monkeypatch.setattr(embedding, "embed_whole", noise)
-    monkeypatch.setattr(embedding, "word_vectors", word_vectors)
+    monkeypatch.setattr(embedding, "word_vectors", noise)
     return asked
 
 

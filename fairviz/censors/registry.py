@@ -165,6 +165,14 @@ METHODS = {
         ),
         Method("leace", "Leace", "LEACE", "Instant. Stops linear attackers, and only those."),
         Method(
+            "redact",
+            "Redact",
+            "Redact",
+            "Masks the words that give the attribute away. The rest of each text can be read.",
+            needs_threshold=True,
+            returns_text=True,
+        ),
+        Method(
             "neutral-topics",
             "NeutralTopics",
             "Neutral topics",

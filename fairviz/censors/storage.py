@@ -29,6 +29,8 @@ from fairviz.censors.repair.repairer import Repairer
 from fairviz.censors.repair.rules import Order, Rules
 from fairviz.censors.repair.schema import Schema
 from fairviz.censors.shared.feature_map import FeatureMap
+from fairviz.censors.text.leanings import Leanings
+from fairviz.censors.text.masking_curve import MaskingCurve
 from fairviz.data.formulas import Formula
 from fairviz.errors import InputError
 from fairviz.evaluation.curve import LeakCurve
@@ -60,6 +62,8 @@ _PARTS: dict[str, Any] = {
     "coder": Coder,
     "gate": Gate,
     "field": Field,
+    "leanings": Leanings,
+    "masking_curve": MaskingCurve,
 }
 
 
