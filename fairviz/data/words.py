@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Container
+from itertools import groupby
 
 from icu4py.breakers import WordBreaker
 
@@ -47,3 +48,13 @@ def masked(text: str, hidden: Container[str]) -> str:
             if piece.strip(" -"):
                 run_end = None
     return "".join(written)
+
+
+def marked(before: str, after: str) -> list[tuple[str, bool]]:
+    """`before` in stretches, each with whether it is masked in `after`."""
+    left = set(words_of(after))  # a word is masked wherever it stands
+
+    def is_masked(piece: str) -> bool:
+        return is_word(piece) and plain(piece) not in left
+
+    return [("".join(run), is_gone) for is_gone, run in groupby(pieces_of(before), is_masked)]

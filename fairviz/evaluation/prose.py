@@ -36,7 +36,7 @@ class Prose:
     @classmethod
     def of(cls, column: str, texts: list[str], embeddings: np.ndarray | None) -> "Prose":
         """Without embeddings, only the words are read, which is quick."""
-        words, terms = _weighted(texts, _words_and_pairs)
+        words, terms = _weighted(texts, words_and_pairs)
         if embeddings is None:
             nothing = np.zeros((len(texts), 1), np.float32)
             return cls(column, words, terms, csr_array(nothing), nothing)
@@ -50,7 +50,7 @@ class Prose:
         )
 
 
-def _words_and_pairs(text: str) -> list[str]:
+def words_and_pairs(text: str) -> list[str]:
     words = [plain(piece) for piece in pieces_of(text) if not piece.isspace()]
     return words + [f"{first} {second}" for first, second in itertools.pairwise(words)]
 

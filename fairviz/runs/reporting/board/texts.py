@@ -1,0 +1,48 @@
+"""A few test texts, whose words black out as the limit tightens."""
+
+from fairviz.data.features import texts_of
+from fairviz.data.words import marked
+from fairviz.runs.choosing.candidates import Candidate
+from fairviz.runs.reporting.board import Json
+from fairviz.runs.reporting.pictures import mixed_rows
+from fairviz.runs.reporting.samples import masked_columns
+from fairviz.runs.results import TOPIC
+
+_TEXTS, _MOST_CHARACTERS = 3, 600
+_STRETCH = {False: "", True: "masked"}
+
+
+def masked_texts(picks: list[Candidate]) -> Json | None:
+    """None unless some scene masks words. A version is a list of stretches, each with its kind."""
+    if not (columns := [name for pick in picks for name in masked_columns(pick)]):
+        return None
+    run, column = picks[0].run, columns[0]
+    originals = texts_of(run.sample()[column])
+    rows = mixed_rows(run.arrays("test")["groups"][: len(originals)], 2 * _TEXTS)
+    rows = rows[:: max(1, len(rows) // _TEXTS)][:_TEXTS]
+    versions: list[list[tuple[str, str]]] = []
+    by_fit: dict[str, list[int] | None] = {}
+    for key, pick in {pick.key: pick for pick in picks}.items():
+        treatment = next((c.treatment for c in pick.fit.texts if c.column == column), None)
+        if treatment is None:  # it releases embeddings
+            by_fit[key] = None
+            continue
+        by_fit[key] = list(range(len(versions), len(versions) + len(rows)))
+        for row, after in zip(rows, texts_of(pick.sample()[column].iloc[rows]), strict=True):
+            is_topic = treatment == TOPIC
+            versions.append([(after, "topic")] if is_topic else _start(originals[row], after))
+    return {
+        "kind": "texts",
+        "title": "Test texts, with their masked words blacked out, or as their topics",
+        "versions": versions,
+        "shown": [by_fit[pick.key] for pick in picks],
+    }
+
+
+def _start(before: str, after: str) -> list[tuple[str, str]]:
+    stretches, room = [], _MOST_CHARACTERS
+    for text, is_masked in marked(before, after):
+        if room > 0:
+            stretches.append((text[:room], _STRETCH[is_masked]))
+        room -= len(text)
+    return stretches

@@ -1,0 +1,85 @@
+"""Texts before and after their words are masked, and a box to try one's own."""
+
+import hashlib
+import html
+from typing import TYPE_CHECKING
+
+import numpy as np
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from fairviz.data.features import texts_of
+from fairviz.data.words import marked
+from fairviz.runs.choosing.candidates import Candidate
+from fairviz.runs.reporting.pictures import mixed_rows
+from fairviz.runs.reporting.samples import masked_columns
+from fairviz.ui.charts.common import AFTER
+from fairviz.ui.shared.live import in_background
+from fairviz.ui.shared.text import literal, percent
+
+if TYPE_CHECKING:
+    from fairviz.runs.execution.questioning import Answer, Questioning
+
+_TEXTS_SHOWN = 4
+_BOX = "white-space: pre-wrap; overflow-wrap: anywhere; max-height: 14em; overflow: auto"
+_MARKED = f"background: {AFTER}33; color: inherit; border-bottom: 2px solid {AFTER}"
+
+
+def show_masking(chosen: Candidate) -> None:
+    run, columns = chosen.run, masked_columns(chosen)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader("Texts before and after", anchor=False)
+        column = st.selectbox("Column", columns) if len(columns) > 1 else columns[0]
+        page = st.number_input("Page", 1, width=160, key="page-of-texts") - 1
+    before, after = (texts_of(table[column]) for table in (run.sample(), chosen.sample()))
+    names, groups = run.data().group_names, run.arrays("test")["groups"][: len(before)]
+    rows = mixed_rows(groups, _TEXTS_SHOWN, page)
+    cards = [_show_pair(before[row], after[row], names[groups[row]]) for row in rows]
+    st.caption("Marked words are masked. The censor never saw these texts.")
+
+    st.subheader("Try your own", anchor=False)
+    with st.form("own-text", border=False):
+        typed = st.text_area("A text to mask", max_chars=20_000).strip()
+        st.form_submit_button("Mask it")
+
+    def learn() -> "Questioning":
+        from fairviz.runs.execution.questioning import Questioning  # loads torch
+
+        return Questioning.of(chosen, column)
+
+    # Both versions of a slider's table hold the same texts.
+    key = f"{chosen.key} masking {column}"
+    if not (attacker := in_background(key, "Training an attacker on the texts", learn)):
+        return
+    texts = [before[row] for row in rows] + ([typed] if typed else [])
+    key += f" {hashlib.sha256(repr(texts).encode()).hexdigest()}"
+    if not (answers := in_background(key, "Asking the attacker", lambda: attacker.ask(texts))):
+        return
+    if typed:
+        cards.append(_show_pair(typed, answers[-1].masked))
+    for sides, answer in zip(cards, answers, strict=True):
+        _show_guesses(sides, answer, names)
+    st.caption(
+        f"A blind guess is {percent(1 / len(names), 0)} sure. The guesses are one attacker's, "
+        "which reads words and meaning. The verdict rests on many."
+    )
+
+
+def _show_pair(before: str, after: str, group: str | None = None) -> list[DeltaGenerator]:
+    stretches = (
+        f'<mark style="{_MARKED}">{html.escape(text)}</mark>' if is_masked else html.escape(text)
+        for text, is_masked in marked(before, after)
+    )
+    sides: list[DeltaGenerator] = st.container(border=True).columns(2, gap="large")
+    labels = "Original" if group is None else f"Original, of the group “{group}”", "Masked"
+    texts = "".join(stretches), html.escape(after)
+    for side, label, text in zip(sides, labels, texts, strict=True):
+        side.caption(literal(label))
+        side.html(f'<div dir="auto" style="{_BOX}">{text}</div>')
+    return sides
+
+
+def _show_guesses(sides: list[DeltaGenerator], answer: "Answer", names: list[str]) -> None:
+    for side, confidence in zip(sides, (answer.before, answer.after), strict=True):
+        name, sure = names[np.argmax(confidence)], float(confidence.max())
+        side.progress(sure, literal(f"The attacker guesses “{name}”, {percent(sure, 0)} sure"))
