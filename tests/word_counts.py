@@ -15,7 +15,7 @@ def word_vectors(words, model):
     return np.array([np.random.default_rng(seed).normal(size=_WIDTH) / 4 for seed in seeds])
 
 
-def stub_the_model(monkeypatch):
+def stub_the_model(monkeypatch, *, words=True):
     """Its embeddings are noise, so that only those who read the text find anything."""
     asked = []
 
@@ -24,7 +24,8 @@ def stub_the_model(monkeypatch):
         return word_vectors(texts, model)
 
     monkeypatch.setattr(embedding, "embed_whole", noise)
-    monkeypatch.setattr(embedding, "word_vectors", noise)
+    if words:
+        monkeypatch.setattr(embedding, "word_vectors", noise)
     return asked
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 from fairviz import progress
 from fairviz.alignment import check_row_order, in_column_order
 from fairviz.censors.base import Censor
+from fairviz.data.dataset import DEFAULT_TEXT_MODEL
 from fairviz.data.features import Encoding, Number, Text, embed_columns
 from fairviz.data.prepared import Prepared
 from fairviz.data.user.columns import Notation, match_columns, parse_column
@@ -100,6 +101,16 @@ class Model:
     @classmethod
     def of(cls, censor: Censor, data: Prepared) -> "Model":
         return cls(censor, data.encoding, data.dataset.groupings, False, Layout.of(data))
+
+    @property
+    def text_model(self) -> str:
+        """The sentence model that reads its free text."""
+        return next((text.model for text in self._encoding.texts), DEFAULT_TEXT_MODEL)
+
+    @property
+    def free_texts(self) -> list[str]:
+        """The columns that it gives as they are or masked, and not as topics or embeddings."""
+        return []
 
     @property
     def columns(self) -> list[str]:

@@ -25,6 +25,10 @@ class TextModel(Model):
     text_censors: TextCensors = field(default_factory=dict)
 
     @property
+    def free_texts(self) -> list[str]:
+        return [n for n, each in self.text_censors.items() if not isinstance(each, NeutralTopics)]
+
+    @property
     def can_restore(self) -> bool:
         return True
 

@@ -96,6 +96,15 @@ const EXAMPLES = {
       if (image.src !== address) image.src = address;
     });
   },
+  texts(parent, _, versions) {
+    fill(parent, versions, () => make("p"), (paragraph, stretches) => {
+      paragraph.dir = "auto";
+      fill(paragraph, stretches, () => make("span"), (span, [text, kind]) => {
+        span.className = kind;
+        write(span, text);
+      });
+    });
+  },
   topics(parent, { names, originals }, versions) {
     const bar = () => make("div", "bar", make("div", "rate"), make("div", "line"));
     const create = () => make("div", "group", make("div", "name"), bar(), change());
