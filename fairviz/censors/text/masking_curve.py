@@ -65,7 +65,10 @@ class MaskingCurve:
                 with progress.span(0, 0.8):
                     vectors = embedding.embed_whole(shown, model) if is_full else None
                 with progress.span(0.8, 1):
-                    reading, panel = read_texts(column, shown, vectors), _FULL if is_full else _QUICK
+                    reading, panel = (
+                        read_texts(column, shown, vectors),
+                        _FULL if is_full else _QUICK,
+                    )
                     probes.append(attack_folds(reading, groups, plan, seed, panel))
         return cls(list(_PROBED), probes, leanings.signals)
 

@@ -222,5 +222,7 @@ class _Sample:
         with progress.span(0, 1, "Attacking the new rows"):
             texts = [name for name, cells in rows.items() if is_free_text(cells)]
             reading = read(rows.iloc[known], texts + self.model.free_texts, self.model.text_model)
-            report = attack(reading.with_clues(order_clues(known, len(rows))), groups, len(known), 0)
+            report = attack(
+                reading.with_clues(order_clues(known, len(rows))), groups, len(known), 0
+            )
         return Applied(notes, report.at(self.model.threshold), " and ".join(labels))

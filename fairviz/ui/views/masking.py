@@ -70,7 +70,7 @@ def _show_pair(before: str, after: str, group: str | None = None) -> list[DeltaG
         f'<mark style="{_MARKED}">{html.escape(text)}</mark>' if is_masked else html.escape(text)
         for text, is_masked in marked(before, after)
     )
-    sides: list[DeltaGenerator] = st.container(border=True).columns(2, gap="large")
+    sides = list(st.container(border=True).columns(2, gap="large"))
     labels = "Original" if group is None else f"Original, of the group “{group}”", "Masked"
     texts = "".join(stretches), html.escape(after)
     for side, label, text in zip(sides, labels, texts, strict=True):

@@ -85,7 +85,9 @@ def test_the_model_file_holds_no_word_of_fewer_than_five_people(fitted, tmp_path
 
 def test_a_persons_many_texts_count_once():
     words = [["common", f"own{n // 6}"] for n in range(600)]
-    alone, by_person = (Groups.of(np.arange(600) // 300, split_by=u) for u in (None, np.arange(600) // 6))
+    alone, by_person = (
+        Groups.of(np.arange(600) // 300, split_by=u) for u in (None, np.arange(600) // 6)
+    )
     assert "own0" in Leanings.of(words, alone, "mine").words
     assert list(Leanings.of(words, by_person, "mine").words) == ["common"]
 
@@ -117,7 +119,7 @@ def test_texts_that_say_nothing_are_left_alone():
 @pytest.mark.model
 def test_a_name_never_seen_leans_by_its_meaning():
     names = ["mary anna susan emma she her mother", "john peter george david he his father"]
-    shared = "table window river paper street garden monday price".split()
+    shared = ["table", "window", "river", "paper", "street", "garden", "monday", "price"]
     words = [[*names[n % 2].split(), *shared] for n in range(100)]
     leanings = Leanings.of(words, Groups.of(np.arange(100) % 2), DEFAULT_TEXT_MODEL)
     new = ["elizabeth", "william", "door", "tuesday"]
