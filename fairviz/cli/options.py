@@ -18,7 +18,8 @@ Source = Annotated[
     Argument(
         metavar="SOURCE",
         help="A CSV, TSV, Excel, Parquet, JSON Lines or NumPy file, a folder or zip of images, or "
-        "a built-in set: mnist, imdb, adult, german, bank, compas, digits, loans, mortgages.",
+        "a built-in set: mnist, imdb, adult, german, bank, compas, digits, loans, mortgages, "
+        "hotels.",
     ),
 ]
 Protected = Annotated[list[str] | None, _columns("A column to hide.")]

@@ -177,6 +177,10 @@ class Table:
                 return self.parse(name, roles).values
         return self.cells(name)
 
+    def is_scale(self, name: str, roles: Roles) -> bool:
+        """Whether a column holds numbers that can be averaged or cut, and not a yes or no."""
+        return self.kind(name, roles) == "number" and self.profiles[name].distinct > 2
+
     def is_amount(self, name: str | None, roles: Roles) -> bool:
         if not name or self.kind(name, roles) != "number":
             return False
@@ -214,11 +218,13 @@ class Table:
                 f"Rows with the same “{roles.split_by}” stay together, so that nobody is both "
                 f"trained and tested on. That column is {fate}."
             )
+        scales = {n: self.values(n, roles) for n in protected if self.is_scale(n, roles)}
         rows = self._images(protected) if self.pixels else self._rows(roles, protected)
         dataset = replace(
             rows,
             notes=self.notes + notes + rows.notes,
             groupings=list(roles.protected),
+            protected_numbers=pd.DataFrame(scales).select_dtypes("number"),
             units=self.units(roles),
             ids=self._ids(roles.id) if roles.id else None,
             carried=pd.DataFrame({name: self.cells(name) for name in roles.carried}),

@@ -63,6 +63,8 @@ def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
     )
     if source.kind == "table":
         return DataSpec(name, (protected,))
+    if name != "imdb":  # the only one whose size can be chosen
+        return DataSpec(name, (protected,), text_model=_choose_text_model(right, usual.text_model))
 
     reviews = view().parsed("reviews", int, usual.reviews)
     left.number_input(

@@ -26,7 +26,7 @@ from fairviz.runs.execution.outlook import (
 from fairviz.runs.spec import DEFAULT_THRESHOLD, Form, RunSpec
 from fairviz.ui.shared.data_choice import cached_dataset, choose_data, has_target, shape_of
 from fairviz.ui.shared.text import literal
-from fairviz.ui.shared.view import view
+from fairviz.ui.shared.view import select, view
 
 _GOALS = {"one": "Meet one limit", "sweep": "See what every limit costs"}
 LIMIT_HELP = (
@@ -115,7 +115,9 @@ def methods_for(data: DataSpec) -> list[str]:
 def _choose_method(data: DataSpec) -> str:
     titles = {key: method_for(key).title for key in methods_for(data)}
     titles[next(iter(titles))] += " (recommended)"
-    choice: str = st.selectbox("Method", titles, format_func=titles.__getitem__)
+    choice = view().get("censor") or ""
+    choice = choice if choice in titles else next(iter(titles))
+    select("Method", "censor", titles, choice)
     st.caption(method_for(choice).description)
     return choice
 

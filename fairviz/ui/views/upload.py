@@ -280,14 +280,20 @@ def choose_grouping(
     table: Table, roles: Roles, name: str, earlier: Grouping | None, key: str
 ) -> Grouping:
     grouping, key = earlier or table.default_grouping(name, roles), f"{key}-grouping-{name}"
-    if grouping.cuts and table.kind(name, roles) == grouping.kind:
+    has_bands = bool(grouping.cuts) and table.kind(name, roles) == grouping.kind
+    # A few numbers, such as stars, are the groups themselves unless they are cut.
+    is_optional = table.is_scale(name, roles) and not table.default_grouping(name, roles).cuts
+    if has_bands or is_optional:
         typed = st.text_input(
             literal(f"Cut {name} at"),
-            "; ".join(grouping.typed_cuts),
+            "; ".join(grouping.typed_cuts) if has_bands else "",
+            placeholder="Not cut: each number is a group" if is_optional else None,
             help="Each number or date starts a new group. Separate them with semicolons or spaces.",
             key=f"{key}-cuts",
         )
-        return grouping.cut_at([part.rstrip(",") for part in typed.replace(";", " ").split()])
+        cuts = [part.rstrip(",") for part in typed.replace(";", " ").split()]
+        if cuts or not is_optional:
+            return (grouping if has_bands else Grouping(name)).cut_at(cuts)
     counts = table.parse(name, roles, "category").values.value_counts().head(200)
     if len(counts) < 3:
         return Grouping(name)
