@@ -29,13 +29,13 @@ def test_all_follows_a_held_thumb_and_stays_when_it_is_let_go(choice, tab, tmp_p
     tab.goto(f"/Threshold?run={choice.question.run.id}&threshold=0.75&outcome=1&present=True")
     expect_limit(tab, choice, 0.75)
     expect(tab.locator(".board summary")).to_be_in_viewport(ratio=1)
-    assert tab.locator(".dots .gained").count() > 0
+    assert tab.locator(".dots .gained[d^=M]").count() > 0
 
     tab.mouse.move(*thumb_at(tab, 50))
     tab.mouse.down()
     tab.mouse.move(*thumb_at(tab, 100), steps=5)
     expect_limit(tab, choice, 1.0)
-    expect(tab.locator(".dots .gained, .row .changed")).to_have_count(0)
+    expect(tab.locator(".dots .gained[d^=M], .row .changed")).to_have_count(0)
     assert "threshold=0.75" in tab.url
     tab.mouse.up()
 

@@ -91,9 +91,9 @@ def test_gains_and_losses_are_those_of_counting_the_rows(run):
         gained, lost = change.clip(0).mean(), -change.clip(None, 0).mean()
         said = re.search(rf"“{group['name']}”, (\d+) gain.*? and (\d+) lose", people["moves"])
         assert list(map(int, said.groups())) == pytest.approx([1000 * gained, 1000 * lost], abs=1)
-        dots = [group["dots"]["gained"], group["dots"]["lost"]]
+        dots = [dict(group["dots"])[fate] for fate in ("gained", "lost")]
         assert dots == pytest.approx([200 * gained, 200 * lost], abs=1)
-    assert people["groups"][1]["dots"]["gained"] > people["groups"][1]["dots"]["lost"]
+        assert (gained > lost) == (group["name"] == "male")
     assert re.match(r"Worse: .*wrong approvals", people["errors"])
     assert "none gains or loses" in content["scenes"][-1]["people"]["moves"]
 

@@ -34,12 +34,27 @@ function drawCards(parent, cards) {
   });
 }
 
-function drawDots(parent, count, { kept, lost, gained }) {
-  const fates = Array(count).fill("neither");
-  fates.fill("gained", 0, kept + lost + gained).fill("lost", 0, kept + lost).fill("kept", 0, kept);
-  fill(parent, fates, () => make("i"), (dot, fate) => {
-    if (dot.className !== fate) dot.className = fate;
+function makeShape(tag, className) {
+  const shape = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  shape.setAttribute("class", className);
+  return shape;
+}
+
+function circle(x, y, r) {
+  return `M${x + 0.5 - r} ${y + 0.5}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
+}
+
+// One path for each fate, which paints much sooner than an element for each dot.
+function drawDots(picture, rows, dots) {
+  let next = 0;
+  fill(picture, dots, () => makeShape("path", ""), (path, [fate, count]) => {
+    const radius = fate === "lost" ? 0.3 : 0.4;
+    const places = Array.from({ length: count }, () => next++);
+    const circles = places.map((n) => circle(Math.floor(n / rows), n % rows, radius));
+    path.setAttribute("class", fate);
+    path.setAttribute("d", circles.join(""));
   });
+  picture.setAttribute("viewBox", `0 0 ${next / rows} ${rows}`);
 }
 
 function drawPeople(panel, key, people) {
@@ -47,13 +62,13 @@ function drawPeople(panel, key, people) {
   if (!people) return;
   write(panel.querySelector("strong"), key.title);
   const entry = () => make("span", "", make("i"), make("span"));
-  fill(panel.querySelector(".fates"), Object.entries(key.fates), entry, (item, [fate, text]) => {
+  fill(panel.querySelector(".fates"), key.fates, entry, (item, [fate, text]) => {
     item.firstChild.className = fate;
     write(item.lastChild, text);
   });
   const create = () => {
     const bar = make("div", "bar", make("div", "rate"), make("div", "range"), make("div", "line"));
-    const picture = make("div", "", make("div", "dots"), bar);
+    const picture = make("div", "", makeShape("svg", "dots"), bar);
     return make("div", "group", make("div", "name"), picture, change());
   };
   fill(panel.querySelector(".groups"), people.groups, create, (row, group) => {
@@ -62,8 +77,7 @@ function drawPeople(panel, key, people) {
     row.title = group.exact;
     write(name, group.name);
     writeChange(figures, group.before, group.after);
-    drawDots(dots, key.dots, group.dots);
-    dots.style.setProperty("--rows", key.dots / 50);
+    drawDots(dots, key.rows, group.dots);
     rate.style.width = percent(share);
     range.style.left = percent(lower);
     range.style.width = percent(upper - lower);

@@ -17,13 +17,13 @@ def people_key(policy: Policy) -> Json:
     omitted = f" {n_small} small group(s) are not drawn." if n_small else ""
     return {
         "title": "Who is approved",
-        "dots": n_dots,
-        "fates": {
-            "kept": "still approved",
-            "gained": "newly approved",
-            "lost": "newly declined",
-            "neither": "still declined",
-        },
+        "rows": n_dots // _DOTS_IN_A_ROW,
+        "fates": [
+            ("kept", "still approved"),
+            ("lost", "newly declined"),
+            ("gained", "newly approved"),
+            ("neither", "still declined"),
+        ],
         "note": (
             f"{policy.sentence} A dot is 1 in {n_dots} of a group. "
             f"The orange mark is four fifths of the highest rate.{omitted}"
@@ -68,7 +68,12 @@ def _group(before: GroupRate, after: GroupRate, lost: float, gained: float, n_do
         "after": f"{in_100(after.rate)}%",
         "exact": f"Before: {rate_text(before)}. After: {rate_text(after)}.",
         "bar": [round(share, 4) for share in (after.rate, after.lower, after.upper)],
-        "dots": {"kept": n_before - n_lost, "lost": n_lost, "gained": n_gained},
+        "dots": [
+            ("kept", n_before - n_lost),
+            ("lost", n_lost),
+            ("gained", n_gained),
+            ("neither", n_dots - n_before - n_gained),
+        ],
     }
 
 
