@@ -143,6 +143,7 @@ def test_many_groups_and_no_target(tmp_path):
     run = slider_run(tmp_path, borrowers()[["sex", "debt", "age"]], Roles((Grouping("sex"),)))
     content = as_sent(choose(run))
     assert content["presets"][1]["title"] == "Give up 2 points at most"
+    assert len(as_sent(choose(run).among("drop-proxies"))["presets"]) == 1
     assert not APPROVAL_WORDS.search(choice_report(choose(run), with_rows=True))
 
 

@@ -3,6 +3,7 @@
 from fairviz.data.user.uploads import Upload
 from tests.runs.choosing.test_approvals import APPROVAL_WORDS, borrowers
 from tests.samples import finished_run, small_spec
+from tests.ui.board import on_board
 from tests.ui.test_pages import (  # noqa: F401
     drawn,
     fresh_caches,
@@ -34,11 +35,11 @@ def test_the_threshold_page_takes_the_answer_afterwards(tmp_path):
     for name in ("Audit", "Threshold"):
         app = visit(name, run=run.id)
         folds = " ".join(each.label for each in app.expander)
-        assert not APPROVAL_WORDS.search(said(app) + drawn(app) + folds)
+        assert not APPROVAL_WORDS.search(said(app) + drawn(app) + on_board(app) + folds)
     app.session_state["fold-Which outcome do people want?"] = True
     box = labelled(settled(app).selectbox, "Which repayment do people want")
     assert box.value is None
     app.session_state["fold-Which outcome do people want?"] = True
     box.set_value(1)
-    assert "most likely to be “repaid” are approved" in drawn(settled(app))
+    assert "most likely to be “repaid” are approved" in on_board(settled(app))
     assert "“defaulted” are approved" in said(visit("Audit", run=run.id, outcome="0"))

@@ -16,6 +16,7 @@ from fairviz.runs.reporting.headlines import headlines
 from fairviz.runs.slider import LIMITS
 from fairviz.runs.spec import DEFAULT_THRESHOLD
 
+_SHORTEST_LABELLED = 5  # positions
 _STRETCHES = {
     "unproven": "Cannot be proved",
     "changed": "Proved, by changing the data",
@@ -52,7 +53,7 @@ def board(choice: Choice, *, with_rows: bool) -> Json:
 
     picks = [scenes[position["scene"]] for position in positions]
     return {
-        "label": f"The limit: most right guesses of {choice.data.attribute} allowed, in 100",
+        "label": "The limit: most right guesses allowed, in 100",
         "positions": positions,
         "scenes": [_scene(each) for each in scenes],
         "stretches": stretches,
@@ -91,7 +92,9 @@ def _stretches(choices: list[Choice]) -> list[Json]:
             return "unproven"
         return "unchanged" if choice.chosen.is_left_alone else "changed"
 
-    return [
-        {"kind": kind, "label": _STRETCHES[kind], "length": len(list(members))}
-        for kind, members in groupby(choices, kind_of)
-    ]
+    stretches = []
+    for kind, members in groupby(choices, kind_of):
+        length = len(list(members))
+        label = _STRETCHES[kind] if length >= _SHORTEST_LABELLED else ""
+        stretches.append({"kind": kind, "label": label, "length": length})
+    return stretches

@@ -20,6 +20,9 @@ def presets(picks: list[Choice], is_met: list[bool]) -> list[Json]:
 
     unproven = "No limit can be proved."
     mildest = picks[-1]
+    if all(each is mildest for each in picks):  # a limit can only change the verdict
+        return [preset("The strictest limit that is met", met, unproven)]
+
     title = "Change nothing" if mildest.chosen.is_left_alone else "Change the least"
     least = preset(title, [number for number in met if picks[number] is mildest], unproven)
 
