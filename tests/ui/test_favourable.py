@@ -1,14 +1,16 @@
 """The app asks which outcome people want, and approves nobody until it is told."""
 
+import json
+
 from fairviz.data.user.uploads import Upload
 from tests.runs.choosing.test_approvals import APPROVAL_WORDS, borrowers
 from tests.samples import finished_run, small_spec
-from tests.ui.board import on_board
 from tests.ui.test_pages import (  # noqa: F401
     drawn,
     fresh_caches,
     labelled,
     no_search_for_components,
+    on_the_board,
     said,
     settled,
     visit,
@@ -35,11 +37,12 @@ def test_the_threshold_page_takes_the_answer_afterwards(tmp_path):
     for name in ("Audit", "Threshold"):
         app = visit(name, run=run.id)
         folds = " ".join(each.label for each in app.expander)
-        assert not APPROVAL_WORDS.search(said(app) + drawn(app) + on_board(app) + folds)
+        assert not APPROVAL_WORDS.search(said(app) + drawn(app) + on_the_board(app) + folds)
     app.session_state["fold-Which outcome do people want?"] = True
     box = labelled(settled(app).selectbox, "Which repayment do people want")
     assert box.value is None
     app.session_state["fold-Which outcome do people want?"] = True
     box.set_value(1)
-    assert "most likely to be “repaid” are approved" in on_board(settled(app))
+    note = json.loads(on_the_board(settled(app)))["content"]["people"]["note"]
+    assert "most likely to be “repaid” are approved" in note
     assert "“defaulted” are approved" in said(visit("Audit", run=run.id, outcome="0"))
