@@ -6,7 +6,8 @@ from fairviz.data.prepared import is_embedded, split_rows
 from fairviz.ui.shared.data_choice import cached_dataset, choose_data, data_options
 from fairviz.ui.shared.layout import link, page
 from fairviz.ui.views import data as data_view
-from fairviz.ui.views.upload import edit_roles, offer_upload
+from fairviz.ui.views.roles import edit_roles
+from fairviz.ui.views.upload import offer_upload
 
 with page("Data", lead="Choose the data, and what to hide in it."):
     offer_upload("Data")

@@ -35,6 +35,7 @@ def test_a_saved_model_with_its_key_gives_people_the_answers_that_they_got(tab, 
     tab.get_by_text("Use your own file").click()
     upload(tab, "A table", tmp_path / "sorted.csv")
     choose(tab, "Columns to hide", "sex")
+    tab.get_by_text("More about the columns").click()
     choose(tab, "Give the same answer to the same", "person")
     expect(tab.get_by_role("checkbox", name="Put person in the download")).to_be_checked()
     tab.get_by_role("button", name="Confirm the columns").click()

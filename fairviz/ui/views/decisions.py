@@ -29,7 +29,8 @@ from fairviz.ui.shared.drawing import show_part
 from fairviz.ui.shared.text import for_page, literal
 from fairviz.ui.shared.verdict import verdict_box
 from fairviz.ui.shared.view import select, view
-from fairviz.ui.views.upload import choose_grouping, choose_notation
+from fairviz.ui.views.roles import choose_grouping
+from fairviz.ui.views.upload import choose_notation
 
 _MOST_LABELS = 10  # a column of more numbers than this holds scores
 _MOST_ASKED, _MOST_GROUPS = 20, 200
