@@ -1,5 +1,6 @@
 import streamlit as st
 
+import fairviz.ui  # noqa: F401  (first: it makes imports take turns)
 from fairviz.runs.store import DONE, LIVE, list_runs
 from fairviz.ui.shared.layout import is_presenting, next_step, page, when_opened
 from fairviz.ui.shared.live import follow_run
