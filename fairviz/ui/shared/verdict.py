@@ -1,7 +1,5 @@
 """The one way in which a verdict is shown: one line, with the evidence folded under it."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 
 from fairviz.evaluation.verdicts import INCONCLUSIVE, MET, NOT_MET
@@ -16,19 +14,17 @@ _BOXES = {
 }
 
 
-def verdict_box(verdict: str | None, line: str, rest: str, lines: Sequence[str]) -> None:
-    details = [*filter(None, [rest]), *lines]
+def verdict_box(verdict: str | None, line: str, details: list[str]) -> None:
     box, icon = _BOXES[verdict]
     with st.container(gap="xsmall"):
         getattr(st, box)(literal(line), icon=f":material/{icon}:")
-        if details:
-            st.expander("How sure is this?", type="compact").markdown(with_list("", [*details]))
+        st.expander("How sure is this?", type="compact").markdown(with_list("", details))
 
 
 def show_verdict(choice: Choice, remark: str = "") -> None:
     account = choice.account
     details = [*account.verdict_details, *filter(None, [remark, choice.explanation])]
-    verdict_box(choice.report.verdict, account.verdict_line, "", details)
+    verdict_box(choice.report.verdict, account.verdict_line, details)
     with st.container():  # so that what follows keeps its place when these come and go
         for warning in account.warnings:
             st.warning(literal(warning), icon=":material/warning:")

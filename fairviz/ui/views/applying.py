@@ -63,7 +63,7 @@ def offer_applying(export: Export | None, suffix: str = ".csv") -> None:
             st.caption(f"Audited on {report.rows:,} of the new rows.")
             line = wording.verdict_line(report, applied.attribute)
             details = wording.verdict_details(report, applied.attribute)
-            verdict_box(applied.verdict, line, "", details)
+            verdict_box(applied.verdict, line, details)
         for caution in applied.notes:
             st.warning(literal(for_page(caution)), icon=":material/warning:")
         st.download_button(

@@ -189,8 +189,11 @@ def _choose_meanings(cells: pd.Series, form: Answers) -> Meanings | None:
 
 def show_check(checked: CheckedDecisions) -> None:
     audit = checked.audit
-    verdict_box(audit.verdict, audit.headline, "", audit.details)
     show_part("approvals", audit.rates, " ".join(audit.notes))
+    details = [line for line in audit.details if line not in audit.warnings]
+    verdict_box(audit.verdict, audit.verdict_line, [audit.finding, *details])
+    for warning in audit.warnings:
+        st.warning(literal(warning), icon=":material/warning:")
     show_part("table", audit.table())
     remarks = [audit.table_note, NO_LEGAL_CONCLUSION, *map(for_page, checked.notes)]
     st.caption(literal(" ".join(remarks)))
