@@ -182,21 +182,21 @@ METHODS = {
         ),
     )
 }
-RECOMMENDED = "noisy-bottleneck"  # for texts and embeddings
+RECOMMENDED = "noisy-bottleneck"  # for embeddings and codes
 FOR_IMAGES = "latent-flow"
 TOPICS = "neutral-topics"
-LEAST_CHANGE = "least-change"  # for a table; not a method, but a choice among these two and none
+LEAST_CHANGE = "least-change"  # for a table or texts; not a method, but a choice among them
 
 
 def recommended(shape: "Shape") -> str:
     if shape.kind == "images":
         return FOR_IMAGES
-    return LEAST_CHANGE if shape.has_cells else RECOMMENDED
+    return LEAST_CHANGE if shape.has_cells or shape.kind == "text" else RECOMMENDED
 
 
 def for_sweep(shape: "Shape") -> str:
-    """A table's free text is censored apart from its cells, for one limit only."""
-    return RECOMMENDED if shape.has_text else method_for(recommended(shape)).key
+    """A sweep of texts tries every text method. In a table, they are censored for one limit."""
+    return TOPICS if shape.kind == "text" else method_for(recommended(shape)).key
 
 
 def find_method(key: str) -> Method:
@@ -211,11 +211,11 @@ def method_for(choice: str) -> Method:
         return find_method(choice)
     description = (
         "Takes the most useful of leaving the table alone, dropping a few columns, and repairing "
-        "single cells."
+        "single cells. Free text is left as it is, else masked, else replaced by its topic."
     )
     return replace(METHODS["table-repair"], title="Least change", description=description)
 
 
-def check_kind(key: str, kind: str, title: str) -> None:
-    if METHODS[key].returns_table and kind != "table":
+def check_kind(key: str, kind: str, title: str, *, is_least_change: bool = False) -> None:
+    if METHODS[key].returns_table and kind != "table" and not (is_least_change and kind == "text"):
         raise InputError(f"{METHODS[key].title} is for tables, and {title} holds {kind}.")

@@ -30,8 +30,8 @@ if TYPE_CHECKING:
     from fairviz.runs.spec import RunSpec
 
 _METHOD_HELP = (
-    f"By default {LEAST_CHANGE} for a table, {FOR_IMAGES} for images, and else {RECOMMENDED}. "
-    f"Or {', '.join(METHODS)}."
+    f"By default {LEAST_CHANGE} for a table or texts, {FOR_IMAGES} for images, and else "
+    f"{RECOMMENDED}. Or {', '.join(METHODS)}."
 )
 
 
@@ -119,7 +119,7 @@ def censor(
             rate=rate,
         )
         spec.check()
-        check_kind(spec.method, dataset.kind, dataset.title)
+        check_kind(spec.method, dataset.kind, dataset.title, is_least_change=spec.least_change)
         data = prepare(data_spec, dataset)
         settled_form(spec, data)  # it may need the user's word, before anything is stored
         doubts = _doubts(spec, data)

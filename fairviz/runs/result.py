@@ -48,6 +48,8 @@ class Result:
         What was done to any whole column, by its name.
     dropped : list of str
         The columns that were removed because they gave too much away.
+    texts : dict
+        How each column of free text is given: "as it is", "masked" or "topic".
 
     Examples
     --------
@@ -105,6 +107,10 @@ class Result:
     def dropped(self) -> list[str]:
         changes = self._choice.chosen.figures.changes
         return list(changes.dropped) if changes else []
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {text.column: text.treatment for text in self._choice.chosen.fit.texts}
 
     def at(self, threshold: float) -> "Result":
         """The result for another limit, with no new training.
@@ -230,7 +236,9 @@ class Result:
     @property
     def _effects(self) -> Effects:
         if (effects := self._choice.account.effects) is None:
-            raise InputError("These rows were rebuilt from codes, so no cells were repaired.")
+            raise InputError(
+                "These rows are texts or were rebuilt from codes: no cell was repaired."
+            )
         return effects
 
     @property

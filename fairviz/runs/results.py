@@ -111,6 +111,15 @@ class TextChange:
     words_left: float  # the share that can still be read
     n_topics: int = 0
 
+    @property
+    def description(self) -> str:
+        """Completes “The column is ...”."""
+        if self.treatment == TOPIC:
+            return f"replaced by its topic, one of {self.n_topics}"
+        if self.treatment == MASKED:
+            return f"masked, with {self.words_left:.0%} of its words left"
+        return "left as it is"
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -142,6 +151,7 @@ class Costs:
 @dataclass(frozen=True, kw_only=True)
 class Figures(Costs):
     audit: AuditReport
+    texts: list[TextChange] = field(default_factory=list)  # none if they are given as embeddings
 
     @classmethod
     def of(cls, audit: AuditReport, costs: Costs) -> "Figures":
@@ -160,7 +170,10 @@ class Fit:
     parameters: dict[str, Any] = field(default_factory=dict)  # of the censor
     has_slider: bool = False
     rules: list[str] = field(default_factory=list)  # that the rows obey, and a repair keeps
-    texts: list[TextChange] = field(default_factory=list)  # none if they are given as embeddings
+
+    @property
+    def texts(self) -> list[TextChange]:
+        return self.test.texts
 
     @property
     def words_left(self) -> float:

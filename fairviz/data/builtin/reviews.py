@@ -7,7 +7,8 @@ from fairviz.data.builtin.downloads import RemoteFile
 from fairviz.data.dataset import ALL_REVIEWS, Dataset, DataSpec
 from fairviz.errors import InputError
 
-FEWEST_REVIEWS = 200
+FEWEST_REVIEWS = 2_000  # that the form offers; fewer cannot prove the usual limit
+_FEWEST_STORED = 200  # earlier forms offered these, and their runs must open
 IMDB_FILE = RemoteFile(
     "imdb-train.parquet",
     "https://huggingface.co/datasets/stanfordnlp/imdb/resolve/"
@@ -16,13 +17,13 @@ IMDB_FILE = RemoteFile(
 )
 
 
-def check_reviews(count: int) -> None:
-    if not FEWEST_REVIEWS <= count <= ALL_REVIEWS:
-        raise InputError(f"Got {count} reviews; expected {FEWEST_REVIEWS} to {ALL_REVIEWS:,}.")
+def check_reviews(count: int, fewest: int = FEWEST_REVIEWS) -> None:
+    if not fewest <= count <= ALL_REVIEWS:
+        raise InputError(f"Got {count} reviews; expected {fewest:,} to {ALL_REVIEWS:,}.")
 
 
 def load_imdb(spec: DataSpec) -> Dataset:
-    check_reviews(spec.reviews)
+    check_reviews(spec.reviews, _FEWEST_STORED)
     table = pd.read_parquet(IMDB_FILE.path, columns=["text", "label"])
     # The file is sorted by label. One fixed order lets a larger sample reuse cached embeddings.
     order = np.random.default_rng(0).permutation(len(table))[: spec.reviews]

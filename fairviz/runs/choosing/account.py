@@ -11,7 +11,7 @@ from fairviz.evaluation.task import TaskFigures
 from fairviz.evaluation.wording import in_100
 from fairviz.runs.choosing.approvals import Policy
 from fairviz.runs.choosing.effects import Effects
-from fairviz.runs.results import Changes, DataSummary, Figures
+from fairviz.runs.results import MASKED, TOPIC, Changes, DataSummary, Figures
 
 GOOD_FOR = (
     "A repaired table is good for training and scoring models that must not use {}. Do not "
@@ -66,8 +66,11 @@ class Account:
             sentences.append(self._task_cost(self.before.task, self.after.task))
         if self.after.changes:
             sentences.append(_what_changed(self.after.changes, self.data.text_columns))
-        elif self.after.kept is not None:
+            if self.data.text_columns and not self.after.texts:
+                sentences.append("Free text is released as censored numbers.")
+        elif self.after.kept is not None and not self.after.texts:
             sentences.append(f"{_share(self.after.kept)} of the data's detail is kept.")
+        sentences += [f"“{text.column}” is {text.description}." for text in self.after.texts]
         return " ".join(sentences)
 
     @property
@@ -136,11 +139,15 @@ class Account:
         warnings = []
         changes = self.after.changes
         kept, what = (changes.cells_left, "cells") if changes else (self.after.kept, "detail")
-        if kept is not None and kept < _LITTLE_DETAIL:
+        if kept is not None and kept < _LITTLE_DETAIL and (changes or not self.after.texts):
             warnings.append(
                 f"Most of the data is lost: only {_share(kept)} of its {what} can still be read, "
                 "so the censored rows say little about the original ones."
             )
+        for text in self.after.texts:
+            is_blanked = text.treatment == MASKED and text.words_left < _LITTLE_DETAIL
+            if is_blanked or (text.treatment == TOPIC and text.n_topics < 2):
+                warnings.append(f"Little is left of “{text.column}”: it is {text.description}.")
         if loss := self._target_loss():
             warnings.append(
                 f"The outcome is lost: {loss}. A looser limit or more rows may keep it."
@@ -155,6 +162,8 @@ class Account:
         }
         if changes := self.after.changes:
             figures["changes"] = asdict(changes) | {"cells": changes.cells}
+        if self.after.texts:
+            figures["texts"] = [asdict(text) for text in self.after.texts]
         if self.effects:
             figures["rules"] = self.rules
             tables = {"relations": self.effects.relations, "by_group": self.effects.groups}
@@ -216,7 +225,9 @@ class Account:
 
 
 def _what_changed(changes: Changes, text_columns: list[str]) -> str:
-    sentences = ["No cell is changed."]
+    sentences = [
+        "No cell is changed outside the free text." if text_columns else "No cell is changed."
+    ]
     if changes.cells:
         cells, rows = _share(changes.cells), _share(changes.rows)
         sentences = [f"{cells} of the cells are changed, in {rows} of the rows."]
@@ -226,8 +237,6 @@ def _what_changed(changes: Changes, text_columns: list[str]) -> str:
     if changes.dropped:
         count, names = len(changes.dropped), ", ".join(f"“{name}”" for name in changes.dropped)
         sentences.append(f"Dropped, of {count + len(changes.columns)} columns: {names}.")
-    if text_columns:
-        sentences.append("Free text is released as censored numbers.")
     return " ".join(sentences)
 
 

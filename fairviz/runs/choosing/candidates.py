@@ -64,7 +64,9 @@ class Candidate:
 
     @cached_property
     def figures(self) -> Figures:
-        return self.fit.test if self.step is None else self.slider.figures(self.step)
+        if self.step is None:
+            return self.fit.test
+        return replace(self.slider.figures(self.step), texts=self.fit.texts)
 
     @property
     def parameters(self) -> dict[str, Any]:

@@ -26,6 +26,7 @@ from fairviz.errors import InputError
 from fairviz.evaluation.verdicts import MET
 from fairviz.runs.execution.costing import Costing
 from fairviz.runs.execution.measuring import Effort, Evidence, measure
+from fairviz.runs.execution.outlook import lowest_limit
 from fairviz.runs.execution.text_fitting import (
     every_option,
     leading_censor,
@@ -65,11 +66,13 @@ class Fitted:
 
 def fit_and_measure(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
     data = subject.data
-    check_kind(spec.method, data.dataset.kind, data.dataset.title)
+    check_kind(
+        spec.method, data.dataset.kind, data.dataset.title, is_least_change=spec.least_change
+    )
     if spec.use_target and data.outcomes is None:
         raise InputError(f"{data.dataset.title} has no outcome to predict (no target).")
     method = METHODS[spec.method]
-    if method.returns_text and data.dataset.text_columns and not spec.form.as_codes:
+    if not method.returns_codes and data.dataset.text_columns and not spec.form.as_codes:
         return (_fit_texts if data.dataset.kind == "text" else _fit_table)(spec, subject)
     if method.returns_text and not issubclass(censor_class(spec.method), Censor):
         raise InputError(f"{method.title} needs a column of free text, and has no codes (--codes).")
@@ -114,7 +117,7 @@ def _measured(spec: RunSpec, subject: Subject, model: Model, label: str) -> Fitt
     if isinstance(censor, TableRepair):
         fit = replace(fit, rules=censor.rules_)
     if isinstance(model, TextModel) and model.text_censors:
-        fit = replace(fit, texts=text_changes(model.text_censors, data))
+        fit = replace(fit, test=replace(fit.test, texts=text_changes(model.text_censors, data)))
     return Fitted(fit, model, evidence, True, release)
 
 
@@ -163,14 +166,14 @@ def _fit_texts(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
         return TextModel(leading_censor(censors), *shared, censors)
 
     if not spec.sweep:
-        limit = spec.limit or (DEFAULT_THRESHOLD if spec.least_change else None)
-        yield from _until_met(spec, subject, map(model_of, text_options(spec, data, limit)))
+        options = text_options(spec, data, spec.limit)
+        yield from _until_met(spec, subject, map(model_of, options))
         return
     with progress.span(0, 0.3):
-        options = list(every_option(spec, data))
-    for number, (label, censors) in enumerate(options):
+        stages = list(every_option(spec, data))
+    for number, (label, censors) in enumerate(stages):
         with progress.span(
-            0.3 + 0.7 * number / len(options), 0.3 + 0.7 * (number + 1) / len(options)
+            0.3 + 0.7 * number / len(stages), 0.3 + 0.7 * (number + 1) / len(stages)
         ):
             fitted = _measured(spec, subject, model_of(censors), label)
         yield fitted
@@ -179,18 +182,24 @@ def _fit_texts(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
 def _until_met(spec: RunSpec, subject: Subject, models: Iterator[Model]) -> Iterator[Fitted]:
     """For the least change, each in turn until one meets the limit. Otherwise only the first."""
     limit, start = spec.limit or DEFAULT_THRESHOLD, 0.0
+    has_text = bool(subject.data.dataset.text_columns)
     for count in itertools.count(1):
-        end = (start + 3) / 4 if spec.least_change else 1
-        with progress.span(start, (start + end) / 2):
+        end = (start + 3) / 4 if spec.least_change and has_text else 1
+        middle = (start + end) / 2 if has_text else start
+        with progress.span(start, middle):
             model = next(models, None)
         if model is None:
             return
-        with progress.span((start + end) / 2, end):
+        with progress.span(middle, end):
             fitted = _measured(spec, subject, model, spec.result_label)
         yield fitted
         slider, start = fitted.evidence.slider, end
         figures = slider.figures(slider.step_for(limit, count)) if slider else fitted.fit.test
-        if not spec.least_change or figures.audit.at(limit, count).verdict == MET:
+        report = figures.audit.at(limit, count)
+        if not spec.least_change or report.verdict == MET:
+            return
+        lowest = lowest_limit(subject.data.groups, subject.data.split, spec.method)
+        if report.leakage <= limit < lowest:  # the rows are too few, so more change gains nothing
             return
 
 
@@ -202,22 +211,23 @@ def _fit_table(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
         censor.threshold = 0.5 + _SHARE_BESIDE_TEXT * (censor.threshold - 0.5)
     with progress.span(0, 0.45):
         model, known = _train_table(censor, spec, data)
+    models: Iterator[Model] = iter([model])
     if data.dataset.text_columns:
         options = text_options(spec, data, censor.threshold)
-        with progress.span(0.45, 1):
-            yield from _until_met(spec, subject, (replace(model, text_censors=o) for o in options))
-        return
+        models = (replace(model, text_censors=option) for option in options)
+    made = []
     try:
         with progress.span(0.45, 0.9 if spec.least_change else 1):
-            first = _measured(spec, subject, model, spec.result_label)
+            for fitted in _until_met(spec, subject, models):
+                made.append(fitted)
+                yield fitted
     except _NothingLeftError:
         if spec.sweep:
             return
         raise
-    yield first
-    if spec.least_change and isinstance(censor, TableRepair):
+    if spec.least_change and isinstance(censor, TableRepair) and len(made) == 1:
         with progress.span(0.9, 1, "Comparing that with dropping columns"):
-            yield from _better_droppings(spec, subject, first, censor, known)
+            yield from _better_droppings(spec, subject, made[0], censor, known)
 
 
 def _better_droppings(

@@ -20,6 +20,8 @@ from fairviz.runs.spec import RunSpec
 _FEWEST_WORDS_LEFT = 0.5  # with fewer, a topic tells a reader more
 _TEXTS_PER_TOPIC, _FEWEST_TOPICS, _MOST_TOPICS = 50, 5, 20
 _SCREENED_ROWS = 2_500
+_STRICTEST = 0.51  # topics are then merged until the groups' shares differ only by chance
+_MASKING = [key for key, method in METHODS.items() if method.returns_text and key != TOPICS]
 
 
 def text_options(spec: RunSpec, data: Prepared, threshold: float | None) -> Iterator[TextCensors]:
@@ -30,7 +32,7 @@ def text_options(spec: RunSpec, data: Prepared, threshold: float | None) -> Iter
     columns = _columns(data, data.split.seen)
     if threshold is not None:  # independent leaks add roughly in squares
         threshold = 0.5 + (threshold - 0.5) / np.sqrt(len(columns)).item()
-    if METHODS[spec.method].returns_text and not spec.least_change:
+    if METHODS[spec.method].returns_text:
         yield {n: _fitted(spec.method, spec, data, t, threshold) for n, t in columns.items()}
         return
     assert threshold is not None
@@ -49,12 +51,22 @@ def every_option(spec: RunSpec, data: Prepared) -> Iterator[tuple[str, TextCenso
     """For a trade-off: the texts as they are, and each labelled stage of each method."""
     columns = _columns(data, data.split.seen)
     yield "", dict.fromkeys(columns)
-    for key in (key for key, method in METHODS.items() if method.returns_text):
-        stages = [_fitted(key, spec, data, t, spec.limit).stages() for t in columns.values()]
-        for label, censors in zip(
-            stages[0], zip(*(s.values() for s in stages), strict=False), strict=False
-        ):
-            yield label, dict(zip(columns, censors, strict=True))
+    for key in _MASKING:
+        stages = {n: _fitted(key, spec, data, t, None).stages() for n, t in columns.items()}
+        for number, label in enumerate(next(iter(stages.values()))):
+            yield (
+                label,
+                {n: list(own.values())[min(number, len(own) - 1)] for n, own in stages.items()},
+            )
+    labels = set()
+    for threshold in (None, _STRICTEST):
+        censors: TextCensors = {
+            n: _fitted(TOPICS, spec, data, t, threshold) for n, t in columns.items()
+        }
+        n_topics = sum(change.n_topics for change in text_changes(censors, data))
+        if (label := f"{n_topics} in all") not in labels:
+            labels.add(label)
+            yield label, censors
 
 
 def text_changes(censors: TextCensors, data: Prepared) -> list[TextChange]:
@@ -90,7 +102,7 @@ def _ladder(
     """Those worth an audit. The last is always the topic."""
     if _may_say_nothing(data, texts.name, threshold):
         yield None
-    for key in (key for key, method in METHODS.items() if method.returns_text and key != TOPICS):
+    for key in _MASKING:
         censor = _fitted(key, spec, data, texts, threshold)
         report = censor.validation_report_
         is_hidden = report is None or report.leakage <= threshold
@@ -115,7 +127,7 @@ def _fitted(
     censor.set_params(text_model=texts.model, random_state=spec.seed)
     if threshold is not None:
         censor.set_params(threshold=threshold)
-    if key == TOPICS and (spec.least_change or spec.method != TOPICS):
+    if key == TOPICS and (spec.sweep or spec.method != TOPICS):
         n_topics = np.clip(len(rows) // _TEXTS_PER_TOPIC, _FEWEST_TOPICS, _MOST_TOPICS)
         censor.set_params(n_topics=int(n_topics))
     if key == spec.method:

@@ -34,6 +34,8 @@ def choose_export(choice: Choice) -> tuple[Export, str]:
     forms: tuple[str, ...] = _FORMS
     if METHODS[chosen.fit.method].returns_table or chosen.figures.kept is None:
         forms = _FORMS[:1] if chosen.figures.changes else _FORMS[1:]
+    if chosen.fit.texts:
+        forms = _FORMS[:1]
     has_choice = len(forms) > 1
     what = form.radio("What to download", forms, int(own.as_codes and has_choice))
     as_codes = what == _FORMS[1] if has_choice else own.as_codes
