@@ -32,6 +32,7 @@ class Judgement:
     choices: int = 1
     cells: list[list[float]] | None = None
     column_sets: int = 1
+    needs_certificate: bool = True
 
     def at(self, threshold: float | None, choices: int = 1) -> Self:
         """The same evidence, judged against another threshold."""
@@ -95,7 +96,8 @@ class Judgement:
     @cached_property
     def lowest_met(self) -> float:
         """The lowest threshold whose verdict is "met"."""
-        if self.certificate is not None:  # it covers what the adversaries failed to learn
+        # A certificate covers what the adversaries failed to learn.
+        if self.needs_certificate and self.certificate is not None:
             return max(self.upper, (1 + self.certificate) / 2)
         pairs = self._divided(lambda c: (c.on_training_rows, c.attribute, *c.groups)).values()
         ceilings = (pair.upper + max(DOUBLINGS * self._trend, pair._allowance) for pair in pairs)

@@ -38,6 +38,8 @@ class AuditReport(Judgement):
     column_sets : int
         How many sets of columns could have been kept, if the scored rows helped to pick one. More
         widen the bounds.
+    needs_certificate : bool
+        Whether the verdict rests on the certificate, if there is one, or on the adversaries.
 
     Attributes
     ----------

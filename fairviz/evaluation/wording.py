@@ -112,7 +112,7 @@ def _verdict(report: Judgement, attribute: str) -> str:
 def _doubt(report: Judgement, threshold: float) -> str:
     if report.upper > threshold:
         return f"the true figure could be {range_in_100(report)}"
-    if report.certificate is not None:
+    if report.needs_certificate and report.certificate is not None:
         return f"the certificate covers only {in_100(report.lowest_met)}"
     cause = "were still improving" if report.is_improving else "had few rows to learn from"
     return f"the attackers {cause}, and better ones might reach {in_100(report.lowest_met)}"

@@ -125,7 +125,9 @@ def _audit(costing: Costing, effort: Effort) -> AuditReport:
         return report
     cells, groups = release.cell_numbers[split.test], data.groups.take(split.test)
     n_cells = max(release.after.shape[1], release.cell_numbers.max() + 1)
-    return replace(report, cells=cell_counts(cells, groups, n_cells).tolist())
+    counts = cell_counts(cells, groups, n_cells).tolist()
+    # Topics are many, which loosens a certificate, so they are judged like any column of labels.
+    return replace(report, cells=counts, needs_certificate=not release.topic_columns)
 
 
 def _audit_strengths(costing: Costing, effort: Effort) -> tuple[LeakCurve, AuditReport]:
