@@ -17,12 +17,15 @@ _RAREST = 1 / 1000  # of the texts; a rarer word says little about a whole topic
 def name_topics(texts: list[str], topics: np.ndarray, n_topics: int, groups: Groups) -> list[str]:
     """Such as "police, murder, crime". No two are alike."""
     words, presence = _shared_words(texts, groups.people)
-    scores = _within_groups(presence, np.eye(n_topics)[topics], groups)
+    members = np.eye(n_topics)[topics]
+    # A rare word correlates by luck, so one that more of the topic's texts hold counts for more.
+    reach = presence.T @ members / members.sum(axis=0).clip(1)
+    scores = _within_groups(presence, members, groups) * np.sqrt(reach)
     is_blank = np.array([not text.strip() for text in texts])
     names: list[str] = []
     for topic in range(n_topics):
-        best = np.argsort(-scores[:, topic], kind="stable")[:_WORDS_IN_A_NAME]
-        name = ", ".join(words[best[scores[best, topic] > 0]])
+        best = np.argsort(-scores[:, topic], kind="stable")
+        name = _joined(words[best[scores[best, topic] > 0]])
         if 2 * is_blank[topics == topic].sum() > np.sum(topics == topic):
             name = NO_TEXT
         if not name or name in names:
@@ -33,6 +36,17 @@ def name_topics(texts: list[str], topics: np.ndarray, n_topics: int, groups: Gro
 
 def numbered(topic: int) -> str:
     return f"topic {topic + 1}"
+
+
+def _joined(words: np.ndarray) -> str:
+    """The first few, less any that is another with an ending, as "jokes" is."""
+    chosen: list[str] = []
+    for word in words:
+        if len(chosen) == _WORDS_IN_A_NAME:
+            break
+        if not any(word.startswith(other) or other.startswith(word) for other in chosen):
+            chosen.append(word)
+    return ", ".join(chosen)
 
 
 def _shared_words(

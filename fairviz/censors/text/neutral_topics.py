@@ -27,6 +27,7 @@ from fairviz.nn.training import one_hot
 
 _STARTS = 3  # of K-Means
 _FOLDS = 4
+_CAUTION = 1.4  # times the margin; merging goes by the same counts that it is then judged on
 _JUDGED_SHARE = 1 / 3  # a verdict rests on about this many other rows for each one learned from
 
 
@@ -200,7 +201,7 @@ class NeutralTopics(TextCensor, Censor, method="neutral-topics"):
             sizes = groups.independent_counts
             margin = lowest_provable(np.ceil(_JUDGED_SHARE * sizes), sizes) - 0.5
             counts = cell_counts(as_new, groups, len(topics))
-            topics = merge_clusters(counts, self.clusters_, self.threshold - margin)
+            topics = merge_clusters(counts, self.clusters_, self.threshold - _CAUTION * margin)
 
         members = np.eye(topics.max() + 1, dtype=np.float32)[topics]
         members *= np.bincount(_nearest(neutral, self.clusters_), minlength=len(topics))[:, None]

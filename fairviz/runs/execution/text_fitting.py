@@ -18,7 +18,7 @@ from fairviz.runs.results import AS_IT_IS, MASKED, TOPIC, TextChange
 from fairviz.runs.spec import RunSpec
 
 _FEWEST_WORDS_LEFT = 0.5  # with fewer, a topic tells a reader more
-_TEXTS_PER_TOPIC, _FEWEST_TOPICS, _MOST_TOPICS = 50, 5, 20
+_TEXTS_PER_TOPIC, _FEWEST_TOPICS, _MOST_TOPICS = 150, 10, 20
 _SCREENED_ROWS = 2_500
 _STRICTEST = 0.51  # topics are then merged until the groups' shares differ only by chance
 _MASKING = [key for key, method in METHODS.items() if method.returns_text and key != TOPICS]
