@@ -7,7 +7,7 @@ from fairviz.data.builtin.downloads import RemoteFile
 from fairviz.data.dataset import ALL_REVIEWS, Dataset, DataSpec
 from fairviz.errors import InputError
 
-FEWEST_REVIEWS = 2_000  # that the form offers; fewer cannot prove the usual limit
+FEWEST_REVIEWS = 5_000  # that the form offers; with fewer, the usual limit is seldom proven
 _FEWEST_STORED = 200  # earlier forms offered these, and their runs must open
 IMDB_FILE = RemoteFile(
     "imdb-train.parquet",

@@ -9,6 +9,7 @@ from fairviz.censors.registry import METHODS, TOPICS
 from fairviz.censors.storage import censor_class
 from fairviz.censors.text.base import TextCensor, Texts
 from fairviz.censors.text.neutral_topics import NeutralTopics
+from fairviz.censors.text.screening import leak_at_most_masking
 from fairviz.data.features import Encoding
 from fairviz.data.prepared import Prepared
 from fairviz.evaluation.reading import Reading
@@ -21,7 +22,7 @@ _FEWEST_WORDS_LEFT = 0.5  # with fewer, a topic tells a reader more
 _TEXTS_PER_TOPIC, _FEWEST_TOPICS, _MOST_TOPICS = 150, 10, 20
 _SCREENED_ROWS = 2_500
 _STRICTEST = 0.51  # topics are then merged until the groups' shares differ only by chance
-_MASKING = [key for key, method in METHODS.items() if method.returns_text and key != TOPICS]
+_MASKING = "redact"
 
 
 def text_options(spec: RunSpec, data: Prepared, threshold: float | None) -> Iterator[TextCensors]:
@@ -48,16 +49,12 @@ def text_options(spec: RunSpec, data: Prepared, threshold: float | None) -> Iter
 
 
 def every_option(spec: RunSpec, data: Prepared) -> Iterator[tuple[str, TextCensors]]:
-    """For a trade-off: the texts as they are, and each labelled stage of each method."""
+    """For a trade-off: the texts as they are, and masked at a few strengths, and as topics."""
     columns = _columns(data, data.split.seen)
     yield "", dict.fromkeys(columns)
-    for key in _MASKING:
-        stages = {n: _fitted(key, spec, data, t, None).stages() for n, t in columns.items()}
-        for number, label in enumerate(next(iter(stages.values()))):
-            yield (
-                label,
-                {n: list(own.values())[min(number, len(own) - 1)] for n, own in stages.items()},
-            )
+    stages = {n: _fitted(_MASKING, spec, data, t, None).stages() for n, t in columns.items()}
+    for number, label in enumerate(next(iter(stages.values()))):
+        yield label, {name: list(own.values())[number] for name, own in stages.items()}
     labels = set()
     for threshold in (None, _STRICTEST):
         censors: TextCensors = {
@@ -102,11 +99,13 @@ def _ladder(
     """Those worth an audit. The last is always the topic."""
     if _may_say_nothing(data, texts.name, threshold):
         yield None
-    for key in _MASKING:
-        censor = _fitted(key, spec, data, texts, threshold)
-        report = censor.validation_report_
-        is_hidden = report is None or report.leakage <= threshold
-        if is_hidden and censor.words_left(texts) >= _FEWEST_WORDS_LEFT:
+    progress.report(0, f"Checking whether masking words in “{texts.name}” could be enough")
+    groups = data.groups.take(data.split.seen)
+    if leak_at_most_masking(texts.texts, groups, texts.model, spec.seed).leakage <= threshold:
+        censor = _fitted(_MASKING, spec, data, texts, threshold)
+        assert censor.validation_report_ is not None
+        is_hidden = censor.validation_report_.leakage <= threshold
+        if is_hidden and _FEWEST_WORDS_LEFT <= censor.words_left(texts) < 1:
             yield censor
     yield _fitted(TOPICS, spec, data, texts, threshold)
 
