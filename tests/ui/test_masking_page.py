@@ -9,7 +9,7 @@ from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.uploads import Upload
 from fairviz.runs.choosing.choice import choose
-from fairviz.runs.reporting.board.content import board
+from fairviz.runs.reporting.board.texts import masked_texts
 from fairviz.runs.spec import RunSpec
 from tests.samples import finished_run
 from tests.tickets import count_words, tickets
@@ -30,17 +30,17 @@ def test_texts_are_shown_masked_and_a_typed_one_is_masked_and_guessed_at(run):
     app.text_area[0].set_value("My <b>invoice</b>, dearest lovely husband.")
     labelled(app.button, "Mask it").click()
     app = after_its_jobs(settled(after_its_jobs(settled(app))))
-    before, after = (each.proto.body for each in app.get("html")[-2:])
+    before, after = [each.proto.body for each in app.get("html") if "dir=" in each.proto.body][-2:]
     assert ">husband</mark>" in before
     assert "invoice&lt;/" in after
     assert ", █." in after
     guesses = [bar.proto.text.replace("\\", "") for bar in app.get("progress")]
-    assert len(guesses) == 10
+    assert len(guesses) == 6
     assert "“f”" in guesses[-2]
     sure_before, sure_after = (int(re.search(r"(\d+)%", text)[1]) for text in guesses[-2:])
     assert sure_after < 75 < sure_before
 
-    examples = board(choose(run), with_rows=True)["examples"]
+    examples = masked_texts([choose(run).chosen])
     stretches = examples["versions"][examples["shown"][0][0]]
     assert "".join(text for text, _ in stretches) in set(run.sample()["ticket"])
     assert sum(kind == "masked" for _, kind in stretches) >= 4

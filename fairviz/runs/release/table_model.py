@@ -109,6 +109,11 @@ class TableModel(TextModel):
             keys = inputs.labels, inputs.ids, key
             versions = [censor.both_versions(table, *keys, censor.strength_)[1]]
             coarsened = censor.at_strength(1, censor.threshold).coarsened_
+        elif any(self.text_censors.values()) and (censor.can_change or uniform):
+            # Beside changed text, strength 0 was audited with its columns coarsened.
+            keys = inputs.labels, inputs.ids, key
+            versions = [censor.both_versions(table, *keys, censor.strength_)[1]]
+            coarsened = censor.at_strength(1, censor.threshold).coarsened_
         else:
             keying = {"sensitive_features": inputs.labels, "ids": inputs.ids, "key": key}
             versions, coarsened = [censor.transform(table, **keying)], censor.coarsened_

@@ -20,22 +20,24 @@ from fairviz.ui.shared.text import literal, percent
 if TYPE_CHECKING:
     from fairviz.runs.execution.questioning import Answer, Questioning
 
-_TEXTS_SHOWN = 4
+_TEXTS_SHOWN = 2
 _BOX = "white-space: pre-wrap; overflow-wrap: anywhere; max-height: 14em; overflow: auto"
 _MARKED = f"background: {AFTER}33; color: inherit; border-bottom: 2px solid {AFTER}"
 
 
-def show_masking(chosen: Candidate) -> None:
+def show_masking(chosen: Candidate, top: DeltaGenerator) -> None:
+    """The test texts go in `top`, and the box for one's own follows here."""
     run, columns = chosen.run, masked_columns(chosen)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with top.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("Texts before and after", anchor=False)
         column = st.selectbox("Column", columns) if len(columns) > 1 else columns[0]
         page = st.number_input("Page", 1, width=160, key="page-of-texts") - 1
     before, after = (texts_of(table[column]) for table in (run.sample(), chosen.sample()))
     names, groups = run.data().group_names, run.arrays("test")["groups"][: len(before)]
     rows = mixed_rows(groups, _TEXTS_SHOWN, page)
-    cards = [_show_pair(before[row], after[row], names[groups[row]]) for row in rows]
-    st.caption("Marked words are masked. The censor never saw these texts.")
+    with top:
+        cards = [_show_pair(before[row], after[row], names[groups[row]]) for row in rows]
+        st.caption("Marked words are masked. The censor never saw these texts.")
 
     st.subheader("Try your own", anchor=False)
     with st.form("own-text", border=False):
@@ -47,7 +49,6 @@ def show_masking(chosen: Candidate) -> None:
 
         return Questioning.of(chosen, column)
 
-    # Both versions of a slider's table hold the same texts.
     key = f"{chosen.key} masking {column}"
     if not (attacker := in_background(key, "Training an attacker on the texts", learn)):
         return
