@@ -9,7 +9,7 @@ from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.uploads import Upload
 from fairviz.runs.choosing.choice import choose
-from fairviz.runs.reporting.board.texts import masked_texts
+from fairviz.runs.reporting.board.content import board
 from fairviz.runs.spec import RunSpec
 from tests.samples import finished_run
 from tests.tickets import count_words, tickets
@@ -40,7 +40,7 @@ def test_texts_are_shown_masked_and_a_typed_one_is_masked_and_guessed_at(run):
     sure_before, sure_after = (int(re.search(r"(\d+)%", text)[1]) for text in guesses[-2:])
     assert sure_after < 75 < sure_before
 
-    examples = masked_texts([choose(run).chosen])
+    examples = board(choose(run), with_rows=True)["examples"]
     stretches = examples["versions"][examples["shown"][0][0]]
     assert "".join(text for text, _ in stretches) in set(run.sample()["ticket"])
     assert sum(kind == "masked" for _, kind in stretches) >= 4

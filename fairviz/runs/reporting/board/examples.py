@@ -1,4 +1,4 @@
-"""A few test rows, images or topics, which are the same ones at every position.
+"""A few test rows, images, texts or topics, which are the same ones at every position.
 
 Each is stored once in each of its `versions`. For each scene, `shown` says which those are.
 """
@@ -15,6 +15,7 @@ from fairviz.errors import InputError
 from fairviz.evaluation.wording import in_100
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.reporting.board import Json
+from fairviz.runs.reporting.board.texts import masked_texts
 from fairviz.runs.reporting.pictures import Painter, as_address, mixed_rows
 from fairviz.runs.reporting.samples import (
     before_and_after,
@@ -37,7 +38,7 @@ def examples(picks: list[Candidate]) -> Json | None:
     elif kind == "images":
         found = _images(picks)
     elif kind == "text":
-        found = _topics(picks)
+        found = masked_texts(picks) or _topics(picks)
     else:
         found = _rows(picks, rebuilt[0])
     return None if found is None else found | {"otherwise": _ONLY_CODES}
