@@ -52,5 +52,5 @@ with page("Threshold", "", can_present=True):
         follow_run(run, shown=n_fits)
     elif status != DONE:
         show_unfinished(run)
-    elif not (run.spec.sweep or run.spec.has_slider):
+    elif not run.spec.sweep and (choice.data.kind == "text" or not run.spec.has_slider):
         controls.offer_sweep(run)

@@ -210,8 +210,8 @@ def method_for(choice: str) -> Method:
     if choice != LEAST_CHANGE:
         return find_method(choice)
     description = (
-        "Takes the most useful of leaving the table alone, dropping a few columns, and repairing "
-        "single cells. Free text is left as it is, else masked, else replaced by its topic."
+        "A table is left alone, loses a few columns, or has single cells repaired. Free text is "
+        "left as it is, else masked, else replaced by its topic."
     )
     return replace(METHODS["table-repair"], title="Least change", description=description)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fairviz.data.builtin.reviews import check_reviews
+from fairviz.data.builtin.reviews import FEWEST_REVIEWS, check_reviews
 from fairviz.data.catalog import SOURCES, find_source, load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, MULTILINGUAL_MODEL, Dataset, DataSpec, Shape
 from fairviz.data.user.uploads import Upload, list_uploads
@@ -75,7 +75,7 @@ def choose_data(editor: Callable[[Upload], None] | None = None) -> DataSpec:
         key=view().bind("reviews", reviews),
     )
     model = _choose_text_model(right, usual.text_model)
-    check_reviews(reviews)
+    check_reviews(reviews, min(FEWEST_REVIEWS, usual.reviews))  # a stored run may have fewer
     return DataSpec(name, (protected,), reviews=reviews, text_model=model)
 
 
@@ -113,7 +113,10 @@ def _choose_text_model(place: DeltaGenerator, usual: str) -> str:
 
 
 def shape_of(spec: DataSpec) -> Shape:
-    return cached_dataset(spec).shape if spec.roles else Shape(SOURCES[spec.source].kind)
+    if spec.roles:
+        return cached_dataset(spec).shape
+    kind = SOURCES[spec.source].kind
+    return Shape(kind, has_text=kind == "text")
 
 
 def has_target(spec: DataSpec) -> bool:

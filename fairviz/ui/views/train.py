@@ -61,7 +61,8 @@ def choose_spec() -> tuple[RunSpec, str]:
         _show_carried_leak(data, threshold)
         form = Form(is_shuffled=choose_order(data, threshold or DEFAULT_THRESHOLD))
     with st.expander("Advanced settings"):
-        settings = _choose_settings(kind.key)
+        has_no_cells = kind.returns_table and shape_of(data).kind == "text"
+        settings = {} if has_no_cells else _choose_settings(kind.key)
         if settings.get("group_aware"):
             st.warning(GROUP_AWARE_CAUTION, icon=":material/warning:")
         first, second, third = st.columns(3, vertical_alignment="bottom")
@@ -108,7 +109,7 @@ def choose_use_of_target(data: DataSpec) -> bool:
 def methods_for(data: DataSpec) -> list[str]:
     """Those that suit this kind of data, the recommended one first."""
     shape = shape_of(data)
-    keys = [key for key, each in METHODS.items() if shape.kind == "table" or not each.returns_table]
+    keys = [key for key, each in METHODS.items() if each.suits(shape)]
     return list(dict.fromkeys([recommended(shape), *keys]))
 
 
