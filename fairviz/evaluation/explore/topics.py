@@ -1,41 +1,26 @@
 """Topics of embedded texts, and how far they follow the protected attribute."""
 
 import unicodedata
-from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 from icu4py.breakers import WordBreaker
+from scipy import sparse
 from scipy.stats import norm
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from fairviz.errors import InputError
+from fairviz.groups import FEWEST_PEOPLE
 
-_MOST_WORDS = 10
-_EXAMPLES = 3
+MOST_WORDS = 10
 _TEXTS_PER_TOPIC, _MOST_USUAL_TOPICS = 25, 20
 _TELLING_CORRELATION = 0.1
 _JOINERS = "\u200c\u200d"  # of zero width, and part of the spelling in Persian and Indic scripts
 _INSIDE_WORDS = f"'·\u05f3\u05f4{_JOINERS}"  # also Catalan's dot and Hebrew's marks
 # A curly apostrophe is a straight one. Soft hyphens and marks of direction spell nothing.
 _SAME_SPELLING = str.maketrans("\u2019", "'", "\u00ad\u200e\u200f\u2060\ufeff")
-
-
-@dataclass(frozen=True)
-class Topic:
-    words: list[str]  # most typical first
-    size: int
-    shares: dict[str, float]  # of each group
-    examples: list[int]  # the rows nearest its centre
-    centre: np.ndarray
-
-
-@dataclass(frozen=True)
-class Topics:
-    topics: list[Topic]  # largest first
-    skew: float  # size-weighted mean distance of a topic's mix of groups from the overall mix
-    chance_skew: float  # the skew of the same topics with the groups shuffled
 
 
 def words_in(text: str) -> list[str]:
@@ -48,6 +33,7 @@ def words_in(text: str) -> list[str]:
     return [word for word in words if _is_word(word) and not _is_filler(word)]
 
 
+@lru_cache(maxsize=100_000)
 def _is_word(piece: str) -> bool:
     return (
         len(piece) >= (3 if piece.isascii() else 2)
@@ -83,6 +69,25 @@ class Vocabulary:
         covariance = self._presence.T @ membership / len(membership) - np.outer(word, member)
         return covariance / np.sqrt(np.outer(word * (1 - word), member * (1 - member)) + 1e-12)
 
+    def typical_words(self, labels: np.ndarray, people: np.ndarray | None) -> list[list[str]]:
+        """For each label from 0 up, the words that go with it most, the most typical first.
+
+        Several people must have used a word in that topic, so that no name quotes one person.
+        """
+        correlations = self.correlations(np.eye(labels.max() + 1)[labels])
+        people = np.arange(len(labels)) if people is None else people
+        found = []
+        for label in range(labels.max() + 1):
+            rows = np.flatnonzero(labels == label)
+            authors = sparse.csr_array(
+                (np.ones(len(rows)), (people[rows], rows)), (people.max() + 1, len(labels))
+            )
+            users = np.asarray((authors @ self._presence > 0).sum(axis=0)).ravel()
+            scores = np.where(users >= FEWEST_PEOPLE, correlations[:, label].round(6), 0)
+            best = np.argsort(-scores, kind="stable")[:MOST_WORDS]
+            found.append(self.words[best[scores[best] > 0]].tolist())
+        return found
+
     def telling_words(self, groups: np.ndarray) -> set[str]:
         """Words that go with a group, beyond what chance gives among this many words."""
         strength = np.abs(self.correlations(pd.get_dummies(groups).to_numpy(float))).max(axis=1)
@@ -90,39 +95,20 @@ class Vocabulary:
         return set(self.words[strength > max(_TELLING_CORRELATION, by_chance)])
 
 
-def find_topics(
-    embeddings: np.ndarray, vocabulary: Vocabulary, groups: np.ndarray, n_topics: int
-) -> Topics:
-    """Cluster with K-Means. Give it reconstructions: a narrow code has lost the geometry."""
-    embeddings = embeddings.astype(np.float32)
+def cluster(embeddings: np.ndarray, n_topics: int) -> KMeans:
     distinct = len(np.unique(embeddings[:, :8], axis=0))
-    model = KMeans(min(n_topics, distinct), n_init=3, random_state=0).fit(embeddings)
-    labels, nearest_first = model.labels_, model.transform(embeddings).min(axis=1).argsort()
-    correlations = vocabulary.correlations(np.eye(model.n_clusters)[labels])
-    mixes = pd.crosstab(labels, groups, normalize="index")
-    topics = [
-        Topic(
-            words=list(vocabulary.words[np.argsort(-correlations[:, label])[:_MOST_WORDS]]),
-            size=int(np.sum(labels == label)),
-            shares={str(group): float(share) for group, share in mixes.loc[label].items()},
-            examples=nearest_first[labels[nearest_first] == label][:_EXAMPLES].tolist(),
-            centre=model.cluster_centers_[label],
-        )
-        for label in np.unique(labels)
-    ]
-    rng = np.random.default_rng(0)
-    return Topics(
-        sorted(topics, key=lambda topic: -topic.size),
-        skew(labels, groups),
-        float(np.mean([skew(labels, rng.permutation(groups)) for _ in range(5)])),
-    )
+    model = KMeans(min(n_topics, distinct), n_init=3, random_state=0)
+    return model.fit(embeddings.astype(np.float32))
 
 
-def mixes(topics: list[Topic], embeddings: np.ndarray, groups: np.ndarray) -> pd.DataFrame:
+def mixes(topics: KMeans, embeddings: np.ndarray, groups: np.ndarray) -> pd.DataFrame:
     """(topics, groups): each group's share of the rows that lie nearest each topic."""
-    centres = np.stack([topic.centre for topic in topics])
-    nearest = (np.square(centres).sum(axis=1) - 2 * embeddings @ centres.T).argmin(axis=1)
-    return pd.crosstab(nearest, groups, normalize="index").reindex(range(len(topics)), fill_value=0)
+    shares = pd.crosstab(topics.predict(embeddings.astype(np.float32)), groups, normalize="index")
+    return shares.reindex(range(topics.n_clusters), fill_value=0)
+
+
+def name_of(words: list[str]) -> str:
+    return ", ".join(words) or "(no words in common)"
 
 
 def usual_count(n_texts: int) -> int:

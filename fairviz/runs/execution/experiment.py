@@ -13,7 +13,7 @@ from fairviz.censors.registry import METHODS
 from fairviz.data.prepared import Prepared, prepare
 from fairviz.errors import FairvizError, explain
 from fairviz.nn.device import describe_device, pick_device
-from fairviz.runs import store
+from fairviz.runs import store, topics
 from fairviz.runs.execution.fitting import Fitted, Subject, fit_and_measure
 from fairviz.runs.execution.measuring import Effort, measure
 from fairviz.runs.execution.outlook import settled_form
@@ -110,6 +110,7 @@ def _store_data(run: Record, data: Prepared, form: Form) -> None:
     if data.dataset.kind != "images":
         run.write_sample(data.dataset.features.iloc[sample])
         run.write_record("encoding", data.encoding.to_list())
+    topics.store_numbers(run, data)
     run.write_record("data", DataSummary.of(data, bool(form.is_shuffled)))
 
 
@@ -149,19 +150,21 @@ def _store_fits(
     for position, spec in enumerate(fits):
         with progress.span(position / len(fits), (position + 1) / len(fits)):
             for fitted in fitter(spec, subject):
-                number = _store_fit(run, fitted)
+                number = _store_fit(run, fitted, subject.data)
                 if not spec.sweep and (fitted.is_chosen or spec.least_change):
                     found[number] = fitted
     return found
 
 
-def _store_fit(run: Record, fitted: Fitted) -> int:
+def _store_fit(run: Record, fitted: Fitted, data: Prepared) -> int:
     number, evidence = len(run.fit_numbers()) + 1, fitted.evidence
     name = f"points/{number}"
     run.write_arrays(name, evidence.arrays)
     run.write_model(number, fitted.model)
     for suffix, sample in evidence.samples.items():
         run.write_sample(sample, name + suffix)
+    if (released := evidence.samples.get("-topics")) is not None:
+        topics.store_released(run, number, released, data)
     if evidence.slider:
         run.write_record(f"{name}-slider", evidence.slider)
     if evidence.analysis:

@@ -64,6 +64,7 @@ def choice_report(choice: Choice, *, with_rows: bool = False) -> str:
         limits=limits_table(choice),
         alternatives=alternatives_table(choice),
         columns=_columns_table(choice),
+        topics=_topic_tables(choice),
         effect_charts=effect_charts(effects) if effects else [],
         changed_by_group=changed_by_group(effects) if effects else {},
         adversaries=adversary_table(choice.account.before.audit, choice.report),
@@ -74,6 +75,14 @@ def choice_report(choice: Choice, *, with_rows: bool = False) -> str:
         settings=chosen.parameters,
         versions=chosen.run.versions,
     )
+
+
+def _topic_tables(choice: Choice) -> dict[str, str]:
+    if not choice.data.text_columns:
+        return {}
+    from fairviz.runs.reporting.topic_tables import report_tables  # loads scikit-learn
+
+    return report_tables(choice.chosen)
 
 
 def _columns_table(choice: Choice) -> pd.DataFrame:

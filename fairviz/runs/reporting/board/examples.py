@@ -132,12 +132,14 @@ def _topics(picks: list[Candidate]) -> Json | None:
         vocabulary = topics.Vocabulary(texts)
     except InputError:  # they share too few words
         return None
-    found = topics.find_topics(original, vocabulary, groups, topics.usual_count(len(texts))).topics
+    found = topics.cluster(original, topics.usual_count(len(texts)))
+    people = run.test_groups().take(slice(len(texts))).people
+    words = vocabulary.typical_words(found.labels_, people)
     before = topics.mixes(found, original, groups)
     excess = before - before.mean()
     leaders = excess.idxmax(axis=1)[excess.max(axis=1).nlargest(_TOPICS).index]
 
-    names = [f"{', '.join(found[n].words[:_WORDS])} ({group})" for n, group in leaders.items()]
+    names = [f"{topics.name_of(words[n][:_WORDS])} ({group})" for n, group in leaders.items()]
 
     def shares(mixes: pd.DataFrame) -> list[Json]:
         values = [float(mixes.loc[number, group]) for number, group in leaders.items()]
