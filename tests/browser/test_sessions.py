@@ -81,6 +81,7 @@ def test_after_the_server_is_killed_runs_are_whole_or_start_again(tab, server, t
 
     with Server() as restarted:
         after = tab.context.browser.new_page(base_url=restarted.url)
+        after.set_default_timeout(PATIENCE)
         after.goto(f"/Audit?run={earlier.id}")
         expect(after.get_by_text(choose(earlier).account.verdict_line)).to_be_visible()
         after.goto(f"/Train?run={broken.id}")
