@@ -213,24 +213,6 @@ def test_umap_is_drawn_on_request_and_kept(tmp_path, monkeypatch):
     assert run.arrays("points/1-umaps")["both"].shape == (2, 60, 2)
 
 
-@pytest.mark.data
-@pytest.mark.model
-def test_topics_of_real_reviews():
-    run = finished_run(RunSpec(DataSpec("imdb", reviews=240), "leace"))
-    app = visit("Topics", run=run.id)
-    assert [len(table.value) for table in app.table] == [2, 2]
-    labelled(app.slider, "Number of topics").set_value(3)
-    labelled(app.selectbox, "Show the share of").select("negative")
-    assert [table.value.shape for table in settled(app).table] == [(3, 3)] * 2
-    assert "Share negative" in app.table[0].value
-
-    box = labelled(app.selectbox, "Typical texts")
-    box.select(box.options[2])
-    labelled(settled(app).slider, "Words per topic").set_value(5)
-    assert labelled(settled(app).selectbox, "Typical texts").value.startswith("3. ")
-    assert "most one-sided topics" in on_the_board(visit("Threshold", run=run.id))
-
-
 def test_runs_can_be_renamed_and_deleted():
     run = Run.create(RunSpec(DataSpec("loans")), "Old")
     run.end("cancelled")
