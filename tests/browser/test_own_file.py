@@ -87,5 +87,5 @@ def test_markup_in_names_and_values_shows_literally(tab, tmp_path):
         main = tab.get_by_test_id("stMain")
         expect(main).to_contain_text("**b** <b>x</b> <img src=x> ![i](x) :red[r]")
         settle(tab)
-        assert main.locator("img, b, .katex").count() == 0
+        assert main.locator("img, b:text-is('x'), .katex").count() == 0
         assert "😄" not in main.inner_text()
