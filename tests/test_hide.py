@@ -1,5 +1,6 @@
 """`fairviz.hide`, and the one release and verdict behind it."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -53,6 +54,8 @@ def test_the_same_rows_get_the_same_answer_from_the_result_and_its_model(result,
     result.save(tmp_path / "model")
     model = fairviz.load(tmp_path / "model")
     pd.testing.assert_frame_equal(model.transform(rows, key="secret"), result.data)
+    result.write(tmp_path / "out.csv")
+    assert list(pd.read_csv(tmp_path / "out.csv")["income"]) == list(result.data["income"])
     result.report(tmp_path / "report.html")
     assert "The limit of 70 in 100 is met" in (tmp_path / "report.html").read_text("utf-8")
 
@@ -128,3 +131,15 @@ def test_the_least_change_drops_proxies_where_that_keeps_more_and_all_rows_can_p
     hidden = fairviz.hide(table.round(2), "male", target="default", threshold=0.6, key="k")
     assert (hidden.verdict, hidden.dropped, hidden.audit.rows) == ("met", ["height"], 1600)
     assert hidden.audit.upper > replace(hidden.audit, column_sets=1).upper
+
+
+def test_a_result_that_loses_the_outcome_names_a_limit_that_keeps_it():
+    rng = np.random.default_rng(0)
+    is_male, noise = rng.random(800) < 0.5, rng.normal(size=(2, 800))
+    table = pd.DataFrame({"male": is_male, "height": noise[0] + 3 * is_male, "luck": noise[1]})
+    table["picked"] = table["height"] > 1.5
+    strict = fairviz.hide(table.round(2), "male", target="picked", threshold=0.65, key="k")
+    limit = re.search(r"A limit of ([\d.]+) is met and keeps it", strict.summary())[1]
+    looser = strict.at(float(limit) / 100)
+    assert looser.verdict == "met"
+    assert "outcome is lost" not in looser.summary()

@@ -210,7 +210,7 @@ def _numbers(cells: pd.Series, notation: Notation) -> Parsed:
     changes = {
         "read commas as decimal marks": mark == "," and marked.str.contains(",").any(),
         "removed thousands separators": marked.str.contains("," if mark == "." else r"\.").any(),
-        "removed currency or percent signs": cells[~is_percent].str.contains("[€$£¥₹%]").any(),
+        "read past currency or percent signs": cells[~is_percent].str.contains("[€$£¥₹%]").any(),
         "read percentages as shares, so that 18% is 0.18": is_percent.any(),
     }
     values = numbers.to_numbers(bare, mark)

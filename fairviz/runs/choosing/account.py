@@ -36,6 +36,7 @@ class Account:
     strictest_met: float | None = None  # of the run's limits, if this one is missed
     effects: Effects | None = None  # if the table itself is returned
     policy: Policy | None = None  # if the favourable outcome is known
+    strictest_useful: float | None = None  # met with the outcome kept, if this result loses it
 
     @property
     def verdict_line(self) -> str:
@@ -148,10 +149,11 @@ class Account:
             is_blanked = text.treatment == MASKED and text.words_left < _LITTLE_DETAIL
             if is_blanked or (text.treatment == TOPIC and text.n_topics < 2):
                 warnings.append(f"Little is left of “{text.column}”: it is {text.description}.")
-        if loss := self._target_loss():
-            warnings.append(
-                f"The outcome is lost: {loss}. A looser limit or more rows may keep it."
-            )
+        if loss := self.target_loss:
+            way = "A looser limit or more rows may keep it."
+            if self.strictest_useful and self.strictest_useful > (self.report.threshold or 1):
+                way = f"A limit of {self.strictest_useful * 100:.4g} is met and keeps it."
+            warnings.append(f"The outcome is lost: {loss}. {way}")
         return warnings
 
     def to_dict(self) -> dict[str, Any]:
@@ -193,7 +195,8 @@ class Account:
         change = "as before" if now == then else f"{direction} from {then}"
         return f"{found}, {change}."
 
-    def _target_loss(self) -> str | None:
+    @property
+    def target_loss(self) -> str | None:
         before, after = self.before.task, self.after.task
         if not (before and after):
             return None

@@ -140,11 +140,13 @@ def hides_nothing(figures: Figures, baseline: Figures) -> bool:
 
 
 def pick(pool: Sequence[Candidate], threshold: float, aim: Aim, choices: int) -> Candidate:
-    """The most useful that meets the threshold, or else the nearest. Readable words come first.
+    """The most useful that meets the threshold, or that seems to, or else the nearest.
 
-    The bounds are widened for the number of choices, so it is sound to go by the verdicts.
+    Readable words come first. The bounds are widened for the number of choices, so it is sound to
+    go by the verdicts.
     """
     meeting = [each for each in pool if each.lowest_met(choices) <= threshold]
+    meeting = meeting or [each for each in pool if each.figures.audit.leakage <= threshold]
     if not meeting:
         return min(pool, key=lambda each: each.lowest_met(choices))
     return max(meeting, key=lambda e: (e.is_left_alone, e.fit.words_left, e.usefulness(aim)))

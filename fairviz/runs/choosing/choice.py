@@ -89,6 +89,19 @@ class Question:
             self._strictest[choice.terms] = LIMITS[place] if place < len(LIMITS) else None
         return self._strictest[choice.terms]
 
+    def strictest_useful(self, terms: Terms) -> float | None:
+        """The first of the slider's limits that is met without losing the outcome."""
+        choice = self.choose(terms).at(1.0)
+        if choice.terms not in self._useful:
+            looser = (limit for limit in LIMITS if limit >= (self.strictest_met(terms) or 1))
+            useful = (limit for limit in looser if not choice.at(limit).loses_outcome)
+            self._useful[choice.terms] = next(useful, None)
+        return self._useful[choice.terms]
+
+    @cached_property
+    def _useful(self) -> dict[Terms, float | None]:
+        return {}
+
     @cached_property
     def _strictest(self) -> dict[Terms, float | None]:
         return {}
@@ -183,6 +196,11 @@ class Choice:
     def strictest_met(self) -> float | None:
         return self.question.strictest_met(self.terms)
 
+    @property
+    def loses_outcome(self) -> bool:
+        figures = self.question.baseline, self.chosen.figures
+        return Account(self.report, self.data, *figures).target_loss is not None
+
     @cached_property
     def report(self) -> AuditReport:
         return (self.file_audit or self.chosen.figures.audit).at(self.threshold, self.choices)
@@ -194,7 +212,9 @@ class Choice:
         strictest = self.strictest_met if is_missed else None
         effects = Effects(self.chosen, self.data) if self.chosen.figures.changes else None
         is_futile = self.is_futile(self.chosen)
-        return Account(self.report, self.data, *figures, is_futile, strictest, effects, self.policy)
+        useful = self.question.strictest_useful(self.terms) if self.loses_outcome else None
+        facts = is_futile, strictest, effects, self.policy, useful
+        return Account(self.report, self.data, *figures, *facts)
 
     @cached_property
     def policy(self) -> Policy | None:
@@ -223,8 +243,9 @@ class Choice:
         if self._planned is not None:
             return f"{title}."
         how = "by hand" if self._by_hand is not None else "as the one that comes nearest"
-        if self._by_hand is None and self.report.verdict == MET:
-            how = "as the most useful that meets the limit"
+        if self._by_hand is None and self.report.leakage <= (self.threshold or DEFAULT_THRESHOLD):
+            verb = "meets" if self.report.verdict == MET else "seems to meet"
+            how = f"as the most useful that {verb} the limit"
         if self._by_hand is None and self.method != ALL_METHODS:
             how += f", with the choice narrowed to {METHODS[self.method].title}"
         widened = f" The intervals are widened for the choice among {self.choices}."

@@ -75,8 +75,9 @@ class Export:
         return f"exports/{self.candidate.name}-{flags}"
 
     def written(self) -> Written | None:
-        with suppress(DamagedRunError):
-            return self.candidate.run.record(self.stem, Written)
+        if self.candidate.run.has(f"{self.stem}.json"):
+            with suppress(DamagedRunError):
+                return self.candidate.run.record(self.stem, Written)
         return None
 
     def cautions_on_others(self) -> list[str]:
