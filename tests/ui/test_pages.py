@@ -274,7 +274,7 @@ def test_images_can_be_explored_guessed_at_and_compared():
     assert settled(app).metric[0].value == "12 of 24"
     labelled(app.segmented_control, "View").set_value("Methods side by side")
     leak = run.fit(2).test.audit.leakage
-    assert re.search(rf"Autoencoder[^:]*: guessed {leak * 100:.0f}", said(settled(app)))
+    assert re.search(rf"Autoencoder[^:]*: guessed {leak * 100:.1f}", said(settled(app)))
 
 
 def confirmed(app, upload):
