@@ -104,11 +104,7 @@ class TableModel(TextModel):
         elif every_strength and (censor.can_change or uniform):
             *versions, levels = censor.both_versions(table, inputs.labels, inputs.ids, key)
             coarsened = censor.at_strength(1, censor.threshold).coarsened_
-        elif (
-            (any(self.text_censors.values()) and (censor.can_change or uniform))
-            or (any(self.text_censors.values()) and (censor.can_change or uniform))
-            or (any(self.text_censors.values()) and (censor.can_change or uniform))
-        ):
+        elif any(self.text_censors.values()) and (censor.can_change or uniform):
             # Beside changed text, strength 0 was audited with its columns coarsened.
             keys = inputs.labels, inputs.ids, key
             versions = [censor.both_versions(table, *keys, censor.strength_)[1]]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from fairviz.runs.results import MASKED
 from fairviz.runs.store import DAMAGED, DONE, LIVE, DamagedRunError, Run, list_runs
 from fairviz.ui.shared.view import view
 
@@ -41,8 +42,9 @@ def result_pages() -> list[str]:
 
 def _pages_for(run: Run, others: list[Run]) -> list[str]:
     data, pages = run.data(), ["Threshold", "Audit", "Download"]
-    fits = (each.fit(number) for each in (run, *others) for number in each.fit_numbers())
-    if data.kind != "text" and any(fit.test.kept is not None for fit in fits):  # it rebuilds rows
+    fits = [each.fit(number) for each in (run, *others) for number in each.fit_numbers()]
+    rebuilds_rows = data.kind != "text" and any(fit.test.kept is not None for fit in fits)
+    if rebuilds_rows or any(change.treatment == MASKED for fit in fits for change in fit.texts):
         pages.append("Reconstructions")
     if data.text_columns:
         pages.append("Topics")
