@@ -42,5 +42,6 @@ def test_texts_are_shown_masked_and_a_typed_one_is_masked_and_guessed_at(run):
 
     examples = board(choose(run), with_rows=True)["examples"]
     stretches = examples["versions"][examples["shown"][0][0]]
-    assert "".join(text for text, _ in stretches) in set(run.sample()["ticket"])
+    assert stretches[0][0].startswith("About my")
+    assert not any(text.strip("x") for text, kind in stretches if kind == "masked")
     assert sum(kind == "masked" for _, kind in stretches) >= 4

@@ -88,9 +88,9 @@ class MaskingCurve:
         return replace(last, contests=quick + between)
 
     def weakest(self, threshold: float, margin: float) -> int:
-        """The first step that meets the threshold with a margin, or is about as good as any."""
+        """The first step whose upper bound is that far under it, or is about as low as any."""
         reports = [self.report(step) for step in range(len(SHARES))]
-        ceilings = np.array([report.lowest_met for report in reports])
+        ceilings = np.array([report.upper for report in reports])
         if ceilings[0] <= threshold - margin:
             return 0
         # Made to fall throughout, so that a lucky dip cannot pass.

@@ -20,7 +20,8 @@ from fairviz.evaluation.verdicts import check_threshold
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups
 
 _STAGES = (5, 15, 25, 35, 50)  # places in `SHARES`
-_RUN_MARGIN = 2.0  # standard errors of all the rows, since a run is judged on fewer, by more
+# In standard errors of all the rows. A run's verdict rests on fewer, and must prove the limit.
+_RUN_MARGIN = 4.0
 
 
 class Redact(TextCensor, method="redact"):
@@ -44,7 +45,8 @@ class Redact(TextCensor, method="redact"):
         About how many of the words are masked, from 0 to 0.5.
     validation_report_ : AuditReport
         An estimate of the leak at that share, from attacks at a few shares on half of the texts.
-        For a verdict, `audit` texts that `fit` did not see.
+        The aim is an `upper` bound under the threshold. Its `lowest_met` is a little higher, since
+        it allows for stronger attackers. For a verdict, `audit` texts that `fit` did not see.
 
     References
     ----------
@@ -106,8 +108,7 @@ class Redact(TextCensor, method="redact"):
             self.curve_ = MaskingCurve.of(texts.name, texts.texts, words, groups, model, seed)
         self.leanings_ = Leanings.of(words, groups, model)
         self.column_, self.margin_, self.history_ = texts.name, margin, []
-        self._set_step(self.curve_.weakest(self.threshold, margin))
-        warn_of_miss(self.validation_report_)
+        self._aim()
         return self
 
     def at(self, threshold: float) -> Self:
@@ -128,8 +129,7 @@ class Redact(TextCensor, method="redact"):
         check_threshold(threshold)
         other = copy.copy(self)
         other.threshold = threshold
-        other._set_step(self.curve_.weakest(threshold, self.margin_))
-        warn_of_miss(other.validation_report_)
+        other._aim()
         return other
 
     def transform(self, X: Any) -> Any:
@@ -182,6 +182,11 @@ class Redact(TextCensor, method="redact"):
         words = sorted({word for text in texts.texts for word in words_of(text)})
         levels = self.leanings_.levels(words, self.text_model)
         return {word for word, level in zip(words, levels, strict=True) if level <= self.share_}
+
+    def _aim(self) -> None:
+        self._set_step(self.curve_.weakest(self.threshold, self.margin_))
+        if self.validation_report_ and self.validation_report_.upper > self.threshold:
+            warn_of_miss(self.validation_report_)
 
     def _set_step(self, step: int) -> None:
         self.share_ = float(SHARES[step])

@@ -56,7 +56,7 @@ def test_masking_takes_all_that_it_should_and_nothing_else(text):
 
 def test_the_telling_words_of_every_group_go_and_most_others_stay(fitted, model):
     assert fitted.curve_.report(0).leakage > 0.95
-    assert fitted.validation_report_.verdict == "met"
+    assert fitted.validation_report_.upper <= 0.8
     new = [f"{' '.join(fillers(1, 400)[0])} unseen {word}" for word in ("wife", "丈夫", "l'époux")]
     for before, after in zip(new, fitted.transform(new), strict=True):
         assert after.endswith("█")

@@ -9,7 +9,6 @@ from fairviz.runs.reporting.samples import masked_columns
 from fairviz.runs.results import TOPIC
 
 _TEXTS, _MOST_CHARACTERS = 3, 600
-_STRETCH = {False: "", True: "masked"}
 
 
 def masked_texts(picks: list[Candidate]) -> Json | None:
@@ -33,7 +32,7 @@ def masked_texts(picks: list[Candidate]) -> Json | None:
             versions.append([(after, "topic")] if is_topic else _start(originals[row], after))
     return {
         "kind": "texts",
-        "title": "Test texts, with their masked words blacked out, or as their topics",
+        "title": "Test texts, as much of them as is released",
         "versions": versions,
         "shown": [by_fit[pick.key] for pick in picks],
     }
@@ -43,6 +42,7 @@ def _start(before: str, after: str) -> list[tuple[str, str]]:
     stretches, room = [], _MOST_CHARACTERS
     for text, is_masked in marked(before, after):
         if room > 0:
-            stretches.append((text[:room], _STRETCH[is_masked]))
+            # What looks blacked out in a report must not lie readable under the bar.
+            stretches.append(("x" * len(text[:room]), "masked") if is_masked else (text[:room], ""))
         room -= len(text)
     return stretches
