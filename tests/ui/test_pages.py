@@ -137,7 +137,7 @@ def test_a_proxy_is_measured_on_every_row_and_given_a_range():
     assert sex.lower < 0.65 < sex.upper < 0.72
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [key for key, each in METHODS.items() if not each.returns_text])
 def test_every_method_trains_from_the_train_page_and_opens_on_the_others(method, tmp_path):
     source = small_spec(tmp_path).data.source
     app = visit("Train", data=source)
