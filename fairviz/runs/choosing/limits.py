@@ -111,6 +111,12 @@ def _cells(report: AuditReport, figures: Figures) -> dict[str, str]:
         cells["AUC"] = f"{task.auc or 0.5:.3f}"
     if figures.changes:
         return cells | {"Kept": f"{figures.changes.cells_left:.1%} of cells"}
+    if figures.texts:
+        kept = (
+            f"{text.n_topics} topics" if text.n_topics else f"{text.words_left:.1%} of words"
+            for text in figures.texts
+        )
+        return cells | {"Kept": ", ".join(kept)}
     return cells | {"Kept": "n/a" if figures.kept is None else f"{figures.kept:.1%} of detail"}
 
 
