@@ -213,8 +213,9 @@ class Choice:
         effects = Effects(self.chosen, self.data) if self.chosen.figures.changes else None
         is_futile = self.is_futile(self.chosen)
         useful = self.question.strictest_useful(self.terms) if self.loses_outcome else None
-        facts = is_futile, strictest, effects, self.policy, useful
-        return Account(self.report, self.data, *figures, *facts)
+        return Account(
+            self.report, self.data, *figures, is_futile, strictest, effects, self.policy, useful
+        )
 
     @cached_property
     def policy(self) -> Policy | None:
