@@ -17,6 +17,7 @@ from fairviz.evaluation.report import AuditReport
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups
 
 _FEW_ROWS = 3_000  # in the smallest group; below this, check whether more rows would help
+_ROWS_PER_COLUMN = 10  # with fewer, a censor can fit its own rows closely
 _MANY_ROWS = 10_000  # from here on, a fold that learns from a few more rows is no stronger
 # Beyond these an audit samples, and then makes the same check.
 _MOST_SCORED, _MOST_KNOWN, _SAFE_GROUP_ROWS = 30_000, 60_000, 10_000
@@ -68,6 +69,8 @@ def attack(
         plans = [best_informed]
     if judges_known:
         plans.append(known_folds(groups, n_scored, seed))
+        if len(known) < _ROWS_PER_COLUMN * reading.numbers.shape[1]:
+            plans.append(_among_the_known(groups, n_scored, seed))
     checks_gain = is_sampled or has_few_rows(best_informed[0], groups)
     if checks_gain:
         plans.append([halved(fold, groups, seed) for fold in best_informed])
@@ -133,6 +136,13 @@ def known_folds(groups: Groups, n_scored: int, seed: int) -> list[Fold]:
     parts = known.split((1, 2), seed)[:1] if is_large else known.split((1, 1), seed)
     scored = (n_scored + part for part in parts if len(part))
     return [_fold(np.setdiff1d(everyone, rows), rows, groups) for rows in scored]
+
+
+def _among_the_known(groups: Groups, n_scored: int, seed: int) -> list[Fold]:
+    """Other rows only blur what a censor of many columns has overfitted in its own."""
+    own = groups.take(slice(n_scored, None))
+    folds = cross_fit(own, len(own.index), 5, seed)
+    return [Fold(n_scored + fold.learn, n_scored + fold.score) for fold in folds]
 
 
 def _fold(learn: np.ndarray, score: np.ndarray, groups: Groups) -> Fold:

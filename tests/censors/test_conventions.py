@@ -23,8 +23,12 @@ from tests.samples import planted
 
 pytestmark = pytest.mark.filterwarnings("ignore::fairviz.ThresholdWarning")
 
-# The methods that return a table have tests of their own.
-METHODS = {key: method for key, method in registry.METHODS.items() if not method.returns_table}
+# The methods that take no numbers have tests of their own.
+METHODS = {
+    key: method
+    for key, method in registry.METHODS.items()
+    if not method.returns_table and key != "redact"
+}
 X, GROUPS, Y = planted(300, n_groups=3)
 _QUICK = {"epochs": 2, "noise_seed": 0, "random_state": 0, "weight": 1.0}
 

@@ -110,7 +110,7 @@ def test_the_rows_trained_on_are_judged_too():
     exported = run(f"{line} --output out.csv", status=3)
     report = choose(list_runs()[0]).report
     held_out = max(each.score for each in report.contests if not each.on_training_rows)
-    assert held_out < 0.6 < report.leakage == exported["leakage"]
+    assert held_out < 0.65 < 0.72 < report.leakage == exported["leakage"]
     assert "rows that the censor was trained on" in report.summary()
 
     codes = fairviz.Leace().fit(table[:400], sensitive_features=sex[:400]).transform(table)

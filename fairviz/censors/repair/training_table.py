@@ -29,6 +29,7 @@ _LUCK = 2.5  # standard errors; a column that adds no more to the leak says noth
 # Of leakage: a clue that adds less than the first is never worth a column's detail, and one that
 # adds more than the second always is.
 _FAINT_CLUE, _STRONG_CLUE = 0.02, 0.05
+_CLUES_SHARE = 0.6  # of the room under the limit; independent leaks add roughly in squares
 
 
 @dataclass(frozen=True)
@@ -127,8 +128,7 @@ class TrainingTable:
 
     def tolerance(self, threshold: float) -> float:
         """How much leakage a clue may add that the tokens do not show."""
-        room = threshold - self.margin - 0.5
-        return float(np.clip(room / 2, _FAINT_CLUE, _STRONG_CLUE))
+        return float(np.clip(_CLUES_SHARE * (threshold - 0.5), _FAINT_CLUE, _STRONG_CLUE))
 
     @cached_property
     def unseen_leaks(self) -> np.ndarray:

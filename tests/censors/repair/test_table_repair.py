@@ -208,11 +208,12 @@ def test_repair_by_the_true_group_is_opt_in(repair):
 
 def test_many_rare_labels_do_not_give_the_group_away():
     rng = np.random.default_rng(0)
-    names = pd.DataFrame({"name": np.char.add(SEX, rng.integers(250, size=len(SEX)).astype(str))})
+    lean = np.where((SEX == "f") == (rng.random(len(SEX)) < 0.85), "N", "S")
+    names = pd.DataFrame({"area": np.char.add(lean, rng.integers(250, size=len(SEX)).astype(str))})
     result = fit(names.assign(luck=rng.random(len(SEX))), epochs=6).transform(
         names.assign(luck=0.5)
     )
-    assert outside_leak(result, SEX) < 0.62 < 0.9 < outside_leak(names, SEX)
+    assert outside_leak(result, SEX) < 0.62 < 0.75 < outside_leak(names, SEX)
 
 
 def test_a_long_tail_of_labels_is_pooled_and_the_common_ones_keep_their_shares():
