@@ -57,7 +57,8 @@ def test_the_split_is_disjoint_stratified_and_fingerprinted():
 
 def test_an_encoding_restores_the_table():
     table = pd.DataFrame({"age": [31, 45, 58], "pay": [1.25, 2.5, 9.75], "job": ["a", None, "b"]})
-    encoding = Encoding.from_list(Encoding.fit(table, {}, "").to_list())
+    five_of_each = pd.concat([table] * 5)
+    encoding = Encoding.from_list(Encoding.fit(five_of_each, {}, "").to_list())
     pd.testing.assert_frame_equal(encoding.decode(encoding.encode(table, {})), table)
 
 

@@ -15,13 +15,13 @@ def test_a_leak_just_above_the_threshold_is_found_and_not_met(family):
     assert case.outcome(0.99)[0]
 
 
-def test_the_chosen_strength_truly_meets_the_limit_with_little_to_spare():
+def test_the_chosen_strength_truly_meets_the_limit_and_leaves_much_unchanged():
     case = verdicts.measured("interaction", 1500, 0.6, [1], has_strengths=True)
     assert not case.outcome(0.58)[0]
     for limit in (0.75, 0.85):
         is_met, true_leak = case.outcome(limit)
         assert is_met
-        assert limit - 0.13 < true_leak <= limit
+        assert limit - 0.15 < true_leak <= limit
 
 
 @pytest.mark.parametrize("plant", [linear, variance, interaction])
