@@ -65,7 +65,7 @@ def test_a_coefficient_within_its_noise_has_no_sign_to_flip():
 
 
 def test_only_labels_that_many_people_have_are_named():
-    jobs = ["clerk"] * 200 + ["nurse"] * 100 + ["mayor"] * 40 + ["judge"] * 9 + [None] * 20
+    jobs = ["clerk"] * 200 + ["nurse"] * 100 + ["mayor"] * 40 + ["judge"] * 4 + [None] * 20
     table, people = pd.DataFrame({"job": jobs}), np.arange(len(jobs))
     target = np.random.default_rng(0).normal(size=len(jobs))
     nurse, mayor = (Term("job", label, "clerk") for label in ("nurse", "mayor"))
