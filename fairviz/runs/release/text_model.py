@@ -24,6 +24,9 @@ class TextModel(Model):
 
     text_censors: TextCensors = field(default_factory=dict)
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update({"text_censors": {}} | state)  # a pickle of format 2 has none
+
     @property
     def free_texts(self) -> list[str]:
         return [n for n, each in self.text_censors.items() if not isinstance(each, NeutralTopics)]
