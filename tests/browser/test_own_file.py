@@ -73,8 +73,8 @@ def test_upload_trace_pick_and_download(tab, tmp_path):
     assert judged.lower <= again["upper"]
 
     table.head(20).assign(region="abroad").iloc[:, ::-1].to_csv(tmp_path / "new.csv", index=False)
-    applied = command("apply", model, tmp_path / "new.csv", "--output", tmp_path / "new.parquet")
-    assert "20 value(s) of “region”" in applied.stderr
+    command("apply", model, tmp_path / "new.csv", "--output", tmp_path / "new.parquet")
+    assert set(pd.read_parquet(tmp_path / "new.parquet")["region"]) == {"abroad"}  # it says nothing
     tab.locator("input[type=file]").first.set_input_files(tmp_path / "new.csv")
     tab.get_by_role("button", name="Censor these rows").click()
     assert len(pd.read_csv(download(tab, "Download the new rows", tmp_path))) == 20
