@@ -116,7 +116,10 @@ class Account:
         """How unequal decisions on these rows can be, going by the verdict's own upper bound."""
         gap = math.ceil(round((2 * self.report.lowest_met - 1) * 100, 6))
         where = "in approval rates" if self.policy else "between the groups in any decision"
-        return f"That leaves room for a gap of up to {gap} points {where}."
+        return (
+            f"What still leaks leaves room for a gap of up to {gap} points {where}, if somebody "
+            "built a model to discriminate."
+        )
 
     @property
     def advice(self) -> str | None:

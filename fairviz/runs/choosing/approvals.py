@@ -172,5 +172,5 @@ class Policy:
             )
         return (
             f"The changes are random: with another key, {flips:.1%} of people would get the "
-            "opposite decision. A column that names each person keeps their draws for good."
+            "opposite decision. Name an id column, and each person gets the same answer every time."
         )
