@@ -28,7 +28,7 @@ def home_folder() -> Path:
 def private_folder(name: str) -> Path:
     """A folder of the home folder that only its owner can enter."""
     folder = home_folder() / name
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(0o700, parents=True, exist_ok=True)  # Windows heeds the mode only here
     with suppress(OSError):  # some file systems have no modes
         folder.chmod(0o700)
     return folder

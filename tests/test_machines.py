@@ -24,6 +24,15 @@ def test_a_gpu_that_fails_gives_way_to_the_cpu_with_a_note(monkeypatch):
     assert "GPU failed" in device.describe_device(device.pick_device())
 
 
+@pytest.mark.parametrize(("driver", "has_cuda"), [(None, False), ("smi", True), ("smi", False)])
+def test_a_gpu_that_pytorch_was_not_built_for_is_pointed_out(monkeypatch, driver, has_cuda):
+    monkeypatch.setattr(device, "_present", lambda: ["cpu"])
+    monkeypatch.setattr("shutil.which", {"nvidia-smi": driver}.get)
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: has_cuda)
+    advises = "with CUDA from pytorch.org" in device.describe_device(device.pick_device())
+    assert advises == bool(driver and not has_cuda)
+
+
 def test_the_environment_comes_before_the_app_s_setting(monkeypatch):
     monkeypatch.setattr(device, "_present", lambda: ["meta", "cpu"])
     monkeypatch.setattr(device, "_fault", lambda name: None)

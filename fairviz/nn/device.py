@@ -1,5 +1,6 @@
 """Choosing where to train, and in what precision."""
 
+import shutil
 import threading
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
@@ -56,8 +57,15 @@ def _claim_mps() -> bool:
 def describe_device(device: torch.device) -> str:
     if device.type == "cuda":
         return f"GPU ({torch.cuda.get_device_name(device)})"
-    if device.type == "cpu" and preferred_device() != "cpu" and _fault(_present()[0]):
-        return "CPU, because the GPU failed a test"
+    if device.type == "cpu" and preferred_device() != "cpu":
+        if _fault(_present()[0]):
+            return "CPU, because the GPU failed a test"
+        # NVIDIA's driver brings nvidia-smi, and PyPI's PyTorch for Windows has no CUDA.
+        if shutil.which("nvidia-smi") and not torch.backends.cuda.is_built():
+            return (
+                "CPU, because this PyTorch has no CUDA. To use your NVIDIA GPU, install a build "
+                "with CUDA from pytorch.org"
+            )
     return {"mps": "Apple GPU", "cpu": "CPU"}[device.type]
 
 
@@ -65,7 +73,7 @@ def has_bfloat16(device: torch.device) -> bool:
     """In hardware. Emulated, it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
 def mixed_precision(device: torch.device) -> AbstractContextManager[object]:

@@ -86,6 +86,6 @@ def test_a_cancelled_embedding_resumes(tmp_path):
 def test_half_precision_gives_nearly_the_same_embeddings(monkeypatch):
     texts, found = ["A slow, lovely film about bees.", "The worst hour of my life!"], []
     for is_native in (False, True):
-        monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda answer=is_native: answer)
+        monkeypatch.setattr("torch.cpu.get_capabilities", {"avx512_bf16": is_native}.copy)
         found.append(normalize(embedding.embed(texts, DEFAULT_TEXT_MODEL)))
     assert (found[0] * found[1]).sum(axis=1).min() > 0.99 > found[0][0] @ found[1][1]

@@ -88,7 +88,7 @@ def test_wide_layers_get_nearly_the_same_gradients_in_half_precision(monkeypatch
     network, found = Network([40, 256, 784], generator, shortcut=shortcut), []
     rows, slope = (torch.randn(64, width, generator=generator) for width in (40, 784))
     for is_native in (False, True):
-        monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda answer=is_native: answer)
+        monkeypatch.setattr("torch.cpu.get_capabilities", {"avx512_bf16": is_native}.copy)
         with torch.no_grad():
             output, back = backprop.through(network, rows)
             found.append([output, back(slope), *(each.grad.clone() for each in network.tensors)])
