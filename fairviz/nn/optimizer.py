@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw
 
 
 class Optimizer:
@@ -23,23 +24,23 @@ class Optimizer:
         self._rate = torch.tensor(float(learning_rate), device=self.parameters[0].device)
         self._means = [torch.zeros_like(parameter) for parameter in self.parameters]
         self._squares = [torch.zeros_like(parameter) for parameter in self.parameters]
-        self._count = torch.zeros_like(self._rate)
+        self._counts = [torch.zeros_like(self._rate) for _ in self.parameters]
 
     def step(self, factor: float | Tensor = 1.0, gradient_factor: Tensor | None = None) -> None:
         gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in self.parameters]
         if gradient_factor is not None:
-            torch._foreach_mul_(gradients, gradient_factor)
+            for gradient in gradients:
+                gradient.mul_(gradient_factor)
         self._rate.fill_(self._peak * factor)
-        self._count += 1
-        # The kernel behind AdamW(fused=True), whose bookkeeping costs more than a small step,
-        # and whose first use spends seconds on imports.
-        torch._fused_adamw_(
+        # The class AdamW spends more on bookkeeping than on a small step, and seconds on imports.
+        adamw(
             self.parameters,
             gradients,
             self._means,
             self._squares,
             [],
-            [self._count] * len(self.parameters),
+            self._counts,
+            fused=True,
             lr=self._rate,
             beta1=self._momentum,
             beta2=0.999,

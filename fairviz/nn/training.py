@@ -30,7 +30,8 @@ def parameters(*networks: torch.nn.Module) -> list[Tensor]:
 @torch.no_grad()
 def follow(average: Network, network: Network, rate: float) -> None:
     """Move a running average of a network's weights towards them."""
-    torch._foreach_lerp_(average.tensors, network.tensors, rate)
+    for mean, weight in zip(average.tensors, network.tensors, strict=True):
+        mean.lerp_(weight, rate)
 
 
 def normal_like(values: Tensor, generator: torch.Generator) -> Tensor:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from sys import byteorder
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -131,7 +132,7 @@ def _grey_values(values: np.ndarray, tags: dict[int, tuple[int, ...] | int]) -> 
     return values
 
 
-def _low_byte_tiles(opened: ImageFile.ImageFile) -> list[ImageFile._Tile]:
+def _low_byte_tiles(opened: ImageFile.ImageFile) -> list[Any]:
     """Pillow keeps only the high byte of 16-bit colour. The other byte order gives the low."""
     tiles = []
     for tile in opened.tile:

@@ -23,6 +23,7 @@ from fairviz.errors import InputError
 
 LAST_ROW = 1_048_576  # of any sheet
 _STYLED_ROWS = 2_000
+_BOOK_PART = "xl/workbook.xml"
 
 CellType = Literal["text", "number", "date", "time", "truth"]
 
@@ -50,7 +51,7 @@ def _open(path: Path, *, formulas: bool = False) -> Iterator[Any]:
     with refusing_damage(f"{path.name} is damaged, password-protected or not Excel."):
         with zipfile.ZipFile(path) as archive:
             check_archive(path.name, archive)
-            with archive.open("xl/workbook.xml") as part:
+            with archive.open(_BOOK_PART) as part:
                 if b"purl.oclc.org/ooxml" in part.read(2000):
                     raise InputError(
                         f"{path.name} is in Strict Open XML. In Excel, save it as an ordinary "
@@ -60,9 +61,15 @@ def _open(path: Path, *, formulas: bool = False) -> Iterator[Any]:
             yield openpyxl.load_workbook(file, read_only=True, data_only=not formulas)
 
 
-def _merges(sheet: Any) -> list[Merge]:
-    with sheet._get_source() as source:
-        return merges_in(source)
+def _merges(path: Path, sheet: str) -> list[Merge]:
+    from openpyxl.reader.workbook import WorkbookParser
+
+    with zipfile.ZipFile(path) as archive:
+        book = WorkbookParser(archive, _BOOK_PART, keep_links=False)
+        book.parse()
+        parts = {each.name: link.target for each, link in book.find_sheets()}
+        with archive.open(parts[sheet]) as source:
+            return merges_in(source)
 
 
 def _tables(book: Any) -> list[str]:
@@ -102,7 +109,7 @@ def sheet_style(path: Path, sheet: str | None) -> SheetStyle:
             [(_text(cell), _style(cell)) for cell in row]
             for row in itertools.islice(book[sheet].iter_rows(), _STYLED_ROWS)
         ]
-        texts = unmerged(([text for text, _ in row] for row in rows), _merges(book[sheet]), [])
+        texts = unmerged(([text for text, _ in row] for row in rows), _merges(path, sheet), [])
     table = next(grid.tables_in(path.name, texts, []), pd.DataFrame())
     columns, mixed = {}, []
     for place, (name, cells) in enumerate(table.items()):
@@ -135,7 +142,7 @@ def sheet_rows(path: Path, sheet: str | None, notes: list[str]) -> Generator[lis
             notes.append(f"Read the sheet “{sheet}”.")
         with closing(_formula_rows(path, sheet)) as formulas:
             rows = _text_rows(path.name, book[sheet], formulas)
-            yield from unmerged(rows, _merges(book[sheet]), notes)
+            yield from unmerged(rows, _merges(path, sheet), notes)
 
 
 def _text_rows(name: str, sheet: Any, formulas: Iterator[tuple[int, Any]]) -> Iterator[list[str]]:

@@ -39,7 +39,8 @@ def fit_network(examples: Examples, seed: int) -> Predictor:
                 functional.cross_entropy(_logits(weights, inputs[batch]), targets[batch])
             )
             with torch.no_grad():
-                torch._foreach_lerp_(average, weights, averaging_rate)
+                for mean, weight in zip(average, weights, strict=True):
+                    mean.lerp_(weight, averaging_rate)
         loss = functional.cross_entropy(
             _logits(average, inputs[stopping]), targets[stopping]
         ).item()

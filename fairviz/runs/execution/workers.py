@@ -42,7 +42,7 @@ def local_fitter(fits: list[RunSpec], subject: Subject) -> Iterator[Fitter]:
     )
     try:
         futures = {fit.key: pool.submit(_fit_elsewhere, fit, subject) for fit in fits}
-        # At exit the pool waits for every fit, before any atexit hook. This runs before that.
+        # At exit the pool waits for every fit, and no public hook runs before that.
         threading._register_atexit(_EXITING.set)  # type: ignore[attr-defined]
         yield _awaiting(futures)
     finally:
