@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,9 +59,23 @@ def as_markdown(picture: Image.Image, name: str) -> str:
 
 
 def mixed_rows(groups: np.ndarray, count: int, page: int = 0) -> np.ndarray:
-    """Rows from each group in equal number, in their stored order and so not picked for looks."""
-    each = max(1, count // len(np.unique(groups)))
-    positions = range(page * each, (page + 1) * each)
-    return np.concatenate(
-        [np.flatnonzero(groups == g).take(positions, mode="wrap") for g in np.unique(groups)]
-    )
+    """Rows from each group in equal number, in their stored order and so not picked for looks.
+
+    Every row is on one page. Where a group has run out, the others take its places.
+    """
+    turns = np.zeros(len(groups), int)
+    for group in np.unique(groups):
+        turns[groups == group] = np.arange(np.sum(groups == group))
+    size = _page_size(groups, count)
+    rows = np.lexsort((groups, turns))[page * size : (page + 1) * size]
+    return rows[np.argsort(groups[rows], kind="stable")]
+
+
+def count_pages(groups: np.ndarray, count: int) -> int:
+    """Of `mixed_rows`."""
+    return math.ceil(len(groups) / _page_size(groups, count))
+
+
+def _page_size(groups: np.ndarray, count: int) -> int:
+    n_groups = len(np.unique(groups))
+    return max(1, count // n_groups) * n_groups

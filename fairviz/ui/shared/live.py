@@ -59,10 +59,13 @@ def offer_job(key: str, title: str, work: Callable[[], object], need: str, actio
         st.rerun()
 
 
-def in_background(key: str, title: str, work: Callable[[], Result]) -> Result | None:
+def in_background(
+    key: str, title: str, work: Callable[[], Result], *, is_quick: bool = False
+) -> Result | None:
     """The work's result once the queue has done it. Until then, its progress is shown.
 
     It replaces unfinished work of this title that the session asked for, and has moved on from.
+    Quick work is waited for a moment, which spares the user a progress bar and its next poll.
     """
     asked = st.session_state.setdefault("in-background", {})
     if asked.get(title, key) != key:
@@ -70,6 +73,8 @@ def in_background(key: str, title: str, work: Callable[[], Result]) -> Result | 
     asked[title] = key
     new = Job(key, title, work, gives_way=True, meter=Meter(message=title))
     job = QUEUE.find(key) or QUEUE.submit(new)
+    if is_quick:
+        job.ended.wait(_POLL_SECONDS)
     if job.status == DONE:
         result: Result = job.result
         return result

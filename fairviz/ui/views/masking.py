@@ -11,10 +11,10 @@ from streamlit.delta_generator import DeltaGenerator
 from fairviz.data.features import texts_of
 from fairviz.data.words import marked
 from fairviz.runs.choosing.candidates import Candidate
-from fairviz.runs.reporting.pictures import mixed_rows
 from fairviz.runs.reporting.samples import masked_columns
 from fairviz.ui.charts.common import AFTER
 from fairviz.ui.shared.live import in_background
+from fairviz.ui.shared.paging import choose_page
 from fairviz.ui.shared.text import literal, percent
 
 if TYPE_CHECKING:
@@ -28,13 +28,12 @@ _MARKED = f"background: {AFTER}33; color: inherit; border-bottom: 2px solid {AFT
 def show_masking(chosen: Candidate, top: DeltaGenerator) -> None:
     """The test texts go in `top`, and the box for one's own follows here."""
     run, columns = chosen.run, masked_columns(chosen)
+    names, groups = run.data().group_names, run.arrays("test")["groups"][: len(run.sample())]
     with top.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("Texts before and after", anchor=False)
         column = st.selectbox("Column", columns) if len(columns) > 1 else columns[0]
-        page = st.number_input("Page", 1, width=160, key="page-of-texts") - 1
+        rows = choose_page(groups, _TEXTS_SHOWN, "texts")
     before, after = (texts_of(table[column]) for table in (run.sample(), chosen.sample()))
-    names, groups = run.data().group_names, run.arrays("test")["groups"][: len(before)]
-    rows = mixed_rows(groups, _TEXTS_SHOWN, page)
     with top:
         cards = [_show_pair(before[row], after[row], names[groups[row]]) for row in rows]
         st.caption("Marked words are masked. The censor never saw these texts.")

@@ -9,11 +9,11 @@ from fairviz.censors.registry import METHODS
 from fairviz.data.spelling import cells_differ
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.record import Record
-from fairviz.runs.reporting.pictures import mixed_rows
 from fairviz.runs.reporting.samples import before_and_after, cell_text
 from fairviz.ui.charts import common as charts
 from fairviz.ui.charts.distributions import distribution
 from fairviz.ui.shared.drawing import show_chart
+from fairviz.ui.shared.paging import choose_page
 from fairviz.ui.views.effects import show_effects
 
 _ROWS_SHOWN = 8
@@ -45,11 +45,10 @@ def show_table(choice: Choice, top: DeltaGenerator) -> None:
 def _show_rows(
     run: Record, before: pd.DataFrame, after: pd.DataFrame, differs: pd.DataFrame
 ) -> None:
+    names, groups = run.data().group_names, run.arrays("test")["groups"][: len(before)]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("Rows before and after", anchor=False)
-        page = st.number_input("Page", 1, width=160) - 1
-    names, groups = run.data().group_names, run.arrays("test")["groups"][: len(before)]
-    rows = mixed_rows(groups, max(_ROWS_SHOWN, len(names)), page)
+        rows = choose_page(groups, _ROWS_SHOWN, "rows")
     old, new = (
         table.iloc[rows][list(after)].map(cell_text).to_numpy() for table in (before, after)
     )

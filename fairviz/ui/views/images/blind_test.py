@@ -1,44 +1,111 @@
 """Can the room tell which images were hidden?"""
 
+import html
+from dataclasses import dataclass, field
+
 import numpy as np
 import streamlit as st
 
-from fairviz.runs.reporting.pictures import mixed_rows
-from fairviz.ui.shared.drawing import show_strip
+from fairviz.runs.reporting.pictures import as_address
+from fairviz.ui.charts.common import AFTER, LIMIT
 from fairviz.ui.shared.text import literal
 from fairviz.ui.views.images.gallery import Gallery
 
-_IMAGES_SHOWN = 24
+_OF_EACH_KIND = 12
+_ANSWERS_STYLE = f"""<style>
+.fv-answers {{display: flex; flex-wrap: wrap; gap: 4px}}
+.fv-answers figure {{margin: 0; padding: 3px; border: 3px solid {AFTER}; border-radius: 6px}}
+.fv-answers .fv-wrong {{border: 3px dashed {LIMIT}}}
+.fv-answers img {{width: 64px; display: block}}
+.fv-answers figcaption {{font-size: 12px; text-align: center; white-space: nowrap}}
+</style>"""
+
+
+@dataclass
+class _Round:
+    """Kept by the session, since Streamlit forgets a widget's value on leaving its page."""
+
+    number: int
+    rows: np.ndarray
+    marks: list[int] = field(default_factory=list)
+    is_over: bool = False
 
 
 def show_blind_test(gallery: Gallery) -> None:
-    number, name = st.session_state.get("round", 0), gallery.data.group_names[gallery.hidden]
     is_hidden = gallery.groups == gallery.hidden
-    rows = np.unique(mixed_rows(is_hidden, _IMAGES_SHOWN, number))
-    rows = np.random.default_rng(number).permutation(rows)
-    key = f"{gallery.chosen.key}-{gallery.chosen.name}-{number}"
-    is_over = st.session_state.get("revealed") == key
-    label = literal(f"Half of these censored images were “{name}”. Click those that you suspect.")
-    options = {"selection_mode": "multi", "key": f"marks-{key}"}
-    marks = gallery.pick(label, rows, [gallery.censored], disabled=is_over, **options)
-    if not is_over:
-        st.button("Show the answer", type="primary", on_click=_remember, args=("revealed", key))
-        return
+    rounds: dict[str, _Round] = st.session_state.setdefault("blind-test", {})
+    key = f"{gallery.chosen.key}-{gallery.chosen.name}"
 
+    def deal() -> None:
+        number = rounds[key].number + 1 if key in rounds else 1
+        rounds[key] = _Round(number, unseen_rows(is_hidden, gallery.seen))
+
+    # An open round is spoiled once another view has shown one of its answers.
+    if key not in rounds or not (rounds[key].is_over or gallery.seen.isdisjoint(rounds[key].rows)):
+        deal()
+    current = rounds[key]
+    if not len(current.rows):
+        st.info("You have seen too many of this run's images for a fair test. Try a new tab.")
+    elif not current.is_over:
+        _ask(gallery, current, f"marks-{key}-{current.number}")
+    else:
+        _reveal(gallery, current)
+        if st.button("Another round"):
+            deal()
+            st.rerun()
+
+
+def unseen_rows(is_hidden: np.ndarray, seen: set[int]) -> np.ndarray:
+    """As many of the hidden group as of the rest, in a random order."""
+    is_new = ~np.isin(np.arange(len(is_hidden)), list(seen))
+    kinds = np.flatnonzero(is_new & is_hidden), np.flatnonzero(is_new & ~is_hidden)
+    count = min(_OF_EACH_KIND, *map(len, kinds))
+    rng = np.random.default_rng()  # unseeded, so that a reload does not repeat a revealed round
+    return rng.permutation(np.concatenate([rng.permutation(rows)[:count] for rows in kinds]))
+
+
+def _ask(gallery: Gallery, current: _Round, key: str) -> None:
+    name = gallery.data.group_names[gallery.hidden]
+    label = literal(
+        f"You have not seen these censored images. Half of them were “{name}”: click those that "
+        "you suspect."
+    )
+    options = {"selection_mode": "multi", "default": current.marks, "key": key}
+    current.marks = gallery.pick(label, current.rows, [gallery.censored], **options)
+    if st.button("Show the answer", type="primary"):
+        current.is_over = True
+        gallery.note_seen(current.rows)
+        st.rerun()
+
+
+def _reveal(gallery: Gallery, current: _Round) -> None:
+    rows, names = current.rows, gallery.data.group_names
+    is_hidden, is_marked = gallery.groups[rows] == gallery.hidden, np.isin(rows, current.marks)
     yours, theirs = st.columns(2)
-    right = int(np.sum(np.isin(rows, marks) == is_hidden[rows]))
-    yours.metric("You were right about", f"{right} of {len(rows)}")
+    yours.metric("You were right about", f"{np.sum(is_marked == is_hidden)} of {len(rows)}")
     with theirs:
         if findings := gallery.findings():
-            suspected = findings["after"][rows, gallery.hidden] > 1 / len(gallery.data.group_names)
-            right = int(np.sum(suspected == is_hidden[rows]))
+            is_suspected = findings["after"][rows, gallery.hidden] > 1 / len(names)
+            right = np.sum(is_suspected == is_hidden)
             st.metric("The attacker was right about", f"{right} of {len(rows)}")
-    st.caption("A coin gets half. So few images prove nothing: the verdict rests on many more.")
-    for title, own in ((name, rows[is_hidden[rows]]), ("the rest", rows[~is_hidden[rows]])):
-        picture = gallery.painter.strip(gallery.censored[own], gallery.originals[own])
-        show_strip(f"{title}: censored above, original below", picture)
-    st.button("Another round", on_click=_remember, args=("round", number + 1))
+    tiles = (_answer(gallery, row, is_marked=row in current.marks) for row in rows)
+    st.html(f'{_ANSWERS_STYLE}<div class="fv-answers">{"".join(tiles)}</div>')
+    st.caption(
+        "Censored above, original below. A coin gets half. So few images prove nothing: the "
+        "verdict rests on many more."
+    )
 
 
-def _remember(name: str, value: object) -> None:
-    st.session_state[name] = value
+def _answer(gallery: Gallery, row: int, *, is_marked: bool) -> str:
+    group = gallery.groups[row]
+    is_right = is_marked == (group == gallery.hidden)
+    if is_marked:
+        remark = "✓ caught" if is_right else "✗ accused"
+    else:
+        remark = "✓ cleared" if is_right else "✗ missed"
+    picture = as_address(gallery.painter.strip(gallery.censored[[row]], gallery.originals[[row]]))
+    name = html.escape(gallery.data.group_names[group])
+    return (
+        f'<figure class="{"fv-right" if is_right else "fv-wrong"}" title="{name}">'
+        f'<img src="{picture}" alt="{name}"><figcaption>{remark}</figcaption></figure>'
+    )

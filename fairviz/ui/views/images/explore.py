@@ -5,9 +5,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.runs.choosing.candidates import candidates
-from fairviz.runs.reporting.pictures import mixed_rows
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.drawing import show_chart
+from fairviz.ui.shared.paging import choose_page
 from fairviz.ui.shared.text import chart_text, literal, percent
 from fairviz.ui.views.images.gallery import Findings, Gallery
 
@@ -19,12 +19,24 @@ def show_explorer(gallery: Gallery, bar: DeltaGenerator, top: DeltaGenerator) ->
     """Its boxes go in `bar`, and the grid of images in `top`."""
     close_look = st.container()
     findings = gallery.findings()
-    with bar:
-        rows = _choose_rows(gallery, findings)
-    with top:
-        if not len(rows):
-            st.caption("None of the test images that this run keeps is of that kind.")
+    kinds = _kinds(gallery)
+    kind, order = bar.selectbox("Show", kinds), bar.selectbox("Order", (_STORED, _SUREST, _CHANGED))
+    rows = np.flatnonzero(kinds[kind])
+    if not len(rows):
+        top.caption("None of the test images that this run keeps is of that kind.")
+        return
+    if order == _CHANGED:
+        changes = np.square(gallery.censored[rows] - gallery.originals[rows]).sum(axis=1)
+        rows = rows[np.argsort(-changes)]
+    elif order == _SUREST:
+        if not findings:
+            top.info("These images appear once the attacker has looked at them all.")
             return
+        rows = rows[np.argsort(-findings["after"][rows, gallery.groups[rows]])]
+    with bar:
+        rows = rows[choose_page(gallery.groups[rows], _IMAGES_SHOWN, f"images-{kind}-{order}")]
+    gallery.note_seen(rows)
+    with top:
         label = "Originals above, censored below. Click one. The censor never saw these images."
         lines = [gallery.originals, gallery.censored]
         row = gallery.pick(label, rows, lines, default=int(rows[0]), required=True)
@@ -34,21 +46,13 @@ def show_explorer(gallery: Gallery, bar: DeltaGenerator, top: DeltaGenerator) ->
         _show_fates(gallery, findings["became"])
 
 
-def _choose_rows(gallery: Gallery, findings: Findings | None) -> np.ndarray:
+def _kinds(gallery: Gallery) -> dict[str, np.ndarray]:
     data, groups = gallery.data, gallery.groups
     kinds: dict[str, np.ndarray] = {"A mix": np.ones(len(groups), bool)}
     kinds |= {f"Only {name}": groups == number for number, name in enumerate(data.group_names)}
     for number, name in enumerate(data.outcome_names):
         kinds[f"Where {data.target} is {name}"] = np.asarray(gallery.classes) == number
-    rows = np.flatnonzero(kinds[st.selectbox("Show", kinds)])
-    order = st.selectbox("Order", (_STORED, _SUREST, _CHANGED))
-    page = st.number_input("Page", 1, width=120) - 1
-    if order == _CHANGED:
-        changes = np.square(gallery.censored[rows] - gallery.originals[rows]).sum(axis=1)
-        rows = rows[np.argsort(-changes)]
-    elif order == _SUREST and findings:
-        rows = rows[np.argsort(-findings["after"][rows, groups[rows]])]
-    return rows[mixed_rows(groups[rows], _IMAGES_SHOWN, page)] if len(rows) else rows
+    return kinds
 
 
 def _show_closely(gallery: Gallery, row: int, findings: Findings | None) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 
 from fairviz.runs.choosing.candidates import Candidate
-from fairviz.runs.reporting.pictures import Painter, as_markdown
+from fairviz.runs.reporting.pictures import Painter, as_markdown, mixed_rows
 from fairviz.runs.results import DataSummary
 from fairviz.ui.shared.live import in_background
 
@@ -43,6 +43,18 @@ class Gallery:
         """The smallest group."""
         return int(np.argmin(self.data.group_rows["test"]))
 
+    @property
+    def seen(self) -> set[int]:
+        """The rows whose originals this session has been shown, by any run on these images."""
+        key = f"seen-{self.data.fingerprint}"
+        if key not in st.session_state:  # Train, Threshold and the report show the first ones
+            st.session_state[key] = set(mixed_rows(self.groups, STRIP_LENGTH).tolist())
+        seen: set[int] = st.session_state[key]
+        return seen
+
+    def note_seen(self, rows: np.ndarray) -> None:
+        self.seen.update(rows.tolist())
+
     def findings(self) -> Findings | None:
         """Worked out once, in the background."""
         run, name = self.chosen.run, f"points/{self.chosen.name}-examined"
@@ -65,6 +77,4 @@ class Gallery:
 
         st.html(_GRID_STYLE)
         with st.container(key="grid"):
-            return st.pills(
-                label, list(dict.fromkeys(rows.tolist())), format_func=picture, **options
-            )
+            return st.pills(label, rows.tolist(), format_func=picture, **options)
