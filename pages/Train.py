@@ -14,7 +14,8 @@ with page("Train", lead="Teach a censor to hide the attribute, and watch it lear
     runs = list_runs()
     form: DeltaGenerator
     if run := run_in_view(runs):
-        form = st.expander("Start another run", "goal" in view())
+        # A new key closes it, which brings the new run's progress into sight.
+        form = st.expander("Start another run", "goal" in view(), key=f"another-{run.id}")
         with showing_errors():
             show_training(run)
     else:

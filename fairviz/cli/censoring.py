@@ -122,6 +122,8 @@ def censor(
         check_kind(spec.method, dataset.kind, dataset.title, is_least_change=spec.least_change)
         data = prepare(data_spec, dataset)
         settled_form(spec, data)  # it may need the user's word, before anything is stored
+        if output and output.suffix.lower() == ".npy":
+            _check_one_array(spec, data)
         doubts = _doubts(spec, data)
         tell([*data.dataset.notes, *_notes_on_id(data), *favourable_hint(dataset), *doubts])
         if key and not key.exists():
@@ -204,6 +206,19 @@ def apply(
             )
     tell([*applied.notes, *applied.verdict_lines, f"Wrote {output}."])
     exit_by_verdict(applied.verdict)
+
+
+def _check_one_array(spec: "RunSpec", data: "Prepared") -> None:
+    """Before training, on the columns that the release will have."""
+    from fairviz.censors.storage import censor_class
+    from fairviz.data.array_files import check_one_array
+    from fairviz.runs.release.release import TRAINED_ON
+
+    has_decoder = hasattr(censor_class(spec.method)(), "inverse_transform")
+    is_code = spec.form.as_codes or (METHODS[spec.method].returns_codes and not has_decoder)
+    own = ["code"] if is_code else list(data.dataset.features)
+    marks = [TRAINED_ON] if spec.form.marks_training else []
+    check_one_array([*own, *data.dataset.carried, *marks])
 
 
 def _doubts(spec: "RunSpec", data: "Prepared") -> list[str]:

@@ -3,7 +3,7 @@
 import itertools
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -15,16 +15,23 @@ from fairviz.errors import InputError
 
 def write_arrays(table: pd.DataFrame, path: Path, suffix: str) -> None:
     if suffix == ".npy":
-        if len(stems := dict.fromkeys(map(_stem, table))) > 1:
-            raise InputError(f"A .npy file holds one array, not {', '.join(stems)}. Write .npz.")
-        values = _values(table)
+        stem, values = check_one_array(table.columns), _values(table)
         with path.open("wb") as file:
-            np.save(file, values[:, 0] if list(table) == list(stems) else values, False)
+            np.save(file, values[:, 0] if list(table) == [stem] else values, False)
         return
     with zipfile.ZipFile(path, "w") as archive:  # np.savez reserves some names for itself
         for name, array in _named_arrays(table):
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+
+
+def check_one_array(columns: Iterable[str]) -> str:
+    """Returns its name."""
+    stem, *others = dict.fromkeys(map(_stem, columns))
+    if others:
+        names = ", ".join([stem, *others])
+        raise InputError(f"A .npy file holds one array, not {names}. Write .npz.")
+    return stem
 
 
 def _stem(name: str) -> str:

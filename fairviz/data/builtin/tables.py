@@ -55,7 +55,7 @@ _COMPAS_COLUMNS = {
 
 
 def table_dataset(
-    title: str, table: pd.DataFrame, protected: Sequence[str], target: str, favourable: str
+    title: str, table: pd.DataFrame, protected: Sequence[str], target: str, favourable: str | None
 ) -> Dataset:
     table = table.reset_index(drop=True)
     return Dataset(
@@ -86,7 +86,8 @@ def load_adult(spec: DataSpec) -> Dataset:
 def load_bank(spec: DataSpec) -> Dataset:
     names = {"marital": "marital status", "y": "subscription"}
     table = pd.read_csv(BANK_FILE.path, sep=";").rename(columns=names)
-    return table_dataset("Bank marketing", table, spec.protected, "subscription", "yes")
+    # To subscribe is the customer's choice, and no decision about them.
+    return table_dataset("Bank marketing", table, spec.protected, "subscription", None)
 
 
 def load_compas(spec: DataSpec) -> Dataset:

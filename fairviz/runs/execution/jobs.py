@@ -136,7 +136,7 @@ def default_name(spec: RunSpec) -> str:
     hidden = f"{spec.data.digit}s" if source.kind == "images" and not names else " and ".join(names)
     method = "trade-off" if spec.sweep else spec.method_title
     parts = [source.title.removesuffix(" (no download)"), hidden, method]
-    limit = [] if spec.threshold is None else [f"limit {spec.threshold * 100:.4g}"]
+    limit = [] if spec.threshold is None else [f"aimed at {spec.threshold * 100:.4g}"]
     return ", ".join(part for part in parts + limit if part)
 
 

@@ -7,15 +7,24 @@ import numpy as np
 import pandas as pd
 
 from fairviz.evaluation.explore.columns import telling_columns
+from fairviz.runs import store
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.choosing.comparison import adversary_table
 from fairviz.runs.choosing.limits import alternatives_table, limits_table
 from fairviz.runs.choosing.places import Places
+from fairviz.runs.record import Record
 from fairviz.runs.reporting.board import MARKUP, SCRIPT, STYLE
 from fairviz.runs.reporting.board.content import board, start_of
 from fairviz.runs.reporting.effect_charts import changed_by_group, effect_charts
 from fairviz.runs.reporting.headlines import headlines
 from fairviz.runs.reporting.templates import TEMPLATES
+
+_UNFINISHED = {
+    store.RUNNING: "was still going",
+    store.CANCELLED: "was cancelled",
+    store.INTERRUPTED: "was interrupted",
+    store.FAILED: "failed",
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,7 @@ def choice_report(choice: Choice, *, with_rows: bool = False) -> str:
         account=choice.account,
         verdict=choice.report.verdict,
         data=data,
+        ending=_ending(choice.question.run),
         today=date.today(),
         board={"content": board(choice, with_rows=with_rows), "start": start_of(choice), "turn": 0},
         board_files={"markup": MARKUP, "script": SCRIPT, "style": STYLE},
@@ -75,6 +85,11 @@ def choice_report(choice: Choice, *, with_rows: bool = False) -> str:
         settings=chosen.parameters,
         versions=chosen.run.versions,
     )
+
+
+def _ending(run: Record) -> str | None:
+    """Of a run that did not finish."""
+    return _UNFINISHED.get(run.state.status) if isinstance(run, store.Run) else None
 
 
 def _topic_tables(choice: Choice) -> dict[str, str]:
