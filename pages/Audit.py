@@ -1,6 +1,6 @@
 import streamlit as st
 
-from fairviz.ui.shared.layout import page
+from fairviz.ui.shared.layout import page, when_opened
 from fairviz.ui.shared.result_choice import choose_result
 from fairviz.ui.shared.verdict import show_verdict
 from fairviz.ui.views import audit as audit_view
@@ -10,10 +10,12 @@ with page("Audit", lead="What fresh attackers can still find, and what the hidin
     choice = choose_result()
     picture, figures = st.columns([3, 2], gap="large")
     with picture:
-        audit_view.show_adversaries(choice.account.before.audit, choice.report)
+        audit_view.show_adversaries(choice)
     with figures:
         show_verdict(choice)
         audit_view.show_headlines(choice)
+    label = "The figures, and plain accuracy as papers report it"
+    when_opened(label, audit_view.show_figures, choice)
     show_maps(choice.chosen)
     audit_view.show_task(choice)
     audit_view.show_classifiers(choice.chosen)

@@ -127,6 +127,8 @@ ALFR_DS = {
         "Merge the stages", "Distil the stack into one encoder, and audit that again.", False
     ),
 }
+# The values of λ that the noise module tries in turn.
+NOISE_MODULE_WEIGHTS = (0.0, 0.5, 1.0, 2.0)
 # ALFR-DS as its paper has it.
 LITERAL_RULE: dict[str, Any] = {
     "adversary_weight": 1.0,

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from fairviz import progress
 from fairviz.censors.reversal.domain_adversarial import ReversalCensor
+from fairviz.censors.settings import NOISE_MODULE_WEIGHTS
 from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Batch, Rows, Validator
 from fairviz.evaluation.attackers.examples import Examples
@@ -16,7 +17,6 @@ from fairviz.evaluation.task import fit_task_model
 from fairviz.nn.networks import Network
 from fairviz.nn.optimizer import Optimizer
 
-_WEIGHTS = (0.0, 0.5, 1.0, 2.0)
 _MODULE_SPEED = 30.0  # at the network's step size, w1 and w2 barely leave their start
 
 
@@ -120,7 +120,7 @@ class NoiseModule(ReversalCensor, method="noise-module"):
         return self.weight is None
 
     def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:
-        weights = _WEIGHTS if self.weight is None else (self.weight,)
+        weights = NOISE_MODULE_WEIGHTS if self.weight is None else (self.weight,)
         noise = torch.rand(training.features.shape, generator=generator, device=generator.device)
         scores, candidates = [], []
         for number, weight in enumerate(weights):

@@ -1,20 +1,22 @@
 """Finished runs as rows of a table."""
 
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairviz.censors.settings import LITERAL_RULE
 from fairviz.evaluation.contests import DECISIONS
 from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.runs.choosing.approvals import Policy
 from fairviz.runs.choosing.candidates import frontier
-from fairviz.runs.choosing.choice import choose
+from fairviz.runs.choosing.choice import Choice, choose
 from fairviz.runs.results import Figures
-from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run
+from fairviz.runs.uncensored import is_brief
 
 UNCENSORED = "Uncensored"
 # The pages' names for the columns of `figures_table`.
@@ -24,6 +26,7 @@ _PLAIN_NAMES = {
     "seed": "Seed",
     "leakage": "Attacker's right guesses, in 100",
     "upper bound": "Upper bound on those, in 100",
+    "lowest met": "Strictest limit proven, in 100",
     "kept": "Detail kept, in 100",
     "task accuracy": "Outcome predicted right, in 100",
     "task majority": "Commonest answer right, in 100",
@@ -37,11 +40,15 @@ _PLAIN_NAMES = {
 
 def figures_table(labelled: Iterable[tuple[str, Run]]) -> pd.DataFrame:
     """One row of test figures for each (method label, run)."""
-    return _table([_row(label, run) for label, run in labelled])
+    return choices_table((label, choose(run)) for label, run in labelled)
 
 
-def beside_uncensored(table: pd.DataFrame, run: Run, uncensored: Figures) -> pd.DataFrame:
-    return pd.concat([table, _table([_row(UNCENSORED, run, uncensored)])], ignore_index=True)
+def choices_table(labelled: Iterable[tuple[str, Choice]]) -> pd.DataFrame:
+    return _table([_row(label, choice) for label, choice in labelled])
+
+
+def beside_uncensored(table: pd.DataFrame, choice: Choice, uncensored: Figures) -> pd.DataFrame:
+    return pd.concat([table, _table([_row(UNCENSORED, choice, uncensored)])], ignore_index=True)
 
 
 def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
@@ -49,11 +56,14 @@ def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(table.columns[3:], float))
 
 
-def _row(label: str, run: Run, uncensored: Figures | None = None) -> dict[str, Any]:
-    chosen = choose(run).chosen
-    test = uncensored or chosen.figures
-    row: dict[str, Any] = {"data": run.data().title, "method": label, "seed": run.spec.seed}
-    row |= {"leakage": test.audit.leakage, "upper bound": test.audit.upper, "kept": test.kept}
+def _row(label: str, choice: Choice, uncensored: Figures | None = None) -> dict[str, Any]:
+    run, test = (
+        choice.question.run,
+        uncensored or replace(choice.chosen.figures, audit=choice.report),
+    )
+    row: dict[str, Any] = {"data": choice.data.title, "method": label, "seed": run.spec.seed}
+    row |= {"leakage": test.audit.leakage, "upper bound": test.audit.upper}
+    row |= {"lowest met": test.audit.lowest_met, "kept": test.kept}
     row |= {"protected accuracy": test.audit.accuracy, "protected majority": test.audit.majority}
     for column, report in list(test.audit.by_attribute().items())[1:]:
         row[f"leakage, {column} alone"] = report.leakage
@@ -64,7 +74,8 @@ def _row(label: str, run: Run, uncensored: Figures | None = None) -> dict[str, A
         row |= {"task accuracy": task.accuracy, "task majority": task.majority, "AUC": task.auc}
         row |= {f"task accuracy, {n.lower()}": value for n, value in task.by_classifier.items()}
         row |= {} if task.r2 is None else {"R²": task.r2}
-    if policy := Policy.of(run, chosen):  # at the usual rate, which all runs share
+    # Not at the run's own rate, since all runs must share one.
+    if policy := Policy.of(run, choice.chosen, choice.terms.outcome, choice.terms.rate):
         before, after = policy.parity_gaps()
         row["parity gap"] = before if uncensored else after
     return row
@@ -100,6 +111,31 @@ def summarise(table: pd.DataFrame, columns: Iterable[str], decimals: int = 3) ->
     return summary.reset_index()
 
 
+def means_table(table: pd.DataFrame) -> pd.DataFrame:
+    """The figures of `summarise` as numbers, each mean followed by its deviation."""
+    grouped = table.groupby(list(table.columns[:2]), sort=False)
+    columns = {"Seeds": grouped.size()}
+    for name in table.columns[3:]:
+        columns |= {name: grouped[name].mean(), f"{name}: deviation": grouped[name].std()}
+    return pd.DataFrame(columns).reset_index()
+
+
+def verdict_of(choice: Choice) -> str:
+    """On the run's own limit."""
+    limit, verdict = choice.threshold, choice.report.verdict
+    return f"{limit * 100:.4g} {VERDICT_WORDS[verdict]}" if limit and verdict else "no limit set"
+
+
+def verdict_counts(methods: pd.Series, verdicts: list[str]) -> list[str]:
+    """For each method, the verdicts of its seeds."""
+
+    def cell(own: pd.Series) -> str:
+        counts = sorted(Counter(own).items())
+        return "; ".join(v if n == len(own) else f"{v} ({n} of {len(own)})" for v, n in counts)
+
+    return pd.Series(verdicts).groupby(methods, sort=False).agg(cell).tolist()
+
+
 def best_trade_offs(means: pd.DataFrame, uncensored: AuditReport) -> pd.DataFrame:
     """The (leakage, usefulness) rows that nothing beats, and that surely hide something."""
     is_best = frontier(list(means.itertuples(index=False, name=None)))
@@ -108,21 +144,10 @@ def best_trade_offs(means: pd.DataFrame, uncensored: AuditReport) -> pd.DataFram
     ]
 
 
-def variant_label(spec: RunSpec) -> str:
-    """Equal for runs that differ at most in their seed and audit."""
-    is_literal = LITERAL_RULE.items() <= spec.settings.items()
-    settings = {k: v for k, v in spec.settings.items() if not (is_literal and k in LITERAL_RULE)}
-    details = ["literal"] if is_literal else []
-    details += [f"{name.removeprefix('n_')} {value}" for name, value in sorted(settings.items())]
-    details += [f"limit {spec.threshold * 100:.4g}"] if spec.threshold else []
-    details += ["codes"] if spec.form.as_codes else []
-    method = spec.method_title + (" for the task" if spec.use_target else "")
-    return f"{method} ({', '.join(details)})" if details else method
-
-
 def adversary_table(before: AuditReport, after: AuditReport) -> pd.DataFrame:
+    """A brief audit's plain accuracies are left out, since they fall well short of a full one's."""
     earlier = before.by_adversary()
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "Attacker": name,
             "Before": earlier[name].interval if name in earlier else "not tried",
@@ -133,6 +158,9 @@ def adversary_table(before: AuditReport, after: AuditReport) -> pd.DataFrame:
         }
         for name, report in after.by_adversary().items()
     )
+    if not is_brief(before):
+        return table
+    return table.drop(columns="Plain accuracy before").rename(columns={"Before": "Before, briefly"})
 
 
 def _plain_accuracy(report: AuditReport | None) -> str:

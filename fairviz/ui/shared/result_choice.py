@@ -6,6 +6,7 @@ from fairviz.censors.registry import METHODS
 from fairviz.runs import store
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice, Question, Terms
+from fairviz.runs.choosing.labels import distinct_titles
 from fairviz.runs.store import Run, list_runs
 from fairviz.ui.shared.current_run import has_result
 from fairviz.ui.shared.layout import next_step
@@ -16,9 +17,14 @@ from fairviz.ui.shared.view import select, view
 
 def choice_in_view(run: Run, *, with_newer: bool = False) -> Choice:
     """`with_newer` takes in the fits that the run has made since the address was written."""
+    n_fits = None if with_newer else max(0, view().parsed("upto", int, 0)) or None
+    return Question.of(run, _other_runs(run), n_fits).choose(terms_in_view())
+
+
+def terms_in_view() -> Terms:
     limit, rate = view().parsed("threshold", float, 0.0), view().parsed("rate", int, 0)
     aim = view().get("aim")
-    terms = Terms(
+    return Terms(
         threshold=limit if 0.5 <= limit <= 1 else None,
         method=view().get("method"),
         aim=None if aim is None else "task" if aim == "task" else "detail",
@@ -26,8 +32,6 @@ def choice_in_view(run: Run, *, with_newer: bool = False) -> Choice:
         outcome=view().parsed("outcome", int, None),
         rate=rate / 100 or None,
     )
-    n_fits = None if with_newer else max(0, view().parsed("upto", int, 0)) or None
-    return Question.of(run, _other_runs(run), n_fits).choose(terms)
 
 
 def _other_runs(run: Run) -> list[Run]:
@@ -54,7 +58,8 @@ def choose_result() -> Choice:
         st.stop()
     choice = choice_in_view(run)
     if len(choice.pool) > 1:
-        labels = {_address_of(each, run): _label(each, choice) for each in choice.pool}
+        addresses = (_address_of(each, run) for each in choice.pool)
+        labels = dict(zip(addresses, distinct_titles(choice.pool), strict=True))
         help = "One was picked for you. Choose another to see it."
         select("Version", "point", labels, _address_of(choice.chosen, run), place=right, help=help)
     return choice
@@ -62,11 +67,6 @@ def choose_result() -> Choice:
 
 def _address_of(candidate: Candidate, run: Run) -> str:
     return str(candidate.fit.number) if candidate.run.id == run.id else candidate.key
-
-
-def _label(candidate: Candidate, choice: Choice) -> str:
-    is_own = candidate.run.id == choice.question.run.id
-    return candidate.title if is_own else f"{candidate.title} ({candidate.run.name})"
 
 
 def require_decoder(chosen: Candidate) -> None:

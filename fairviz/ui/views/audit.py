@@ -4,31 +4,39 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from fairviz.evaluation.report import AuditReport
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.choosing.comparison import adversary_table
 from fairviz.runs.reporting.headlines import headlines
+from fairviz.runs.store import stored
+from fairviz.runs.uncensored import is_brief
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.drawing import show_chart, show_part
 from fairviz.ui.shared.text import literal, percent
+from fairviz.ui.shared.uncensored import uncensored_figures
 
 
 def show_headlines(choice: Choice) -> None:
     show_part("cards", headlines(choice))
 
 
-def show_adversaries(before: AuditReport, after: AuditReport) -> None:
+def show_adversaries(choice: Choice) -> None:
     st.subheader("Each attacker, before and after", anchor=False)
-    show_chart(charts.adversaries(before, after))
-    with st.expander("The figures, and plain accuracy as papers report it"):
-        st.dataframe(adversary_table(before, after), hide_index=True)
-        st.caption(
-            "“Before” is the data with the protected column merely dropped. The result speaks only "
-            "for the attackers tried. Always guessing the largest group has a plain accuracy of "
-            f"{percent(after.majority)}. An attacker can sit at that rate and still tell the "
-            "groups apart well."
-        )
+    show_chart(charts.adversaries(choice.account.before.audit, choice.report))
+
+
+def show_figures(choice: Choice) -> None:
+    before, after = choice.account.before, choice.report
+    full = uncensored_figures(stored(choice.question.run)) if is_brief(before.audit) else before
+    st.dataframe(adversary_table((full or before).audit, after), hide_index=True)
+    effort = ", here under the full audit and above under a brief one"
+    effort = effort if full and is_brief(before.audit) else ""
+    st.caption(
+        f"“Before” is the data with the protected column merely dropped{effort}. The result speaks "
+        "only for the attackers tried. Always guessing the largest group has a plain accuracy of "
+        f"{percent(after.majority)}. An attacker can sit at that rate and still tell the groups "
+        "apart well."
+    )
 
 
 def show_task(choice: Choice) -> None:

@@ -5,6 +5,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from fairviz.censors.registry import METHODS
+from fairviz.censors.settings import NOISE_MODULE_WEIGHTS
 from fairviz.runs.store import Run
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.drawing import show_chart
@@ -46,9 +47,7 @@ def show_curves(run: Run) -> None:
     if not history["epochs"]:
         return
     epochs, audits = pd.DataFrame(history["epochs"]), pd.DataFrame(history["audits"])
-    # Methods that do not stack start afresh each time, with another setting.
-    word = "Stage" if "n_stages" in METHODS[run.spec.method].settings else "Attempt"
-    epochs["stage"] = epochs["stage"].map(lambda number: f"{word} {number}")
+    epochs["stage"] = epochs["stage"].map({n: _stage_name(run, n) for n in set(epochs["stage"])})
     if "adversary" in epochs or len(audits):
         st.subheader(
             "Can the attribute still be guessed?",
@@ -68,6 +67,16 @@ def show_curves(run: Run) -> None:
                 charts.AFTER if name in ("error", "task", "surprise", "flow") else charts.TRAINING
             )
             show_chart(_curve(epochs, name, axis, colour), key=name)
+
+
+def _stage_name(run: Run, number: int) -> str:
+    """Methods that do not stack start afresh each time, with another setting."""
+    if run.spec.method != "noise-module":
+        is_stack = "n_stages" in METHODS[run.spec.method].settings
+        return f"{'Stage' if is_stack else 'Attempt'} {number}"
+    weight = NOISE_MODULE_WEIGHTS[number - 1]
+    is_picked = weight in (run.arrays("points/1").get("weight", []) if run.fit_numbers() else [])
+    return f"<b>λ = {weight:g}, picked</b>" if is_picked else f"λ = {weight:g}"
 
 
 def _staged(epochs: pd.DataFrame, y_title: str, height: int) -> go.Figure:
