@@ -31,6 +31,7 @@ def test_real_sets_have_their_published_sizes(spec, n_rows, n_groups):
     assert len(dataset.features) == n_rows
     assert len(dataset.protected.drop_duplicates()) == n_groups
     assert not {*dataset.protected, "name", "dob", "fnlwgt"} & set(dataset.features)
+    assert (dataset.favourable is None) == (spec.source in ("mnist", "imdb", "bank"))
 
 
 def test_any_digit_can_be_protected():
