@@ -57,10 +57,8 @@ def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def _row(label: str, choice: Choice, uncensored: Figures | None = None) -> dict[str, Any]:
-    run, test = (
-        choice.question.run,
-        uncensored or replace(choice.chosen.figures, audit=choice.report),
-    )
+    run = choice.question.run
+    test = uncensored or replace(choice.chosen.figures, audit=choice.report)
     row: dict[str, Any] = {"data": choice.data.title, "method": label, "seed": run.spec.seed}
     row |= {"leakage": test.audit.leakage, "upper bound": test.audit.upper}
     row |= {"lowest met": test.audit.lowest_met, "kept": test.kept}
