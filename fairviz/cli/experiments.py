@@ -89,7 +89,8 @@ def benchmark(
         Argument(
             metavar="[SUITE]...",
             help="stacking (the ALFR-DS paper's Table 2), alpha (its sweep over α), noise (the "
-            "noise-module paper) or methods (every method). By default all four.",
+            "noise-module paper) or methods (every method). By default all four. "
+            "stacking-small and noise-small download nothing, and take about two minutes each.",
         ),
     ] = None,
     data: Annotated[
@@ -106,17 +107,16 @@ def benchmark(
         from fairviz.data.writing import FORMATS, check_destination, write_table
         from fairviz.runs.choosing.comparison import figures_table, summarise
         from fairviz.runs.execution.batch import run_all
-        from fairviz.runs.execution.suites import SUITES, suite_runs
+        from fairviz.runs.execution.suites import SUITES, named, suite_runs
 
         if unknown := set(suites or []) - set(SUITES):
             raise InputError(f"Got the suite {unknown.pop()!r}; expected {', '.join(SUITES)}.")
         if output:
             check_destination(output, FORMATS)
         tables, failures = [], []
-        for name in suites or SUITES:
+        for name in suites or [name for name, suite in SUITES.items() if not suite.is_small]:
             entries = suite_runs(SUITES[name], data or [], seeds)
-            named = [(f"{s.data.source}, {label}, seed {s.seed}", s) for label, s in entries]
-            runs = run_all(named, scheduler)
+            runs = run_all(named(entries), scheduler)
             failures += [f"{run.name}: {run.state.error}" for run in runs if run.state.error]
             done = [
                 (e[0], run)

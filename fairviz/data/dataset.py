@@ -13,6 +13,7 @@ from fairviz.data.user.roles import Roles
 
 DEFAULT_TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+WORD_COUNTS = "word-counts"  # in place of a sentence model
 IN_MEMORY = "a data frame"  # as a source; nothing of it is stored
 ALL_REVIEWS = 25_000
 _WIDEST_TABLE = 200  # columns; more are an embedding

@@ -12,6 +12,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from fairviz import progress
+from fairviz.data.dataset import WORD_COUNTS
 from fairviz.errors import InputError
 from fairviz.files import private_folder, write_bytes
 
@@ -162,6 +163,11 @@ def _in_fastest_precision(encoder: Any) -> Any:
 
 
 def _load_model(model: str) -> Any:
+    if model == WORD_COUNTS:
+        from fairviz.data.word_counts import WordCounts  # loads torch
+
+        return WordCounts()
+
     from sentence_transformers import SentenceTransformer  # takes ten seconds to import
 
     from fairviz.nn.device import pick_device

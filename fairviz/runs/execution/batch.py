@@ -31,10 +31,12 @@ def run_all(named: Sequence[tuple[str, RunSpec]], scheduler: str | None = None) 
             subject = Subject(data, own_key(data.fingerprint))
             fitter = cluster_fitter(client, every_fit, subject) if client and batch else None
             for name, spec, fits in batch:
-                share = _Share(progress.observer(), name, len(runs), len(distinct))
-                runs[spec.key] = run = Run.create(spec, name)
+                run = Run.create(spec, name)
+                share = _Share(progress.observer(), run, name, len(runs), len(distinct))
                 with progress.watch(share):
                     execute(run, data, fits, fitter)
+                runs[spec.key] = run
+                progress.report(len(runs) / len(distinct))  # ends a batch that was cancelled
     return [runs[spec.key] for _, spec in named]
 
 
@@ -43,10 +45,16 @@ class _Share(progress.Observer):
     """Passes one run's progress on as a part of the whole batch's."""
 
     outer: progress.Observer
+    run: Run
     name: str
     number: int
     total: int
 
     def advance(self, fraction: float, message: str) -> None:
-        label = f"Run {self.number + 1} of {self.total}: {self.name}" if self.total > 1 else message
-        self.outer.advance((self.number + fraction) / self.total, label)
+        if self.total > 1:
+            message = f"Run {self.number + 1} of {self.total}: {self.name}"
+        try:
+            self.outer.advance((self.number + fraction) / self.total, message)
+        except progress.Cancelled:
+            self.run.request_cancel()  # or it would count as interrupted
+            raise

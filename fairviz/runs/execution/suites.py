@@ -7,9 +7,10 @@ from typing import Any
 from fairviz.censors.registry import METHODS
 from fairviz.censors.settings import LITERAL_RULE
 from fairviz.data.catalog import SOURCES
-from fairviz.data.dataset import DataSpec, Shape
+from fairviz.data.dataset import WORD_COUNTS, DataSpec, Shape
 from fairviz.runs.spec import DEFAULT_THRESHOLD, Form, RunSpec
 
+LITERAL = ", literal"  # ends the labels of ALFR-DS as its paper has it
 _ALPHAS = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 _PRESSED: dict[str, Any] = {"adversary_weight": 4.0}  # fixed, whatever the default
 
@@ -21,6 +22,7 @@ class Suite:
     description: str
     seeds: dict[str, int]  # how many on each data set
     entries: Callable[[DataSpec], Entries]
+    is_small: bool = False  # a stand-in for a paper's experiment, which downloads nothing
 
 
 def compared(data: DataSpec, method: str, *, use_target: bool, threshold: float) -> RunSpec:
@@ -40,13 +42,22 @@ def _thirty_epochs(data: DataSpec, method: str, **settings: Any) -> RunSpec:
 
 
 def _stacking(data: DataSpec) -> Entries:
-    for suffix, rule in (("", _PRESSED), (", literal", LITERAL_RULE)):
+    for suffix, rule in (("", _PRESSED), (LITERAL, LITERAL_RULE)):
         for stages in (1, 2, 3):
             spec = _thirty_epochs(data, "alfr-ds", n_stages=stages, **rule)
             yield f"ALFR-DS({stages}){suffix}", spec
     yield "ALFR (LR)", _thirty_epochs(data, "alfr", adversary="logistic", alpha=1.0)
     yield "ALFR (MLP)", _thirty_epochs(data, "alfr", adversary="mlp", alpha=1.0)
     yield "Uncensored", _thirty_epochs(data, "autoencoder")
+
+
+def _small_stacking(data: DataSpec) -> Entries:
+    batch_size = 128  # with few rows, the usual one gives too few steps
+    if data.source == "hotels":
+        data, batch_size = replace(data, text_model=WORD_COUNTS), 64
+    for label, spec in _stacking(data):
+        if not label.endswith(LITERAL):
+            yield label, replace(spec, settings=spec.settings | {"batch_size": batch_size})
 
 
 def _alpha(data: DataSpec) -> Entries:
@@ -85,6 +96,10 @@ SUITES = {
         "Cerrato's comparison", {"german": 3, "compas": 3, "adult": 2, "bank": 2}, _noise
     ),
     "methods": Suite("every method", {"adult": 1, "imdb": 1, "mnist": 1}, _methods),
+    "stacking-small": Suite(
+        "Knobbout's Table 2, in small", {"digits": 1, "hotels": 1}, _small_stacking, is_small=True
+    ),
+    "noise-small": Suite("Cerrato's comparison, in small", {"mortgages": 1}, _noise, is_small=True),
 }
 
 
@@ -96,3 +111,8 @@ def suite_runs(suite: Suite, sources: list[str], seeds: int | None) -> list[tupl
         for seed in range(seeds or suite.seeds.get(source, 1))
         for label, spec in suite.entries(DataSpec(source))
     ]
+
+
+def named(entries: list[tuple[str, RunSpec]]) -> list[tuple[str, RunSpec]]:
+    """With the names that their runs are stored under."""
+    return [(f"{spec.data.source}, {label}, seed {spec.seed}", spec) for label, spec in entries]

@@ -6,10 +6,16 @@ from PIL import Image
 
 from fairviz.runs.reporting.templates import part
 from fairviz.ui.shared.text import literal
+from fairviz.ui.shared.view import view
+
+_UNUSED_TOOLS = ["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "resetScale2d"]
 
 
 def show_chart(chart: go.Figure, key: str | None = None) -> None:
-    st.plotly_chart(chart, key=key, config={"displayModeBar": False})
+    """Its toolbar saves it as a picture, and opens it full screen."""
+    picture = {"filename": f"fairviz-{view().page.lower()}", "scale": 2}
+    config = {"modeBarButtonsToRemove": _UNUSED_TOOLS, "toImageButtonOptions": picture}
+    st.plotly_chart(chart, key=key, config=config)
 
 
 def show_part(name: str, *arguments: object) -> None:

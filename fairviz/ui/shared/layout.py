@@ -34,6 +34,7 @@ _ICONS = {
     "Topics": "topic",
     "Download": "download",
     "Compare": "leaderboard",
+    "Papers": "menu_book",
     "Decisions": "how_to_reg",
     "Runs": "folder_open",
 }
@@ -41,7 +42,7 @@ _STEPS = {
     "1. Hide": ("Data", "Train"),
     "2. Judge": ("Threshold", "Audit", "Reconstructions", "Topics"),
     "3. Hand over": ("Download",),
-    "More": ("Compare", "Decisions", "Runs"),
+    "More": ("Compare", "Papers", "Decisions", "Runs"),
 }
 _ALWAYS_LISTED = (*_STEPS["1. Hide"], *_STEPS["More"])
 

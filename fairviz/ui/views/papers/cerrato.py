@@ -1,0 +1,94 @@
+"""Cerrato, Esposito and Li Puma's figures, drawn from our runs."""
+
+from collections.abc import Callable
+
+import pandas as pd
+import streamlit as st
+
+from fairviz.data.catalog import SOURCES
+from fairviz.runs.papers import cerrato
+from fairviz.runs.papers.cerrato import CLASSIFIERS, FIGURES, NOISE_MODULE
+from fairviz.runs.papers.measures import LEAKAGE, Measure, attribute_accuracy, target_accuracy
+from fairviz.runs.papers.reruns import Rerun
+from fairviz.ui.charts.papers import accuracies
+from fairviz.ui.shared.drawing import show_chart, show_part
+from fairviz.ui.views.audit import show_noise_module
+from fairviz.ui.views.papers.paper import Paper, show_claims
+
+
+def _show_results(reruns: list[Rerun]) -> None:
+    reruns = sorted(reruns, key=lambda rerun: FIGURES.get(rerun.source, 0))
+    places = st.tabs(list(map(_title, reruns))) if len(reruns) > 1 else [st.container()]
+    for place, rerun in zip(places, reruns, strict=True):
+        with place:
+            _show_figure(rerun)
+
+
+def _title(rerun: Rerun) -> str:
+    if rerun.source in FIGURES:
+        return f"Figure {FIGURES[rerun.source]}: {SOURCES[rerun.source].title}"
+    return f"As Figures 3 to 6: made-up {rerun.source}"
+
+
+def _show_figure(rerun: Rerun) -> None:
+    st.subheader(_title(rerun), anchor=False)
+    if rerun.results:
+        data = rerun.runs[0].data()
+        left, right = st.columns(2, gap="large")
+        with left:
+            _show_side(rerun, attribute_accuracy, f"Accuracy on {data.attribute}: lower is fairer")
+        with right:
+            _show_side(rerun, target_accuracy, f"Accuracy on {data.target}: higher is more useful")
+        show_part("table", _table(rerun))
+        st.caption(
+            "Plain accuracies. The uncensored line is the best of the four classifiers. Our audit "
+            "gives the best attacker's balanced accuracy, where a coin gets 0.5. “Noise module” "
+            "picks its λ, and “Noise off” is plain domain-adversarial training."
+        )
+    st.markdown("The paper plots its results and prints no numbers, so here is what it claims.")
+    show_claims(cerrato.claims_on(rerun.source), rerun)
+    if NOISE_MODULE in rerun.results:
+        show_noise_module(rerun.results[NOISE_MODULE][0])
+
+
+def _show_side(rerun: Rerun, accuracy: Callable[..., Measure], title: str) -> None:
+    means = {
+        name: {label: accuracy(name).mean(rerun.figures(label)).value for label in rerun.results}
+        for name in CLASSIFIERS
+    }
+    best, baseline = accuracy(*CLASSIFIERS), rerun.runs[0].baseline()
+    chart = accuracies(pd.DataFrame(means), title, best.chance(baseline), best.of(baseline).value)
+    show_chart(chart, f"{rerun.source} {title}")
+
+
+def _table(rerun: Rerun) -> pd.DataFrame:
+    logistic, forest = CLASSIFIERS[:2]
+    columns = {
+        "Attribute, LR": attribute_accuracy(logistic),
+        "Attribute, forest": attribute_accuracy(forest),
+        "Our audit": LEAKAGE,
+        "Target, LR": target_accuracy(logistic),
+        "Target, forest": target_accuracy(forest),
+    }
+    return rerun.table(columns).reset_index(names="Method")
+
+
+CERRATO = Paper(
+    authors="Cerrato, Esposito and Li Puma, 2020",
+    title="Constraining Deep Representations with a Noise Module for Fair Classification",
+    idea=(
+        "A network learns a code that predicts the target, while a reversed gradient pushes it "
+        "not to predict the attribute. That alone leaves traces, since a telling column can be "
+        "masked only by combining it with others. The **noise module** gives each column two "
+        "learned weights: one mutes it, and the other adds noise to it."
+    ),
+    formula=r"a^{(i+1)} = a^{(i)} \odot w_1 + \eta \odot w_2",
+    symbols="a is a layer's output, η is noise that is drawn once, and w₁ and w₂ are learned.",
+    suite="noise",
+    small="It has one seed, and 4,000 made-up mortgages stand in for the paper's four tables.",
+    full=(
+        "Adult and Bank with two seeds, and COMPAS and German credit with three. It downloads "
+        "all four. On two cores it can take hours."
+    ),
+    show_results=_show_results,
+)

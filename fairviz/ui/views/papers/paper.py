@@ -1,0 +1,115 @@
+"""What both papers show: the idea, the button that reruns it, and findings."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import streamlit as st
+
+from fairviz.runs.execution.jobs import QUEUE
+from fairviz.runs.execution.suites import SUITES, named, suite_runs
+from fairviz.runs.papers.claims import DID_NOT_HOLD, HELD, RULES, Claim, Finding
+from fairviz.runs.papers.reruns import Rerun
+from fairviz.runs.store import FAILED, LIVE, Run, list_runs
+from fairviz.ui.shared.live import follow_run, offer_job
+from fairviz.ui.shared.text import for_page, literal, with_list
+from fairviz.ui.shared.view import view
+
+_SIZES = {"small": "Small: two minutes, no download", "full": "Full: the paper's own data"}
+_MARKS = {HELD: ":blue[:material/check_circle:]", DID_NOT_HOLD: ":orange[:material/cancel:]"}
+_NO_MARK = ":gray[:material/help:]"
+_MOST_FAILURES = 5
+
+
+@dataclass(frozen=True)
+class Paper:
+    authors: str
+    title: str
+    idea: str
+    formula: str
+    symbols: str
+    suite: str  # the full one; that of the small version ends in "-small"
+    small: str  # what stands in for what
+    full: str  # what it takes
+    show_results: Callable[[list[Rerun]], None]
+
+
+def show_paper(paper: Paper) -> None:
+    st.header(paper.title, anchor=False)
+    words, formula = st.columns([3, 2], gap="large", vertical_alignment="center")
+    words.markdown(paper.idea)
+    formula.latex(paper.formula)
+    formula.caption(paper.symbols, text_alignment="center")
+    runs = list_runs()
+    with st.container(border=True):
+        full = _reruns(paper.suite, runs)
+        if _choose_size(paper, full) == "small":
+            suite = f"{paper.suite}-small"
+            reruns = _reruns(suite, runs)
+            st.markdown(f"**This is a small run, and no test of the paper.** {paper.small}")
+        else:
+            suite, reruns = paper.suite, full
+            st.markdown(paper.full)
+        _offer_rerun(paper, suite, reruns)
+    paper.show_results(reruns)
+    st.caption(RULES)
+
+
+def _reruns(suite: str, runs: list[Run]) -> list[Rerun]:
+    return [Rerun.of(SUITES[suite], source, runs) for source in SUITES[suite].seeds]
+
+
+def _choose_size(paper: Paper, full: list[Rerun]) -> str:
+    size = view().get("size")
+    if size not in _SIZES:
+        is_begun = QUEUE.find(_job_key(paper.suite)) or any(each.results for each in full)
+        size = "full" if is_begun else "small"
+    assert size
+    key = view().bind("size", size)
+    st.radio("Version", _SIZES, list(_SIZES).index(size), _SIZES.__getitem__, key, horizontal=True)
+    return size
+
+
+def _job_key(suite: str) -> str:
+    return f"benchmark {suite}"
+
+
+def _offer_rerun(paper: Paper, suite: str, reruns: list[Rerun]) -> None:
+    def work() -> None:
+        from fairviz.runs.execution.batch import run_all  # loads torch
+
+        run_all(named(suite_runs(SUITES[suite], [], None)))
+
+    job = QUEUE.find(_job_key(suite))
+    states = [(run, run.state) for rerun in reruns for run in rerun.unfinished]
+    if not (job and job.status in LIVE):
+        if going := [run for run, state in states if state.status in LIVE]:
+            st.markdown(literal(f"Already going: {going[0].name}"))
+            follow_run(going[0])
+            return
+        failures = [f"{r.name}: {for_page(s.error)}" for r, s in states if s.status == FAILED]
+        if failures:
+            message = with_list(f"{len(failures)} run(s) failed.", failures[:_MOST_FAILURES])
+            st.error(message, icon=":material/error:")
+    planned, done = sum(r.n_planned for r in reruns), sum(r.n_current for r in reruns)
+    if done == planned:
+        st.caption(f"All {planned} runs are finished, as by `fairviz benchmark {suite}`.")
+        return
+    need = f"{done} of {planned} runs are finished." if done else f"It takes {planned} runs."
+    if earlier := sum(not run.is_current for rerun in reruns for run in rerun.runs):
+        need += f" Below are {earlier} from an earlier fairviz, until they are run again."
+    action = "Run the rest" if done else "Rerun the experiment"
+    offer_job(_job_key(suite), f"Rerunning {paper.authors}", work, need, action)
+
+
+def show_claims(claims: Iterable[Claim], rerun: Rerun) -> None:
+    for claim in claims:
+        show_finding(claim.text, claim.finding(rerun) if rerun.results else None)
+
+
+def show_finding(claim: str, finding: Finding | None) -> None:
+    """With no finding, only what the paper says."""
+    mark, sentence = _NO_MARK, ""
+    if finding:
+        mark = _MARKS.get(finding.outcome, _NO_MARK) if finding.is_agreed else _NO_MARK
+        sentence = f"**{literal(finding.verdict)}:** {literal(finding.evidence)}."
+    st.markdown(f"{mark} The paper: *{literal(claim)}* {sentence}")
