@@ -42,7 +42,9 @@ def by_epoch(histories: Mapping[str, pd.DataFrame], column: str, title: str) -> 
     return chart.update_layout(legend=_LEGEND_BELOW, showlegend=True, yaxis_rangemode="tozero")
 
 
-def accuracies(table: pd.DataFrame, title: str, majority: float, uncensored: float) -> go.Figure:
+def accuracies(
+    table: pd.DataFrame, title: str, majority: float, uncensored: float | None
+) -> go.Figure:
     """`table` is (methods, classifiers). Dots, unlike bars, need no axis that starts at zero."""
     chart = charts.figure(chart_text(title), None, 170 + 56 * len(table))
     for number, (name, values) in enumerate(table.items()):
@@ -58,8 +60,10 @@ def accuracies(table: pd.DataFrame, title: str, majority: float, uncensored: flo
         )
     line = {"color": charts.BEFORE}
     charts.rule(chart, majority, f"Majority {majority:.1%}", line | {"dash": "dot"}, side="right")
-    charts.rule(chart, uncensored, f"Uncensored {uncensored:.1%}", line)
-    marks = [majority, uncensored, *table.to_numpy().ravel()]
+    marks = [majority, *table.to_numpy().ravel()]
+    if uncensored is not None:
+        charts.rule(chart, uncensored, f"Uncensored {uncensored:.1%}", line)
+        marks.append(uncensored)
     room = _ROOM + (max(marks) - min(marks)) / 3  # for the lines' labels
     chart.update_xaxes(range=[min(marks) - room, max(marks) + room], tickformat=".0%")
     chart.update_layout(scattermode="group", scattergap=0.35, legend=_LEGEND_BELOW)

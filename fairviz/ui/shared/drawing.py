@@ -5,15 +5,15 @@ import streamlit as st
 from PIL import Image
 
 from fairviz.runs.reporting.templates import part
+from fairviz.ui.shared.chart_tools import picture_name
 from fairviz.ui.shared.text import literal
-from fairviz.ui.shared.view import view
 
 _UNUSED_TOOLS = ["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "resetScale2d"]
 
 
 def show_chart(chart: go.Figure, key: str | None = None) -> None:
     """Its toolbar saves it as a picture, and opens it full screen."""
-    picture = {"filename": f"fairviz-{view().page.lower()}", "scale": 2}
+    picture = {"filename": picture_name(), "scale": 2}
     config = {"modeBarButtonsToRemove": _UNUSED_TOOLS, "toImageButtonOptions": picture}
     st.plotly_chart(chart, key=key, config=config)
 

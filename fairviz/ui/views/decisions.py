@@ -25,6 +25,7 @@ from fairviz.runs.release.decision_file import (
 )
 from fairviz.runs.reporting.approvals_report import approvals_report
 from fairviz.ui.shared.answers import Answers
+from fairviz.ui.shared.chart_tools import with_tools
 from fairviz.ui.shared.drawing import show_part
 from fairviz.ui.shared.text import for_page, literal
 from fairviz.ui.shared.verdict import verdict_box
@@ -189,7 +190,8 @@ def _choose_meanings(cells: pd.Series, form: Answers) -> Meanings | None:
 
 def show_check(checked: CheckedDecisions) -> None:
     audit = checked.audit
-    show_part("approvals", audit.rates, " ".join(audit.notes))
+    with with_tools("approvals"):
+        show_part("approvals", audit.rates, " ".join(audit.notes))
     details = [line for line in audit.details if line not in audit.warnings]
     verdict_box(audit.verdict, audit.verdict_line, [audit.finding, *details])
     for warning in audit.warnings:

@@ -5,6 +5,7 @@ import streamlit as st
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.reporting.effect_charts import changed_by_group, effect_charts, relations_table
 from fairviz.ui.charts import common as charts
+from fairviz.ui.shared.chart_tools import with_tools
 from fairviz.ui.shared.drawing import show_chart, show_part
 
 
@@ -14,8 +15,9 @@ def show_effects(choice: Choice) -> None:
         return
     if shifts := effect_charts(effects):
         st.subheader("What it does to an analysis", anchor=False)
-        for chart in shifts:
-            show_part("shifts", chart)
+        for number, chart in enumerate(shifts):
+            with with_tools(f"shifts-{number}"):
+                show_part("shifts", chart)
         with st.expander("Every coefficient"):
             st.dataframe(relations_table(effects), hide_index=True)
     if shares := changed_by_group(effects):

@@ -10,18 +10,24 @@ from fairviz.runs.papers import cerrato
 from fairviz.runs.papers.cerrato import CLASSIFIERS, FIGURES, NOISE_MODULE
 from fairviz.runs.papers.measures import LEAKAGE, Measure, attribute_accuracy, target_accuracy
 from fairviz.runs.papers.reruns import Rerun
+from fairviz.runs.results import Figures
 from fairviz.ui.charts.papers import accuracies
 from fairviz.ui.shared.drawing import show_chart, show_part
+from fairviz.ui.shared.uncensored import uncensored_figures
+from fairviz.ui.shared.view import select, view
 from fairviz.ui.views.audit import show_noise_module
 from fairviz.ui.views.papers.paper import Paper, show_claims
 
 
 def _show_results(reruns: list[Rerun]) -> None:
-    reruns = sorted(reruns, key=lambda rerun: FIGURES.get(rerun.source, 0))
-    places = st.tabs(list(map(_title, reruns))) if len(reruns) > 1 else [st.container()]
-    for place, rerun in zip(places, reruns, strict=True):
-        with place:
-            _show_figure(rerun)
+    by_source = {r.source: r for r in sorted(reruns, key=lambda r: FIGURES.get(r.source, 0))}
+    source = view().get("table") or ""
+    if source not in by_source:
+        source = max(by_source, key=lambda each: bool(by_source[each].results))
+    if len(by_source) > 1:
+        titles = {each: _title(rerun) for each, rerun in by_source.items()}
+        select("Data set", "table", titles, source, width=320)
+    _show_figure(by_source[source])
 
 
 def _title(rerun: Rerun) -> str:
@@ -33,12 +39,14 @@ def _title(rerun: Rerun) -> str:
 def _show_figure(rerun: Rerun) -> None:
     st.subheader(_title(rerun), anchor=False)
     if rerun.results:
-        data = rerun.runs[0].data()
-        left, right = st.columns(2, gap="large")
-        with left:
-            _show_side(rerun, attribute_accuracy, f"Accuracy on {data.attribute}: lower is fairer")
-        with right:
-            _show_side(rerun, target_accuracy, f"Accuracy on {data.target}: higher is more useful")
+        data, uncensored = rerun.runs[0].data(), uncensored_figures(rerun.runs[0])
+        sides = {
+            f"Accuracy on {data.attribute}: lower is fairer": attribute_accuracy,
+            f"Accuracy on {data.target}: higher is more useful": target_accuracy,
+        }
+        for column, title in zip(st.columns(2, gap="large"), sides, strict=True):
+            with column:
+                _show_side(rerun, title, sides[title], uncensored)
         show_part("table", _table(rerun))
         st.caption(
             "Plain accuracies. The uncensored line is the best of the four classifiers. Our audit "
@@ -51,14 +59,17 @@ def _show_figure(rerun: Rerun) -> None:
         show_noise_module(rerun.results[NOISE_MODULE][0])
 
 
-def _show_side(rerun: Rerun, accuracy: Callable[..., Measure], title: str) -> None:
+def _show_side(
+    rerun: Rerun, title: str, accuracy: Callable[..., Measure], uncensored: Figures | None
+) -> None:
     means = {
         name: {label: accuracy(name).mean(rerun.figures(label)).value for label in rerun.results}
         for name in CLASSIFIERS
     }
-    best, baseline = accuracy(*CLASSIFIERS), rerun.runs[0].baseline()
-    chart = accuracies(pd.DataFrame(means), title, best.chance(baseline), best.of(baseline).value)
-    show_chart(chart, f"{rerun.source} {title}")
+    best = accuracy(*CLASSIFIERS)
+    majority = best.chance(rerun.figures(next(iter(rerun.results)))[0])
+    before = best.of(uncensored).value if uncensored else None
+    show_chart(accuracies(pd.DataFrame(means), title, majority, before), title)
 
 
 def _table(rerun: Rerun) -> pd.DataFrame:

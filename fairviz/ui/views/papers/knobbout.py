@@ -92,7 +92,7 @@ def _show_topics(rerun: Rerun) -> None:
         show_finding(knobbout.OF_TOPICS, None)
         return
     chosen = rerun.results[THREE_STAGES][0]
-    found = _clustered(chosen.key, chosen)
+    found, attribute = _clustered(chosen.key, chosen), chosen.run.data().attribute
     for side, table in (("uncensored", found.before), ("censored", found.after)):
         if table:
             largest = table.rows[: knobbout.N_TOPICS_SHOWN]
@@ -100,7 +100,7 @@ def _show_topics(rerun: Rerun) -> None:
     _show_topic_table(columns)
     st.caption(
         "The largest topics that K-Means finds. In ours, bold words go with sentiment, and the "
-        f"figure is the share of “{found.measures[-1].name}” reviews."
+        f"figure is the share of reviews with {attribute} “{found.measures[-1].name}”."
     )
     show_finding(knobbout.OF_TOPICS, knobbout.topics_finding(found))
     link("Topics", "See every topic", run=chosen.run.id)
@@ -156,7 +156,7 @@ KNOBBOUT = Paper(
     suite="stacking",
     small=(
         "It has one seed. 5,000 digits stand in for MNIST, 1,500 made-up hotel reviews for IMDb, "
-        "and word counts for the sentence encoder."
+        "and word counts for the sentence encoder, so the topics follow stock phrases."
     ),
     full=(
         "All of MNIST with three seeds, and 10,000 IMDb reviews with ten. It downloads both, and "

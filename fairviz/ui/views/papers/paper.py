@@ -10,7 +10,7 @@ from fairviz.runs.execution.suites import SUITES, named, suite_runs
 from fairviz.runs.papers.claims import DID_NOT_HOLD, HELD, RULES, Claim, Finding
 from fairviz.runs.papers.reruns import Rerun
 from fairviz.runs.store import FAILED, LIVE, Run, list_runs
-from fairviz.ui.shared.live import follow_run, offer_job
+from fairviz.ui.shared.live import follow_job, follow_run, offer_job
 from fairviz.ui.shared.text import for_page, literal, with_list
 from fairviz.ui.shared.view import view
 
@@ -34,12 +34,13 @@ class Paper:
 
 
 def show_paper(paper: Paper) -> None:
-    st.header(paper.title, anchor=False)
+    st.subheader(paper.title, anchor=False)
     words, formula = st.columns([3, 2], gap="large", vertical_alignment="center")
     words.markdown(paper.idea)
     formula.latex(paper.formula)
     formula.caption(paper.symbols, text_alignment="center")
-    runs = list_runs()
+    # The jobs first, or one that ends in between would leave a part of its results on the page.
+    jobs, runs = {job.key: job for job in QUEUE.live()}, list_runs()
     with st.container(border=True):
         full = _reruns(paper.suite, runs)
         if _choose_size(paper, full) == "small":
@@ -49,7 +50,10 @@ def show_paper(paper: Paper) -> None:
         else:
             suite, reruns = paper.suite, full
             st.markdown(paper.full)
-        _offer_rerun(paper, suite, reruns)
+        if job := jobs.get(_job_key(suite)):
+            follow_job(job)
+        else:
+            _offer_rerun(paper, suite, reruns)
     paper.show_results(reruns)
     st.caption(RULES)
 
@@ -59,11 +63,10 @@ def _reruns(suite: str, runs: list[Run]) -> list[Rerun]:
 
 
 def _choose_size(paper: Paper, full: list[Rerun]) -> str:
-    size = view().get("size")
+    size = view().get("size") or ""
     if size not in _SIZES:
         is_begun = QUEUE.find(_job_key(paper.suite)) or any(each.results for each in full)
         size = "full" if is_begun else "small"
-    assert size
     key = view().bind("size", size)
     st.radio("Version", _SIZES, list(_SIZES).index(size), _SIZES.__getitem__, key, horizontal=True)
     return size
@@ -79,17 +82,14 @@ def _offer_rerun(paper: Paper, suite: str, reruns: list[Rerun]) -> None:
 
         run_all(named(suite_runs(SUITES[suite], [], None)))
 
-    job = QUEUE.find(_job_key(suite))
     states = [(run, run.state) for rerun in reruns for run in rerun.unfinished]
-    if not (job and job.status in LIVE):
-        if going := [run for run, state in states if state.status in LIVE]:
-            st.markdown(literal(f"Already going: {going[0].name}"))
-            follow_run(going[0])
-            return
-        failures = [f"{r.name}: {for_page(s.error)}" for r, s in states if s.status == FAILED]
-        if failures:
-            message = with_list(f"{len(failures)} run(s) failed.", failures[:_MOST_FAILURES])
-            st.error(message, icon=":material/error:")
+    if going := [run for run, state in states if state.status in LIVE]:  # as by the command
+        st.markdown(literal(f"Already going: {going[0].name}"))
+        follow_run(going[0])
+        return
+    if failures := [f"{r.name}: {for_page(s.error)}" for r, s in states if s.status == FAILED]:
+        message = with_list(f"{len(failures)} run(s) failed.", failures[:_MOST_FAILURES])
+        st.error(message, icon=":material/error:")
     planned, done = sum(r.n_planned for r in reruns), sum(r.n_current for r in reruns)
     if done == planned:
         st.caption(f"All {planned} runs are finished, as by `fairviz benchmark {suite}`.")

@@ -7,6 +7,7 @@ import streamlit as st
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.reporting.board import MARKUP, SCRIPT, STYLE, Json
 from fairviz.runs.reporting.board.content import board, is_on_the_track, start_of
+from fairviz.ui.shared.chart_tools import with_tools
 from fairviz.ui.shared.view import view
 
 _KEY, _TURN = "board", "board-turn"
@@ -32,7 +33,8 @@ def show_board(choice: Choice) -> None:
         "start": start_of(choice),
         "turn": st.session_state.get(_TURN, 0),
     }
-    _mount(key=_KEY, data=data, on_move_change=lambda: None)
+    with with_tools(_KEY):
+        _mount(key=_KEY, data=data, on_move_change=lambda: None)
 
 
 def _identity(choice: Choice) -> str:
