@@ -83,6 +83,7 @@ WITH_NO_RUNS = {
     "Train": "can prove a limit of about",
     "Threshold": "Nothing has been trained yet",
     "Compare": "No finished runs on this data yet",
+    "Papers": "It takes 12 runs",
     "Download": "nothing to download yet",
     "Decisions": "Add a file with a row for each person",
 }

@@ -51,7 +51,7 @@ def hide(rerun: Rerun, measure: Measure, *labels: str) -> Finding:
     label, accuracy, majority = _best(rerun, measure, labels)
     _, leakage, coin = _best(rerun, LEAKAGE, labels)
     evidence = (
-        f"after {label} the attribute is guessed right {accuracy.value:.1%} of the time against "
+        f"after “{label}” the attribute is guessed right {accuracy.value:.1%} of the time against "
         f"a majority of {majority:.1%}, and our audit gets {leakage.value:.1%} against a coin's 50%"
     )
     return Finding(_is_near(accuracy, majority), evidence, _is_near(leakage, coin))
@@ -64,8 +64,8 @@ def hides_more(rerun: Rerun, measure: Measure, label: str, *others: str) -> Find
     own_leak = LEAKAGE.mean(rerun.figures(label))
     rival_leak = min((LEAKAGE.mean(rerun.figures(each)) for each in others), key=lambda e: e.value)
     evidence = (
-        f"the attribute is guessed right {own.value:.1%} of the time after {label} and "
-        f"{rival.value:.1%} after {other}, and our audit gets {own_leak.value:.1%} against "
+        f"the attribute is guessed right {own.value:.1%} of the time after “{label}” and "
+        f"{rival.value:.1%} after “{other}”, and our audit gets {own_leak.value:.1%} against "
         f"{rival_leak.value:.1%}"
     )
     return Finding(_exceeds(rival, own), evidence, _exceeds(rival_leak, own_leak))
@@ -80,8 +80,8 @@ def keeps_more(rerun: Rerun, measure: Measure, label: str, other: str) -> Findin
 def predicts_better(rerun: Rerun, measure: Measure, label: str, other: str) -> Finding:
     own, rival = (measure.mean(rerun.figures(each)) for each in (label, other))
     evidence = (
-        f"the target is predicted right {own.value:.1%} of the time after {label}, and "
-        f"{rival.value:.1%} after {other}"
+        f"the target is predicted right {own.value:.1%} of the time after “{label}”, and "
+        f"{rival.value:.1%} after “{other}”"
     )
     return Finding(_exceeds(own, rival), evidence)
 
@@ -100,7 +100,7 @@ def are_useless(rerun: Rerun, measure: Measure, *labels: str) -> Finding:
 
 def _of_target(label: str, accuracy: Estimate, majority: float) -> str:
     return (
-        f"after {label} the target is predicted right {accuracy.value:.1%} of the time, against "
+        f"after “{label}” the target is predicted right {accuracy.value:.1%} of the time, against "
         f"a majority of {majority:.1%}"
     )
 

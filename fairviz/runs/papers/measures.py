@@ -64,7 +64,10 @@ def _share(value: float, figures: Figures) -> Estimate:
 
 
 def _leakage(figures: Figures) -> Estimate:
-    return Estimate(figures.audit.leakage, (figures.audit.upper - figures.audit.lower) / 4)
+    """By the further of its bounds, since the lower one stops at chance."""
+    audit = figures.audit
+    reach = max(audit.upper - audit.leakage, audit.leakage - audit.lower)
+    return Estimate(audit.leakage, reach / 2)
 
 
 LEAKAGE = Measure(_leakage, lambda figures: 0.5)

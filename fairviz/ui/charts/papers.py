@@ -46,7 +46,7 @@ def accuracies(
     table: pd.DataFrame, title: str, majority: float, uncensored: float | None
 ) -> go.Figure:
     """`table` is (methods, classifiers). Dots, unlike bars, need no axis that starts at zero."""
-    chart = charts.figure(chart_text(title), None, 170 + 56 * len(table))
+    chart = charts.figure(chart_text(title), None, 190 + 56 * len(table))
     for number, (name, values) in enumerate(table.items()):
         chart.add_scatter(
             x=values,
@@ -58,13 +58,13 @@ def accuracies(
             orientation="h",
             hovertemplate="%{y}: %{x:.1%}",
         )
-    line = {"color": charts.BEFORE}
-    charts.rule(chart, majority, f"Majority {majority:.1%}", line | {"dash": "dot"}, side="right")
-    marks = [majority, *table.to_numpy().ravel()]
-    if uncensored is not None:
-        charts.rule(chart, uncensored, f"Uncensored {uncensored:.1%}", line)
-        marks.append(uncensored)
-    room = _ROOM + (max(marks) - min(marks)) / 3  # for the lines' labels
-    chart.update_xaxes(range=[min(marks) - room, max(marks) + room], tickformat=".0%")
+    marks = list(table.to_numpy().ravel())
+    for name, value, dash in (("Majority", majority, "dot"), ("Uncensored", uncensored, "solid")):
+        if value is not None:
+            line = {"color": charts.BEFORE, "dash": dash}
+            label = f"{name}, {value:.1%}"
+            chart.add_vline(value, line=line, name=label, showlegend=True, layer="below")
+            marks.append(value)
+    chart.update_xaxes(range=[min(marks) - _ROOM, max(marks) + _ROOM], tickformat=".0%")
     chart.update_layout(scattermode="group", scattergap=0.35, legend=_LEGEND_BELOW)
     return chart.update_xaxes(showgrid=True).update_yaxes(autorange="reversed")
