@@ -8,13 +8,14 @@ from functools import partial
 import pytest
 
 from fairviz import progress
-from fairviz.cli.experiments import benchmark
 from fairviz.data.builtin import digits, hotels, mortgages
 from fairviz.errors import TrainingError
+from fairviz.evaluation.attackers import panel
 from fairviz.runs.execution import experiment
 from fairviz.runs.execution.jobs import QUEUE
 from fairviz.runs.execution.suites import SUITES
 from fairviz.runs.store import list_runs
+from tests.cli import steps
 from tests.samples import wait_until
 from tests.ui.test_pages import (  # noqa: F401
     after_its_jobs,
@@ -83,8 +84,9 @@ def test_one_button_reruns_knobbout_beside_the_published_figures():
     assert len(charts(app)) == 4
 
 
-def test_what_the_command_stored_is_shown():
-    benchmark(["noise-small"])
+def test_what_the_command_stored_is_shown(monkeypatch):
+    monkeypatch.setattr(panel, "RandomForestClassifier", partial(panel.RandomForestClassifier, 3))
+    steps.run("benchmark noise-small")
     app = after_its_jobs(visit("Papers", paper="cerrato"))
     assert not app.button
     (run,) = list_runs()

@@ -121,7 +121,7 @@ class AlfrDS(StackedCensor, method="alfr-ds"):
 
     @classmethod
     def literal(cls, **parameters: Any) -> Self:
-        """The paper's rule as written, which censors far less than the defaults."""
+        """The paper's rule as written, which censors less than the defaults."""
         return cls(**LITERAL_RULE | parameters)
 
     def _most_stages(self) -> int:

@@ -78,18 +78,18 @@ def _varies_more(rerun: Rerun, measure: Measure, label: str, other: str) -> Find
         return Finding(UNTESTED, f"that takes at least {_FEWEST_SEEDS} seeds")
     own_spread, rival_spread = own.std(ddof=1), rival.std(ddof=1)
     evidence = (
-        f"from seed to seed the accuracy deviates by {100 * own_spread:.1f} points after {label}, "
-        f"and by {100 * rival_spread:.1f} after {other}"
+        f"from seed to seed the accuracy deviates by {100 * own_spread:.1f} points after "
+        f"“{label}”, and by {100 * rival_spread:.1f} after “{other}”"
     )
     return Finding(HELD if own_spread > max(2 * rival_spread, 0.01) else DID_NOT_HOLD, evidence)
 
 
 _ACCURACY = attribute_accuracy(LOGISTIC, NETWORK)
 OF_DIGITS = Claim(
-    "ALFR loses far more of the images than ALFR-DS.", keeps_more, KEPT, (THREE_STAGES, ALFR_LR)
+    "ALFR loses more of the images than ALFR-DS.", keeps_more, KEPT, (THREE_STAGES, ALFR_LR)
 )
 OF_ERRORS = Claim(
-    "ALFR-DS reconstructs much better than ALFR.", keeps_more, KEPT, (THREE_STAGES, ALFR_MLP)
+    "ALFR-DS reconstructs better than ALFR.", keeps_more, KEPT, (THREE_STAGES, ALFR_MLP)
 )
 OF_ACCURACIES = (
     Claim("Three stages bring the attribute near chance.", hide, _ACCURACY, (THREE_STAGES,)),

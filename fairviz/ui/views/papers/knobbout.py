@@ -48,8 +48,9 @@ def _show_results(reruns: list[Rerun]) -> None:
     st.caption(
         "LR and MLP are plain accuracies at guessing the attribute. Our audit gives the best "
         "attacker's balanced accuracy, where a coin gets 0.5. Our ALFR-DS presses four times as "
-        "hard as the paper's, and it and our ALFR have steadier networks. The claims are judged on "
-        "those. The full version adds “literal” rows, with the paper's own rule."
+        "hard as the paper's. It and our ALFR count the groups equally and have steadier networks, "
+        "and the claims are judged on those. The full version adds “literal” rows, with the "
+        "paper's own rule."
     )
     _show_alphas()
 
