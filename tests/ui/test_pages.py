@@ -66,7 +66,8 @@ def drawn(app):
 
 def on_the_board(app):
     """What the slider's script is given to draw."""
-    return " ".join(each.proto.json for each in app.get("bidi_component"))
+    mounted = (each.proto for each in app.get("bidi_component"))
+    return " ".join(each.json for each in mounted if each.component_name == "fairviz_board")
 
 
 def said(app):

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import streamlit as st
 
-from fairviz.ui.shared.view import view
+from fairviz.ui.shared.drawing import picture_name
 
 _MARKUP = '<div class="chart-tools"><button>Save picture</button><button>Full screen</button></div>'
 _STYLE = """
@@ -21,10 +21,6 @@ _SCRIPT = files(__package__).joinpath("chart_tools.js").read_text(encoding="utf-
 _mount = st.components.v2.component(
     "fairviz_chart_tools", html=_MARKUP, css=_STYLE, js=_SCRIPT, isolate_styles=False
 )
-
-
-def picture_name() -> str:
-    return f"fairviz-{view().page.lower()}"
 
 
 @contextmanager

@@ -5,10 +5,14 @@ import streamlit as st
 from PIL import Image
 
 from fairviz.runs.reporting.templates import part
-from fairviz.ui.shared.chart_tools import picture_name
 from fairviz.ui.shared.text import literal
+from fairviz.ui.shared.view import view
 
 _UNUSED_TOOLS = ["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "resetScale2d"]
+
+
+def picture_name() -> str:
+    return f"fairviz-{view().page.lower()}"
 
 
 def show_chart(chart: go.Figure, key: str | None = None) -> None:
