@@ -1,4 +1,4 @@
-"""Cerrato, Esposito and Li Puma (2020): its claims. It plots its results, and prints no figures."""
+"""Cerrato, Esposito and Li Puma (2020): its claims. It gives its results only as plots."""
 
 from fairviz.runs.papers.claims import (
     Claim,

@@ -59,15 +59,16 @@ def hide(rerun: Rerun, measure: Measure, *labels: str) -> Finding:
 
 def hides_more(rerun: Rerun, measure: Measure, label: str, *others: str) -> Finding:
     """The first leaks less than each of the others."""
-    other = min(others, key=lambda each: measure.mean(rerun.figures(each)).value)
+    other, safest = _lowest(rerun, measure, others), _lowest(rerun, LEAKAGE, others)
     own, rival = (measure.mean(rerun.figures(each)) for each in (label, other))
-    own_leak = LEAKAGE.mean(rerun.figures(label))
-    rival_leak = min((LEAKAGE.mean(rerun.figures(each)) for each in others), key=lambda e: e.value)
+    own_leak, rival_leak = (LEAKAGE.mean(rerun.figures(each)) for each in (label, safest))
     evidence = (
         f"the attribute is guessed right {own.value:.1%} of the time after “{label}” and "
         f"{rival.value:.1%} after “{other}”, and our audit gets {own_leak.value:.1%} against "
         f"{rival_leak.value:.1%}"
     )
+    if safest != other:
+        evidence += f" after “{safest}”"
     return Finding(_exceeds(rival, own), evidence, _exceeds(rival_leak, own_leak))
 
 
@@ -88,8 +89,7 @@ def predicts_better(rerun: Rerun, measure: Measure, label: str, other: str) -> F
 
 def are_useful(rerun: Rerun, measure: Measure, *labels: str) -> Finding:
     """Each of these predicts the target better than the commonest answer does."""
-    worst = min(labels, key=lambda each: measure.mean(rerun.figures(each)).value)
-    label, accuracy, majority = _best(rerun, measure, (worst,))
+    label, accuracy, majority = _best(rerun, measure, (_lowest(rerun, measure, labels),))
     return Finding(_exceeds(accuracy, Estimate(majority)), _of_target(label, accuracy, majority))
 
 
@@ -103,6 +103,10 @@ def _of_target(label: str, accuracy: Estimate, majority: float) -> str:
         f"after “{label}” the target is predicted right {accuracy.value:.1%} of the time, against "
         f"a majority of {majority:.1%}"
     )
+
+
+def _lowest(rerun: Rerun, measure: Measure, labels: tuple[str, ...]) -> str:
+    return min(labels, key=lambda each: measure.mean(rerun.figures(each)).value)
 
 
 def _best(rerun: Rerun, measure: Measure, labels: tuple[str, ...]) -> tuple[str, Estimate, float]:

@@ -53,7 +53,7 @@ def _show_figure(rerun: Rerun) -> None:
             "gives the best attacker's balanced accuracy, where a coin gets 0.5. “Noise module” "
             "picks its λ, and “Noise off” is plain domain-adversarial training."
         )
-    st.markdown("The paper plots its results and prints no numbers, so here is what it claims.")
+    st.markdown("The paper gives its results only as plots, so here is what it claims.")
     show_claims(cerrato.claims_on(rerun.source), rerun)
     if NOISE_MODULE in rerun.results:
         show_noise_module(rerun.results[NOISE_MODULE][0])
