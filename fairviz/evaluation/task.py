@@ -42,7 +42,7 @@ def fit_task_model(examples: Examples, n_outcomes: int, seed: int) -> Predictor:
     """A fresh model of the outcome (numbered from 0), giving (rows, outcomes) probabilities."""
     # Imported here so that pages can read stored figures without loading torch.
     from fairviz.evaluation.attackers.network import fit_network
-    from fairviz.evaluation.attackers.panel import fit_boosted_trees
+    from fairviz.evaluation.attackers.trees import fit_boosted_trees
 
     codes = examples.rows
     centre, spread = codes.mean(axis=0), np.sqrt(codes.var(axis=0).mean()) or 1.0

@@ -105,14 +105,22 @@ class Chain(nn.Module):
 
     def loss(self, tokens: Tensor, conditions: Tensor) -> Tensor:
         """The mean cross-entropy of the columns that it models."""
-        flat, first = tokens + self.offsets, self.n_given
-        vectors = embedding(flat.T, torch.cat(self.tables(self.reading)))
-        earlier = torch.ones(len(vectors), len(vectors)).tril(-1)[first:]
-        states = (earlier @ vectors.flatten(1)).view(-1, *vectors.shape[1:])
-        hidden = self.hidden(states + self.start(conditions) + self.places[first:, None])
-        scores, tables = self.scores[flat], self.tables(self.writing)
+        first, scores = self.n_given, self.scores[tokens + self.offsets]
+        hidden, tables = self.hidden(self._states(tokens, conditions)), self.tables(self.writing)
         losses = [
             cross_entropy(self.logits(j, part, tables[j], scores[:, :j], conditions), tokens[:, j])
-            for j, part in enumerate(hidden.unbind(), start=first)
+            for j, part in enumerate(hidden.view(-1, len(tokens), hidden.shape[1]), start=first)
         ]
         return torch.stack(losses).mean()
+
+    def _states(self, tokens: Tensor, conditions: Tensor) -> Tensor:
+        """(modelled columns × rows, width), by one look-up and one running sum.
+
+        Passes over an array of this size take most of a step, so the places join the small tables.
+        """
+        tables = [_CONDITION_GAIN * self.conditions, *self.tables(self.reading)[:-1]]
+        moves = self.places.diff(dim=0, prepend=torch.zeros_like(self.places[:1]))
+        table = torch.cat([each + move for each, move in zip(tables, moves, strict=True)])
+        lines = torch.vstack([conditions, (tokens + self.offsets).T[:-1] + len(self.conditions)])
+        so_far = torch.ones(len(lines), len(lines)).tril()[self.n_given :]
+        return (so_far @ embedding(lines, table).flatten(1)).view(-1, table.shape[1])

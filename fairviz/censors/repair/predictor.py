@@ -10,15 +10,26 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, mse_loss
 
 from fairviz import progress
+from fairviz.nn import backprop
 from fairviz.nn import training as loop
 from fairviz.nn.networks import Network
 from fairviz.nn.optimizer import Optimizer
 
 _HIDDEN = 64
 _LEARNING_RATE, _WEIGHT_DECAY = 6e-3, 0.1
-_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 14, 200, 600
-_CHECKS = 40  # of the held-out loss, for early stopping
+_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 14, 200, 400
+_CHECKS = 20  # of the held-out loss, for early stopping
 _MOST_CHECKED_ROWS = 5_000
+
+
+@dataclass(frozen=True)
+class _Loss:
+    value: Callable[[Tensor, Tensor], Tensor]
+    gradient: Callable[[Tensor, Tensor], Tensor]
+
+
+_OF_CLASSES = _Loss(cross_entropy, backprop.cross_entropy_gradient)
+_OF_AMOUNTS = _Loss(mse_loss, lambda found, true: backprop.squared_error(found, true)[1])
 
 
 @dataclass(frozen=True)
@@ -36,7 +47,7 @@ def fit_classifier(
     shares = np.bincount(labels[labels >= 0]) + 1.0
     start = torch.tensor(np.log(shares / shares.sum()), dtype=torch.float32)
     targets = torch.tensor(labels)
-    return _cross_fit(features, targets, labels >= 0, cross_entropy, start, folds, generator)
+    return _cross_fit(features, targets, labels >= 0, _OF_CLASSES, start, folds, generator)
 
 
 def fit_regressor(
@@ -45,14 +56,14 @@ def fit_regressor(
     """Like `fit_classifier`, for standardised amounts. NaN is unknown."""
     targets = torch.tensor(amounts, dtype=torch.float32)[:, None]
     is_known = ~np.isnan(amounts)
-    return _cross_fit(features, targets, is_known, mse_loss, torch.zeros(1), folds, generator)
+    return _cross_fit(features, targets, is_known, _OF_AMOUNTS, torch.zeros(1), folds, generator)
 
 
 def _cross_fit(
     features: Tensor,
     targets: Tensor,
     is_known: np.ndarray,
-    loss: Callable[[Tensor, Tensor], Tensor],
+    loss: _Loss,
     start: Tensor,
     folds: list[np.ndarray],
     generator: torch.Generator,
@@ -72,13 +83,14 @@ def _cross_fit(
     return Ensemble(networks), outputs
 
 
+@torch.no_grad()
 def _train(
     network: Network,
     features: Tensor,
     targets: Tensor,
     learning: Tensor,
     held_out: tuple[Tensor, Tensor],
-    loss: Callable[[Tensor, Tensor], Tensor],
+    loss: _Loss,
     generator: torch.Generator,
 ) -> Network:
     batch_size = int(np.clip(len(learning) // 8, 32, 512))
@@ -89,9 +101,11 @@ def _train(
     for step in range(steps):
         progress.report(step / steps)
         rows = learning[next(batches)]
-        optimizer.descend(loss(network(features[rows]), targets[rows]), 1 - step / steps)
+        found, back = backprop.through(network, features.index_select(0, rows), to_input=False)
+        back(loss.gradient(found, targets[rows]))
+        optimizer.step(1 - step / steps)
         if (steps - 1 - step) % (steps // _CHECKS) == 0:
-            found = float(loss(network.predict(held_out[0]), held_out[1]))
-            if found < best_loss:
-                best, best_loss = network.frozen(), found
+            current = float(loss.value(network.predict(held_out[0]), held_out[1]))
+            if current < best_loss:
+                best, best_loss = network.frozen(), current
     return best

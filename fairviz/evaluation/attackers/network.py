@@ -13,7 +13,7 @@ from fairviz.nn.optimizer import Optimizer
 
 _HIDDEN = (256, 128)
 _MOST_EPOCHS = 60
-_PATIENCE = 5
+_MOST_PATIENCE, _PATIENT_STEPS = 5, 200  # the first in epochs
 
 
 def fit_network(examples: Examples, seed: int) -> Predictor:
@@ -27,6 +27,7 @@ def fit_network(examples: Examples, seed: int) -> Predictor:
     weights = _initial_weights([rows.shape[1], *_HIDDEN, int(labels.max()) + 1], generator)
     optimizer = Optimizer(weights, 2e-3, momentum=0.9)
     batch_size = int(np.clip(len(learning) // 40, 32, 384))
+    patience = min(_MOST_PATIENCE, math.ceil(_PATIENT_STEPS * batch_size / len(learning)))
 
     # A running average of the weights generalises better than any one step's.
     average = [weight.detach().clone() for weight in weights]
@@ -46,7 +47,7 @@ def fit_network(examples: Examples, seed: int) -> Predictor:
         ).item()
         if loss < best_loss - 1e-4:
             best, best_loss, best_epoch = [weight.clone() for weight in average], loss, epoch
-        if epoch - best_epoch >= _PATIENCE:
+        if epoch - best_epoch >= patience:
             break
     return lambda new: _logits(best, torch.tensor(new, dtype=torch.float32)).softmax(1).numpy()
 

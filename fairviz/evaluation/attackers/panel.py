@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 import numpy as np
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
@@ -15,6 +15,7 @@ from fairviz.evaluation.attackers.examples import Examples, Predictor
 from fairviz.evaluation.attackers.neighbours import fit_neighbours
 from fairviz.evaluation.attackers.network import fit_network
 from fairviz.evaluation.attackers.readers import fit_picky_reader, fit_reader
+from fairviz.evaluation.attackers.trees import fit_boosted_trees
 from fairviz.groups import cap_groups
 
 OfCells = Literal["standard", "white", "standard and clues", "best clue"]
@@ -51,25 +52,6 @@ class Adversary:
 def _fit_logistic(examples: Examples, seed: int) -> Predictor:
     model = LogisticRegression(max_iter=1000, tol=1e-3)
     return model.fit(examples.rows, examples.labels).predict_proba
-
-
-def fit_boosted_trees(examples: Examples, seed: int) -> Predictor:
-    rows, labels = examples.rows, examples.labels
-    learning, stopping = examples.early_stopping_split(seed)
-    model = HistGradientBoostingClassifier(
-        max_iter=200,
-        max_bins=255 if rows.shape[1] <= 128 else 31,
-        max_leaf_nodes=int(np.clip(len(rows) // 400, 6, 31)),
-        l2_regularization=1.0,
-        early_stopping=len(stopping) > 0,
-        n_iter_no_change=8,
-        tol=1e-4,
-        random_state=seed,
-    )
-    if not len(stopping):
-        return model.fit(rows, labels).predict_proba
-    model.fit(rows[learning], labels[learning], X_val=rows[stopping], y_val=labels[stopping])
-    return model.predict_proba
 
 
 def _trust_the_shares(examples: Examples, seed: int) -> Predictor:
