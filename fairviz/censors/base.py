@@ -116,6 +116,21 @@ class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
         -------
         self
         """
+        validates = self.needs_validation()
+        self._fit(*self._start(X, y, sensitive_features, validation, split_by, validates=validates))
+        return self
+
+    def _start(
+        self,
+        X: Any,
+        y: Any,
+        sensitive_features: Any,
+        validation: tuple[Any, ...] | None,
+        split_by: Any,
+        *,
+        validates: bool,
+    ) -> tuple[Rows, Rows | None, torch.Generator]:
+        """Check and scale what `fit` was given. Returns the arguments of `_fit`."""
         self.check_settings()
         seed = self._draw_seed()
         generator = torch.Generator(pick_device(self.device)).manual_seed(seed)
@@ -140,7 +155,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
                 f"{type(self).__name__} requires y to be passed, but the target y is None or has "
                 "only one class. It learns a code for predicting that target."
             )
-        if validation is None and self.needs_validation():
+        if validation is None and validates:
             parts = groups.split((1 - _VALIDATION_SHARE, _VALIDATION_SHARE), seed)
         outcomes = number_classes(pd.concat(targets)) if targets else None
 
@@ -158,8 +173,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
         for part in held_out:
             part.groups.require_rows(FEWEST_SCORED_ROWS, "among the validation rows")
         self.validation_report_, self.history_ = None, []
-        self._fit(training, held_out[0] if held_out else None, generator)
-        return self
+        return training, held_out[0] if held_out else None, generator
 
     def transform(self, X: Any, *, ids: Any = None, key: str | bytes | None = None) -> np.ndarray:
         """The censored codes, e(X).

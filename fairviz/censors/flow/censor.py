@@ -120,23 +120,35 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
 
     def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:
         assert validation is not None
+        with progress.span(0, 0.85):
+            self._train(training, generator)
+        with progress.span(0.85, 1, "Attacking the result at every strength"):
+            self._choose_strength(training, validation, generator.initial_seed())
+
+    def train(self, X: Any, sensitive_features: Any, split_by: Any) -> None:
+        """As `fit`, but it stays at full strength. For a run, whose own audit chooses one."""
+        training, _, generator = self._start(
+            X, None, sensitive_features, None, split_by, validates=False
+        )
+        self._train(training, generator)
+        self.strength_ = 1.0
+
+    def _train(self, training: Rows, generator: torch.Generator) -> None:
         seed, device, ink = generator.initial_seed(), generator.device, self._ink()
         on_cpu, plan = torch.Generator().manual_seed(seed), self._plan(len(training))
         features = self._with_copies(training.features, ink, on_cpu)
         usual_width = _OTHER_WIDTH if ink is None else _PIXEL_WIDTH
         share = min(1.0, len(training) / _MANY_ROWS) ** _WIDTH_POWER
         width = self.n_components or min(round(share * usual_width), training.n_columns)
-        with progress.span(0, 0.4, "Learning to redraw the rows"):
+        with progress.span(0, 0.47, "Learning to redraw the rows"):
             self.coder_, self.history_ = fit_coder(features, ink, width, plan, generator)
         codes = self.coder_.encode(features)
         groups = training.group_tensor().repeat(len(features) // len(training))
-        with progress.span(0.4, 0.44, "Learning which rows give their group away"):
+        with progress.span(0.47, 0.52, "Learning which rows give their group away"):
             n_steps = math.ceil(_GATE_STEPS * plan.epochs * plan.steps)
             self.gate_ = fit_gate(codes.to(device), groups, n_steps, generator)
-        with progress.span(0.44, 0.85, "Learning to carry them to another group"):
+        with progress.span(0.52, 1, "Learning to carry them to another group"):
             self.field_ = self._fit_flow(training, codes, plan, generator, on_cpu)
-        with progress.span(0.85, 1, "Attacking the result at every strength"):
-            self._choose_strength(training, validation, seed)
         self.n_components_ = width
 
     def _ink(self) -> Tensor | None:

@@ -129,8 +129,6 @@ def _fit_codes(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
     """One censor, and each of its stages."""
     data, censor = subject.data, build_censor(spec)
     assert isinstance(censor, Censor)
-    if isinstance(censor, LatentFlow):
-        censor.set_params(image_shape=data.dataset.image_shape or None)
     with progress.span(0, 0.7):
         validates = censor.needs_validation() or not spec.result_only
         _train(censor, data, use_target=spec.use_target, validates=validates)
@@ -152,6 +150,10 @@ def _train(censor: Censor, data: Prepared, *, use_target: bool, validates: bool)
         return data.features[rows], data.labels(rows), targets, data.groups.take(rows).units
 
     rows, labels, outcomes, units = part(data.split.training)
+    if isinstance(censor, LatentFlow):
+        censor.set_params(image_shape=data.dataset.image_shape or None)
+        censor.train(rows, labels, units)
+        return
     validation = part(data.split.validation) if validates else None
     censor.fit(rows, outcomes, sensitive_features=labels, validation=validation, split_by=units)
 
