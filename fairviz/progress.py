@@ -30,6 +30,9 @@ class Observer:
     def record(self, kind: str, row: dict[str, Any]) -> None:
         """Take one row of training history."""
 
+    def tell(self, finding: str) -> None:
+        """Take a result that is known long before the end."""
+
     def warn(self, message: str, category: type[Warning]) -> None:
         """Warn at the line of the caller's own program."""
         frames = traceback.walk_stack(inspect.currentframe())
@@ -95,6 +98,10 @@ def record(kind: str, row: dict[str, Any]) -> None:
     _current.get().observer.record(kind, row)
 
 
+def tell(finding: str) -> None:
+    _current.get().observer.tell(finding)
+
+
 def warn(message: str, category: type[Warning] = ThresholdWarning) -> None:
     _current.get().observer.warn(message, category)
 
@@ -124,3 +131,16 @@ class Meter:
             self._end = now + elapsed / done * (1 - fraction) if is_known else now
         self.seconds_left = self._end - now if self._end > now else None
         self.fraction, self.message = fraction, message or self.message
+
+    @property
+    def text(self) -> str:
+        if self.seconds_left is None:
+            return self.message
+        return f"{self.message} · about {duration(self.seconds_left)} left"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 55:
+        return f"{max(5, 5 * round(seconds / 5))} seconds"
+    minutes = round(seconds / 60)
+    return "1 minute" if minutes == 1 else f"{minutes} minutes"

@@ -26,13 +26,18 @@ def tell(messages: Iterable[str]) -> None:
 class _Bar(progress.Observer):
     def __init__(self, bar: Progress) -> None:
         self._bar, self._task, self._message = bar, bar.add_task("Starting", total=1), ""
+        self._meter = progress.Meter()
 
     def advance(self, fraction: float, message: str) -> None:
         if message and message != self._message:
             if self._bar.disable and message.partition(":")[0] != self._message.partition(":")[0]:
                 tell([message])  # a log has no use for a bar
             self._message = message
-        self._bar.update(self._task, completed=fraction, description=self._message)
+        self._meter.update(fraction, message)
+        self._bar.update(self._task, completed=fraction, description=self._meter.text)
+
+    def tell(self, finding: str) -> None:
+        tell([finding])
 
     def warn(self, message: str, category: type[Warning]) -> None:
         tell([message])

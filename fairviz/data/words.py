@@ -8,6 +8,8 @@ from icu4py.breakers import WordBreaker
 
 MASK = "█"
 
+_WITHIN_A_RUN = " -,，、"  # commas too, or the length of a list of names would show
+
 
 def pieces_of(text: str) -> list[str]:
     """Words, spaces and marks, which join up to the text.
@@ -45,7 +47,7 @@ def masked(text: str, hidden: Container[str]) -> str:
             del written[run_end:]
         else:
             written.append(piece)
-            if piece.strip(" -"):
+            if piece.strip(_WITHIN_A_RUN):
                 run_end = None
     return "".join(written)
 

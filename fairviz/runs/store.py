@@ -24,6 +24,7 @@ from fairviz.files import (
 )
 from fairviz.progress import Meter
 from fairviz.records import parse
+from fairviz.runs.first_look import FirstLook
 from fairviz.runs.provenance import versions
 from fairviz.runs.record import Record
 from fairviz.runs.release.keys import keep_key, own_key
@@ -170,6 +171,12 @@ class Run(Record):
         write_json(
             self.folder / "progress.json", [meter.fraction, meter.message, meter.seconds_left]
         )
+
+    def first_look(self) -> FirstLook | None:
+        return self.record("first-look", FirstLook) if self.has("first-look.json") else None
+
+    def write_first_look(self, look: FirstLook) -> None:
+        self.write_record("first-look", look)
 
     def history(self) -> dict[str, list[Any]]:
         """Rows of `epochs` and `audits`."""

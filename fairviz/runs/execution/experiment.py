@@ -16,7 +16,7 @@ from fairviz.nn.device import describe_device, pick_device
 from fairviz.runs import store, topics
 from fairviz.runs.execution.fitting import Fitted, Subject, fit_and_measure
 from fairviz.runs.execution.measuring import Effort, measure
-from fairviz.runs.execution.outlook import settled_form
+from fairviz.runs.execution.outlook import first_look, settled_form
 from fairviz.runs.execution.planning import plan
 from fairviz.runs.execution.workers import Fitter, local_fitter
 from fairviz.runs.record import Record
@@ -87,6 +87,9 @@ def carry_out(
         start = 0.03 if spec.sweep else 0.12
         with progress.span(0, start, "Attacking the uncensored data"):
             _store_baseline(run, *_baseline(run, subject, form))
+    if isinstance(run, Run):  # only then can anybody be watching
+        with progress.span(start, start, "Taking a first look"):
+            _show_first_look(run, data)
     fits = [replace(fit, form=form) for fit in fits or plan(spec, data)]
     fitted = {}
     if spec.has_slider:  # first and alone, so that the meeting can begin
@@ -112,6 +115,12 @@ def _store_data(run: Record, data: Prepared, form: Form) -> None:
         run.write_record("encoding", data.encoding.to_list())
     topics.store_numbers(run, data)
     run.write_record("data", DataSummary.of(data, bool(form.is_shuffled)))
+
+
+def _show_first_look(run: Run, data: Prepared) -> None:
+    look = first_look(data, run.baseline().audit if run.has("baseline.json") else None)
+    run.write_first_look(look)
+    progress.tell(look.text)
 
 
 def _starts_untouched(spec: RunSpec, data: Prepared) -> bool:
@@ -204,6 +213,9 @@ class _Recorder(progress.Observer):
         if self._keeps_history:
             self._history[kind].append(row)
             self._unwritten = True
+
+    def tell(self, finding: str) -> None:
+        self._outer.tell(finding)
 
     def warn(self, message: str, category: type[Warning]) -> None:
         """A censor's doubts are about its validation rows. A run is judged on its test rows."""

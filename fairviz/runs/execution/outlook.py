@@ -13,11 +13,13 @@ from fairviz.errors import InputError
 from fairviz.evaluation.attackers.lookup import best_lookup
 from fairviz.evaluation.bounds import lowest_provable
 from fairviz.evaluation.certificate import lowest_certifiable
+from fairviz.evaluation.clues import column_clues
 from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.wording import limit_in_100
 from fairviz.groups import Groups, cap_groups
 from fairviz.runs.execution.showing import carried_reading, placing_clues, reading_of
+from fairviz.runs.first_look import FirstLook
 from fairviz.runs.release.drawing import untouched
 from fairviz.runs.spec import DEFAULT_THRESHOLD, Form, RunSpec
 
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from fairviz.evaluation.explore.proxies import Proxy
 
 _QUICK_CELLS, _QUICK_ROWS, _QUICK_FOLDS = 1_000_000, 6_000, 3
+_GLANCED_ROWS = 3_000
 _FEWEST_PER_GROUP = 200  # however wide the rows
 
 
@@ -67,6 +70,24 @@ def quick_look(data: Prepared, rows: np.ndarray) -> AuditReport:
     rows = few_of_each_group(data, rows, min(_QUICK_ROWS, _QUICK_CELLS // data.encoding.width))
     release = untouched(data, b"any", Form(is_shuffled=True))
     return quick_audit(reading_of(release, data, rows), data.groups.take(rows))
+
+
+def first_look(data: Prepared, baseline: AuditReport | None) -> FirstLook:
+    """In about a second. Without a baseline, one round of boosted trees stands in for it."""
+    from fairviz.evaluation.attackers.panel import TREES  # loads torch
+    from fairviz.evaluation.audit import attack_folds, cross_fit
+
+    dataset, rows = data.dataset, few_of_each_group(data, data.split.seen, _GLANCED_ROWS)
+    groups, leaks = data.groups.take(rows), {}
+    if dataset.kind == "table":
+        cells = dataset.features.iloc[rows].drop(columns=dataset.text_columns)
+        leaks = {name: best_lookup(column_clues(own, own), groups) for name, own in cells.items()}
+    if baseline is None:
+        folds = cross_fit(groups, len(rows), 2, 0)
+        baseline = attack_folds(Reading(data.features[rows]), groups, folds, 0, [TREES])
+    telling = sorted((name for name in leaks if leaks[name] > 0.5), key=lambda name: -leaks[name])
+    leakage = max([baseline.leakage, *leaks.values()])
+    return FirstLook(dataset.attribute, leakage, {name: leaks[name] for name in telling})
 
 
 def find_proxies(data: Prepared) -> "list[Proxy]":
