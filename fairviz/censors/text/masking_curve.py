@@ -88,18 +88,21 @@ class MaskingCurve:
         return replace(last, contests=quick + between)
 
     def weakest(self, threshold: float, margin: float) -> int:
-        """The first step whose upper bound is that far under it, or is about as low as any."""
+        """The first step whose leak is that far under it, or is about as low as any.
+
+        The leak needs no margin for luck. The final words are chosen from twice as many texts,
+        which lowers it by about the width of its bound.
+        """
         reports = [self.report(step) for step in range(len(SHARES))]
-        ceilings = np.array([report.upper for report in reports])
-        if ceilings[0] <= threshold - margin:
+        if reports[0].upper <= threshold - margin:  # with nothing masked, there is no such gain
             return 0
         # Made to fall throughout, so that a lucky dip cannot pass.
-        falling = isotonic_regression(ceilings, increasing=False).x
-        ceilings = np.maximum(ceilings, falling)
-        good_enough = ceilings.min() + standard_error(reports[0].best.rows) / 2
-        if ceilings.min() <= threshold:
+        leaks = np.array([report.leakage for report in reports])
+        leaks = np.maximum(leaks, isotonic_regression(leaks, increasing=False).x)[1:]
+        good_enough = leaks.min() + standard_error(reports[0].best.rows) / 2
+        if leaks.min() <= threshold:
             good_enough = min(good_enough, threshold)
-        return int(np.argmax(ceilings <= max(threshold - margin, good_enough)))
+        return 1 + int(np.argmax(leaks <= max(threshold - margin, good_enough)))
 
 
 def _between(start: Contest, end: Contest, way: float) -> Contest:

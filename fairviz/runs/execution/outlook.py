@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from fairviz.evaluation.explore.proxies import Proxy
 
 _QUICK_CELLS, _QUICK_ROWS, _QUICK_FOLDS = 1_000_000, 6_000, 3
-_GLANCED_ROWS = 3_000
+_GLANCED_ROWS, _MOST_SHOWN = 3_000, 5
 _FEWEST_PER_GROUP = 200  # however wide the rows
 
 
@@ -87,7 +87,9 @@ def first_look(data: Prepared, baseline: AuditReport | None) -> FirstLook:
         baseline = attack_folds(Reading(data.features[rows]), groups, folds, 0, [TREES])
     telling = sorted((name for name in leaks if leaks[name] > 0.5), key=lambda name: -leaks[name])
     leakage = max([baseline.leakage, *leaks.values()])
-    return FirstLook(dataset.attribute, leakage, {name: leaks[name] for name in telling})
+    return FirstLook(
+        dataset.attribute, leakage, {name: leaks[name] for name in telling[:_MOST_SHOWN]}
+    )
 
 
 def find_proxies(data: Prepared) -> "list[Proxy]":

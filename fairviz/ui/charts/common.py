@@ -205,6 +205,20 @@ def ranked_shares(shares: dict[str, float], title: str, colour: str) -> go.Figur
     return chart.update_xaxes(tickformat=".0%").update_yaxes(type="category", autorange="reversed")
 
 
+def column_leaks(leaks: dict[str, float]) -> go.Figure:
+    chart = figure("Guessed right from it alone", None, 110 + 28 * len(leaks))
+    chart.add_bar(
+        x=[leak - 0.5 for leak in leaks.values()],
+        base=0.5,
+        y=[chart_text(name) for name in leaks],
+        orientation="h",
+        marker_color=BEFORE,
+        name="Before censoring",
+    )
+    chart.update_xaxes(range=[0.5, 1.01], tickformat=".0%")
+    return chart.update_yaxes(type="category", autorange="reversed")
+
+
 def proxies(ranked: "Sequence[Proxy]") -> go.Figure:
     chart = figure(f"{GUESS_AXIS}, with 95% intervals", None, 130 + 30 * len(ranked))
     names = [chart_text(proxy.name) for proxy in ranked]

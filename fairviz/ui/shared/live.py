@@ -8,8 +8,11 @@ import streamlit as st
 from fairviz.progress import Meter
 from fairviz.runs.choosing.outcome import outcome
 from fairviz.runs.execution.jobs import QUEUE, Job, cancel_run
+from fairviz.runs.first_look import FirstLook
 from fairviz.runs.store import CANCELLED, DONE, FAILED, LIVE, QUEUED, Run
-from fairviz.ui.shared.text import duration, for_page, literal
+from fairviz.ui.charts import common as charts
+from fairviz.ui.shared.drawing import show_chart
+from fairviz.ui.shared.text import for_page, literal
 
 Result = TypeVar("Result")
 
@@ -25,8 +28,16 @@ def follow_run(
     if state.status not in LIVE or (shown is not None and len(run.fit_numbers()) != shown):
         st.rerun()
     _bar(run.id, run.meter(), state.status, lambda: cancel_run(run), state.device)
+    if not run.fit_numbers() and (look := run.first_look()):
+        _show_first_look(look, run.id)
     if draw:
         draw(run)
+
+
+def _show_first_look(look: FirstLook, key: str) -> None:
+    st.markdown(literal(look.text))
+    if look.columns:
+        show_chart(charts.column_leaks(look.columns), key=f"first-look-{key}")
 
 
 @st.fragment(run_every=_POLL_SECONDS)
@@ -85,9 +96,7 @@ def in_background(
 def _bar(
     key: str, meter: Meter, status: str, cancel: Callable[[], None], device: str | None = None
 ) -> None:
-    message = "Waiting for its turn" if status == QUEUED else meter.message
-    if meter.seconds_left is not None:
-        message += f" · about {duration(meter.seconds_left)} left"
+    message = "Waiting for its turn" if status == QUEUED else meter.text
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(min(1.0, max(0.0, meter.fraction)), literal(message))
         st.button("Cancel", key=f"cancel-{key}", on_click=cancel)

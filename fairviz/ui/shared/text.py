@@ -50,10 +50,3 @@ def percent(value: float | None, decimals: int = 1) -> str:
 
 def points(value: float) -> str:
     return f"{value * 100:.1f} points"
-
-
-def duration(seconds: float) -> str:
-    if seconds < 55:
-        return f"{max(5, 5 * round(seconds / 5))} seconds"
-    minutes = round(seconds / 60)
-    return "1 minute" if minutes == 1 else f"{minutes} minutes"

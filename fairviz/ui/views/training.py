@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from fairviz.progress import duration
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.reporting.pictures import mixed_rows
 from fairviz.runs.store import DONE, LIVE, Run
@@ -11,7 +12,7 @@ from fairviz.ui.shared.layout import link
 from fairviz.ui.shared.live import follow_run
 from fairviz.ui.shared.result_choice import choice_in_view
 from fairviz.ui.shared.run_choice import home_page, show_unfinished
-from fairviz.ui.shared.text import duration, literal
+from fairviz.ui.shared.text import literal
 from fairviz.ui.shared.verdict import show_verdict
 from fairviz.ui.views.curves import show_curves
 from fairviz.ui.views.images.gallery import STRIP_LENGTH, Gallery

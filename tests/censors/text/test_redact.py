@@ -40,7 +40,8 @@ def fitted():
     [
         ("She said: SHE, not shed.", "█ said: █, not shed."),
         ("Ann Lee-Ann and Ann\nLee", "█ and █\n█"),
-        ("L’époux, l'époux", "█, █"),
+        ("L’époux; l'époux", "█; █"),
+        ("Ann, Lee, Ann, and Bo", "█, and Bo"),
         ("我的丈夫来了", "我的█来了"),
     ],
 )
