@@ -58,3 +58,7 @@ class _Share(progress.Observer):
         except progress.Cancelled:
             self.run.request_cancel()  # or it would count as interrupted
             raise
+
+    def tell(self, finding: str) -> None:
+        if self.total == 1:  # a suite would repeat it for every run
+            self.outer.tell(finding)
