@@ -14,7 +14,7 @@ class TrainingError(FairvizError, RuntimeError):
 
 
 class ThresholdWarning(UserWarning):
-    """A censor did not meet its threshold on the validation rows."""
+    """A threshold was not met: by `hide`, or by a censor on its validation rows."""
 
 
 def explain(error: Exception) -> str:

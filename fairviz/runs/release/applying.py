@@ -33,7 +33,7 @@ from fairviz.evaluation.clues import order_clues
 from fairviz.evaluation.reading import read
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import Groups
-from fairviz.runs.release.keys import key_check, own_key
+from fairviz.runs.release.keys import own_key
 from fairviz.runs.release.model import Model, Tally
 from fairviz.runs.release.renaming import names_path, new_names, renaming_note, write_names
 
@@ -42,10 +42,6 @@ _NOT_CARRIED = "row(s) have no “{}” to carry through, so it is left out."
 _NO_IMAGE_IDS = (
     "No table gives these images' “{}”, so their people may get other answers than before. Put "
     "one with their file names among them."
-)
-_OTHER_KEY = (
-    "This is not the key that the model's first file was made with, so the same people get other "
-    "answers. Give that key if anyone will hold both files."
 )
 _NOT_AUDITED = "These rows have not been audited: {}. The verdict holds if they are like the old."
 
@@ -100,7 +96,7 @@ def apply_model(
         style = reader.style() if destination.suffix.lower() == WORKBOOK else None
         censored = blocks(itertools.chain([first], chunks), notation)
         changes = write_table(censored, destination, style, notation)
-    notes = [*_key_notes(model, key), *dict.fromkeys(reader.notes), *tally.cautions(), *changes]
+    notes = [*model.key_notes(key), *dict.fromkeys(reader.notes), *tally.cautions(), *changes]
     return sample.audited(notes)
 
 
@@ -138,7 +134,7 @@ def apply_to_images(
         write_names(old[order], new[order], destination)
         notes.append(renaming_note(names_path(destination).name))
     unaudited = _NOT_AUDITED.format("their groups are unknown")
-    return Applied([*_key_notes(model, key), *notes, unaudited])
+    return Applied([*model.key_notes(key), *notes, unaudited])
 
 
 def _image_ids(
@@ -164,11 +160,6 @@ def _image_ids(
 
 def _row_name(reader: Reader, chunk: pd.DataFrame, position: int) -> str:
     return reader.row_name(chunk.index[position])
-
-
-def _key_notes(model: Model, key: bytes) -> list[str]:
-    is_other = model.adds_noise and model.layout.key_check not in ("", key_check(key))
-    return [_OTHER_KEY] if is_other else []
 
 
 def _notation(model: Model, chunk: pd.DataFrame, reader: Reader, given: Notation) -> Notation:

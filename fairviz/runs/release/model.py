@@ -20,13 +20,17 @@ from fairviz.data.user.columns import Notation, match_columns, parse_column
 from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.profile import infer_notation
 from fairviz.errors import InputError
-from fairviz.runs.release.keys import content_ids, key_in, own_key, without_leading_zeros
+from fairviz.runs.release.keys import content_ids, key_check, key_in, own_key, without_leading_zeros
 from fairviz.runs.release.novelty import mended, novelties
 from fairviz.runs.release.release import Release
 
 _BLOCK_ROWS = 50_000
 _MOST_CAUTIONS = 12
 _NO_IDS = "row(s) have no “{}”, so their people may get other answers than before."
+_OTHER_KEY = (
+    "This is not the key that the model's first file was made with, so the same people get other "
+    "answers. Give that key if anyone will hold both files."
+)
 
 
 @dataclass
@@ -140,7 +144,10 @@ class Model:
         data frame
             With the same index.
         """
-        return self._transformed(self.read_frame(table, ids), self.key(key)).set_axis(table.index)
+        inputs, secret = self.read_frame(table, ids), self.key(key)
+        for note in self.key_notes(secret):
+            progress.warn(note, UserWarning)
+        return self._transformed(inputs, secret).set_axis(table.index)
 
     def _transformed(self, inputs: Inputs, key: bytes) -> pd.DataFrame:
         return self.release(inputs, key, as_codes=True).after
@@ -203,6 +210,10 @@ class Model:
         if given is None:
             return own_key(self._layout.data_name) if self.adds_noise else b"unused"
         return key_in(given)
+
+    def key_notes(self, key: bytes) -> list[str]:
+        is_other = self.adds_noise and self._layout.key_check not in ("", key_check(key))
+        return [_OTHER_KEY] if is_other else []
 
     def read_frame(self, table: pd.DataFrame, ids: Any) -> Inputs:
         """Warns of anything that the user should know about the rows."""
