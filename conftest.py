@@ -2,12 +2,16 @@
 
 import os
 import shutil
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+
+from fairviz.runs.execution.jobs import QUEUE
+from tests.plumbing import quick_attackers
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -68,3 +72,19 @@ def same_keys():
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("FAIRVIZ_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def attackers(request):
+    with quick_attackers() if request.node.get_closest_marker("plumbing") else nullcontext():
+        yield
+
+
+@pytest.fixture(autouse=True)
+def empty_queue(home, attackers):
+    """Work that a page asked for would slow the next tests down, and hand them its results."""
+    yield
+    for job in reversed(QUEUE.live()):
+        QUEUE.cancel(job.key)
+        job.ended.wait()
+    QUEUE.forget("")

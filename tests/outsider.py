@@ -29,10 +29,11 @@ def outside_leak(table, groups):
         return balanced_accuracy_score(truth, chances > truth.mean())
 
     def looked_up(label):
-        shares = np.zeros(len(truth))
-        for known, asked in folds.split(label):
-            table = pd.Series(truth[known]).groupby(label.to_numpy(str)[known]).mean()
-            shares[asked] = label.astype(str).iloc[asked].map(table).fillna(truth.mean())
+        values, shares = pd.factorize(label, use_na_sentinel=False)[0], np.zeros(len(truth))
+        for known, asked in folds.split(values):
+            counts = np.bincount(values[known], minlength=len(values))[values[asked]]
+            hits = np.bincount(values[known], truth[known], len(values))[values[asked]]
+            shares[asked] = np.where(counts, hits / counts.clip(1), truth.mean())
         return shares
 
     words = cells.drop(columns=list(numbers)).assign(one="")

@@ -59,9 +59,10 @@ def admissions():
     )
 
 
-def small_spec(folder, hostile=False):
+def small_spec(folder, hostile=False, inputs=("occupation", "hours per week", "income", "age")):
     """A run of a few seconds, on 240 uploaded rows."""
-    table, sex, target = make_loans(240), "sex", "repayment"
+    sex, target = "sex", "repayment"
+    table = make_loans(240)[[sex, *inputs, target]]
     if hostile:
         table = table.replace({"male": f"m {HOSTILE}", "repaid": f"r {HOSTILE}"})
         table, sex, target = (

@@ -36,11 +36,13 @@ def test_an_index_in_another_order_is_refused(call):
         call()
 
 
+@pytest.mark.plumbing
 def test_a_frame_made_from_an_array_goes_with_a_part_of_a_series():
     part = SHUFFLED[:200]
     assert fairviz.audit(pd.DataFrame(_X[part.index]), part).leakage > 0.85
 
 
+@pytest.mark.plumbing
 def test_known_columns_are_matched_by_name():
     groups = pd.DataFrame({"a": GROUPS, "b": np.where(Y, "a", "b")})
     scored = X[:100], groups[:100]

@@ -82,6 +82,7 @@ def test_a_clue_is_removed_and_the_other_columns_stay(clue, column, home):
     assert not home.exists()
 
 
+@pytest.mark.plumbing
 def test_a_kept_column_and_the_order_of_the_rows_count():
     table = LOANS[["sex", "age", "occupation"]].head(600)
     with pytest.warns(fairviz.ThresholdWarning, match="occupation"):
@@ -97,6 +98,7 @@ def test_a_kept_column_and_the_order_of_the_rows_count():
     assert not shuffled.data["age"].equals(in_order["age"])
 
 
+@pytest.mark.plumbing
 def test_the_users_own_model_gives_the_cost():
     table = LOANS[["sex", "credit score", "region", "repayment"]].head(600)
     ours, theirs = (
@@ -133,6 +135,7 @@ def test_the_least_change_drops_proxies_where_that_keeps_more_and_all_rows_can_p
     assert hidden.audit.upper > replace(hidden.audit, column_sets=1).upper
 
 
+@pytest.mark.plumbing
 def test_a_result_that_loses_the_outcome_names_a_limit_that_keeps_it():
     rng = np.random.default_rng(0)
     is_male, noise = rng.random(800) < 0.5, rng.normal(size=(2, 800))

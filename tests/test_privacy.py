@@ -16,7 +16,7 @@ from fairviz.data.blending import blended, outer_bounds, shared_counts
 from fairviz.groups import FEWEST_PEOPLE
 from tests.cli.steps import run
 
-pytestmark = pytest.mark.filterwarnings("ignore::fairviz.ThresholdWarning")
+pytestmark = [pytest.mark.filterwarnings("ignore::fairviz.ThresholdWarning"), pytest.mark.plumbing]
 
 
 def payslips():

@@ -1,6 +1,7 @@
 """What holds for every method."""
 
 import inspect
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -39,14 +40,21 @@ def quick(key, kind=None, **extra):
     return censor.set_params(**{k: v for k, v in parameters.items() if k in censor.get_params()})
 
 
+@cache
+def fitted(key, seed=0, disturbance=1):
+    torch.manual_seed(disturbance)
+    return quick(key, random_state=seed).fit(X, Y, sensitive_features=GROUPS)
+
+
 def codes_of(censor):
     groups = {"sensitive_features": GROUPS} if censor.needs_sensitive_features else {}
     return censor.transform(X, **groups)
 
 
+@pytest.mark.plumbing
 @pytest.mark.parametrize("key", METHODS)
 def test_takes_three_groups_and_reopens_with_the_same_codes(key, tmp_path):
-    censor = quick(key).fit(X, Y, sensitive_features=GROUPS)
+    censor = fitted(key)
     (tmp_path / "model").write_bytes(dump_censor(censor))
     reopened, _ = load_censor(tmp_path / "model")
     if censor.adds_noise:
@@ -62,20 +70,18 @@ def test_takes_three_groups_and_reopens_with_the_same_codes(key, tmp_path):
         )
 
 
+@pytest.mark.plumbing
 @pytest.mark.parametrize("key", METHODS)
 def test_the_seed_alone_decides_the_result(key):
-    def fitted(seed, disturbance):
-        torch.manual_seed(disturbance)
-        return codes_of(quick(key, random_state=seed).fit(X, Y, sensitive_features=GROUPS))
-
-    first = fitted(0, 1)
-    np.testing.assert_array_equal(first, fitted(0, 2))
-    assert np.array_equal(first, fitted(1, 1)) == (key == "leace")
+    first = codes_of(fitted(key))
+    np.testing.assert_array_equal(first, codes_of(fitted(key, disturbance=2)))
+    assert np.array_equal(first, codes_of(fitted(key, seed=1))) == (key == "leace")
 
 
+@pytest.mark.plumbing
 @pytest.mark.parametrize("key", [key for key, method in METHODS.items() if method.adds_noise])
 def test_with_a_key_a_rows_noise_follows_from_its_id(key):
-    censor, ids = quick(key).fit(X, Y, sensitive_features=GROUPS), np.arange(len(X))
+    censor, ids = fitted(key), np.arange(len(X))
 
     def release(rows, secret):
         groups = {"sensitive_features": GROUPS[rows]} if censor.needs_sensitive_features else {}
@@ -189,6 +195,7 @@ def exemptions(censor):
     return dict.fromkeys(checks if censor.adds_noise else (), reason)
 
 
+@pytest.mark.plumbing
 @parametrize_with_checks(
     [*map(checkable, METHODS), checkable("alfr-ds", threshold=0.99)],
     expected_failed_checks=exemptions,

@@ -58,6 +58,7 @@ def test_audit_gates_a_pipeline_on_codes_from_any_tool(loans):
     assert run(f"audit leaky.csv {gate}", status=3)["verdict"] == "not met"
 
 
+@pytest.mark.plumbing
 def test_audit_sees_a_leak_in_which_cells_are_empty(loans):
     loans.assign(age=loans["age"].where(loans["sex"] == "male"))[["sex", "age"]].to_csv(
         "t.csv", index=False
@@ -65,6 +66,7 @@ def test_audit_sees_a_leak_in_which_cells_are_empty(loans):
     assert run("audit t.csv --protected sex --json")["leakage"] > 0.99
 
 
+@pytest.mark.plumbing
 def test_censor_then_apply(loans):
     run(f"{QUICK} --target repayment --keep id --mark-training --output out.csv --model m")
     assert [each.state.status for each in list_runs()] == ["done"]
@@ -88,6 +90,7 @@ def test_censor_then_apply(loans):
         model.transform(loans.drop(columns="income"))
 
 
+@pytest.mark.plumbing
 def test_the_verdict_is_on_what_the_file_holds(loans):
     noise = np.random.default_rng(0).normal(size=1200)
     table = loans[["sex", "age"]].assign(
@@ -121,6 +124,7 @@ def test_the_rows_trained_on_are_judged_too():
     assert again["leakage"] > 0.75
 
 
+@pytest.mark.plumbing
 @pytest.mark.parametrize("spellings", [("Yes", "yes"), ("NA", "?"), ("5", "5.0"), ("a", "a ")])
 def test_a_leak_in_the_spelling_is_found(loans, spellings):
     table = loans[["sex", "age"]].head(400)
@@ -130,6 +134,7 @@ def test_a_leak_in_the_spelling_is_found(loans, spellings):
         assert run(f"{QUICK} --keep typed --output out.csv --json")["leakage"] == 1
 
 
+@pytest.mark.plumbing
 def test_audit_splits_by_a_column_of_either_file():
     codes, sex, person = repeated_people()
     pd.DataFrame(codes).add_prefix("x").to_csv("codes.csv", index=False)
@@ -140,6 +145,7 @@ def test_audit_splits_by_a_column_of_either_file():
     assert run("audit t.csv --protected sex --split-by person --json")["leakage"] < 0.65
 
 
+@pytest.mark.plumbing
 def test_censor_gives_the_leak_before_and_the_cost_and_warns_first_of_too_few_rows(loans):
     loans.head(400).to_csv("in.csv", index=False)
     result = run(f"{QUICK} --target repayment --set n_components=1 --threshold 0.52", status=3)
@@ -150,6 +156,7 @@ def test_censor_gives_the_leak_before_and_the_cost_and_warns_first_of_too_few_ro
     assert not re.search(r"\b0\.\d{3}", result.stdout)
 
 
+@pytest.mark.plumbing
 def test_released_noise_follows_the_key_and_not_the_seed():
     line = "censor in.csv --protected sex --target repayment --method vfae --set epochs=2 --codes"
     for name in ("a", "b"):
@@ -182,11 +189,12 @@ def test_bad_input_exits_2_with_the_cause(line, cause):
     assert not list_runs()
 
 
-def test_ctrl_c_leaves_no_output(tmp_path):
+@pytest.mark.plumbing
+def test_ctrl_c_leaves_no_output(tmp_path, monkeypatch):
     line = f"{QUICK} --set epochs=100000 --output out.csv --model m".split()
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
     with subprocess.Popen(
-        [sys.executable, "-m", "fairviz", *line], stderr=subprocess.PIPE, text=True, env=environment
+        [sys.executable, "-m", "fairviz", *line], stderr=subprocess.PIPE, text=True
     ) as process:
         try:
             wait_until(lambda: any(each.history()["epochs"] for each in list_runs()))

@@ -11,6 +11,8 @@ import fairviz
 from tests.cli.steps import run
 from tests.samples import admissions
 
+pytestmark = pytest.mark.plumbing
+
 CHECK = "decisions in.csv --protected sex --decision admitted --favourable yes"
 
 

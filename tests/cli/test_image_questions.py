@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from PIL import Image
 
 from fairviz.data.user.uploads import Upload
@@ -17,6 +18,8 @@ from tests.ui.test_pages import (  # noqa: F401
     settled,
     visit,
 )
+
+pytestmark = pytest.mark.plumbing
 
 
 def opened(folder, names):

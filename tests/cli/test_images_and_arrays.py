@@ -22,6 +22,7 @@ def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.plumbing
 def test_embeddings_come_back_in_their_own_format():
     X, groups, _ = planted(400)
     np.save("emb.npy", X.astype("f4"))
@@ -73,6 +74,7 @@ def save_listed_images(name_of):
     return names
 
 
+@pytest.mark.plumbing
 def test_images_in_their_groups_folders_come_back_under_names_that_say_nothing():
     images, is_upright = bars(400)
     names = [f"{'upright' if up else 'flat'}/{n}.png" for n, up in enumerate(is_upright)]
@@ -110,6 +112,7 @@ def test_a_word_in_the_names_is_hidden_in_tables_and_in_apply_or_else_it_breaks_
     assert list(zipped("again.zip")) == sorted(new)
 
 
+@pytest.mark.plumbing
 def test_names_that_say_nothing_stay():
     names = save_listed_images(lambda number, sex: f"scan_{number}.png")
     noisy = "--method noisy-bottleneck --set epochs=3"

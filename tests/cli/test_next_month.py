@@ -10,6 +10,8 @@ import fairviz
 from fairviz.data.builtin.loans import make_loans
 from tests.cli.steps import cells, run
 
+pytestmark = pytest.mark.plumbing
+
 CENSOR = "censor in.csv --protected sex --method leace --model m"
 KEEPING = f"{CENSOR} --keep id"
 APPLY = "apply m new.csv --output new_out.csv"

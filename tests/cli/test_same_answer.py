@@ -10,6 +10,8 @@ import fairviz
 from fairviz.runs.release.keys import without_leading_zeros
 from tests.cli.steps import cells, run
 
+pytestmark = pytest.mark.plumbing
+
 CENSOR = "censor in.csv --protected sex --threshold 0.72 --model m --output out.csv"
 REPAIR = f"{CENSOR} --method table-repair --set epochs=5"
 ANY_VERDICT = (0, 3)

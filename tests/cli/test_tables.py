@@ -63,6 +63,7 @@ def test_a_table_that_meets_the_limit_is_handed_over_unchanged(loans):
     assert cells("out.csv").equals(cells("in.csv")[harmless])
 
 
+@pytest.mark.plumbing
 def test_dropping_proxies_names_them_and_a_numeric_target_gives_r2(loans):
     loans.assign(grade=loans["credit score"] / 10 + loans["age"] % 5).to_csv("in.csv", index=False)
     line = f"{CENSOR} --method drop-proxies --target grade --output out.csv --json"
@@ -73,6 +74,7 @@ def test_dropping_proxies_names_them_and_a_numeric_target_gives_r2(loans):
     assert found["task_r2"] > 0.9
 
 
+@pytest.mark.plumbing
 def test_the_bottleneck_takes_an_amount_and_a_key(loans):
     loans.head(600).to_csv("in.csv", index=False)
     line = "censor in.csv --protected sex --target credit_score --threshold 0.95 --set epochs=30"
@@ -86,6 +88,7 @@ def test_the_bottleneck_takes_an_amount_and_a_key(loans):
     assert (cells("a.csv") == cells("b.csv")).to_numpy().mean() > 0.99
 
 
+@pytest.mark.plumbing
 def test_carried_columns_that_break_the_limit_are_named_before_training():
     line = "censor in.csv --protected sex --keep occupation --threshold 0.6 --method drop-proxies"
     said = run(line, (2, 3)).stderr
@@ -93,6 +96,7 @@ def test_carried_columns_that_break_the_limit_are_named_before_training():
     assert "The lowest limit that is possible is about" in said
 
 
+@pytest.mark.plumbing
 def test_a_saved_repair_is_applied_from_the_command_line(loans):
     table = loans[["occupation", "hours per week"]].assign(member=loans["career break months"] > 0)
     repair = fairviz.TableRepair(0.7, epochs=3, random_state=0)

@@ -30,6 +30,7 @@ def test_a_text_becomes_its_certified_topic_and_gets_the_same_one_next_month():
     assert cells("new.csv").equals(given)
 
 
+@pytest.mark.plumbing
 def test_a_topic_beside_a_carried_column_has_no_certificate():
     tickets(400).to_csv("in.csv", index=False)
     run(f"{CENSOR} --method neutral-topics --keep theme --set n_topics=4", (0, 3))

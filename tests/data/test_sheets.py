@@ -160,6 +160,7 @@ def test_too_many_rows_are_refused_before_training(tmp_path, monkeypatch):
     assert len(list_runs()) == n_runs
 
 
+@pytest.mark.plumbing
 def test_censor_and_apply_give_a_workbook_back(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rng, n_rows = np.random.default_rng(0), 600

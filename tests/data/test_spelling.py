@@ -173,6 +173,7 @@ def outlines(column):
     return {re.sub(r"[a-zA-Z]", "a", re.sub(r"\d+", "9", cell)) for cell in column.fillna("")}
 
 
+@pytest.mark.plumbing
 def test_censor_and_apply_keep_the_notation_and_hide_a_telling_one(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rng, n_rows = np.random.default_rng(0), 600

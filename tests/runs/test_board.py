@@ -25,8 +25,11 @@ from fairviz.runs.reporting.samples import before_and_after, cell_text
 from fairviz.runs.slider import LIMITS
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run, list_runs
+from tests.plumbing import quick_attackers
 from tests.runs.choosing.test_approvals import APPROVAL_WORDS, borrowers
 from tests.server import ROOT
+
+pytestmark = pytest.mark.plumbing
 
 
 def slider_run(folder, table, roles):
@@ -42,7 +45,7 @@ def slider_run(folder, table, roles):
 def trained(tmp_path_factory):
     folder, table = tmp_path_factory.mktemp("board"), borrowers()
     roles = Roles((Grouping("sex"),), "default", favourable="0")
-    with pytest.MonkeyPatch.context() as patch:
+    with quick_attackers(), pytest.MonkeyPatch.context() as patch:
         patch.setenv("FAIRVIZ_HOME", str(folder / "home"))
         return slider_run(folder, table[["sex", "debt", "age", "default"]], roles)
 

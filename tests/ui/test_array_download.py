@@ -12,6 +12,8 @@ from fairviz.data.user.uploads import Upload
 from tests.samples import finished_run, small_spec
 from tests.ui.test_pages import after_its_jobs, labelled, visit
 
+pytestmark = pytest.mark.plumbing
+
 
 @pytest.mark.parametrize(("carried", "suffix"), [((), ".npy"), (("id",), ".npz")])
 def test_the_preselected_format_works(tmp_path, carried, suffix):

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from fairviz.data.user.uploads import Upload
 from tests.runs.choosing.test_approvals import APPROVAL_WORDS, borrowers
 from tests.samples import finished_run, small_spec
@@ -15,6 +17,8 @@ from tests.ui.test_pages import (  # noqa: F401
     settled,
     visit,
 )
+
+pytestmark = pytest.mark.plumbing
 
 
 def test_the_upload_form_asks_and_has_no_answer_ready(tmp_path):

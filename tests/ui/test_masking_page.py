@@ -15,6 +15,8 @@ from tests.samples import finished_run
 from tests.tickets import count_words, tickets
 from tests.ui.test_pages import after_its_jobs, labelled, settled, visit
 
+pytestmark = pytest.mark.plumbing
+
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from unittest.mock import Mock
 
 import pytest
@@ -9,12 +10,15 @@ import streamlit as st
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
+from fairviz import ThresholdWarning
 from fairviz.censors.registry import METHODS
+from fairviz.data.builtin import loans
 from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.data.user.uploads import Upload
 from fairviz.runs.choosing.choice import choose
 from fairviz.runs.execution.experiment import execute
+from fairviz.runs.execution.fitting import build_censor
 from fairviz.runs.execution.jobs import QUEUE, cancel_run, start_run
 from fairviz.runs.execution.outlook import find_proxies
 from fairviz.runs.spec import RunSpec
@@ -22,6 +26,8 @@ from fairviz.runs.store import Run, list_runs
 from tests.data.user.test_people import visits, word
 from tests.samples import admissions, finished_run, small_spec, wait_until
 from tests.server import ROOT
+
+pytestmark = pytest.mark.plumbing
 
 PAGES = ["Home", *sorted(path.stem for path in ROOT.glob("pages/*.py"))]
 RESULT_PAGES = ["Train", "Threshold", "Audit", "Reconstructions", "Topics", "Download"]
@@ -122,7 +128,8 @@ def test_a_missing_download_is_offered(tmp_path, monkeypatch):
     assert labelled(visit("Data", data="adult").button, "Download")
 
 
-def test_the_data_page_ranks_the_planted_proxies():
+def test_the_data_page_ranks_the_planted_proxies(monkeypatch):
+    monkeypatch.setattr(loans, "make_loans", partial(loans.make_loans, 1000))
     text = said(after_its_jobs(visit("Data", data="loans")))
     assert "guesses sex right" in text
     assert any(
@@ -160,10 +167,18 @@ def test_every_method_trains_from_the_train_page_and_opens_on_the_others(method,
         if name not in ("Threshold", "Topics", "Compare"):
             assert choose(run).account.verdict_line in text.replace("\u2060", "")
             assert "Before censoring" in text
-            assert "met this limit on the validation" not in text
-            assert "leaked least" not in text
         shows_module = "noise module learned" in text and "pressure to hide was λ" in text
         assert shows_module == (method == "noise-module" and name == "Audit")
+
+
+def test_a_censors_doubts_about_its_validation_rows_reach_nobody(tmp_path, recwarn):
+    spec = small_spec(tmp_path)
+    data = prepare(spec.data)
+    with pytest.warns(ThresholdWarning, match="leaked least"):
+        build_censor(spec).fit(data.features, sensitive_features=data.groups.index)
+    run = finished_run(spec)
+    assert not [each for each in recwarn if each.category is ThresholdWarning]
+    assert "leaked least" not in said(visit("Train", run=run.id))
 
 
 def test_a_table_gets_the_least_change_and_its_changed_cells_are_marked(tmp_path):
@@ -205,8 +220,8 @@ def test_a_thorough_audit_shows_the_four_classifiers(tmp_path):
 
 
 def test_umap_is_drawn_on_request_and_kept(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # compiling takes far longer than 60 rows do
-    run = finished_run(small_spec(tmp_path))
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # compiling takes far longer than a few rows do
+    run = finished_run(small_spec(tmp_path, inputs=["occupation", "region"]))  # most are equal
     app = visit("Audit", run=run.id)
     assert not run.has("points/1-umaps.safetensors")
     labelled(app.segmented_control, "Kind of map").set_value("UMAP")

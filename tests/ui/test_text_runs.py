@@ -19,6 +19,8 @@ from tests.ui.test_pages import (  # noqa: F401
     visit,
 )
 
+pytestmark = pytest.mark.plumbing
+
 
 @pytest.fixture
 def data(tmp_path, monkeypatch):

@@ -20,6 +20,8 @@ from tests.samples import finished_run
 from tests.tickets import count_words
 from tests.ui.test_pages import after_its_jobs, drawn, labelled, said, settled, visit
 
+pytestmark = pytest.mark.plumbing
+
 
 @pytest.fixture(autouse=True)
 def few_reviews(monkeypatch):

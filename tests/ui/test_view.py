@@ -21,6 +21,8 @@ from tests.ui.test_pages import (  # noqa: F401
     visit,
 )
 
+pytestmark = pytest.mark.plumbing
+
 
 def menu(app):
     return [link.proto.label for link in app.sidebar.get("page_link")]

@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import openpyxl
 import pandas as pd
+import pytest
 
 from fairviz.data.user.uploads import Upload
 from tests.samples import finished_run, small_spec
 from tests.ui.test_pages import after_its_jobs, labelled, visit
+
+pytestmark = pytest.mark.plumbing
 
 
 def test_a_workbook_is_offered_as_a_workbook(tmp_path):

@@ -134,6 +134,8 @@ class TableCensor(BaseCensor):
         self.validation_report_ = None
         if all(isinstance(name, str) for name in data.names):
             self.feature_names_in_ = np.array(data.names, object)
+        else:
+            vars(self).pop("feature_names_in_", None)  # of an earlier fit
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array([name for name in self.columns_ if name not in self.dropped_], dtype=object)
@@ -200,7 +202,7 @@ class TableCensor(BaseCensor):
         return table
 
     def _warn_of_fixed_columns(self, data: TrainingTable) -> None:
-        if data.floor > self.threshold - data.margin:
+        if data.fixed and data.floor > self.threshold - data.margin:
             report = data.audit(data.fixed).at(self.threshold)
             if report.verdict == NOT_MET:
                 names = ", ".join(map(repr, data.table.columns[data.fixed]))

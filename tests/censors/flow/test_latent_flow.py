@@ -36,6 +36,7 @@ def test_a_small_group_is_redrawn_as_the_large_one_and_one_fit_serves_every_limi
     assert strict + 0.05 < middle <= 0.9 < 0.97 < loose
 
 
+@pytest.mark.plumbing
 def test_groups_of_equal_size_become_a_mix_of_both():
     censor, (new, truth) = fitted(*bars(1000, share=0.5)), bars(1500, share=0.5, seed=1)
     redrawn = is_upright(censor.inverse_transform(censor.transform(new)))

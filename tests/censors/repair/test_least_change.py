@@ -38,5 +38,5 @@ def test_the_least_change_repairs_two_proxies_but_drops_one_that_only_betrays_a_
     twin = PLAIN["a"] + 0.6 * SEX + 0.1 * RNG.normal(size=2000)
     table = PLAIN[["a"]].assign(sex=SEX, twin=twin, goal=PLAIN["a"])
     result = fairviz.hide(table, "sex", target="goal", threshold=0.62)
-    assert result.verdict == "met"
-    assert result.data["a"].equals(table["a"])
+    assert (result.verdict, result.dropped) == ("met", ["twin"])
+    assert result.data.equals(table[["a"]])

@@ -178,6 +178,7 @@ def test_kept_columns_are_planned_around():
     assert audit(result.drop(columns="id")).leakage < 0.68 < audit(table.drop(columns="id")).leakage
 
 
+@pytest.mark.plumbing
 def test_kept_columns_that_break_the_limit_are_named_and_the_rest_is_not_ruined():
     table = TABLE[["hours", "bill"]].assign(title=np.where(SEX == "f", "Ms", "Mr"))
     with pytest.warns(UserWarning) as caught:
@@ -216,6 +217,7 @@ def test_many_rare_labels_do_not_give_the_group_away():
     assert outside_leak(result, SEX) < 0.62 < 0.75 < outside_leak(names, SEX)
 
 
+@pytest.mark.plumbing
 def test_a_long_tail_of_labels_is_pooled_and_the_common_ones_keep_their_shares():
     rng = np.random.default_rng(0)
     common = np.where(rng.random(len(SEX)) < np.where(SEX == "f", 0.8, 0.2), "nurse", "driver")
@@ -228,6 +230,7 @@ def test_a_long_tail_of_labels_is_pooled_and_the_common_ones_keep_their_shares()
     assert shares["nurse"] == pytest.approx((jobs["job"] == "nurse").mean(), abs=0.04)
 
 
+@pytest.mark.plumbing
 def test_works_in_a_pipeline():
     table, hours = TABLE[["bill", 7]].rename(columns=str)[:600], TABLE["hours"][:600]
     with sklearn.config_context(enable_metadata_routing=True):

@@ -28,11 +28,16 @@ def leakage(censor):
     return fairviz.audit(censor.transform(X[TEST]), GROUPS[TEST]).leakage
 
 
+@pytest.fixture(scope="module")
+def autoencoders_leak():
+    return leakage(fit(fairviz.Autoencoder(n_components=5, epochs=30)))
+
+
 @pytest.mark.parametrize(
     "censor", [fairviz.AlfrDS(n_components=5), fairviz.Alfr(n_components=5, alpha=2)], ids=repr
 )
-def test_hides_the_group_that_an_autoencoder_shows(censor):
-    assert leakage(fit(fairviz.Autoencoder(n_components=5, epochs=30))) > 0.85
+def test_hides_the_group_that_an_autoencoder_shows(censor, autoencoders_leak):
+    assert autoencoders_leak > 0.85
     assert leakage(fit(censor)) < 0.65
     assert variance_kept(X[TEST], censor.inverse_transform(censor.transform(X[TEST]))) > 0.4
 
@@ -103,11 +108,13 @@ def test_three_stages_share_the_epochs_without_a_threshold():
     assert stages == [1, 1, 2, 2, 3, 3]
 
 
+@pytest.mark.plumbing
 def test_stops_at_the_first_stage_that_meets_the_threshold():
     censor = fit(fairviz.AlfrDS(0.9))
     assert (censor.stage_, censor.validation_report_.verdict) == (1, "met")
 
 
+@pytest.mark.plumbing
 def test_a_missed_threshold_is_said_and_the_least_leaky_stage_kept():
     with pytest.warns(fairviz.ThresholdWarning, match="None of 2 stage") as caught:
         censor = fit(fairviz.AlfrDS(0.5, n_stages=2, epochs=4))

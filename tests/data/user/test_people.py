@@ -172,6 +172,7 @@ def test_codes_that_look_like_numbers_are_labels(name, cells, kind):
     assert profile_column(pd.Series(cells.split() * 30, name=name)).kind == kind
 
 
+@pytest.mark.plumbing
 def test_a_report_quotes_no_cell_in_its_notes(tmp_path):
     table = visits().assign(club=["chess", "choir"] * 300)
     table.loc[[0, 1, 2], "club"] = ["Zebedee", "Zebedee", "ZEBEDEE"]
@@ -188,6 +189,7 @@ def test_a_report_quotes_no_cell_in_its_notes(tmp_path):
     assert "“ZEBEDEE” as “Zebedee”" in read.parse("club", Roles()).notes[0]
 
 
+@pytest.mark.plumbing
 @pytest.mark.filterwarnings("ignore::fairviz.ThresholdWarning")
 def test_a_repair_refuses_people_unless_kept_and_then_learns_none(tmp_path):
     table = visits(x=email)

@@ -24,6 +24,8 @@ from fairviz.runs.reporting.choice_report import choice_report
 from fairviz.runs.store import Run, list_runs
 from tests.server import ROOT
 
+pytestmark = pytest.mark.plumbing
+
 APPROVAL_WORDS = re.compile(r"(?i)approv|impact.ratio|parity.gap|odds.gap")
 
 

@@ -53,12 +53,19 @@ def run(traced, monkeypatch):
     return traced
 
 
-def test_every_position_has_its_own_figures_and_the_loosest_changes_nothing(run):
+def test_every_position_has_its_own_figures_and_the_loosest_changes_nothing(run, tmp_path):
     choices = [choose(run).at(limit) for limit in (0.66, 0.72, 0.8, 0.88, 1.0)]
     assert (np.diff([each.report.leakage for each in choices]) > 0.02).all()
     assert (np.diff([each.account.after.changes.cells for each in choices]) < 0).all()
     assert choices[-1].chosen.title == "Left alone"
     assert choices[-1].report.leakage == run.baseline().audit.leakage > 0.8
+    # The baseline is read from the same slider, so only the file itself can confirm them both.
+    Export.of(choices[-1].chosen).write(tmp_path / "out.csv")
+    written, loans = pd.read_csv(tmp_path / "out.csv"), make_loans(2000)
+    pd.testing.assert_frame_equal(written, loans.drop(columns=["sex", "repayment"]))
+    assert choices[-1].report.leakage == pytest.approx(
+        outside_leak(written, loans["sex"]), abs=0.02
+    )
     assert choose(run, 0.5).report.verdict != MET
 
 
@@ -111,6 +118,7 @@ def test_the_report_and_the_list_of_runs_need_no_app(run, tmp_path):
     assert choose(run, 0.8).account.headline in written
 
 
+@pytest.mark.plumbing
 def test_other_runs_count_only_when_they_are_named(tmp_path):
     spec = small_spec(tmp_path)
     first = finished_run(replace(spec, method="leace", settings={}))
@@ -131,6 +139,7 @@ def test_nothing_is_picked_that_doing_nothing_beats(run):
     assert choice.among("all").chosen.fit.method == "table-repair"
 
 
+@pytest.mark.plumbing
 @pytest.mark.parametrize("method", ["certified-cells", "vfae"])
 def test_the_report_stands_alone_and_keeps_text_as_text(tmp_path, method):
     spec = replace(small_spec(tmp_path, hostile=True), method=method, use_target=True)

@@ -114,6 +114,7 @@ def test_the_predicted_rates_leave_the_true_ones(result):
     assert groups.loc["few", "cells_changed"] > groups.loc["many", "cells_changed"] > 0
 
 
+@pytest.mark.plumbing
 @pytest.mark.parametrize(
     ("target", "task_model", "outcomes"),
     [
@@ -135,6 +136,7 @@ def test_amounts_and_many_classes(target, task_model, outcomes):
     np.testing.assert_allclose(totals["predicted_before"], totals["true"], rtol=0.02)
 
 
+@pytest.mark.plumbing
 def test_rules_and_each_groups_changes_are_given_without_a_target(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     table = STUDENTS.head(600).drop(columns="passed")
@@ -148,6 +150,7 @@ def test_rules_and_each_groups_changes_are_given_without_a_target(tmp_path, monk
     assert [each["group"] for each in found["by_group"] if each["cells_changed"]] == ["few", "many"]
 
 
+@pytest.mark.plumbing
 def test_a_result_names_the_columns_that_were_coarsened_or_dropped():
     table = STUDENTS.head(600)[["group", "hours"]]
     fees = np.random.default_rng(0).integers(1000, 9000, 600)

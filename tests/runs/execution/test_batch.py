@@ -19,6 +19,7 @@ def seeds(tmp_path, count):
     return [(f"seed {seed}", replace(spec, seed=seed)) for seed in range(count)]
 
 
+@pytest.mark.plumbing
 def test_a_batch_resumes(tmp_path):
     (first,) = run_all(seeds(tmp_path, 1))
     runs = run_all(seeds(tmp_path, 2))
@@ -28,6 +29,7 @@ def test_a_batch_resumes(tmp_path):
     assert "±" in summary["leakage"][0]
 
 
+@pytest.mark.plumbing
 @pytest.mark.parametrize("document", ["run", "data"])
 def test_a_run_by_other_code_or_on_other_rows_is_made_again(tmp_path, document):
     (old,) = run_all(seeds(tmp_path, 1))

@@ -16,6 +16,9 @@ from fairviz.data.user.uploads import Upload
 from fairviz.runs.store import list_runs
 from tests.samples import finished_run, small_spec
 from tests.server import ROOT
+from tests.tickets import count_words
+
+pytestmark = pytest.mark.plumbing
 
 # The process kills itself on reaching the given moment, so that no timing is involved.
 DOOMED = """
@@ -57,8 +60,8 @@ def test_earlier_runs_stay_whole_and_the_broken_one_starts_again(tmp_path, momen
     assert finished_run(crash(spec, moment).spec).fits() == earlier.fits()
 
 
-@pytest.mark.model
-def test_while_embedding(tmp_path, home):
+def test_while_embedding(tmp_path, home, monkeypatch):
+    count_words(monkeypatch)
     table = make_loans(420)
     letters = [
         f"I am {age} and I work in {job}"
@@ -66,7 +69,8 @@ def test_while_embedding(tmp_path, home):
     ]
     table[["sex"]].assign(letter=letters).to_csv(tmp_path / "letters.csv", index=False)
     data = DataSpec(Upload.add(tmp_path / "letters.csv").source, roles=Roles((Grouping("sex"),)))
-    broken = crash(replace(small_spec(tmp_path), data=data), "Embedding", after=0.5)
+    likewise = "import pytest, tests.tickets; tests.tickets.count_words(pytest.MonkeyPatch())"
+    broken = crash(replace(small_spec(tmp_path), data=data), "Embedding", 0.5, likewise)
     assert len(list(home.glob("embeddings/*/*"))) == 1
     assert finished_run(broken.spec).data().text_columns == ["letter"]
 

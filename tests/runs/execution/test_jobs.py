@@ -20,6 +20,8 @@ from fairviz.runs.release.model_file import load
 from fairviz.runs.store import LIVE, DamagedRunError, Run, list_runs
 from tests.samples import finished_run, small_spec, wait_until
 
+pytestmark = pytest.mark.plumbing
+
 
 def ended(run):
     wait_until(lambda: run.state.status not in LIVE and not QUEUE.live())
