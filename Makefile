@@ -1,15 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet
 
 .PHONY: run test lint
 
 run: .venv/app-installed
 	$(BIN)/streamlit run app.py
 
-# Two processes of one thread each finish sooner than one process of two. At the lowest
-# priority, they cannot starve the app's worker, which lowers its own.
+# Two processes of one thread each finish sooner than one process of two. Each takes a run of
+# neighbouring tests, which share their fixtures, and the first to finish helps the other. At the
+# lowest priority, they cannot starve the app's worker, which lowers its own.
 test: .venv/tools-installed
-	OMP_NUM_THREADS=1 nice -n 19 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 nice -n 19 $(BIN)/pytest -n 2 --dist worksteal $(PYTEST_ARGS)
 
 lint: .venv/tools-installed
 	$(BIN)/ruff check .
@@ -23,10 +25,10 @@ lint: .venv/tools-installed
 	touch $@
 
 .venv/app-installed: requirements.txt pyproject.toml .venv/made
-	$(BIN)/pip install --quiet -r requirements.txt
-	$(BIN)/pip install --quiet --no-deps --editable .
+	$(INSTALL) -r requirements.txt
+	$(INSTALL) --no-deps --editable .
 	touch $@
 
 .venv/tools-installed: requirements-dev.txt .venv/app-installed
-	$(BIN)/pip install --quiet -r requirements-dev.txt
+	$(INSTALL) -r requirements-dev.txt
 	touch $@

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
@@ -26,6 +27,11 @@ def pytest_addoption(parser):
         action="store_true",
         help="fail, rather than skip, tests that lack their data, model or browser",
     )
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would the processes that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @cache

@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pandas as pd
 
+from fairviz.data.builtin import digits
 from fairviz.data.builtin.loans import make_loans
 from fairviz.data.dataset import DataSpec
 from fairviz.data.user.grouping import Grouping
@@ -42,6 +43,17 @@ def bars(n_rows, share=0.3, seed=0):
     is_upright = rng.random(n_rows) < share
     images[is_upright] = images[is_upright].transpose(0, 2, 1)
     return images.reshape(n_rows, 64).astype("f4"), is_upright
+
+
+def few_digits(monkeypatch):
+    """The built-in digits shrink to 160 eights and 180 others."""
+    whole = digits._digits
+
+    def few(title, pixels, labels, digit):
+        rows = np.r_[np.flatnonzero(labels == 8)[:160], np.flatnonzero(labels != 8)[::25]]
+        return whole(title, pixels[rows], labels[rows], digit)
+
+    monkeypatch.setattr(digits, "_digits", few)
 
 
 def admissions():

@@ -59,7 +59,7 @@ def test_the_wheel_serves_every_page_and_censors_outside_the_checkout(tmp_path, 
     assert len(list((site / "fairviz/runs/reporting/board").glob("board.*"))) == 3
     assert {"py.typed", "__init__.pyi"} <= {path.name for path in (site / "fairviz").iterdir()}
 
-    make_loans(400).to_csv(tmp_path / "in.csv", index=False)
+    make_loans(240)[["sex", "age", "income"]].to_csv(tmp_path / "in.csv", index=False)
     line = "censor in.csv --protected sex --method leace --output out.csv"
     subprocess.run([site / "bin/fairviz", *line.split()], check=True, **elsewhere)
     assert (tmp_path / "out.csv").exists()

@@ -14,7 +14,7 @@ from tests.browser.steps import choose, download, open_page, settle
 from tests.cli.steps import run
 from tests.samples import bars
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.plumbing]
 
 
 def upload(tab, label, path):

@@ -9,7 +9,7 @@ import fairviz
 from tests.browser.steps import choose, download, open_page, settle
 from tests.samples import finished_run, small_spec
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.plumbing]
 
 
 def verdict(tab):

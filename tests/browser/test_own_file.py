@@ -15,7 +15,7 @@ from fairviz.runs.store import list_runs
 from tests.browser.steps import choose, download, enter, limit_slider, open_page, settle
 from tests.samples import HOSTILE, finished_run, small_spec
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.plumbing]
 
 
 def command(*arguments):

@@ -11,7 +11,14 @@ from tests.browser.steps import settle
 from tests.samples import finished_run, small_spec, wait_until
 from tests.server import Server
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.plumbing]
+
+
+@pytest.fixture
+def server(home, attackers):
+    """These tests need a cold server, or stop it, so each has its own."""
+    with Server() as started:
+        yield started
 
 
 def restartable(spec, name):

@@ -18,6 +18,7 @@ from fairviz.runs.choosing.labels import distinct_titles
 from fairviz.runs.reporting.choice_report import choice_report
 from fairviz.runs.store import Run
 from fairviz.runs.uncensored import find_uncensored, is_brief
+from tests.plumbing import quick_attackers
 from tests.samples import finished_run, small_spec
 from tests.ui.test_pages import (  # noqa: F401
     after_its_jobs,
@@ -30,11 +31,13 @@ from tests.ui.test_pages import (  # noqa: F401
     visit,
 )
 
+pytestmark = pytest.mark.plumbing
+
 
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("compared")
-    with pytest.MonkeyPatch.context() as patch:
+    with quick_attackers(), pytest.MonkeyPatch.context() as patch:
         patch.setenv("FAIRVIZ_HOME", str(folder / "home"))
         spec = replace(small_spec(folder), method="leace", settings={}, threshold=0.95)
         return [finished_run(replace(spec, seed=seed)) for seed in (0, 1)]

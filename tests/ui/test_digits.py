@@ -6,7 +6,6 @@ import shutil
 import numpy as np
 import pytest
 
-from fairviz.data.builtin import digits
 from fairviz.data.builtin.handwriting import as_digit
 from fairviz.data.dataset import DataSpec
 from fairviz.runs.choosing.choice import choose
@@ -15,7 +14,8 @@ from fairviz.runs.reporting.pictures import count_pages, mixed_rows
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run
 from fairviz.ui.views.images.gallery import Gallery
-from tests.samples import finished_run
+from tests.plumbing import quick_attackers
+from tests.samples import few_digits, finished_run
 from tests.ui.test_pages import (  # noqa: F401
     after_its_jobs,
     drawn,
@@ -27,6 +27,8 @@ from tests.ui.test_pages import (  # noqa: F401
     visit,
 )
 
+pytestmark = pytest.mark.plumbing
+
 TURN = np.linspace(0, 2 * np.pi, 40)
 EIGHT = [np.c_[0.5 + 0.2 * np.sin(2 * TURN), 0.5 + 0.4 * np.cos(TURN)].tolist()]
 ONE = [[[0.5, 0.1], [0.5, 0.9]]]
@@ -35,17 +37,13 @@ ONE = [[[0.5, 0.1], [0.5, 0.9]]]
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
     """Two stages on 160 eights and 180 other digits."""
-    whole = digits._digits
-
-    def few(title, pixels, labels, digit):
-        rows = np.r_[np.flatnonzero(labels == 8)[:160], np.flatnonzero(labels != 8)[::25]]
-        return whole(title, pixels[rows], labels[rows], digit)
-
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FAIRVIZ_HOME", str(tmp_path_factory.mktemp("digits")))
-        patch.setattr(digits, "_digits", few)
+        few_digits(patch)
         settings = {"n_stages": 2, "epochs": 4, "n_components": 4}
-        yield finished_run(RunSpec(DataSpec("digits"), "alfr", settings=settings))
+        with quick_attackers():
+            run = finished_run(RunSpec(DataSpec("digits"), "alfr", settings=settings))
+        yield run
 
 
 @pytest.fixture

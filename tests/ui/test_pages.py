@@ -24,7 +24,7 @@ from fairviz.runs.execution.outlook import find_proxies
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import Run, list_runs
 from tests.data.user.test_people import visits, word
-from tests.samples import admissions, finished_run, small_spec, wait_until
+from tests.samples import admissions, few_digits, finished_run, small_spec, wait_until
 from tests.server import ROOT
 
 pytestmark = pytest.mark.plumbing
@@ -275,7 +275,8 @@ def test_decisions_in_a_file_are_checked(tmp_path):
     assert "16.0%" in drawn(app)
 
 
-def test_images_can_be_explored_guessed_at_and_compared():
+def test_images_can_be_explored_guessed_at_and_compared(monkeypatch):
+    few_digits(monkeypatch)
     spec = RunSpec(DataSpec("digits"), "latent-flow", 0.8, {"epochs": 2, "n_components": 6})
     run = Run.create(replace(spec, sweep=True), "Flow")
     execute(run, fits=[run.spec, replace(spec, method="autoencoder", threshold=None)])

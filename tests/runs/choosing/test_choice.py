@@ -2,6 +2,7 @@
 
 import html
 import re
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -48,9 +49,10 @@ def traced(tmp_path_factory):
 
 
 @pytest.fixture
-def run(traced, monkeypatch):
-    monkeypatch.setenv("FAIRVIZ_HOME", str(traced.folder.parents[1]))
-    return traced
+def run(traced, home):
+    """A copy, since a run remembers the files that were made from it."""
+    shutil.copytree(traced.folder.parents[1], home)
+    return Run(home / "runs" / traced.id)
 
 
 def test_every_position_has_its_own_figures_and_the_loosest_changes_nothing(run, tmp_path):

@@ -70,7 +70,7 @@ def test_while_embedding(tmp_path, home, monkeypatch):
     table[["sex"]].assign(letter=letters).to_csv(tmp_path / "letters.csv", index=False)
     data = DataSpec(Upload.add(tmp_path / "letters.csv").source, roles=Roles((Grouping("sex"),)))
     likewise = "import pytest, tests.tickets; tests.tickets.count_words(pytest.MonkeyPatch())"
-    broken = crash(replace(small_spec(tmp_path), data=data), "Embedding", 0.5, likewise)
+    broken = crash(replace(small_spec(tmp_path), data=data), "Embedding", 0.3, likewise)
     assert len(list(home.glob("embeddings/*/*"))) == 1
     assert finished_run(broken.spec).data().text_columns == ["letter"]
 
