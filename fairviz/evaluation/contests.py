@@ -1,7 +1,7 @@
 """Scoring an attacker's guesses, for every two groups of every protected column."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,14 +50,63 @@ def guessing_contests(
     adversary: str, learned_from: int, used_known: bool, likelihoods: np.ndarray, scored: Groups
 ) -> Iterator[Contest]:
     """`likelihoods` is (rows, groups). Of two groups, the likelier is the guess."""
+    accuracy = float(np.mean(_is_right(likelihoods, scored)))
+    for attribute, truth, a, b, says_a in _guesses(likelihoods, scored):
+        tally = _tally(says_a, truth, a, b)
+        yield Contest(adversary, learned_from, used_known, accuracy, attribute, *tally)
+
+
+def contests_by_step(
+    contest: Callable[..., Contest],
+    before: np.ndarray,
+    after: np.ndarray,
+    first_steps: np.ndarray,
+    n_steps: int,
+    scored: Groups,
+) -> list[list[Contest]]:
+    """`guessing_contests` at each step, as a running sum. `contest` knows the adversary.
+
+    A row's likelihoods are those `after` from its first step on.
+    """
+
+    def counts(was: np.ndarray, becomes: np.ndarray) -> list[int]:
+        changes = np.bincount(first_steps, becomes.astype(int) - was, n_steps)[:n_steps]
+        totals: list[int] = (was.sum() + changes.cumsum()).astype(int).tolist()
+        return totals
+
+    n_right = counts(_is_right(before, scored), _is_right(after, scored))
+    found: list[list[Contest]] = [[] for _ in range(n_steps)]
+    pairs = zip(_guesses(before, scored), _guesses(after, scored), strict=True)
+    for (attribute, truth, a, b, said_a), (*_, says_a) in pairs:
+        is_a, is_b = truth.index == a, truth.index == b
+        hits_a, hits_b = (
+            counts(said_a & is_a, says_a & is_a),
+            counts(~said_a & is_b, ~says_a & is_b),
+        )
+        names, _, rows, effect = _tally(said_a, truth, a, b)
+        for step, own in enumerate(found):
+            if truth.units is not None:
+                effect = _tally(np.where(first_steps <= step, says_a, said_a), truth, a, b)[-1]
+            accuracy, hits = n_right[step] / len(first_steps), [hits_a[step], hits_b[step]]
+            own.append(contest(accuracy, attribute, names, hits, rows, effect))
+    return found
+
+
+def _is_right(likelihoods: np.ndarray, scored: Groups) -> np.ndarray:
+    is_right: np.ndarray = (likelihoods * scored.counts).argmax(axis=1) == scored.index
+    return is_right
+
+
+def _guesses(
+    likelihoods: np.ndarray, scored: Groups
+) -> Iterator[tuple[str, Groups, int, int, np.ndarray]]:
+    """For every two groups of every attribute, the rows that are guessed to be of the first."""
     joint = likelihoods * scored.counts
-    accuracy = float(np.mean(joint.argmax(axis=1) == scored.index))
     for attribute, truth in scored.by_attribute.items():
         members = np.eye(len(truth.counts))[scored.attributes[attribute].index]
         likelihood = joint @ members / truth.counts
         for a, b in itertools.combinations(range(len(truth.counts)), 2):
-            tally = _tally(likelihood[:, a] > likelihood[:, b], truth, a, b)
-            yield Contest(adversary, learned_from, used_known, accuracy, attribute, *tally)
+            yield attribute, truth, a, b, likelihood[:, a] > likelihood[:, b]
 
 
 def decision_contests(scores: np.ndarray, scored: Groups, learned_from: int) -> Iterator[Contest]:

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from fairviz.evaluation.audit import (
     known_folds,
     report_of,
 )
-from fairviz.evaluation.contests import Contest
+from fairviz.evaluation.contests import Contest, contests_by_step
 from fairviz.evaluation.curve import STRENGTHS, LeakCurve, Versions
 from fairviz.evaluation.guessing import Fold, Guesses, guess
 from fairviz.evaluation.judgement import DOUBLINGS
@@ -80,14 +80,27 @@ class _Answers:
     n_held_out: int
     used_known: bool
 
-    def contests(self, strength: float) -> list[Contest]:
-        """The held-out rows, and apart from them any that the censor was trained on."""
+    @cached_property
+    def contests(self) -> list[list[Contest]]:
+        """At each strength: the held-out rows, and apart from them any that trained the censor."""
         found = []
         for is_known, part, scored in self._parts:
             for guesses, both in self.guesses:
-                answers = both.take(part).at(strength)
-                found += guesses.contests(answers, scored, self.used_known, is_known)
-        return found
+                contest = partial(
+                    Contest,
+                    guesses.adversary,
+                    guesses.learned_from,
+                    self.used_known,
+                    clue=guesses.clue,
+                    on_training_rows=is_known,
+                    scored_rows=len(scored.index) if is_known else None,
+                )
+                own = both.take(part)
+                firsts = np.searchsorted(STRENGTHS, own.levels, side="right")
+                found.append(
+                    contests_by_step(contest, own.before, own.after, firsts, len(STRENGTHS), scored)
+                )
+        return [list(itertools.chain(*own)) for own in zip(*found, strict=True)]
 
     def pooled_contests(self) -> list[Contest]:
         scored = self.groups.take(self.rows)
@@ -95,7 +108,7 @@ class _Answers:
             c for g, both in self.guesses for c in g.contests(both.before, scored, False, False)
         ]
 
-    @cached_property
+    @property
     def _parts(self) -> list[tuple[bool, slice, Groups]]:
         n_first = int((self.rows < self.n_held_out).sum())
         parts = {False: slice(n_first), True: slice(n_first, None)}
@@ -145,16 +158,16 @@ def attack_strengths(
     answers, with_half = answers[: len(attacks)], answers[len(attacks) :]
 
     reports = []
-    for strength in STRENGTHS:
+    for step in range(len(STRENGTHS)):
         progress.report(1)
-        contests = [each.contests(strength) for each in answers]
-        gain = _gain(contests, [each.contests(strength) for each in with_half])
+        contests = [each.contests[step] for each in answers]
+        gain = _gain(contests, [each.contests[step] for each in with_half])
         report = report_of(list(itertools.chain(*contests)), groups, n_scored)
         reports.append(replace(report, gain=gain))
 
     scored = groups.take(answers[0].rows)
     unchanged = report_of(answers[0].pooled_contests(), scored, len(scored.index))
-    gain = _gain([answers[0].contests(0)], [each.contests(0) for each in with_half[:1]])
+    gain = _gain([answers[0].contests[0]], [each.contests[0] for each in with_half[:1]])
     if not replace(reports[0], gain=gain).is_improving:
         gain = 0.0
     # It was seen on fewer rows, and cannot be more than all that was found.
@@ -209,5 +222,6 @@ def _answers(
 
 def _curve(answers: list[_Answers]) -> LeakCurve:
     groups, n_scored = answers[0].groups, answers[0].n_held_out
-    contests = ([c for each in answers for c in each.contests(strength)] for strength in STRENGTHS)
+    steps = zip(*(each.contests for each in answers), strict=True)
+    contests = (list(itertools.chain(*own)) for own in steps)
     return LeakCurve.of([report_of(each, groups, n_scored) for each in contests])

@@ -16,7 +16,6 @@ from fairviz.censors.repair.repairer import (
     Guesses,
     Repairer,
     exposure_of,
-    given_features,
 )
 from fairviz.censors.repair.schema import Schema
 from fairviz.censors.repair.screening import Target
@@ -57,7 +56,7 @@ def fit_repairer(
         usual = None
         if plan.given_leak:
             with progress.span(0.12, 0.18):
-                inputs = given_features(schema, plan.given, tokens)
+                inputs = schema.take(plan.given).features(tokens[:, plan.given])
                 given_gate, usual = fit_classifier(inputs, groups.index, folds, generator)
         exposures = exposure_of(logits, usual, shares)
         bands = Bands.fit(exposures, seed)
@@ -77,7 +76,7 @@ def fit_repairer(
     chain = Chain(
         repairer.chain_schema, len(plan.given), n_conditions, chain_width(len(cells)), generator
     )
-    with progress.span(0.3, 1, "Training: learning which values fit a row"):
+    with progress.span(0.3, 0.95, "Training: learning which values fit a row"):
         history = train_chain(
             chain,
             cells,
@@ -89,7 +88,8 @@ def fit_repairer(
     trained = replace(
         repairer, weights=dict(chain.state_dict()), impossible=impossible, redraws_unknown=True
     )
-    return _with_enough_passes(trained, tokens, seed), guesses, history
+    with progress.span(0.95, 1):
+        return _with_enough_passes(trained, tokens, seed), guesses, history
 
 
 def _with_enough_passes(repairer: Repairer, tokens: np.ndarray, seed: int) -> Repairer:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, mse_loss
+from torch.nn.functional import cross_entropy, embedding_bag, linear, mse_loss
 
 from fairviz import progress
+from fairviz.censors.repair.schema import Schema
 from fairviz.nn import backprop
 from fairviz.nn import training as loop
 from fairviz.nn.networks import Network
@@ -20,6 +21,7 @@ _LEARNING_RATE, _WEIGHT_DECAY = 6e-3, 0.1
 _EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 14, 200, 400
 _CHECKS = 20  # of the held-out loss, for early stopping
 _MOST_CHECKED_ROWS = 5_000
+_CHUNK_ROWS = 2_048
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,41 @@ _OF_AMOUNTS = _Loss(mse_loss, lambda found, true: backprop.squared_error(found, 
 class Ensemble:
     networks: list[Network]  # one for each fold
 
-    def predict(self, features: Tensor) -> Tensor:
-        return torch.stack([network.predict(features) for network in self.networks]).mean(0)
+    def reading(self, schema: Schema, columns: list[int]) -> "TokenReader":
+        """For rows of tokens. It learned from the features of these columns."""
+        first, last = ([network.layers[n] for network in self.networks] for n in (0, 1))
+        shortcuts: list[Tensor] = [n.shortcut for n in self.networks if n.shortcut is not None]
+        inputs = torch.cat([*(weight for weight, _ in first), torch.stack(shortcuts).mean(0)])
+        own = schema.take(columns)
+        return TokenReader(
+            columns,
+            np.cumsum([0, *(len(column.counts) for column in own.columns)])[:-1],
+            own.token_vectors(inputs.T),
+            torch.cat([bias for _, bias in first]),
+            torch.cat([weight for weight, _ in last], dim=1) / len(last),
+            torch.stack([bias for _, bias in last]).mean(0),
+        )
+
+
+@dataclass(frozen=True)
+class TokenReader:
+    """An ensemble's mean output, with its first layers as a sum of one vector for each cell."""
+
+    columns: list[int]
+    offsets: np.ndarray  # of each column's tokens in `vectors`
+    vectors: Tensor  # (tokens, every network's hidden units and then the shortcut's outputs)
+    hidden_bias: Tensor
+    output_weight: Tensor
+    output_bias: Tensor
+
+    def __call__(self, tokens: np.ndarray) -> Tensor:
+        lines = torch.from_numpy(tokens[:, self.columns] + self.offsets)
+        return torch.cat([self._outputs(part) for part in lines.split(_CHUNK_ROWS)])
+
+    def _outputs(self, lines: Tensor) -> Tensor:
+        sums, n_hidden = embedding_bag(lines, self.vectors, mode="sum"), len(self.hidden_bias)
+        hidden = (sums[:, :n_hidden] + self.hidden_bias).relu_()
+        return linear(hidden, self.output_weight, self.output_bias) + sums[:, n_hidden:]
 
 
 def fit_classifier(

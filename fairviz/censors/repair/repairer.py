@@ -1,22 +1,22 @@
 """The trained repair: from a table's tokens to their repaired version, at full strength."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
-from fairviz import progress
 from fairviz.censors.repair import exposure
 from fairviz.censors.repair.chain import Chain
 from fairviz.censors.repair.exposure import Assignment, Bands
 from fairviz.censors.repair.labels import LabelColumn
 from fairviz.censors.repair.lead import Lead
-from fairviz.censors.repair.predictor import Ensemble
+from fairviz.censors.repair.predictor import Ensemble, TokenReader
 from fairviz.censors.repair.schema import Schema
 from fairviz.censors.repair.transport import CARRIED, REDRAWN, STAYS, transport
+from fairviz.evaluation.parallel import side_by_side
 
 _ATTEMPTS, _NEAR_ENOUGH = 3, 2  # the second in bins of the lead
 _DRAWS_PER_CELL = 2 * _ATTEMPTS + 1  # and one for its place in a new bin
@@ -70,15 +70,23 @@ class Repairer:
         return ordered if lead is None else np.insert(ordered, len(self.given), lead, axis=1)
 
     def guess(self, tokens: np.ndarray) -> Guesses:
-        features = self.schema.features(tokens)
-        exposures = lead = usual = None
-        if self.given_gate:
-            usual = self.given_gate.predict(given_features(self.schema, self.given, tokens))
-        if self.gate:
-            exposures = exposure_of(self.gate.predict(features), usual, self.shares)
-        if self.lead:
-            lead = self.lead.tokens(self.lead.model.predict(features), exposures)
+        exposures = lead = None
+        gate, given_gate, lead_model = self._readers
+        if gate:
+            usual = given_gate(tokens) if given_gate else None
+            exposures = exposure_of(gate(tokens), usual, self.shares)
+        if self.lead and lead_model:
+            lead = self.lead.tokens(lead_model(tokens), exposures)
         return Guesses(exposures, lead)
+
+    @cached_property
+    def _readers(self) -> tuple[TokenReader | None, ...]:
+        every = list(range(len(self.schema.columns)))
+        return (
+            self.gate.reading(self.schema, every) if self.gate else None,
+            self.given_gate.reading(self.schema, self.given) if self.given_gate else None,
+            self.lead.model.reading(self.schema, every) if self.lead else None,
+        )
 
     def assign(self, guesses: Guesses, groups: np.ndarray | None, draws: np.ndarray) -> Assignment:
         if self.bands and guesses.exposure is not None:
@@ -134,9 +142,8 @@ class Repairer:
         level = self.assign(guesses, groups, draws).level.copy()
         level[(fates[:, self.repaired] == REDRAWN).any(axis=1)] = 0  # no audit has seen its like
         moved, repaired = np.flatnonzero(level < strength), tokens.copy()
-        for start in range(0, len(moved), _BLOCK_ROWS):
-            progress.report(0)
-            rows = moved[start : start + _BLOCK_ROWS]
+
+        def repair_block(rows: np.ndarray) -> None:
             own_groups, own_fates = None if groups is None else groups[rows], fates[rows]
             for number in range(self.passes):
                 current = self.guess(repaired[rows]) if number else guesses.take(rows)
@@ -145,6 +152,9 @@ class Repairer:
                     repaired[rows], own_fates, own_groups, own_draws, current
                 )
                 own_fates = np.where(own_fates == REDRAWN, CARRIED, own_fates)
+
+        blocks = [moved[start : start + _BLOCK_ROWS] for start in range(0, len(moved), _BLOCK_ROWS)]
+        side_by_side([partial(repair_block, rows) for rows in blocks], [1] * len(blocks))
         return repaired, level
 
     def _of_pass(self, draws: np.ndarray, number: int) -> np.ndarray:
@@ -219,10 +229,6 @@ def _cell_draws(draws: np.ndarray) -> np.ndarray:
     return draws[:, 2:].reshape(
         len(draws), (draws.shape[1] - 2) // _DRAWS_PER_CELL, _DRAWS_PER_CELL
     )
-
-
-def given_features(schema: Schema, given: list[int], tokens: np.ndarray) -> Tensor:
-    return schema.take(given).features(tokens[:, given])
 
 
 def exposure_of(logits: Tensor, usual_logits: Tensor | None, shares: np.ndarray) -> np.ndarray:

@@ -69,6 +69,11 @@ class Schema:
         parts = zip(self._bases, torch.from_numpy(tokens).T, strict=True)
         return torch.cat([torch.zeros(len(tokens), 1), *(basis[t] for basis, t in parts)], dim=1)
 
+    def token_vectors(self, weights: Tensor) -> Tensor:
+        """(all columns' tokens, outputs): what each adds to `features(tokens) @ weights`."""
+        parts = weights[1:].split([basis.shape[1] for basis in self._bases])
+        return torch.cat([basis @ part for basis, part in zip(self._bases, parts, strict=True)])
+
 
 def fit_column(values: pd.Series, people: np.ndarray | None) -> Column:
     values = values.infer_objects() if values.dtype == object else values

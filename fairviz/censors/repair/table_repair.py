@@ -153,12 +153,13 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
         if self.group_aware:
             groups = known_groups(labels, len(table), self.protected_columns_, self.group_names_)
         modelled, blocks = self.schema_.typed(table[self.modelled_]), []
-        for start in range(0, max(1, len(table)), _BLOCK_ROWS):
-            progress.report(start / max(1, len(table)))
+        starts = range(0, max(1, len(table)), _BLOCK_ROWS)
+        for number, start in enumerate(starts):
             rows = slice(start, start + _BLOCK_ROWS)
             block, own = modelled.iloc[rows], None if groups is None else groups[rows]
             draws = noise.take(rows).uniform((len(block), self._procedure.n_draws), "repair")
-            blocks.append(self._procedure.carry_out(block, own, draws, strength))
+            with progress.span(number / len(starts), (number + 1) / len(starts)):
+                blocks.append(self._procedure.carry_out(block, own, draws, strength))
         before, after, levels = zip(*blocks, strict=True)
         return self._filled(table, before), self._filled(table, after), np.concatenate(levels)
 

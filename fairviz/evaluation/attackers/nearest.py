@@ -2,7 +2,8 @@
 
 Rows that are alike have about the same neighbours. So each cluster of them is compared only with a
 shortlist: the known rows nearest to its centre. A full search on a sample says how long the lists
-must be. Where rows form no clusters, that is too long to pay, and every pair is compared.
+must be. Where rows form no clusters, that is too long to pay, and every pair is compared. On very
+large tables the lists are cut short, which loses distant neighbours before close ones.
 """
 
 import numpy as np
@@ -14,7 +15,7 @@ from fairviz import progress
 
 _CHUNK = 128
 _BUNDLE = 24
-_MANY_PAIRS = 30_000_000
+_MANY_PAIRS, _MOST_PAIRS = 30_000_000, 300_000_000
 _CLUSTER_ROWS = 48
 _SAMPLE = 128
 _RECALL = 0.97  # the share of the sample's true neighbours that the shortlists must hold
@@ -28,6 +29,7 @@ def nearest(rows: Tensor, known: Tensor, count: int) -> tuple[Tensor, Tensor]:
     centres, cluster = _clusters(rows)
     sample = slice(None, None, len(rows) // _SAMPLE + 1)
     length = _length_needed(rows[sample], centres[cluster[sample]], known, count)
+    length = min(length, max(_SHORTEST_LIST, _MOST_PAIRS // len(rows)))
     if length > _LONGEST_SHARE * len(known):
         return _among_all(rows, known, count)
 

@@ -1,16 +1,16 @@
 """What a release costs: the detail that it loses, the cells that it changes, and the target."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairviz import progress
 from fairviz.data.prepared import Prepared
 from fairviz.data.spelling import cells_differ
 from fairviz.evaluation.curve import STRENGTHS
+from fairviz.evaluation.parallel import side_by_side
 from fairviz.evaluation.task import TaskFigures
 from fairviz.runs.execution.showing import features_of, numbers_of
 from fairviz.runs.execution.task_model import TaskRows, fit_scorer, learning_rows, task_on
@@ -79,11 +79,13 @@ class Costing:
         shown = TaskRows(numbers_of(release, data, output), lambda: release.values(output))
 
         learn, strengths = learning_rows(data), TASK_STRENGTHS if release.has_strengths else (0,)
-        found = []
-        for number, strength in enumerate(strengths):
+
+        def scores_of_model(strength: float) -> np.ndarray:
             lines = self._places[learn] + n_rows * (release.levels[learn] < strength)
-            with progress.span(number / len(strengths), (number + 1) / len(strengths)):
-                found.append(fit_scorer(data, shown.take(lines), learn, self.task_model)(shown))
+            return fit_scorer(data, shown.take(lines), learn, self.task_model)(shown)
+
+        jobs = [partial(scores_of_model, strength) for strength in strengths]
+        found = side_by_side(jobs, [1] * len(jobs))
         own, redrawn = np.split(np.array(found, np.float32), [n_own], axis=1)
         shape = len(strengths), n_versions, -1, own.shape[2]
         return own.reshape(shape), redrawn.reshape(shape)
