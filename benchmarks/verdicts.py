@@ -105,7 +105,10 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=-1, help="processes; all cores by default")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--repeats", type=int, default=1, help="times as many audits")
+    parser.add_argument("--rows", type=int, help="only tables of this size, three for each family")
     options, worst, clean = parser.parse_args(), 0.0, []
+    leaky_audits = {options.rows: 3} if options.rows else LEAKY_AUDITS
+    clean_audits = {options.rows: 1} if options.rows else CLEAN_AUDITS
 
     def cases(case: object, family: str, audits: dict[int, int]) -> pd.DataFrame:
         counts = {n_rows: count * options.repeats for n_rows, count in audits.items()}
@@ -114,10 +117,10 @@ def main() -> int:
         return pd.DataFrame(Parallel(options.jobs)(jobs))
 
     for family in options.families:
-        wrong = cases(leaky_case, family, LEAKY_AUDITS)["wrong"]
+        wrong = cases(leaky_case, family, leaky_audits)["wrong"]
         print(f"{family}: {wrong.sum()} of {len(wrong)} are a wrong “met”", flush=True)
         worst = max(worst, wrong.mean())
-        clean.append(cases(clean_case, family, CLEAN_AUDITS))
+        clean.append(cases(clean_case, family, clean_audits))
     power = pd.concat(clean).groupby(["layout", "rows"]).mean()
     print("No leak in the changed rows:", power.round(2).to_string(), sep="\n")
     return int(worst > MOST_WRONG)

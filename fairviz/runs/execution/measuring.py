@@ -1,5 +1,6 @@
 """The one place where a release is attacked, and its figures are put together."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -117,7 +118,7 @@ def _audit(costing: Costing, effort: Effort) -> AuditReport:
             judges_known=len(known) > 0,
         )
     report = replace(report, column_sets=column_sets)
-    report = _with_decisions(report, costing, 1, is_pooled=not len(known))
+    (report,) = _with_decisions([report], costing, [1], is_pooled=not len(known))
     if (
         release.cell_numbers is None
         or release.carried.columns.drop(TRAINED_ON, errors="ignore").size
@@ -142,25 +143,25 @@ def _audit_strengths(costing: Costing, effort: Effort) -> tuple[LeakCurve, Audit
         effort.adversaries,
         is_sampled=rows.is_sampled,
     )
-    reports = [
-        _with_decisions(report, costing, strength, is_pooled=False)
-        for report, strength in zip(found.reports, STRENGTHS, strict=True)
-    ]
-    unchanged = _with_decisions(found.unchanged, costing, 0, is_pooled=True)
+    reports = _with_decisions(found.reports, costing, STRENGTHS, is_pooled=False)
+    (unchanged,) = _with_decisions([found.unchanged], costing, [0], is_pooled=True)
     return LeakCurve.of(reports).in_fixed_order(), unchanged
 
 
 def _with_decisions(
-    report: AuditReport, costing: Costing, strength: float, *, is_pooled: bool
-) -> AuditReport:
+    reports: list[AuditReport], costing: Costing, strengths: Iterable[float], *, is_pooled: bool
+) -> list[AuditReport]:
     """The task model never sees the groups, so the rows that it learned from can be scored too."""
     data = costing.data
     if data.outcomes is None:
-        return report
+        return reports
     rows = costing.scored_rows if is_pooled else data.split.test
-    learned_from = min(len(data.split.training), report.adversary_rows)
-    scores = costing.scores(rows, strength)
-    return report.including(decision_contests(scores, data.groups.take(rows), learned_from))
+    groups = data.groups.take(rows)
+    learned_from = min(len(data.split.training), reports[0].adversary_rows)
+    return [
+        report.including(decision_contests(costing.scores(rows, strength), groups, learned_from))
+        for report, strength in zip(reports, strengths, strict=True)
+    ]
 
 
 def _with_classifiers(figures: Figures, release: Release, data: Prepared) -> Figures:
