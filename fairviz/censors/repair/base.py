@@ -134,8 +134,8 @@ class TableCensor(BaseCensor):
         self.validation_report_ = None
         if all(isinstance(name, str) for name in data.names):
             self.feature_names_in_ = np.array(data.names, object)
-        else:
-            vars(self).pop("feature_names_in_", None)  # of an earlier fit
+        elif hasattr(self, "feature_names_in_"):  # from an earlier fit
+            del self.feature_names_in_
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array([name for name in self.columns_ if name not in self.dropped_], dtype=object)
