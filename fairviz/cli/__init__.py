@@ -1,6 +1,7 @@
 """The `fairviz` command."""
 
 import io
+import os
 import sys
 
 import typer
@@ -43,4 +44,5 @@ def _options(version: bool = typer.Option(False, "--version", help="Print the ve
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack some letters
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # we have a bar of our own
     commands(prog_name="fairviz")

@@ -1,16 +1,20 @@
 """The audit of free text. The stand-in model knows nothing, so every find is a reader's."""
 
+from unittest import mock
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import fairviz
 from fairviz.data import embedding
-from fairviz.data.dataset import DEFAULT_TEXT_MODEL
+from fairviz.data.dataset import DEFAULT_TEXT_MODEL, IN_MEMORY, Dataset, DataSpec
+from fairviz.data.prepared import prepare
 from fairviz.evaluation.attackers.panel import LOOKUP, READER, TEXT_READERS
 from fairviz.evaluation.audit import attack_briefly
 from fairviz.evaluation.reading import read
 from fairviz.groups import Groups
+from fairviz.runs.execution.outlook import quick_look
 from tests.word_counts import fillers, stub_the_model, with_word
 
 GROUPS = np.arange(400) % 2
@@ -82,3 +86,20 @@ def test_the_sentence_model_reads_long_texts_whole():
     np.testing.assert_allclose(whole[2], cut[2], atol=0.01)
     she, her, parcel = embedding.word_vectors(["she", "her", "parcel"], DEFAULT_TEXT_MODEL)
     assert she @ her > she @ parcel + 0.2
+
+
+@pytest.mark.parametrize("columns", [["note"], ["note", "age"]])
+def test_the_uncensored_texts_words_are_read_even_where_embeddings_miss_them(columns):
+    sex = np.arange(200) % 2
+    notes = with_word(np.where(sex, "wife", "husband"), n_words=8)
+    table = pd.DataFrame({"note": notes, "age": np.arange(200) % 7})[columns]
+    kind = "text" if len(columns) == 1 else "table"
+    dataset = Dataset(
+        "notes", kind, table, pd.DataFrame({"sex": sex}), "sex", text_columns=["note"]
+    )
+    noise = np.random.default_rng(0).normal(size=(200, 8)).astype(np.float32)
+    with mock.patch("fairviz.data.features.embed", return_value=noise):
+        data = prepare(DataSpec(IN_MEMORY), dataset)
+    report = quick_look(data, data.split.all)
+    assert report.leakage > 0.95
+    assert report.by_adversary()["Meaning of the text"].leakage < 0.65

@@ -19,8 +19,9 @@ from fairviz.evaluation.reading import read_texts
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import Groups, cap_groups
 
-# Places in `SHARES`. The sentence model is slow, so it reads the texts at only three.
-_PROBED, _PROBED_IN_FULL = (0, 1, 2, 5, 10, 15, 20, 25, 30, 40, 50), (0, 20, 50)
+# Places in `SHARES`. The sentence model is slow, so it reads the texts at only three, and once
+# more where the words alone first tell nothing.
+_PROBED, _PROBED_IN_FULL = (0, 1, 2, 3, 5, 7, 10, 15, 20, 25, 30, 40, 50), (0, 20, 50)
 _QUICK, _FULL = (*WORD_READERS, LOOKUP), (*TEXT_READERS, LOOKUP, NEIGHBOURS)
 _QUICK_NAMES = {adversary.name for adversary in _QUICK}
 _FULL_COST = 15  # in quick attacks
@@ -56,20 +57,25 @@ class MaskingCurve:
         levels, groups = leanings.levels(words.tolist(), model), groups.take(rows)
         plan = cross_fit(groups, len(scored), 2, seed, np.arange(len(scored), len(rows)))
 
-        probes, costs = [], [_FULL_COST if step in _PROBED_IN_FULL else 1 for step in _PROBED]
+        def probe(step: int, *, is_full: bool) -> AuditReport:
+            hidden = set(words[levels <= SHARES[step]])
+            shown = [masked(texts[row], hidden) for row in rows]
+            with progress.span(0, 0.8):
+                vectors = embedding.embed_whole(shown, model) if is_full else None
+            with progress.span(0.8, 1):
+                reading = read_texts(column, shown, vectors)
+                return attack_folds(reading, groups, plan, seed, _FULL if is_full else _QUICK)
+
+        probes: list[AuditReport] = []
+        costs = [_FULL_COST if step in _PROBED_IN_FULL else 1 for step in _PROBED]
         for number, step in enumerate(_PROBED):
             message = f"Attacking the texts with {SHARES[step]:.0%} of the words masked"
             with progress.span(*progress.share(number, costs), message):
-                hidden, is_full = set(words[levels <= SHARES[step]]), step in _PROBED_IN_FULL
-                shown = [masked(texts[row], hidden) for row in rows]
-                with progress.span(0, 0.8):
-                    vectors = embedding.embed_whole(shown, model) if is_full else None
-                with progress.span(0.8, 1):
-                    reading, panel = (
-                        read_texts(column, shown, vectors),
-                        _FULL if is_full else _QUICK,
-                    )
-                    probes.append(attack_folds(reading, groups, plan, seed, panel))
+                report = probe(step, is_full=step in _PROBED_IN_FULL)
+                is_first_silence = report.lower <= 0.5 and all(p.lower > 0.5 for p in probes)
+                if is_first_silence and step not in _PROBED_IN_FULL:
+                    report = probe(step, is_full=True)
+                probes.append(report)
         return cls(list(_PROBED), probes, leanings.signals)
 
     def report(self, step: int) -> AuditReport:
@@ -88,13 +94,9 @@ class MaskingCurve:
         return replace(last, contests=quick + between)
 
     def weakest(self, threshold: float, margin: float) -> int:
-        """The first step whose leak is that far under it, or is about as low as any.
-
-        The leak needs no margin for luck. The final words are chosen from twice as many texts,
-        which lowers it by about the width of its bound.
-        """
+        """The first step whose leak is that far under it, or is about as low as any."""
         reports = [self.report(step) for step in range(len(SHARES))]
-        if reports[0].upper <= threshold - margin:  # with nothing masked, there is no such gain
+        if reports[0].upper <= threshold - margin:  # leaving the texts alone needs proof
             return 0
         # Made to fall throughout, so that a lucky dip cannot pass.
         leaks = np.array([report.leakage for report in reports])

@@ -45,8 +45,8 @@ class Redact(TextCensor, method="redact"):
         About how many of the words are masked, from 0 to 0.5.
     validation_report_ : AuditReport
         An estimate of the leak at that share, from attacks at a few shares on half of the texts.
-        The aim is a `leakage` under the threshold. It errs high, since its words were chosen from
-        the other half alone. For a verdict, `audit` texts that `fit` did not see.
+        The aim is a `leakage` under the threshold, so other texts can leak a little more or
+        less. For a verdict, `audit` texts that `fit` did not see.
 
     References
     ----------

@@ -1,13 +1,16 @@
 """What a release shows: to attackers, to a model of the target, and beside the original rows."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from fairviz.data.features import Text
+from fairviz.data.features import Text, texts_of
 from fairviz.data.prepared import Prepared
 from fairviz.evaluation.clues import Clue, column_clues, order_clues
 from fairviz.evaluation.names import name_clues
-from fairviz.evaluation.reading import Reading, as_numbers, read
+from fairviz.evaluation.reading import Reading, as_numbers, read, read_texts
 from fairviz.runs.release.release import Release
 
 _MOST_FITTED_ROWS = 10_000
@@ -21,12 +24,25 @@ def reading_of(release: Release, data: Prepared, rows: np.ndarray) -> Reading:
         reading = read(cells, release.text_columns, data.text_model, data.dataset.notation)
     else:
         reading = Reading(_vectors(release, output))
+    if release.shows_words:
+        for words in _words_of(data, lines):
+            reading = reading.beside(words)
     if release.carried.shape[1]:
         carried = carried_reading(release.carried, data, rows)
         reading = reading.beside(carried.take(np.arange(len(lines)) % len(rows)))
     if release.shuffle is not None:
         return reading
     return reading.with_clues(placing_clues(release.labels, lines, len(release)))
+
+
+def _words_of(data: Prepared, rows: np.ndarray) -> Iterator[Reading]:
+    """Each free text, less its embeddings as numbers, which the release holds already."""
+    for column, place in data.encoding.blocks():
+        if isinstance(column, Text):
+            texts = texts_of(data.dataset.features[column.name].iloc[rows])
+            vectors = data.features[rows, place]
+            reading = read_texts(column.name, texts, vectors)
+            yield replace(reading, numbers=reading.numbers[:, vectors.shape[1] :])
 
 
 def carried_reading(carried: pd.DataFrame, data: Prepared, rows: np.ndarray) -> Reading:

@@ -36,20 +36,20 @@ def draw(
 
 
 def untouched(data: Prepared, key: bytes, form: Form) -> Release:
-    """The data with the protected columns merely dropped. Texts are given as embeddings."""
+    """The data with the protected columns merely dropped. Texts have their embeddings."""
     dataset, levels = data.dataset, np.zeros(len(data.features))
     carried = dataset.carried.reindex(dataset.features.index)
-    if not dataset.shape.has_cells:
+    if dataset.shape.has_cells:
+        cells = dataset.features.drop(columns=dataset.text_columns)
+        names = [name for text in data.encoding.texts for name in text.decoded_names]
+        scales = [text.scale for text in data.encoding.texts for _ in text.decoded_names]
+        vectors = data.text_features / np.array(scales, np.float32)
+        table = pd.concat([cells, pd.DataFrame(vectors, cells.index, names)], axis=1)
+        release = Release(table, table, levels, carried, cells, cells=dataset.cells)
+    else:
         table = pd.DataFrame(data.features, copy=False)
-        return in_form(Release(table, table, levels, carried, restore=np.asarray), data, key, form)
-    cells = dataset.features.drop(columns=dataset.text_columns)
-    names = [name for text in data.encoding.texts for name in text.decoded_names]
-    scales = [text.scale for text in data.encoding.texts for _ in text.decoded_names]
-    vectors = pd.DataFrame(data.text_features / np.array(scales, np.float32), cells.index, names)
-    table = pd.concat([cells, vectors], axis=1)
-    return in_form(
-        Release(table, table, levels, carried, cells, cells=dataset.cells), data, key, form
-    )
+        release = Release(table, table, levels, carried, restore=np.asarray)
+    return in_form(replace(release, shows_words=True), data, key, form)
 
 
 def in_form(release: Release, data: Prepared, key: bytes, form: Form) -> Release:

@@ -58,6 +58,7 @@ class Release:
     labels: pd.Series | None = None  # that go with the rows: file names, or a data frame's index
     cell_numbers: np.ndarray | None = None  # each row's, if the output is one of a few cells
     texts: dict[str, TextColumn] = field(default_factory=dict)
+    shows_words: bool = False  # of the uncensored rows: their free text is read, besides embedded
     _spellings: dict[str, Spelling] = field(default_factory=dict)
 
     def __len__(self) -> int:
