@@ -125,8 +125,9 @@ def test_a_training_step_never_waits_for_the_device(key, monkeypatch):
         return train(watched, *arguments, **options)
 
     monkeypatch.setattr(training, "train", train_watched)
-    quick(key, batch_size=40).fit(X, Y, sensitive_features=GROUPS)
-    pauses = 2 if key == "noisy-bottleneck" else 0  # it steers by two audits along the way
+    censor = quick(key, batch_size=40).fit(X, Y, sensitive_features=GROUPS)
+    trainings = len(censor.history_) // _QUICK["epochs"]
+    pauses = 2 * trainings if key == "noisy-bottleneck" else 0  # it steers each by two audits
     assert sum(map(bool, steps)) == pauses < len(steps) / 4
 
 

@@ -28,6 +28,7 @@ _COMPONENTS = 128
 _NARROW, _DIFFUSE = 32, 0.6  # data is diffuse if so many components hold less of the variance
 _USUAL_EPOCHS, _FEWEST_EPOCHS = 35, 3
 _MOST_DECODER_STEPS = 2_500
+_MOST_RISE, _HARDER = 2, 3  # if the noise had to rise more, train again with this much pressure
 
 _DOMINANT_SHARE = 0.75  # of the rows in one group, from which the others may be swapped
 _MOST_FALSE_ALARMS = 0.1  # of that group; a swapped row is lost
@@ -109,9 +110,20 @@ class Families:
         return self.width or recipes.code_width(recipe.width, self._room, self.training.n_columns)
 
     def _adversarial(self) -> Result:
+        """A leak through the target itself outlasts any noise that spares it, so train harder."""
+        with progress.span(0, 0.8 if self._is_supervised else 1):
+            result, rise = self._played(1)
+        if not self._is_supervised or rise <= _MOST_RISE:
+            return result
+        with progress.span(0.8, 1):
+            harder, its_rise = self._played(_HARDER)
+        return harder if (harder.shortfall, its_rise) < (result.shortfall, rise) else result
+
+    def _played(self, force: float) -> tuple[Result, float]:
+        """Also how many times its noise had to be raised."""
         game = BottleneckGame(
             replace(self._recipe, width=self._width(self._recipe)),
-            self._recipe.pressure / self._room**self._recipe.steepness,
+            force * self._recipe.pressure / self._room**self._recipe.steepness,
             self._feature_map,
             self._bounds,
             self.training,
@@ -122,7 +134,9 @@ class Families:
         with progress.span(0, 0.55, "Training against an opponent"):
             self.history += game.play(epochs, self._steps, self._excess, len(self.history))
         with progress.span(0.55, 1):
-            return self._finish(game.code(), self.goal, self._audit)
+            trained = game.code()
+            result = self._finish(trained, self.goal, self._audit)
+        return result, result.code.noise / trained.noise
 
     def _excess(self, code: Code) -> float:
         adversaries = [NETWORK] if self._is_supervised else [NETWORK, WHITENED_NEIGHBOURS]
