@@ -283,13 +283,16 @@ def test_images_can_be_explored_guessed_at_and_compared(monkeypatch):
     app = after_its_jobs(visit("Reconstructions", run=run.id))
     assert "What the 8s became" in said(app)
     labelled(app.selectbox, "Order").select("The attacker is surest")
-    confidence = run.arrays(f"points/{choose(run).chosen.name}-examined")["after"]
+    confidence = run.arrays(f"points/{choose(run).chosen.name}-findings")["after"]
     surest = confidence[run.arrays("test")["groups"] == 0, 0].max()
     assert f"is **{surest:.0%}** sure after" in said(settled(app))
 
     labelled(app.segmented_control, "View").set_value("Blind test")
     labelled(settled(app).button, "Show the answer").click()
     assert settled(app).metric[0].value == "12 of 24"
+    groups = run.arrays("test")["groups"]
+    score = sum((confidence[groups == n].argmax(axis=1) == n).mean() for n in (0, 1)) / 2
+    assert f"test images it guesses right {100 * score:.1f} times" in said(app)
     labelled(app.segmented_control, "View").set_value("Methods side by side")
     leak = run.fit(2).test.audit.leakage
     assert re.search(rf"Autoencoder[^:]*: guessed {leak * 100:.1f}", said(settled(app)))

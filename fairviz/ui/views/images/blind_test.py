@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import streamlit as st
 
+from fairviz.evaluation.wording import in_100
 from fairviz.runs.reporting.pictures import as_address
 from fairviz.ui.charts.common import AFTER, LIMIT
 from fairviz.ui.shared.text import literal
-from fairviz.ui.views.images.gallery import Gallery
+from fairviz.ui.views.images.gallery import Findings, Gallery
 
 _OF_EACH_KIND = 12
 _ANSWERS_STYLE = f"""<style>
@@ -79,20 +80,30 @@ def _ask(gallery: Gallery, current: _Round, key: str) -> None:
 
 
 def _reveal(gallery: Gallery, current: _Round) -> None:
-    rows, names = current.rows, gallery.data.group_names
+    rows = current.rows
     is_hidden, is_marked = gallery.groups[rows] == gallery.hidden, np.isin(rows, current.marks)
     yours, theirs = st.columns(2)
     yours.metric("You were right about", f"{np.sum(is_marked == is_hidden)} of {len(rows)}")
     with theirs:
         if findings := gallery.findings():
-            is_suspected = findings["after"][rows, gallery.hidden] > 1 / len(names)
-            right = np.sum(is_suspected == is_hidden)
-            st.metric("The attacker was right about", f"{right} of {len(rows)}")
+            _show_attacker(gallery, findings, rows)
     tiles = (_answer(gallery, row, is_marked=row in current.marks) for row in rows)
     st.html(f'{_ANSWERS_STYLE}<div class="fv-answers">{"".join(tiles)}</div>')
     st.caption(
         "Censored above, original below. A coin gets half. So few images prove nothing: the "
         "verdict rests on many more."
+    )
+
+
+def _show_attacker(gallery: Gallery, findings: Findings, rows: np.ndarray) -> None:
+    is_hidden = gallery.groups == gallery.hidden
+    is_suspected = findings["after"][:, gallery.hidden] > 1 / len(gallery.data.group_names)
+    is_right = is_suspected == is_hidden
+    st.metric("The attacker was right about", f"{is_right[rows].sum()} of {len(rows)}")
+    score = (is_right[is_hidden].mean() + is_right[~is_hidden].mean()) / 2
+    st.caption(
+        f"It is the best of three of the audit's attackers. On {len(is_right):,} test images it "
+        f"guesses right {in_100(score)} times in 100."
     )
 
 

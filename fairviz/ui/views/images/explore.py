@@ -70,7 +70,7 @@ def _show_closely(gallery: Gallery, row: int, findings: Findings | None) -> None
             guess = percent(1 / len(gallery.data.group_names), 0)
             truth = literal(f"This is one of the group “{gallery.data.group_names[group]}”.")
             st.markdown(
-                f"{truth} A neural-network attacker was **{before}** sure of that before, and is "
+                f"{truth} An attacker was **{before}** sure of that before, and is "
                 f"**{after}** sure after. A blind guess is {guess}."
             )
         st.caption(painter.difference_key)

@@ -57,7 +57,7 @@ class Gallery:
 
     def findings(self) -> Findings | None:
         """Worked out once, in the background."""
-        run, name = self.chosen.run, f"points/{self.chosen.name}-examined"
+        run, name = self.chosen.run, f"points/{self.chosen.name}-findings"
         if run.has(f"{name}.safetensors"):
             return run.arrays(name)
 
