@@ -35,6 +35,14 @@ def test_topics_stop_following_the_attribute_and_every_text_flows(reviews):
         assert sum(flow.size for flow in found.flows if flow.after == number) == row.size
 
 
+@pytest.mark.parametrize("n_words", [1, 3])
+def test_no_two_topics_share_a_name(reviews, n_words):
+    texts, rows, authors, _ = reviews
+    found = by_clustering(texts, rows, rows[:, 1:], authors, 8).with_words(n_words)
+    for table in (found.before, found.after):
+        assert len({row.name for row in table.rows}) == 8
+
+
 def test_clusters_of_noise_are_not_named(reviews):
     texts, rows, authors, _ = reviews
     noise = np.random.default_rng(1).normal(size=(N, 20))

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import t as student
 
 from fairviz.evaluation.bounds import ERROR_RATE, wilson
-from fairviz.evaluation.explore.topics import name_of, skew
+from fairviz.evaluation.explore.topics import name_of, short_names, skew
 from fairviz.groups import FEWEST_PEOPLE
 
 _SHUFFLES = 5
@@ -51,10 +51,11 @@ class TopicRow:
     size: int
     is_private: bool  # too few people wrote on it for a report
     estimates: list[Estimate | None]  # one for each measure; None if too few people give it
+    suffix: str = ""  # tells it from a topic with the same words
 
     @property
     def name(self) -> str:
-        return name_of(self.words)
+        return name_of(self.words) + self.suffix
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,12 @@ class TopicTable:
     chance_skew: float  # the skew of the same topics with the groups shuffled
 
     def with_words(self, n_words: int) -> "TopicTable":
-        return replace(self, rows=[replace(row, words=row.words[:n_words]) for row in self.rows])
+        names = short_names([row.words for row in self.rows], n_words)
+        rows = [
+            replace(row, words=words, suffix=suffix)
+            for row, (words, suffix) in zip(self.rows, names, strict=True)
+        ]
+        return replace(self, rows=rows)
 
 
 def measures_of(authors: Authors) -> list[Measure]:

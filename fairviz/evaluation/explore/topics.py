@@ -1,6 +1,7 @@
 """Topics of embedded texts, and how far they follow the protected attribute."""
 
 import unicodedata
+from collections import Counter
 from functools import lru_cache
 
 import numpy as np
@@ -109,6 +110,22 @@ def mixes(topics: KMeans, embeddings: np.ndarray, groups: np.ndarray) -> pd.Data
 
 def name_of(words: list[str]) -> str:
     return ", ".join(words) or "(no words in common)"
+
+
+def short_names(typical: list[list[str]], n_words: int) -> list[tuple[list[str], str]]:
+    """Each topic's words and a suffix. A name that is taken ends in a later word, or a number.
+
+    >>> short_names([["ale", "bar", "cup"], ["bar", "ale", "cup"], ["ale", "bar"]], 2)
+    [(['ale', 'bar'], ''), (['bar', 'cup'], ''), (['ale', 'bar'], ' (2)')]
+    """
+    names, uses = [], Counter[frozenset[str]]()
+    for words in typical:
+        options = ([*words[: n_words - 1], last] for last in words[n_words - 1 :])
+        chosen = next((each for each in options if not uses[frozenset(each)]), words[:n_words])
+        uses[frozenset(chosen)] += 1
+        number = uses[frozenset(chosen)]
+        names.append((chosen, f" ({number})" if number > 1 else ""))
+    return names
 
 
 def usual_count(n_texts: int) -> int:

@@ -139,7 +139,11 @@ def _topics(picks: list[Candidate]) -> Json | None:
     excess = before - before.mean()
     leaders = excess.idxmax(axis=1)[excess.max(axis=1).nlargest(_TOPICS).index]
 
-    names = [f"{topics.name_of(words[n][:_WORDS])} ({group})" for n, group in leaders.items()]
+    short = topics.short_names([words[number] for number in leaders.index], _WORDS)
+    names = [
+        f"{topics.name_of(own)}{suffix} ({group})"
+        for (own, suffix), group in zip(short, leaders, strict=True)
+    ]
 
     def shares(mixes: pd.DataFrame) -> list[Json]:
         values = [float(mixes.loc[number, group]) for number, group in leaders.items()]
