@@ -14,7 +14,8 @@ from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.runs.choosing.candidates import candidates
 from fairviz.runs.choosing.choice import choose
 from fairviz.runs.choosing.comparison import verdict_counts
-from fairviz.runs.choosing.labels import distinct_titles
+from fairviz.runs.choosing.labels import distinct_titles, variant_labels
+from fairviz.runs.execution.suites import SUITES, suite_runs
 from fairviz.runs.reporting.choice_report import choice_report
 from fairviz.runs.store import Run
 from fairviz.runs.uncensored import find_uncensored, is_brief
@@ -97,10 +98,32 @@ def test_runs_can_be_chosen_and_a_repeat_is_no_further_seed(runs):
     app = visit("Compare", run=runs[0].id)
     assert cells(app, "Seeds") == ["2", "1"]
     labelled(app.multiselect, "Runs").set_value([runs[1].id, repeat.name])
-    labels = ["LEACE (limit 95)", "LEACE (limit 95), run 2", "Uncensored"]
+    labels = ["LEACE", "LEACE, run 2", "Uncensored"]
     assert cells(settled(app), "Method") == labels
     titles = ["LEACE (seed 0)", "LEACE (seed 1)", "LEACE (seed 1), run 2"]
     assert distinct_titles(candidates([*runs, Run(repeat)])) == titles
+
+
+def test_labels_name_only_what_tells_runs_apart():
+    specs = [spec for _, spec in suite_runs(SUITES["stacking-small"], ["digits"], None)]
+    assert variant_labels(specs) == [
+        *(f"ALFR-DS (stages {number})" for number in (1, 2, 3)),
+        "ALFR (adversary logistic)",
+        "ALFR (adversary mlp)",
+        "Autoencoder",
+    ]
+    assert variant_labels(specs[2:4]) == ["ALFR-DS", "ALFR"]
+
+
+def test_a_limit_of_100_reads_as_none(runs):
+    figures = runs[0].baseline()
+    runs[0].write_record("uncensored", replace(figures, audit=replace(figures.audit, gain=0.5)))
+    app = visit("Compare", run=runs[0].id)
+    censored, uncensored = cells(app, "Strictest")
+    assert (float(censored.split()[0]) < 100, uncensored) == (True, "none")
+    assert cells(app, "Outcome predicted, as AUC")
+    for chart in app.get("plotly_chart"):
+        assert runs[0].data().title in json.loads(chart.proto.spec)["layout"]["title"]["text"]
 
 
 def test_the_answer_given_on_threshold_is_used(runs):

@@ -8,21 +8,15 @@ from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.spec import RunSpec
 
 
-def variant_label(spec: RunSpec) -> str:
+def variant_labels(specs: Sequence[RunSpec]) -> list[str]:
     """Equal for runs that differ at most in their seed and audit."""
-    method = spec.method_title + (" for the task" if spec.use_target else "")
-    return _with_details(method, _details(spec))
+    return _told_apart([spec.method_title for spec in specs], [_details(spec) for spec in specs])
 
 
 def distinct_titles(candidates: Sequence[Candidate]) -> list[str]:
-    """Those that share a title also get whatever sets their runs apart."""
-    titles = []
-    for candidate in candidates:
-        namesakes = [each for each in candidates if each.title == candidate.title]
-        facts = [_facts(each.run.spec) for each in namesakes]
-        telling = [f for f in _facts(candidate.run.spec) if not all(f in own for own in facts)]
-        titles.append(_with_details(candidate.title, telling))
-    return numbered(titles)
+    specs = [each.run.spec for each in candidates]
+    details = [[*_details(spec), f"seed {spec.seed}"] for spec in specs]
+    return numbered(_told_apart([each.title for each in candidates], details))
 
 
 def numbered(labels: Sequence[str]) -> list[str]:
@@ -48,12 +42,15 @@ def _details(spec: RunSpec) -> list[str]:
     ]
     details += ["trade-off"] if spec.sweep else []
     details += [f"limit {spec.threshold * 100:.4g}"] if spec.threshold else []
-    return details + (["codes"] if spec.form.as_codes else [])
+    details += ["codes"] if spec.form.as_codes else []
+    return details + (["for the task"] if spec.use_target else [])
 
 
-def _facts(spec: RunSpec) -> list[str]:
-    return [*_details(spec), *(["for the task"] if spec.use_target else []), f"seed {spec.seed}"]
-
-
-def _with_details(title: str, details: list[str]) -> str:
-    return f"{title} ({', '.join(details)})" if details else title
+def _told_apart(titles: list[str], details: list[list[str]]) -> list[str]:
+    """Those that share a title also get the details that they do not all share."""
+    labels = []
+    for title, own in zip(titles, details, strict=True):
+        namesakes = [each for other, each in zip(titles, details, strict=True) if other == title]
+        telling = [detail for detail in own if not all(detail in each for each in namesakes)]
+        labels.append(f"{title} ({', '.join(telling)})" if telling else title)
+    return labels

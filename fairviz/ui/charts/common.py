@@ -1,5 +1,6 @@
 """Colours that mean the same on every page, and the simpler charts."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -57,6 +58,7 @@ UNCENSORED = {"color": BEFORE, "symbol": "square", "size": 13}
 
 _MAP_MARGIN = 0.05  # of the map's width and height
 _JITTER = 0.012  # of a map's width
+_TITLE_WIDTH, _TITLE_LINE = 55, 20  # characters that fit half a page, and pixels
 GUESS_AXIS = "Attacker's right guesses"
 
 
@@ -69,6 +71,18 @@ def figure(x_title: str | None, y_title: str | None, height: int = 320) -> go.Fi
             "yaxis": {"title": y_title, "automargin": True},
             "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.06, "x": 0},
         }
+    )
+
+
+def titled(chart: go.Figure, title: str) -> go.Figure:
+    """Inside the chart, so that a saved picture says what it shows."""
+    lines = [chart_text(line) for line in textwrap.wrap(title, _TITLE_WIDTH)]
+    room = _TITLE_LINE * len(lines) + 10
+    place = {"x": 0.01, "xanchor": "left", "y": 1, "yanchor": "top", "pad_t": _TITLE_LINE}
+    return chart.update_layout(
+        title={"text": "<br>".join(lines), "font_size": 14} | place,
+        margin_t=chart.layout.margin.t + room,
+        height=chart.layout.height + room,
     )
 
 

@@ -7,9 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from fairviz.runs.choosing.comparison import (
-    best_trade_offs,
-)
+from fairviz.runs.choosing.comparison import best_trade_offs
 from fairviz.runs.results import DataSummary, Figures
 from fairviz.runs.store import Run
 from fairviz.ui.charts import common as charts
@@ -18,6 +16,7 @@ from fairviz.ui.shared.text import chart_text
 
 _MEASURES = {"task accuracy": "Outcome predicted right", "kept": "Detail kept"}
 _LABEL_WIDTH = 30  # characters
+_LEGEND_LINE, _LEGEND_GAP, _AROUND_PLOT = 16, 6, 120  # pixels
 
 
 def show_trade_offs(
@@ -55,7 +54,8 @@ def show_trade_offs(
         marker=charts.RING,
     )
     charts.mark_chance_and_limit(chart, None, across=False)
-    show_chart(_side_legend(chart).update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%"))
+    _side_legend(chart).update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%")
+    show_chart(charts.titled(chart, f"Hiding against usefulness: {table['data'].iloc[0]}"))
     st.caption(
         "Up and to the left is better. A ringed method hides something, and none beats it on both."
     )
@@ -68,7 +68,7 @@ def _marker(label: str, methods: dict[str, str]) -> dict[str, object]:
     return charts.method_marker(methods[label], variants.index(label))
 
 
-def show_errors(labelled: list[tuple[str, Run]]) -> None:
+def show_errors(labelled: list[tuple[str, Run]], data: DataSummary) -> None:
     chart = charts.figure("Passes over the data (epochs)", "Reconstruction error", 360)
     curves = defaultdict(list)
     for label, run in labelled:
@@ -82,7 +82,8 @@ def show_errors(labelled: list[tuple[str, Run]]) -> None:
         mean = pd.DataFrame(seeds).mean()
         line = {"color": charts.method_marker(key)["color"], "dash": dashes[number % len(dashes)]}
         chart.add_scatter(x=mean.index, y=mean, name=_wrapped(label), mode="lines", line=line)
-    show_chart(_side_legend(chart).update_yaxes(rangemode="tozero"))
+    _side_legend(chart).update_yaxes(rangemode="tozero")
+    show_chart(charts.titled(chart, f"Detail lost during training: {data.title}"))
 
 
 def show_accuracies(table: pd.DataFrame, data: DataSummary, baseline: Figures) -> None:
@@ -112,11 +113,15 @@ def show_accuracies(table: pd.DataFrame, data: DataSummary, baseline: Figures) -
         chart.update_xaxes(range=[0, 1], tickformat=".0%").update_yaxes(autorange="reversed")
         chart.update_layout(margin_r=80)  # for the label of a line near 100%
         with column:
-            show_chart(chart)
+            show_chart(charts.titled(chart, f"Plain accuracy: {data.title}"))
 
 
 def _side_legend(chart: go.Figure) -> go.Figure:
-    return chart.update_layout(legend={"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"})
+    """The chart grows with it, since Plotly cuts off a legend that is higher than the plot."""
+    lines = [trace.name.count("<br>") + 1 for trace in chart.data]
+    needed = _AROUND_PLOT + _LEGEND_LINE * sum(lines) + _LEGEND_GAP * len(lines)
+    legend = {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"}
+    return chart.update_layout(legend=legend, height=max(chart.layout.height, needed))
 
 
 def _lines(label: object) -> list[str]:

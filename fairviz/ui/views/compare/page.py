@@ -26,4 +26,4 @@ def show_comparison(runs: list[Run]) -> None:
     if uncensored:
         show_trade_offs(whole, labelled, uncensored)
         show_accuracies(table, first.data, uncensored)
-    show_errors(labelled)
+    show_errors(labelled, first.data)

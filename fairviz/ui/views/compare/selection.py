@@ -6,7 +6,7 @@ from contextlib import suppress
 import streamlit as st
 
 from fairviz.runs.choosing.choice import Terms
-from fairviz.runs.choosing.labels import numbered, variant_label
+from fairviz.runs.choosing.labels import numbered, variant_labels
 from fairviz.runs.store import DONE, DamagedRunError, Run
 from fairviz.ui.shared.current_run import run_in_view
 from fairviz.ui.shared.result_choice import terms_in_view
@@ -31,23 +31,27 @@ def comparable(runs: list[Run]) -> list[Run]:
 
 def choose_runs(runs: list[Run]) -> list[tuple[str, Run]]:
     """Each with a label that only its other seeds share. By default, no repeat is among them."""
-    seeds: dict[int, list[Run]] = defaultdict(list)
-    for run in runs:
-        seeds[run.spec.seed].append(run)
-    entries = [
-        (label, seed, run)
-        for seed, own in seeds.items()
-        for label, run in zip(numbered([variant_label(r.spec) for r in own]), own, strict=True)
-    ]
-    entries.sort(key=lambda entry: entry[:2])
-    options = {run.id: f"{label}, seed {seed}" for label, seed, run in entries}
-    usual = [run.id for label, _, run in entries if label == variant_label(run.spec)]
+    labelled, variants = _labelled(runs), set(variant_labels([run.spec for run in runs]))
+    options = {run.id: f"{label}, seed {run.spec.seed}" for label, run in labelled}
+    usual = [run.id for label, run in labelled if label in variants]
     shown = [each for each in dict.fromkeys(view().get_all("compared")) if each in options] or usual
     with st.expander("Choose the runs").container(key="compared"):
         st.html(_WHOLE_LABELS)
         key = view().bind("compared", shown, depends_on=options)
         st.multiselect("Runs on these rows", list(options), shown, options.__getitem__, key)
-    return [(label, run) for label, _, run in entries if run.id in shown]
+    return _labelled([run for run in runs if run.id in shown])
+
+
+def _labelled(runs: list[Run]) -> list[tuple[str, Run]]:
+    """A repeat of one seed is numbered."""
+    seeds: dict[int, list[tuple[str, Run]]] = defaultdict(list)
+    for label, run in zip(variant_labels([run.spec for run in runs]), runs, strict=True):
+        seeds[run.spec.seed].append((label, run))
+    entries: list[tuple[str, Run]] = []
+    for own in seeds.values():
+        labels, own_runs = zip(*own, strict=True)
+        entries += zip(numbered(labels), own_runs, strict=True)
+    return sorted(entries, key=lambda entry: (entry[0], entry[1].spec.seed))
 
 
 def approvals_in_view(run: Run) -> Terms:

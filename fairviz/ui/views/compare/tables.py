@@ -14,6 +14,7 @@ from fairviz.runs.choosing.comparison import (
 from fairviz.ui.shared.drawing import show_part
 
 _SHOWN = ("leakage", "lowest met", "kept", "task accuracy", "AUC", "R²", "parity gap")
+_HEADINGS = {"seeds": "Seeds", "AUC": "Outcome predicted, as AUC"}
 
 
 def show_tables(table: pd.DataFrame, verdicts: list[str]) -> None:
@@ -22,7 +23,10 @@ def show_tables(table: pd.DataFrame, verdicts: list[str]) -> None:
     shown = [*_SHOWN, *(name for name in table if name.startswith("leakage, "))]
     plain = in_plain_words(table.dropna(axis=1, how="all"))
     summary = summarise(plain, map(plain_name, shown), decimals=1)
-    summary = summary.drop(columns="Data").rename(columns={"seeds": "Seeds"})
+    summary = summary.drop(columns="Data").rename(columns=_HEADINGS)
+    # Any data meets a limit of 100.
+    proves_none = table.groupby("method", sort=False)["lowest met"].max().round(3) >= 1
+    summary.loc[proves_none.to_numpy(), plain_name("lowest met")] = "none"
     means, counts = means_table(plain), verdict_counts(plain["Method"], verdicts)
     summary.insert(2, "Verdict", counts)
     means.insert(3, "Verdict", counts)
