@@ -8,7 +8,7 @@ from fairviz.evaluation.contests import Contest
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import TaskFigures
 from fairviz.runs.papers import cerrato, knobbout
-from fairviz.runs.papers.claims import DID_NOT_HOLD, HELD, TOO_CLOSE, UNTESTED
+from fairviz.runs.papers.claims import DID_NOT_HOLD, HELD, TOO_CLOSE, UNEVEN, UNTESTED
 from fairviz.runs.papers.measures import NETWORK
 from fairviz.runs.papers.reruns import Rerun
 from fairviz.runs.results import Figures
@@ -69,6 +69,15 @@ def test_reconstruction_goes_by_the_detail_kept():
     assert judged(knobbout.OF_DIGITS, more, less).outcome == HELD
     assert judged(knobbout.OF_DIGITS, less, more).outcome == DID_NOT_HOLD
     assert judged(knobbout.OF_DIGITS, more).outcome == UNTESTED
+
+
+def test_keeping_more_by_hiding_less_is_no_fair_test():
+    leaky, safe = [seed(leakage=0.97, kept=0.8, rows=100)], [seed(leakage=0.9, kept=0.7, rows=100)]
+    for finding in (judged(knobbout.OF_DIGITS, *pair) for pair in ((leaky, safe), (safe, leaky))):
+        assert finding.outcome == UNEVEN
+    assert finding.evidence.endswith("so ALFR (LR) keeps more but also hides less")
+    worse_at_both = [seed(leakage=0.97, kept=0.6)]
+    assert judged(knobbout.OF_DIGITS, worse_at_both, safe).outcome == DID_NOT_HOLD
 
 
 def test_instability_needs_several_seeds():

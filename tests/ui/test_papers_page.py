@@ -60,10 +60,12 @@ def test_one_button_reruns_knobbout_beside_the_published_figures():
     app = visit("Papers")
     assert "0.93 ± 0.02" in drawn(app)
     assert "**It " not in said(app)
+    assert said(app).count("Once the experiment above has run") == 3
     labelled(app.button, "Rerun the experiment").click()
     text = said(after_its_jobs(settled(app)))
     assert "All 2 runs are finished" in text
     assert "This is a small run" in text
+    assert "Once the experiment above has run" not in text
     assert "there is no run of ALFR (LR) yet" in text
     for run in list_runs():
         audit = run.fits()[0].test.audit

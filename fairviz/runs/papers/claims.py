@@ -9,6 +9,7 @@ from fairviz.runs.papers.reruns import Rerun
 
 HELD, DID_NOT_HOLD = "held", "did not hold"
 TOO_CLOSE, UNTESTED = "is too close to call", "was not tested"
+UNEVEN = "had no fair test"
 RULES = (
     "A difference counts if it is over twice its standard error, from the test rows and the "
     "seeds. “Near chance” means within 3 points of it, on rows enough for a margin of 4 points."
@@ -21,6 +22,7 @@ class Finding:
     outcome: str  # by the paper's own measure
     evidence: str
     audited: str | None = None  # the outcome by ours, where that measures the same thing
+    measures: tuple[str, str] = ("the paper's measure", "our audit")
 
     @property
     def is_agreed(self) -> bool:
@@ -30,7 +32,8 @@ class Finding:
     def verdict(self) -> str:
         if self.is_agreed:
             return f"It {self.outcome}"
-        return f"By the paper's measure it {self.outcome}, and by our audit it {self.audited}"
+        theirs, ours = self.measures
+        return f"By {theirs} it {self.outcome}, and by {ours} it {self.audited}"
 
 
 @dataclass(frozen=True)
@@ -73,9 +76,19 @@ def hides_more(rerun: Rerun, measure: Measure, label: str, *others: str) -> Find
 
 
 def keeps_more(rerun: Rerun, measure: Measure, label: str, other: str) -> Finding:
+    """Keeping more by hiding less settles nothing."""
     own, rival = (measure.mean(rerun.figures(each)) for each in (label, other))
-    evidence = f"{label} keeps {own.value:.1%} of the detail, and {other} {rival.value:.1%}"
-    return Finding(_exceeds(own, rival), evidence)
+    own_leak, rival_leak = (LEAKAGE.mean(rerun.figures(each)) for each in (label, other))
+    evidence = (
+        f"{label} keeps {own.value:.1%} of the detail and {other} {rival.value:.1%}, while our "
+        f"audit gets {own_leak.value:.1%} and {rival_leak.value:.1%}"
+    )
+    outcome = _exceeds(own, rival)
+    leak_gap = own_leak.value - rival_leak.value
+    winner, extra_leak = (label, leak_gap) if outcome == HELD else (other, -leak_gap)
+    if outcome != TOO_CLOSE and extra_leak > _NEAR:
+        return Finding(UNEVEN, f"{evidence}, so {winner} keeps more but also hides less")
+    return Finding(outcome, evidence)
 
 
 def predicts_better(rerun: Rerun, measure: Measure, label: str, other: str) -> Finding:

@@ -119,7 +119,8 @@ def topics_finding(found: Regrouping) -> Finding:
         f"the skew of all topics from {found.before.skew:.0%} to {found.after.skew:.0%}, where "
         f"chance gives {found.after.chance_skew:.0%}"
     )
-    return Finding(_is_halved(*words), evidence, _is_halved(*skews))
+    measures = "the topics' names", "the mix of reviews in each topic"
+    return Finding(_is_halved(*words), evidence, _is_halved(*skews), measures)
 
 
 def _telling_words(table: TopicTable, telling: list[str]) -> int:

@@ -16,6 +16,8 @@ _LINES = {
     "ALFR (MLP)": {"color": charts.GROUPS[1], "dash": "longdashdot"},
     "Uncensored": {"color": charts.BEFORE, "dash": "dot"},
 }
+# The paper's name for it is that of the untouched data on other pages.
+SHOWN_AS = {"Uncensored": "Autoencoder"}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up")
 _LEGEND_BELOW = {"yref": "container", "y": 0, "yanchor": "bottom"}
 _ROOM = 0.02  # beside the outermost marks
@@ -29,7 +31,7 @@ def by_epoch(histories: Mapping[str, pd.DataFrame], column: str, title: str) -> 
         chart.add_scatter(
             x=epochs.index,
             y=epochs[column],
-            name=label,
+            name=SHOWN_AS.get(label, label),
             mode="lines+markers",
             line=_LINES[label],
             marker={"symbol": "diamond", "size": 10 * (epochs["stage"].diff() > 0), "opacity": 1},

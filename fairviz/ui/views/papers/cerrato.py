@@ -13,10 +13,11 @@ from fairviz.runs.papers.reruns import Rerun
 from fairviz.runs.results import Figures
 from fairviz.ui.charts.papers import accuracies
 from fairviz.ui.shared.drawing import show_chart, show_part
+from fairviz.ui.shared.layout import link
 from fairviz.ui.shared.uncensored import uncensored_figures
 from fairviz.ui.shared.view import select, view
 from fairviz.ui.views.audit import show_noise_module
-from fairviz.ui.views.papers.paper import Paper, show_claims
+from fairviz.ui.views.papers.paper import Paper, show_awaited, show_claims
 
 
 def _show_results(reruns: list[Rerun]) -> None:
@@ -53,6 +54,9 @@ def _show_figure(rerun: Rerun) -> None:
             "gives the best attacker's balanced accuracy, where a coin gets 0.5. “Noise module” "
             "picks its λ, and “Noise off” is plain domain-adversarial training."
         )
+        link("Compare", "Compare these runs", run=rerun.runs[0].id, compared=None)
+    else:
+        show_awaited("each classifier's accuracy on the attribute and on the target")
     st.markdown("The paper gives its results only as plots, so here is what it claims.")
     show_claims(cerrato.claims_on(rerun.source), rerun)
     if NOISE_MODULE in rerun.results:

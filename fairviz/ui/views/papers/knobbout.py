@@ -6,6 +6,7 @@ import streamlit as st
 from fairviz.data.catalog import SOURCES
 from fairviz.evaluation.explore.regrouping import USUAL_WORDS, Regrouping
 from fairviz.evaluation.explore.topic_table import TopicRow
+from fairviz.evaluation.wording import in_100
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.execution.suites import SUITES
 from fairviz.runs.papers import knobbout
@@ -15,12 +16,13 @@ from fairviz.runs.papers.reruns import Rerun
 from fairviz.runs.reporting.pictures import mixed_rows
 from fairviz.runs.store import list_runs, stored
 from fairviz.runs.topics import regrouping_of
-from fairviz.ui.charts.papers import by_epoch
+from fairviz.ui.charts.common import titled
+from fairviz.ui.charts.papers import SHOWN_AS, by_epoch
 from fairviz.ui.shared.drawing import show_chart, show_part, show_strip
 from fairviz.ui.shared.layout import link
 from fairviz.ui.shared.text import literal
 from fairviz.ui.views.images.gallery import STRIP_LENGTH, Gallery
-from fairviz.ui.views.papers.paper import Paper, show_claims, show_finding
+from fairviz.ui.views.papers.paper import Paper, show_awaited, show_claims, show_finding
 
 _DATA_NAMES = {
     "mnist": "MNIST",
@@ -28,6 +30,7 @@ _DATA_NAMES = {
     "digits": "5,000 digits, in place of MNIST",
     "hotels": "hotel reviews, in place of IMDb",
 }
+_CURVES = {"error": "Reconstruction error", "dampening": "Dampening δ"}
 _COLUMNS = {
     "LR, ours": attribute_accuracy(LOGISTIC),
     "MLP, ours": attribute_accuracy(NETWORK),
@@ -64,19 +67,26 @@ def _show_digits(rerun: Rerun) -> None:
         if label == labels[0]:
             show_strip("Original", gallery.painter.strip(gallery.originals[rows]))
         show_strip(label, gallery.painter.strip(gallery.censored[rows]))
+    if not labels:
+        show_awaited("digits as they were, after ALFR-DS and after ALFR")
     show_claims([knobbout.OF_DIGITS], rerun)
+    if labels:
+        run = rerun.results[labels[0]][0].run
+        link("Reconstructions", "See more digits, or take the blind test", run=run.id)
 
 
 def _show_curves(number: int, rerun: Rerun) -> None:
-    st.subheader(f"Figure {number}: training on {_DATA_NAMES[rerun.source]}", anchor=False)
+    data_name = _DATA_NAMES[rerun.source]
+    st.subheader(f"Figure {number}: training on {data_name}", anchor=False)
     histories = {label: _mean_history(seeds) for label, seeds in rerun.results.items()}
     if histories:
-        left, right = st.columns(2, gap="large")
-        with left:
-            show_chart(by_epoch(histories, "error", "Reconstruction error"), f"error-{number}")
-        with right:
-            show_chart(by_epoch(histories, "dampening", "Dampening δ"), f"dampening-{number}")
+        for column, (name, axis) in zip(st.columns(2, gap="large"), _CURVES.items(), strict=True):
+            chart = titled(by_epoch(histories, name, axis), f"Training on {data_name}")
+            with column:
+                show_chart(chart, f"{name}-{number}")
         st.caption("A diamond marks a new stage. The error is a share of the data's variance.")
+    else:
+        show_awaited("each method's reconstruction error and dampening, epoch by epoch")
     show_claims([knobbout.OF_ERRORS], rerun)
 
 
@@ -104,6 +114,10 @@ def _show_topics(rerun: Rerun) -> None:
         f"figure is the share of reviews with {attribute} “{found.measures[-1].name}”."
     )
     show_finding(knobbout.OF_TOPICS, knobbout.topics_finding(found))
+    st.caption(
+        "This judges only the topics. From the same run's codes, attackers guess the "
+        f"sentiment right {in_100(chosen.figures.audit.leakage)} times in 100."
+    )
     link("Topics", "See every topic", run=chosen.run.id)
 
 
@@ -120,7 +134,8 @@ def _clustered(key: str, _chosen: Candidate) -> Regrouping:
 def _topic_cell(row: TopicRow, found: Regrouping) -> str:
     words = [f"**{literal(w)}**" if w in found.telling else literal(w) for w in row.words]
     share = row.estimates[-1]
-    return (", ".join(words) or row.name) + (f" :gray[{share.value:.0%}]" if share else "")
+    name = ", ".join(words) + row.suffix if words else row.name
+    return name + (f" :gray[{share.value:.0%}]" if share else "")
 
 
 def _show_accuracies(published_on: str, rerun: Rerun) -> None:
@@ -130,8 +145,11 @@ def _show_accuracies(published_on: str, rerun: Rerun) -> None:
     if rerun.results:
         table = pd.concat([table, rerun.table(_COLUMNS)], axis=1)
         table = table[[names[0], "LR, ours", names[1], "MLP, ours", *table.columns[4:]]]
-    show_part("table", table.fillna("").reset_index(names="Method"))
+    show_part("table", table.fillna("").rename(SHOWN_AS).reset_index(names="Method"))
+    st.caption("“Autoencoder” is the paper's “uncensored”: an auto-encoder with no adversary.")
     show_claims(knobbout.OF_ACCURACIES, rerun)
+    if rerun.results:
+        link("Compare", "Compare these runs", run=rerun.runs[0].id, compared=None)
 
 
 def _show_alphas() -> None:

@@ -101,6 +101,11 @@ def _offer_rerun(paper: Paper, suite: str, reruns: list[Rerun]) -> None:
     offer_job(_job_key(suite), f"Rerunning {paper.authors}", work, need, action)
 
 
+def show_awaited(what: str) -> None:
+    """In place of a figure that has no runs yet."""
+    st.container(border=True).caption(f"Once the experiment above has run, this shows {what}.")
+
+
 def show_claims(claims: Iterable[Claim], rerun: Rerun) -> None:
     for claim in claims:
         show_finding(claim.text, claim.finding(rerun) if rerun.results else None)
