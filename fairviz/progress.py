@@ -33,6 +33,9 @@ class Observer:
     def tell(self, finding: str) -> None:
         """Take a result that is known long before the end."""
 
+    def forgo_estimate(self) -> None:
+        """Take note that the rate so far says nothing of the time that is left."""
+
     def warn(self, message: str, category: type[Warning]) -> None:
         """Warn at the line of the caller's own program."""
         frames = traceback.walk_stack(inspect.currentframe())
@@ -102,6 +105,10 @@ def tell(finding: str) -> None:
     _current.get().observer.tell(finding)
 
 
+def forgo_estimate() -> None:
+    _current.get().observer.forgo_estimate()
+
+
 def warn(message: str, category: type[Warning] = ThresholdWarning) -> None:
     _current.get().observer.warn(message, category)
 
@@ -117,6 +124,7 @@ class Meter:
     fraction: float = 0.0
     message: str = "Waiting to start"
     seconds_left: float | None = None
+    can_estimate: bool = True
     _origin: tuple[float, float] | None = None  # time and fraction
     _end: float = 0.0
 
@@ -129,7 +137,7 @@ class Meter:
         if fraction != self.fraction:  # a long, silent step would otherwise make the estimate grow
             is_known = elapsed > 3 and done > 0
             self._end = now + elapsed / done * (1 - fraction) if is_known else now
-        self.seconds_left = self._end - now if self._end > now else None
+        self.seconds_left = self._end - now if self.can_estimate and self._end > now else None
         self.fraction, self.message = fraction, message or self.message
 
     @property

@@ -208,7 +208,7 @@ def recommended(shape: "Shape") -> str:
 
 
 def for_sweep(shape: "Shape") -> str:
-    """A sweep of texts tries every text method. In a table, they are censored for one limit."""
+    """A sweep of texts, alone or in a table, tries every text method."""
     return TOPICS if shape.kind == "text" else method_for(recommended(shape)).key
 
 

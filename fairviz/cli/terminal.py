@@ -39,6 +39,9 @@ class _Bar(progress.Observer):
     def tell(self, finding: str) -> None:
         tell([finding])
 
+    def forgo_estimate(self) -> None:
+        self._meter.can_estimate = False
+
     def warn(self, message: str, category: type[Warning]) -> None:
         tell([message])
 
@@ -69,9 +72,12 @@ def working() -> Iterator[None]:
 
 def print_audit(report: AuditReport, attribute: str) -> None:
     print(report.summary(attribute))
+    best = report.best
+    kind = "of the censor's training rows" if best.on_training_rows else "held-out rows"
     print(
-        f"Its 95% bounds are {range_in_100(report)}, scored on {report.rows:,} held-out rows by "
-        f"attackers that learned from {report.adversary_rows:,}."
+        f"Its 95% bounds are {range_in_100(report)}. That attacker was tested on "
+        f"{best.scored_rows or report.rows:,} {kind}, and for each one it had learned from "
+        f"{best.learned_from:,} other rows."
     )
     if report.guarantee:
         print(report.guarantee)

@@ -120,6 +120,13 @@ class TextChange:
             return f"masked, with {self.words_left:.0%} of its words left"
         return "left as it is"
 
+    @property
+    def summary(self) -> str:
+        """Of one that is changed, for titles and tables."""
+        if self.treatment == TOPIC:
+            return f"“{self.column}” as {self.n_topics} topic{'' if self.n_topics == 1 else 's'}"
+        return f"“{self.column}” with {self.words_left:.0%} of its words"
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -152,6 +159,10 @@ class Costs:
 class Figures(Costs):
     audit: AuditReport
     texts: list[TextChange] = field(default_factory=list)  # none if they are given as embeddings
+
+    @property
+    def changed_texts(self) -> list[TextChange]:
+        return [text for text in self.texts if text.treatment != AS_IT_IS]
 
     @classmethod
     def of(cls, audit: AuditReport, costs: Costs) -> "Figures":

@@ -81,7 +81,7 @@ class RunSpec:
 
     @property
     def result_label(self) -> str:
-        return f"Aimed at {(self.threshold or 0) * 100:.3g}" if self.sweep else RESULT
+        return f"Aimed at {self.threshold * 100:.3g}" if self.sweep and self.threshold else RESULT
 
     @property
     def aim(self) -> Aim:

@@ -68,11 +68,24 @@ class Account:
         if self.after.changes:
             sentences.append(_what_changed(self.after.changes, self.data.text_columns))
             if self.data.text_columns and not self.after.texts:
-                sentences.append("Free text is released as censored numbers.")
+                sentences.append(self.text_note)
         elif self.after.kept is not None and not self.after.texts:
             sentences.append(f"{_share(self.after.kept)} of the data's detail is kept.")
         sentences += [f"“{text.column}” is {text.description}." for text in self.after.texts]
         return " ".join(sentences)
+
+    @property
+    def text_note(self) -> str:
+        """What was done to free text, which is never folded away. Empty if nothing was."""
+        if self.after.changes and self.data.text_columns and not self.after.texts:
+            return "Free text is released as censored numbers."
+        return " ".join(f"“{t.column}” is {t.description}." for t in self.after.changed_texts)
+
+    @property
+    def is_repaired(self) -> bool:
+        """Whether any cell is changed outside the free text."""
+        shares = self.after.changes.columns if self.after.changes else {}
+        return any(share for name, share in shares.items() if name not in self.data.text_columns)
 
     @property
     def has_outcome(self) -> bool:
@@ -108,8 +121,7 @@ class Account:
 
     @property
     def caveat(self) -> str | None:
-        is_repaired = self.after.changes and self.after.changes.cells
-        return GOOD_FOR.format(self.data.attribute) if is_repaired else None
+        return GOOD_FOR.format(self.data.attribute) if self.is_repaired else None
 
     @property
     def room(self) -> str:

@@ -57,10 +57,14 @@ class Candidate:
     def title(self) -> str:
         if self.is_left_alone:
             return LEFT_ALONE
+        parts = [METHODS[self.fit.method].title]
         if self.step is not None:
-            return f"{METHODS[self.fit.method].title}, at {self.strength:.0%} strength"
-        label = "" if self.fit.label == RESULT else f", {self.fit.label.lower()}"
-        return METHODS[self.fit.method].title + label
+            parts.append(f"at {self.strength:.0%} strength")
+        elif self.fit.label != RESULT:
+            parts.append(self.fit.label.lower())
+        if self.fit.test.changes:  # of texts alone, the method and the label say it
+            parts += [text.summary for text in self.fit.test.changed_texts]
+        return ", ".join(parts)
 
     @cached_property
     def figures(self) -> Figures:

@@ -78,6 +78,12 @@ class Question:
         is_alone = self.spec.has_slider and not (self.spec.least_change or self.has_others)
         return self.spec.method if is_alone else ALL_METHODS
 
+    @property
+    def usual(self) -> list[Candidate]:
+        """Those of that method. Beside free text, it has a fit for each way to treat the text."""
+        method = self.usual_method
+        return [each for each in self.pool if method in (ALL_METHODS, each.fit.method)]
+
     def choose(self, terms: Terms) -> "Choice":
         return Choice(self, terms)
 
@@ -153,7 +159,8 @@ class Choice:
     def _planned(self) -> int | None:
         """The place of what the run set out to make, if that is what is asked for."""
         question, spec = self.question, self.question.spec
-        is_open = spec.least_change or (spec.sweep and not spec.has_slider)
+        is_traced = spec.sweep and (not spec.has_slider or len(question.usual) > 1)
+        is_open = spec.least_change or is_traced
         if (
             (is_open and len(question.pool) > 1)
             or question.has_others
@@ -173,7 +180,10 @@ class Choice:
     @property
     def choices(self) -> int:
         """How many the pick stood among, which widens its bounds."""
-        return len(self.question.pool) if self.depends_on_pool else 1
+        if not self.depends_on_pool:
+            return 1
+        is_usual = self.method == self.question.usual_method and self._by_hand is None
+        return len(self.question.usual if is_usual else self.question.pool)
 
     @cached_property
     def chosen(self) -> Candidate:
@@ -247,7 +257,7 @@ class Choice:
         if self._by_hand is None and self.report.leakage <= (self.threshold or DEFAULT_THRESHOLD):
             verb = "meets" if self.report.verdict == MET else "seems to meet"
             how = f"as the most useful that {verb} the limit"
-        if self._by_hand is None and self.method != ALL_METHODS:
+        if self._by_hand is None and self.method not in (ALL_METHODS, self.question.usual_method):
             how += f", with the choice narrowed to {METHODS[self.method].title}"
         widened = f" The intervals are widened for the choice among {self.choices}."
         return f"Picked {how}: {title}.{widened if self.choices > 1 else ''}"

@@ -60,6 +60,8 @@ def figures_by_limit(choice: Choice) -> pd.DataFrame:
             LEFT_ALONE if each.chosen.is_left_alone else METHODS[each.chosen.fit.method].title
         )
         row["cells_kept" if figures.changes else "kept"] = figures.share_left
+        if figures.texts:
+            row["words_kept"] = each.chosen.fit.words_left
         if (task := figures.task) and task.r2 is not None:
             row["task_r2"] = task.r2
         elif task:
@@ -110,7 +112,10 @@ def _cells(report: AuditReport, figures: Figures) -> dict[str, str]:
         cells["Outcome predicted right"] = f"{task.accuracy:.1%}"
         cells["AUC"] = f"{task.auc or 0.5:.3f}"
     if figures.changes:
-        return cells | {"Kept": f"{figures.changes.cells_left:.1%} of cells"}
+        summaries = (text.summary for text in figures.changed_texts)
+        return cells | {
+            "Kept": "; ".join([f"{figures.changes.cells_left:.1%} of cells", *summaries])
+        }
     if figures.texts:
         kept = (
             f"{text.n_topics} topics" if text.n_topics else f"{text.words_left:.1%} of words"

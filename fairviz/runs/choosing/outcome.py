@@ -22,6 +22,7 @@ def outcome(run: Run) -> str:
     parts = [f"Guessed right {report.leakage:.0%}, from {before:.0%}"]
     if changes := account.after.changes:
         parts.append(f"{changes.cells_left:.0%} of cells kept")
+        parts += [text.summary for text in account.after.changed_texts]
     elif account.after.texts:
         parts += [f"text {text.description}" for text in account.after.texts]
     elif account.after.kept is not None:

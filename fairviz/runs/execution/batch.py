@@ -59,6 +59,9 @@ class _Share(progress.Observer):
             self.run.request_cancel()  # or it would count as interrupted
             raise
 
+    def forgo_estimate(self) -> None:
+        self.outer.forgo_estimate()
+
     def tell(self, finding: str) -> None:
         if self.total == 1:  # a suite would repeat it for every run
             self.outer.tell(finding)

@@ -110,7 +110,8 @@ class Costing:
             return [None] * len(self.strengths)
         output, lines = release.versions(rows)
         after, differs = release.own_cells(output, lines), {}
-        names = self.data.dataset.features.columns.drop(self.data.dataset.text_columns)
+        embedded = [name for name in self.data.dataset.text_columns if name not in release.texts]
+        names = self.data.dataset.features.columns.drop(embedded)
         for name in names.intersection(after.columns):
             before = release.cells(name) if release.cells else release.original[name]
             differs[name] = cells_differ(before.iloc[lines], after[name])

@@ -81,6 +81,8 @@ def carry_out(
 ) -> dict[int, Fitted]:
     """Fit, release and measure, into `run`. Returns by number the fits that could be its result."""
     spec, form = run.spec, settled_form(run.spec, data)
+    if spec.sweep or (data.dataset.text_columns and not METHODS[spec.method].returns_codes):
+        progress.forgo_estimate()  # its steps are unlike, and their number depends on their results
     _store_data(run, data, form)
     subject, start = Subject(data, run.key(), task_model), 0.0
     if not _starts_untouched(spec, data):
@@ -216,6 +218,10 @@ class _Recorder(progress.Observer):
 
     def tell(self, finding: str) -> None:
         self._outer.tell(finding)
+
+    def forgo_estimate(self) -> None:
+        self._meter.can_estimate = False
+        self._outer.forgo_estimate()
 
     def warn(self, message: str, category: type[Warning]) -> None:
         """A censor's doubts are about its validation rows. A run is judged on its test rows."""

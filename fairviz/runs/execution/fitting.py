@@ -30,6 +30,7 @@ from fairviz.runs.execution.outlook import lowest_limit
 from fairviz.runs.execution.text_fitting import (
     every_option,
     leading_censor,
+    options_beside_cells,
     text_changes,
     text_options,
 )
@@ -211,8 +212,13 @@ def _fit_table(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
     assert isinstance(censor, TableCensor)
     if data.dataset.text_columns:
         censor.threshold = 0.5 + _SHARE_BESIDE_TEXT * (censor.threshold - 0.5)
-    with progress.span(0, 0.45):
+    is_traced = spec.sweep and spec.has_slider and bool(data.dataset.text_columns)
+    with progress.span(0, 0.1 if is_traced else 0.45):
         model, known = _train_table(censor, spec, data)
+    if is_traced:
+        with progress.span(0.1, 1):
+            yield from _trace_texts(spec, subject, model, censor.threshold)
+        return
     models: Iterator[Model] = iter([model])
     if data.dataset.text_columns:
         options = text_options(spec, data, censor.threshold)
@@ -230,6 +236,24 @@ def _fit_table(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
     if spec.least_change and isinstance(censor, TableRepair) and len(made) == 1:
         with progress.span(0.9, 1, "Comparing that with dropping columns"):
             yield from _better_droppings(spec, subject, made[0], censor, known)
+
+
+def _trace_texts(
+    spec: RunSpec, subject: Subject, model: TableModel, threshold: float
+) -> Iterator[Fitted]:
+    """The one repair, audited beside each way to treat the free text."""
+    lower, start = 0.5, 0.0
+    options = options_beside_cells(spec, subject.data, threshold, lambda: lower > 0.5)
+    while True:
+        middle, end = start + 0.1 * (1 - start), start + 0.3 * (1 - start)  # their number is open
+        with progress.span(start, middle):
+            option = next(options, None)
+        if option is None:
+            return
+        with progress.span(middle, end):
+            fitted = _measured(spec, subject, replace(model, text_censors=option), RESULT)
+        yield fitted
+        lower, start = fitted.fit.test.audit.lower, end
 
 
 def _better_droppings(

@@ -40,8 +40,10 @@ def plan(spec: RunSpec, data: Prepared) -> list[RunSpec]:
 
 
 def _alternatives(spec: RunSpec, data: Prepared, lowest: float) -> Iterator[RunSpec]:
+    is_plain_table = data.dataset.kind == "table" and not data.dataset.text_columns
     for method, limits in _ALTERNATIVES.items():
-        if data.dataset.kind == "table" or not METHODS[method].returns_table:
+        # Beside free text, dropping columns would repeat all the work on the text.
+        if is_plain_table or not METHODS[method].returns_table:
             settings = {k: v for k, v in spec.settings.items() if k == "epochs"}
             settings = settings if "epochs" in METHODS[method].settings else {}
             for limit in sorted({max(lowest, limit) for limit in limits}):

@@ -1,6 +1,7 @@
 """The ways to censor a run's free text, from the least change to the greatest."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from fairviz.censors.registry import METHODS, TOPICS
 from fairviz.censors.storage import censor_class
 from fairviz.censors.text.base import TextCensor, Texts
 from fairviz.censors.text.neutral_topics import NeutralTopics
+from fairviz.censors.text.redact import Redact
 from fairviz.censors.text.screening import leak_at_most_masking
 from fairviz.data.features import Encoding
 from fairviz.data.prepared import Prepared
@@ -23,6 +25,7 @@ _TEXTS_PER_TOPIC, _FEWEST_TOPICS, _MOST_TOPICS = 150, 10, 20
 _SCREENED_ROWS = 2_500
 _STRICTEST = 0.51  # topics are then merged until the groups' shares differ only by chance
 _MASKING = "redact"
+_LOOSE = 0.85  # what the lightest masking of a table's trade-off aims at
 
 
 def text_options(spec: RunSpec, data: Prepared, threshold: float | None) -> Iterator[TextCensors]:
@@ -31,8 +34,8 @@ def text_options(spec: RunSpec, data: Prepared, threshold: float | None) -> Iter
     They are chosen on the rows that shape a censor. The audit of a release has the last word.
     """
     columns = _columns(data, data.split.seen)
-    if threshold is not None:  # independent leaks add roughly in squares
-        threshold = 0.5 + (threshold - 0.5) / np.sqrt(len(columns)).item()
+    if threshold is not None:
+        threshold = _shared(threshold, len(columns))
     if METHODS[spec.method].returns_text:
         yield {n: _fitted(spec.method, spec, data, t, threshold) for n, t in columns.items()}
         return
@@ -64,6 +67,52 @@ def every_option(spec: RunSpec, data: Prepared) -> Iterator[tuple[str, TextCenso
         if (label := f"{n_topics} in all") not in labels:
             labels.add(label)
             yield label, censors
+
+
+def options_beside_cells(
+    spec: RunSpec, data: Prepared, threshold: float, still_leaks: Callable[[], bool]
+) -> Iterator[TextCensors]:
+    """For a table's trade-off, the least change first. Each is fitted only when it is asked for.
+
+    A column that seems to say nothing is changed only if the last option `still_leaks`.
+    """
+    columns = _columns(data, data.split.seen)
+    threshold, plain = _shared(threshold, len(columns)), dict.fromkeys(columns)
+    yield plain
+    telling = {n: t for n, t in columns.items() if not _may_say_nothing(data, n, threshold)}
+    if not (telling or still_leaks()):
+        return
+    telling = telling or columns
+    yield from (plain | masking for masking in _maskings(spec, data, telling))
+    topics = {n: _fitted(TOPICS, spec, data, t, threshold) for n, t in telling.items()}
+    yield plain | topics
+    if (spared := [name for name in columns if name not in telling]) and still_leaks():
+        others = {n: _fitted(TOPICS, spec, data, columns[n], threshold) for n in spared}
+        yield plain | topics | others
+
+
+def _maskings(spec: RunSpec, data: Prepared, columns: dict[str, Texts]) -> Iterator[TextCensors]:
+    """From one fit for each column, up to three strengths that differ and can still be read."""
+    strengths = []
+    for number, texts in enumerate(columns.values()):
+        with progress.span(number / len(columns), (number + 1) / len(columns)):
+            censor = _fitted(_MASKING, spec, data, texts, _STRICTEST)
+        assert isinstance(censor, Redact)
+        # The heavier one is for when the audit finds more than the censor's own attackers did.
+        heavier = (each for each in censor.stages().values() if each.share_ > censor.share_)
+        strengths.append([censor.at(_shared(_LOOSE, len(columns))), censor, next(heavier, censor)])
+    tried = [[1.0] * len(columns)]
+    for alike in zip(*strengths, strict=True):
+        censors = dict(zip(columns, alike, strict=True))
+        left = {name: censor.words_left(columns[name]) for name, censor in censors.items()}
+        if list(left.values()) not in tried and min(left.values()) >= _FEWEST_WORDS_LEFT:
+            tried.append(list(left.values()))
+            yield {name: censor if left[name] < 1 else None for name, censor in censors.items()}
+
+
+def _shared(threshold: float, n_columns: int) -> float:
+    """Each column's. Independent leaks add roughly in squares."""
+    return 0.5 + (threshold - 0.5) / math.sqrt(n_columns)
 
 
 def text_changes(censors: TextCensors, data: Prepared) -> list[TextChange]:

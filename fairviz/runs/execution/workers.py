@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import psutil
@@ -40,13 +42,30 @@ def local_fitter(fits: list[RunSpec], subject: Subject) -> Iterator[Fitter]:
     pool = ProcessPoolExecutor(
         count, timeout=5, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD
     )
+    folder = TemporaryDirectory(prefix="fairviz-", ignore_cleanup_errors=True)
     try:
-        futures = {fit.key: pool.submit(_fit_elsewhere, fit, subject) for fit in fits}
+        gauges = {fit.key: _Gauge(Path(folder.name, str(n))) for n, fit in enumerate(fits)}
+        futures = {f.key: pool.submit(_fit_elsewhere, f, subject, gauges[f.key]) for f in fits}
         # At exit the pool waits for every fit, and no public hook runs before that.
         threading._register_atexit(_EXITING.set)  # type: ignore[attr-defined]
-        yield _awaiting(futures)
+        yield _awaiting(futures, gauges)
     finally:
         pool.shutdown(kill_workers=True)
+        folder.cleanup()
+
+
+@dataclass(frozen=True)
+class _Gauge:
+    """A fit's progress in another process, as the length of a file, which is never half read."""
+
+    path: Path
+
+    def show(self, fraction: float) -> None:
+        with suppress(OSError), self.path.open("ab") as file:  # a full disk only stops the bar
+            file.write(b"." * (round(100 * fraction) - file.tell()))
+
+    def read(self) -> float:
+        return self.path.stat().st_size / 100 if self.path.exists() else 0.0
 
 
 def _follow_parent(parent: int) -> None:
@@ -80,15 +99,17 @@ def cluster_fitter(client: Any, fits: Iterable[RunSpec], subject: Subject) -> Fi
     """Sends the prepared rows out and brings the results back, so no disk is shared."""
     # A task, unlike scattered data, is kept by the scheduler and outlives any worker.
     rows = client.submit(pickle.loads, pickle.dumps(subject), pure=False)
-    return _awaiting({f.key: client.submit(_fit_elsewhere, f, rows, pure=False) for f in fits})
+    futures = {f.key: client.submit(_fit_elsewhere, f, rows, pure=False) for f in fits}
+    return _awaiting(futures, {})
 
 
-def _awaiting(futures: dict[str, Any]) -> Fitter:
+def _awaiting(futures: dict[str, Any], gauges: dict[str, _Gauge]) -> Fitter:
     def results(spec: RunSpec, subject: Subject) -> list[Fitted]:
         while True:
             if _EXITING.is_set():
                 raise progress.Cancelled
-            progress.report(0, "Training and attacking several censors at once")
+            done = gauges[spec.key].read() if gauges else 0.0
+            progress.report(done, "Training and attacking several censors at once")
             with suppress(TimeoutError):
                 measured, transcript = futures[spec.key].result(timeout=0.5)
                 break
@@ -101,7 +122,12 @@ def _awaiting(futures: dict[str, Any]) -> Fitter:
 
 @dataclass
 class _Transcript(progress.Observer):
+    gauge: _Gauge | None
     rows: list[tuple[str, Any]] = field(default_factory=list)
+
+    def advance(self, fraction: float, message: str) -> None:
+        if self.gauge:
+            self.gauge.show(fraction)
 
     def record(self, kind: str, row: Any) -> None:
         self.rows.append((kind, row))
@@ -110,7 +136,9 @@ class _Transcript(progress.Observer):
         """As for a fit in the run's own process, the test rows' verdict says it."""
 
 
-def _fit_elsewhere(spec: RunSpec, subject: Subject) -> tuple[list[Fitted], _Transcript]:
-    transcript = _Transcript()
+def _fit_elsewhere(
+    spec: RunSpec, subject: Subject, gauge: _Gauge | None = None
+) -> tuple[list[Fitted], _Transcript]:
+    transcript = _Transcript(gauge)
     with progress.watch(transcript):
         return [replace(f, release=None) for f in fit_and_measure(spec, subject)], transcript

@@ -113,7 +113,10 @@ def _columns_table(choice: Choice) -> pd.DataFrame:
         changed = {name: f"{share:.1%} of its cells changed" for name, share in shares if share}
         for name, how in changes.coarsened.items():
             changed[name] = f"{how}; {changed[name]}" if name in changed else how
+        changed |= {text.column: text.description for text in choice.account.after.changed_texts}
         table["What became of it"] = dict.fromkeys(telling, "unchanged") | changed
         table["What became of it"] |= dict.fromkeys(changes.dropped, "dropped")
+        for text in choice.account.after.changed_texts:
+            table["Right guesses from it alone"][text.column] = "not measured"
     found = pd.DataFrame(table).fillna("no sure sign")
     return found.rename_axis("Column").reset_index()

@@ -32,8 +32,10 @@ def headlines(choice: Choice) -> list[Headline]:
         before, after = policy.before.ratio, policy.after.ratio
         note = f"The impact ratio. 1 is equal. It could be {after.lower:.2f} to {after.upper:.2f}."
         figures = f"{before.value:.2f}", f"{after.value:.2f}"
-        return [*found, Headline("Lowest approval rate over highest", *figures, "", note)]
-    return found if account.after.kept is None else [*found, _kept(account)]
+        found.append(Headline("Lowest approval rate over highest", *figures, "", note))
+    elif account.after.kept is not None:
+        found.append(_kept(account))
+    return [*found, _words(account)] if account.after.texts else found
 
 
 def _outcome(account: Account) -> Headline:
@@ -53,9 +55,20 @@ def _outcome(account: Account) -> Headline:
 def _kept(account: Account) -> Headline:
     if changes := account.after.changes:
         figures = _in_100(1, changes.cells_left)
-        return Headline("How many cells are kept", *figures, "in 100", "Not changed or dropped.")
+        note = "The rest are changed or dropped." if changes.cells_left < 1 else "All of them."
+        if account.text_note and not account.after.texts:  # as format 2 gave and counted it
+            note = account.text_note
+        return Headline("How many cells are kept", *figures, "in 100", note)
     figures = _in_100(1, account.after.kept or 0)
     return Headline("How much detail is kept", *figures, "in 100", "An average row keeps 0.")
+
+
+def _words(account: Account) -> Headline:
+    """Of the column that loses most."""
+    text = min(account.after.texts, key=lambda each: each.words_left)
+    label = f"How many words of “{text.column}” are kept"
+    note = account.text_note or "The free text is left as it is."
+    return Headline(label, *_in_100(1, text.words_left), "in 100", note)
 
 
 def _in_100(before: float, after: float) -> tuple[str, str]:

@@ -6,7 +6,6 @@ import pandas as pd
 from fairviz.data.user.times import time_text
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.record import Record
-from fairviz.runs.results import MASKED
 
 
 def before_and_after(chosen: Candidate) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -16,10 +15,6 @@ def before_and_after(chosen: Candidate) -> tuple[pd.DataFrame, pd.DataFrame]:
     if chosen.figures.changes:
         return before, chosen.sample().filter(before.columns)
     return before, run.encoding().decode(chosen.arrays()["restored"])[list(before)]
-
-
-def masked_columns(chosen: Candidate) -> list[str]:
-    return [change.column for change in chosen.fit.texts if change.treatment == MASKED]
 
 
 def group_names_of(run: Record, n_rows: int) -> np.ndarray:

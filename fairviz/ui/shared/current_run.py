@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from fairviz.runs.results import MASKED
 from fairviz.runs.store import DAMAGED, DONE, LIVE, DamagedRunError, Run, list_runs
 from fairviz.ui.shared.view import view
 
@@ -44,7 +43,7 @@ def _pages_for(run: Run, others: list[Run]) -> list[str]:
     data, pages = run.data(), ["Threshold", "Audit", "Download"]
     fits = [each.fit(number) for each in (run, *others) for number in each.fit_numbers()]
     rebuilds_rows = data.kind != "text" and any(fit.test.kept is not None for fit in fits)
-    if rebuilds_rows or any(change.treatment == MASKED for fit in fits for change in fit.texts):
+    if rebuilds_rows or any(fit.test.changed_texts for fit in fits):
         pages.append("Reconstructions")
     if data.text_columns:
         pages.append("Topics")

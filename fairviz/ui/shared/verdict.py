@@ -26,6 +26,8 @@ def show_verdict(choice: Choice, remark: str = "") -> None:
     details = [*account.verdict_details, *filter(None, [remark, choice.explanation])]
     verdict_box(choice.report.verdict, account.verdict_line, details)
     with st.container():  # so that what follows keeps its place when these come and go
+        if account.text_note:
+            st.info(literal(account.text_note), icon=":material/edit:")
         for warning in account.warnings:
             st.warning(literal(warning), icon=":material/warning:")
         if account.advice:

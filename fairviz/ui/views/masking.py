@@ -1,4 +1,4 @@
-"""Texts before and after their words are masked, and a box to try one's own."""
+"""Texts beside their masked versions or their topics, and a box to try one's own."""
 
 import hashlib
 import html
@@ -11,7 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 from fairviz.data.features import texts_of
 from fairviz.data.words import marked
 from fairviz.runs.choosing.candidates import Candidate
-from fairviz.runs.reporting.samples import masked_columns
+from fairviz.runs.results import TOPIC
 from fairviz.ui.charts.common import AFTER
 from fairviz.ui.shared.live import in_background
 from fairviz.ui.shared.paging import choose_page
@@ -27,21 +27,24 @@ _MARKED = f"background: {AFTER}33; color: inherit; border-bottom: 2px solid {AFT
 
 def show_masking(chosen: Candidate, top: DeltaGenerator) -> None:
     """The test texts go in `top`, and the box for one's own follows here."""
-    run, columns = chosen.run, masked_columns(chosen)
+    run, treatments = chosen.run, {t.column: t.treatment for t in chosen.figures.changed_texts}
+    columns = list(treatments)
     names, groups = run.data().group_names, run.arrays("test")["groups"][: len(run.sample())]
     with top.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("Texts before and after", anchor=False)
         column = st.selectbox("Column", columns) if len(columns) > 1 else columns[0]
         rows = choose_page(groups, _TEXTS_SHOWN, "texts")
     before, after = (texts_of(table[column]) for table in (run.sample(), chosen.sample()))
+    is_topic = treatments[column] == TOPIC
     with top:
-        cards = [_show_pair(before[row], after[row], names[groups[row]]) for row in rows]
-        st.caption("Marked words are masked. The censor never saw these texts.")
+        cards = [_show_pair(before[row], after[row], is_topic, names[groups[row]]) for row in rows]
+        what = "Only the topic is released." if is_topic else "Marked words are masked."
+        st.caption(f"{what} The censor never saw these texts.")
 
     st.subheader("Try your own", anchor=False)
     with st.form("own-text", border=False):
-        typed = st.text_area("A text to mask", max_chars=20_000).strip()
-        st.form_submit_button("Mask it")
+        typed = st.text_area("A text" if is_topic else "A text to mask", max_chars=20_000).strip()
+        st.form_submit_button("Find its topic" if is_topic else "Mask it")
 
     def learn() -> "Questioning":
         from fairviz.runs.execution.questioning import Questioning  # loads torch
@@ -56,7 +59,7 @@ def show_masking(chosen: Candidate, top: DeltaGenerator) -> None:
     if not (answers := in_background(key, "Asking the attacker", lambda: attacker.ask(texts))):
         return
     if typed:
-        cards.append(_show_pair(typed, answers[-1].masked))
+        cards.append(_show_pair(typed, answers[-1].masked, is_topic))
     for sides, answer in zip(cards, answers, strict=True):
         _show_guesses(sides, answer, names)
     st.caption(
@@ -65,13 +68,16 @@ def show_masking(chosen: Candidate, top: DeltaGenerator) -> None:
     )
 
 
-def _show_pair(before: str, after: str, group: str | None = None) -> list[DeltaGenerator]:
+def _show_pair(
+    before: str, after: str, is_topic: bool, group: str | None = None
+) -> list[DeltaGenerator]:
     stretches = (
         f'<mark style="{_MARKED}">{html.escape(text)}</mark>' if is_masked else html.escape(text)
-        for text, is_masked in marked(before, after)
+        for text, is_masked in ([(before, False)] if is_topic else marked(before, after))
     )
     sides = list(st.container(border=True).columns(2, gap="large"))
-    labels = "Original" if group is None else f"Original, of the group “{group}”", "Masked"
+    original = "Original" if group is None else f"Original, of the group “{group}”"
+    labels = original, "Its topic" if is_topic else "Masked"
     texts = "".join(stretches), html.escape(after)
     for side, label, text in zip(sides, labels, texts, strict=True):
         side.caption(literal(label))

@@ -2,8 +2,6 @@
 
 import streamlit as st
 
-from fairviz.runs.reporting.samples import masked_columns
-from fairviz.runs.results import TOPIC
 from fairviz.ui.shared.layout import next_step
 from fairviz.ui.shared.result_choice import choose_result, require_decoder
 from fairviz.ui.shared.verdict import show_verdict
@@ -22,14 +20,10 @@ def show_reconstructions() -> None:
         show_images(choice, pictures)
     elif choice.data.kind == "table":
         show_table(choice, pictures)
-    if masked_columns(choice.chosen):
+    if choice.chosen.figures.changed_texts:
         show_masking(choice.chosen, pictures)
     elif choice.data.kind == "text":
-        treatments = [change.treatment for change in choice.chosen.fit.texts]
-        if not treatments:
-            message = "Censored texts are numbers, and cannot be turned back into words."
-        elif TOPIC in treatments:
-            message = "Each text is replaced by its topic."
-        else:
+        message = "Censored texts are numbers, and cannot be turned back into words."
+        if choice.chosen.fit.texts:
             message = "The texts are left as they are."
         next_step(message, "Topics", "See their topics instead")

@@ -39,7 +39,8 @@ def show_table(choice: Choice, top: DeltaGenerator) -> None:
         st.subheader("How much of each column changed", anchor=False)
         most = dict(list(ranked.items())[:_COLUMNS_RANKED])
         show_chart(charts.ranked_shares(most, "Share of the cells that changed", charts.AFTER))
-        _show_distributions(before, after, list(ranked))
+    if any(ranked[name] for name in after):
+        _show_distributions(before, after, [name for name in ranked if name in after])
 
 
 def _show_rows(

@@ -56,7 +56,7 @@ def choose_spec() -> tuple[RunSpec, str]:
             st.warning("This method needs the protected attribute again to censor new rows.")
     with right:
         if goal == "one":
-            threshold = _choose_threshold(required=kind.needs_threshold)
+            threshold = _choose_threshold(data, required=kind.needs_threshold)
         show_lowest(data, kind.key, threshold)
         _show_carried_leak(data, threshold)
         form = Form(is_shuffled=choose_order(data, threshold or DEFAULT_THRESHOLD))
@@ -123,10 +123,11 @@ def _choose_method(data: DataSpec) -> str:
     return choice
 
 
-def _choose_threshold(*, required: bool) -> float | None:
+def _choose_threshold(data: DataSpec, *, required: bool) -> float | None:
     limited = required or st.toggle("Set a limit", True)
+    usual = round(100 * (find_source(data.source).limit or DEFAULT_THRESHOLD))
     limit = st.slider(
-        "Most right guesses allowed, in 100", 51, 95, 60, help=LIMIT_HELP, disabled=not limited
+        "Most right guesses allowed, in 100", 51, 95, usual, help=LIMIT_HELP, disabled=not limited
     )
     return limit / 100 if limited else None
 

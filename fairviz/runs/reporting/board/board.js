@@ -181,6 +181,7 @@ function draw(root, content) {
   drawCards(find(".cards"), scene.cards);
   drawPeople(find(".people"), content.people, scene.people);
   drawExamples(find(".examples"), content.examples, position.scene);
+  drawExamples(find(".free-text"), content.texts, position.scene);
   find(".judged").dataset.verdict = position.verdict;
   write(find("summary"), position.line);
   fill(find(".judged ul"), position.details, () => make("li"), write);

@@ -12,6 +12,7 @@ from fairviz.runs.reporting.board import Json
 from fairviz.runs.reporting.board.examples import examples
 from fairviz.runs.reporting.board.people import people, people_key
 from fairviz.runs.reporting.board.presets import presets
+from fairviz.runs.reporting.board.texts import changed_texts
 from fairviz.runs.reporting.headlines import headlines
 from fairviz.runs.slider import LIMITS
 from fairviz.runs.spec import DEFAULT_THRESHOLD
@@ -59,8 +60,20 @@ def board(choice: Choice, *, with_rows: bool) -> Json:
         "stretches": stretches,
         "presets": presets(picks, [each.report.verdict == MET for each in choices]),
         "people": people_key(choice.policy) if choice.policy else None,
-        "examples": examples([each.chosen for each in scenes]) if with_rows else None,
-    }
+    } | (_examples(scenes) if with_rows else {"examples": None, "texts": None})
+
+
+def _examples(scenes: list[Choice]) -> Json:
+    """A table's free text has a panel of its own, which is the only one if nothing else changes."""
+    picks = [each.chosen for each in scenes]
+    texts = changed_texts(picks) if scenes[0].data.kind == "table" else None
+    has_rows = texts is None or any(map(_changes_cells, scenes))
+    return {"examples": examples(picks) if has_rows else None, "texts": texts}
+
+
+def _changes_cells(choice: Choice) -> bool:
+    changes = choice.chosen.figures.changes
+    return changes is None or bool(changes.dropped) or choice.account.is_repaired
 
 
 def _position(choice: Choice) -> Json:

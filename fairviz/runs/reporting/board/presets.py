@@ -42,7 +42,8 @@ def _reaches_four_fifths(choice: Choice) -> bool:
 
 def _is_cheap(choice: Choice) -> bool:
     cost = _cost(choice)
-    return cost is not None and cost <= _SMALL_COST
+    lost_words = [100 * (1 - text.words_left) for text in choice.chosen.fit.texts]
+    return cost is not None and max([cost, *lost_words]) <= _SMALL_COST
 
 
 def _cost(choice: Choice) -> float | None:
@@ -55,6 +56,8 @@ def _consequence(choice: Choice) -> str:
     parts = [f"Guessed {headlines(choice)[0].after} in 100"]
     if policy := choice.policy:
         parts.append(f"ratio {policy.after.ratio.value:.2f}")
-    if (cost := _cost(choice)) is not None:
-        parts.append("no cost" if cost <= 0 else f"costs {cost:g} point{'' if cost == 1 else 's'}")
-    return ", ".join(parts)
+    if (cost := _cost(choice)) is not None and cost > 0:
+        parts.append(f"costs {cost:g} point{'' if cost == 1 else 's'}")
+    elif cost is not None and not choice.account.text_note:
+        parts.append("no cost")
+    return ", ".join([*parts, *(text.summary for text in choice.chosen.figures.changed_texts)])

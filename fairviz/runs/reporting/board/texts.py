@@ -5,17 +5,22 @@ from fairviz.data.words import marked
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.reporting.board import Json
 from fairviz.runs.reporting.pictures import mixed_rows
-from fairviz.runs.reporting.samples import masked_columns
-from fairviz.runs.results import TOPIC
+from fairviz.runs.results import MASKED, TOPIC
 
 _TEXTS, _MOST_CHARACTERS = 3, 600
 
 
 def masked_texts(picks: list[Candidate]) -> Json | None:
-    """None unless some scene masks words. A version is a list of stretches, each with its kind."""
-    if not (columns := [name for pick in picks for name in masked_columns(pick)]):
+    """None unless some scene masks words."""
+    is_masked = any(text.treatment == MASKED for pick in picks for text in pick.fit.texts)
+    return changed_texts(picks) if is_masked else None
+
+
+def changed_texts(picks: list[Candidate]) -> Json | None:
+    """None unless some scene changes them. A version is a list of stretches, each with its kind."""
+    if not (changes := [text for pick in picks for text in pick.fit.test.changed_texts]):
         return None
-    run, column = picks[0].run, columns[0]
+    run, column = picks[0].run, max(changes, key=lambda text: text.words_left).column
     originals = texts_of(run.sample()[column])
     rows = mixed_rows(run.arrays("test")["groups"][: len(originals)], 2 * _TEXTS)
     rows = rows[:: max(1, len(rows) // _TEXTS)][:_TEXTS]
@@ -32,7 +37,8 @@ def masked_texts(picks: list[Candidate]) -> Json | None:
             versions.append([(after, "topic")] if is_topic else _start(originals[row], after))
     return {
         "kind": "texts",
-        "title": "Test texts, as much of them as is released",
+        "title": f"Test texts of “{column}”, as much of them as is released",
+        "otherwise": "This method releases the texts as numbers.",
         "versions": versions,
         "shown": [by_fit[pick.key] for pick in picks],
     }

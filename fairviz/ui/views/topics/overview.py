@@ -18,6 +18,14 @@ from fairviz.ui.shared.view import select, view
 from fairviz.ui.views.download import offer_data
 
 _MOST_TOPICS = 40
+_WITHOUT_ID = (
+    "The file holds only the topics, with no id and no text. You can join it to your data only by "
+    "the order of the rows, so do not sort either one first."
+)
+_SHUFFLED_WITHOUT_ID = (
+    "The file holds only the topics, in a random order and with no id, so it cannot be joined to "
+    "your data. To join them, carry an id column through."
+)
 
 
 def choose_column(columns: list[str]) -> str:
@@ -75,6 +83,9 @@ def offer_topics(chosen: Candidate, found: Regrouping) -> None:
     """Only topics that are the run's release, since no verdict covers any others."""
     st.subheader("Each text's topic", anchor=False)
     if found.is_released:
+        data = chosen.run.data()
+        if data.kind == "text" and not (data.id_column or data.carried):
+            st.markdown(_SHUFFLED_WITHOUT_ID if data.is_shuffled else _WITHOUT_ID)
         is_workbook = style_of(chosen.run.spec.data.source) is not None
         offer_data(Export.of(chosen), ".xlsx" if is_workbook else ".csv")
         return
@@ -82,5 +93,5 @@ def offer_topics(chosen: Candidate, found: Regrouping) -> None:
         "These topics were found for this page only, and no verdict covers them. The method "
         "“Neutral topics” gives every text a topic, in a file that is audited."
     )
-    data = data_options(chosen.run.spec.data)
-    link("Train", "Train neutral topics", run=None, censor="neutral-topics", **data)
+    options = data_options(chosen.run.spec.data)
+    link("Train", "Train neutral topics", run=None, censor="neutral-topics", **options)
