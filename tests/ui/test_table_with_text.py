@@ -9,7 +9,7 @@ from fairviz.data.user.grouping import Grouping
 from fairviz.data.user.roles import Roles
 from fairviz.data.user.uploads import Upload
 from fairviz.runs.choosing.choice import Question, Terms, choose
-from fairviz.runs.choosing.limits import limits_table
+from fairviz.runs.choosing.limits import limits_table, strictest_costing
 from fairviz.runs.execution.experiment import execute_or_raise
 from fairviz.runs.execution.planning import plan
 from fairviz.runs.reporting.board.content import board
@@ -71,6 +71,7 @@ def test_each_limit_gets_the_least_change_and_a_changed_text_is_a_cost(spec, mon
     table = limits_table(strict).to_string()
     assert "66.7% of cells; “ticket” with" in table
     assert "aimed at" not in table
+    assert strictest_costing(strict, 2).limit == 1
 
     content = board(strict, with_rows=True)
     assert "no cost" not in content["presets"][0]["consequence"]

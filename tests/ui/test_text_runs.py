@@ -45,4 +45,5 @@ def test_a_run_of_topics_opens_on_the_pages_and_offers_no_codes(data):
         app = after_its_jobs(visit(name, run=run.id))
         assert "is replaced by its topic" in said(app)
     assert len(labelled(app.radio, "What to download").options) == 1
+    assert "only by the order of the rows" in said(after_its_jobs(visit("Topics", run=run.id)))
     assert labelled(visit("Threshold", run=run.id).button, "Trace the trade-off")

@@ -161,5 +161,7 @@ def _met(choice: Choice, limits: Iterable[float]) -> Iterator[Choice]:
 
 
 def _cost_in_fits(account: Account) -> float | None:
+    """Of the main figure or of a text's words, whichever loses more."""
     before, after = account.main_figure
-    return None if after is None else 100 * (before - after)
+    lost_words = [1 - text.words_left for text in account.after.changed_texts]
+    return None if after is None else 100 * max([before - after, *lost_words])

@@ -56,6 +56,7 @@ def offer_questions(choice: Choice) -> None:
     with left:
         label = "The strictest limit that costs at most this many points"
         measure = "the outcome's figure" if choice.account.has_outcome else "the share kept"
+        measure += ", or of a text's words if they lose more" if choice.data.text_columns else ""
         cost = st.number_input(label, value=2.0, step=0.5, format="%g", help=f"Of {measure}.")
         _show_answer(strictest_costing(choice, cost), "cost")
     if choice.policy:
