@@ -20,6 +20,7 @@ from fairviz.runs.store import Run
 from tests.browser.steps import limit_slider, settle
 from tests.server import QUIET_CHROMIUM, STREAMLIT, Server
 
+_READING_SECONDS = 10
 PAGES = {"Audit": "Each attacker", "Reconstructions": "Rows before", "Threshold": "Ask it back"}
 
 # Each move is timed from the start of a frame until the browser has laid it out and painted it.
@@ -56,10 +57,13 @@ def cold_start(tab: Page) -> None:
 
 
 def _from_click(tab: Page, address: str, button: str, result: Locator) -> None:
-    """On a server that has not yet loaded torch."""
+    """On a server that has just started, once the user has read the page."""
     with Server() as server:
         tab.goto(server.url + address)
-        tab.get_by_role("button", name=button, exact=True).click()
+        start_button = tab.get_by_role("button", name=button, exact=True)
+        start_button.wait_for()
+        tab.wait_for_timeout(1_000 * _READING_SECONDS)
+        start_button.click()
         start = time.perf_counter()
         result.first.wait_for(timeout=600_000)
         print(f"{address}, {button}: {time.perf_counter() - start:.0f} s", flush=True)

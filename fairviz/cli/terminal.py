@@ -13,7 +13,7 @@ from fairviz import progress
 from fairviz.errors import FairvizError, InputError, explain
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdicts import MET
-from fairviz.evaluation.wording import range_in_100
+from fairviz.evaluation.wording import best_contest, range_in_100
 
 FAILED, BAD_INPUT, NOT_MET, INTERRUPTED = 1, 2, 3, 130
 
@@ -72,13 +72,7 @@ def working() -> Iterator[None]:
 
 def print_audit(report: AuditReport, attribute: str) -> None:
     print(report.summary(attribute))
-    best = report.best
-    kind = "of the censor's training rows" if best.on_training_rows else "held-out rows"
-    print(
-        f"Its 95% bounds are {range_in_100(report)}. That attacker was tested on "
-        f"{best.scored_rows or report.rows:,} {kind}, and for each one it had learned from "
-        f"{best.learned_from:,} other rows."
-    )
+    print(f"Its 95% bounds are {range_in_100(report)}. {best_contest(report)}")
     if report.guarantee:
         print(report.guarantee)
 

@@ -66,11 +66,20 @@ def verdict_details(report: Judgement, attribute: str) -> list[str]:
             lines.append(f"That is within the limit, but {_doubt(report, report.threshold)}.")
         lines.append(_outlook(report))
     lines.append(
-        f"The attackers learned from up to {report.adversary_rows:,} rows, and were tested on "
-        f"{report.rows:,}. A limit is met only if the whole range is within it, with room to spare "
-        "for attackers that have more rows."
+        f"{best_contest(report)} A limit is met only if the whole range is within it, with room to "
+        "spare for attackers that have more rows."
     )
     return [*lines, *attribute_lines(report)]
+
+
+def best_contest(report: Judgement) -> str:
+    """Where the quoted figure comes from. Rows may take turns at being learned from and scored."""
+    best = report.best
+    kind = "of the censor's training rows" if best.on_training_rows else "held-out rows"
+    return (
+        f"That attacker was tested on {best.scored_rows or report.rows:,} {kind}, and for each "
+        f"one it had learned from {best.learned_from:,} other rows."
+    )
 
 
 def headline(report: Judgement, attribute: str) -> str:

@@ -10,6 +10,8 @@ import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 from fairviz import progress
@@ -18,6 +20,8 @@ from fairviz.data.user.uploads import Upload
 from fairviz.errors import FairvizError, explain
 from fairviz.runs.spec import RunSpec
 from fairviz.runs.store import CANCELLED, DONE, FAILED, LIVE, QUEUED, RUNNING, Run, runs_of
+
+_TRAINING = "fairviz.runs.execution.experiment"
 
 
 @dataclass
@@ -128,6 +132,13 @@ class Queue:
 QUEUE = Queue()
 _STARTING = threading.Lock()
 atexit.register(QUEUE.close)
+
+
+def load_training() -> None:
+    """The libraries for training take seconds to load, which can pass while the user reads."""
+    if _TRAINING not in sys.modules and not QUEUE.find(_TRAINING):
+        load = partial(import_module, _TRAINING)
+        QUEUE.submit(Job(_TRAINING, "Loading PyTorch", load, gives_way=True))
 
 
 def default_name(spec: RunSpec) -> str:

@@ -1,15 +1,12 @@
 """The parts of the Home page that read the run store."""
 
-import sys
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-from importlib import import_module
 
 import streamlit as st
 
 from fairviz.runs.choosing.choice import choose
-from fairviz.runs.execution.jobs import QUEUE, Job, start_run
+from fairviz.runs.execution.jobs import load_training, start_run
 from fairviz.runs.spec import (
     ADULT_DEMONSTRATION,
     DIGITS_DEMONSTRATION,
@@ -23,7 +20,6 @@ from fairviz.ui.shared.run_choice import show_run, show_unfinished
 from fairviz.ui.shared.view import view
 
 _RECENT = 6
-_TRAINING = "fairviz.runs.execution.experiment"
 
 
 @dataclass(frozen=True)
@@ -92,14 +88,7 @@ def show_home() -> None:
             going[run] = text
     if going:
         follow_statuses(going)
-    _load_while_reading()
-
-
-def _load_while_reading() -> None:
-    """The libraries for training take seconds to load, which a first click need not wait for."""
-    if _TRAINING not in sys.modules and not QUEUE.find(_TRAINING):
-        load = partial(import_module, _TRAINING)
-        QUEUE.submit(Job(_TRAINING, "Loading PyTorch", load, gives_way=True))
+    load_training()
 
 
 def _offer(demonstration: _Demonstration, newest: Run | None) -> None:
