@@ -56,7 +56,7 @@ def test_another_run_starts_from_the_data_of_the_one_in_view():
 
 
 def test_the_menu_lists_a_results_pages_only_when_they_apply(tmp_path):
-    start, more = ["Home", "Data", "Train"], ["Compare", "Decisions", "Runs"]
+    start, more = ["Home", "Data", "Train"], ["Compare", "Papers", "Decisions", "Runs"]
     assert menu(visit("Home")) == [*start, *more, "Use a saved model"]
     assert "Topics" in menu(visit("Topics"))
     finished_run(replace(small_spec(tmp_path), method="leace", settings={}))
