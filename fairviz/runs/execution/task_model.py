@@ -21,6 +21,7 @@ from fairviz.evaluation.task import (
 )
 
 _MOST_ROWS = 100_000  # to learn from
+_BLOCK_ROWS = 150_000
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,9 @@ def fit_scorer(data: Prepared, shown: TaskRows, rows: np.ndarray, estimator: Any
 
 
 def _once_each(predict: Predictor, rows: np.ndarray) -> np.ndarray:
-    distinct, places = distinct_rows(rows)
-    return predict(distinct)[places]
+    """Block by block, since a model makes several copies of what it is given."""
+    blocks = map(distinct_rows, np.array_split(rows, len(rows) // _BLOCK_ROWS + 1))
+    return np.concatenate([predict(distinct)[places] for distinct, places in blocks])
 
 
 def _sides(data: Prepared, above_line: np.ndarray) -> np.ndarray:
