@@ -46,7 +46,7 @@ class _Demonstration:
 _DEMONSTRATIONS = (
     _Demonstration(
         "See it work",
-        "Hide which of 5,000 handwritten digits are 8s. It takes about half a minute.",
+        "Hide which of 5,000 handwritten digits are 8s. It takes about a minute.",
         "Censor the 8s",
         DIGITS_DEMONSTRATION,
         "Reconstructions",
