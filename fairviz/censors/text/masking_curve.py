@@ -94,17 +94,18 @@ class MaskingCurve:
         return replace(last, contests=quick + between)
 
     def weakest(self, threshold: float, margin: float) -> int:
-        """The first step whose leak is that far under it, or is about as low as any."""
+        """The first step whose upper bound is that far under it, or is about as low as any."""
         reports = [self.report(step) for step in range(len(SHARES))]
-        if reports[0].upper <= threshold - margin:  # leaving the texts alone needs proof
+        ceilings = np.array([report.upper for report in reports])
+        if ceilings[0] <= threshold - margin:
             return 0
         # Made to fall throughout, so that a lucky dip cannot pass.
-        leaks = np.array([report.leakage for report in reports])
-        leaks = np.maximum(leaks, isotonic_regression(leaks, increasing=False).x)[1:]
-        good_enough = leaks.min() + standard_error(reports[0].best.rows) / 2
-        if leaks.min() <= threshold:
+        falling = isotonic_regression(ceilings, increasing=False).x
+        ceilings = np.maximum(ceilings, falling)
+        good_enough = ceilings.min() + standard_error(reports[0].best.rows) / 2
+        if ceilings.min() <= threshold:
             good_enough = min(good_enough, threshold)
-        return 1 + int(np.argmax(leaks <= max(threshold - margin, good_enough)))
+        return int(np.argmax(ceilings <= max(threshold - margin, good_enough)))
 
 
 def _between(start: Contest, end: Contest, way: float) -> Contest:

@@ -21,7 +21,7 @@ from fairviz.groups import FEWEST_SCORED_ROWS, Groups
 
 _STAGES = (5, 15, 25, 35, 50)  # places in `SHARES`
 # In standard errors of all the rows. A run's verdict rests on fewer, and must prove the limit.
-_RUN_MARGIN = 6.0
+_RUN_MARGIN = 4.0
 
 
 class Redact(TextCensor, method="redact"):
@@ -45,8 +45,8 @@ class Redact(TextCensor, method="redact"):
         About how many of the words are masked, from 0 to 0.5.
     validation_report_ : AuditReport
         An estimate of the leak at that share, from attacks at a few shares on half of the texts.
-        The aim is a `leakage` under the threshold, so other texts can leak a little more or
-        less. For a verdict, `audit` texts that `fit` did not see.
+        The aim is an `upper` bound under the threshold. Its `lowest_met` is a little higher, since
+        it allows for stronger attackers. For a verdict, `audit` texts that `fit` did not see.
 
     References
     ----------
@@ -185,7 +185,7 @@ class Redact(TextCensor, method="redact"):
 
     def _aim(self) -> None:
         self._set_step(self.curve_.weakest(self.threshold, self.margin_))
-        if self.validation_report_ and self.validation_report_.leakage > self.threshold:
+        if self.validation_report_ and self.validation_report_.upper > self.threshold:
             warn_of_miss(self.validation_report_)
 
     def _set_step(self, step: int) -> None:
