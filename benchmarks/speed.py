@@ -20,8 +20,8 @@ from fairviz.data.dataset import DEFAULT_TEXT_MODEL, DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.evaluation.attackers.examples import Examples
 from fairviz.evaluation.attackers.panel import NEIGHBOURS, NETWORK
-from fairviz.evaluation.audit import attack_briefly
 from fairviz.evaluation.reading import Reading
+from fairviz.evaluation.steering import attack_briefly
 from fairviz.evaluation.task import fit_task_model, variance_kept
 
 # At this pressure fairviz keeps as much as the textbook loop. It costs no time either way.

@@ -91,7 +91,8 @@ def figures(data: Prepared, released: pd.DataFrame) -> dict[str, float]:
     shown, groups = TaskRows(as_numbers(released)), data.groups.index
     known = released.iloc[training], groups[training]
     report = fairviz.audit(released.iloc[test], groups[test], known=known)
-    task = task_on(data, fit_scorer(data, shown.take(training), training)(shown.take(test)), test)
+    scores = fit_scorer(data, shown.take(training), training)(shown.take(test))
+    task = task_on(data, scores, test, np.zeros(len(test), int))
     found = {"leakage": report.leakage, "task accuracy": task.accuracy, "AUC": task.quality}
     return found | fidelity(table.iloc[training], table.iloc[test], released.iloc[test])
 

@@ -40,7 +40,7 @@ class Case:
     def outcome(self, threshold: float) -> tuple[bool, float]:
         """Whether the release that a user would get is met, and its true leak."""
         if (slider := self.evidence.slider) is None:
-            return self.evidence.test.audit.at(threshold).verdict == MET, self.leak
+            return self.evidence.figures.audit.at(threshold).verdict == MET, self.leak
         step = slider.step_for(threshold)
         is_met = slider.figures(step).audit.at(threshold).verdict == MET
         return is_met, 1 - STRENGTHS[step] * (1 - self.leak)

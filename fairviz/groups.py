@@ -49,6 +49,14 @@ class Groups:
         return groups
 
     @classmethod
+    def where_known(cls, labels: pd.DataFrame, split_by: Any = None) -> "Groups":
+        """A row that lacks a label gets the group -1."""
+        known = np.flatnonzero(labels.notna().all(axis=1))
+        found, index = cls.of(labels.iloc[known]), np.full(len(labels), -1)
+        index[known] = found.index
+        return cls(index, found.categories, None if split_by is None else number_units(split_by))
+
+    @classmethod
     def of_parts(cls, parts: Sequence[tuple[Any, int, Any]]) -> "Groups":
         """For several tables, one after another. Each part is the arguments of `of`."""
         frames = [label_frame(labels, n_rows) for labels, n_rows, _ in parts]

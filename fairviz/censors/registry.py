@@ -197,7 +197,7 @@ METHODS = {
 }
 RECOMMENDED = "noisy-bottleneck"  # for embeddings and codes
 FOR_IMAGES = "latent-flow"
-TOPICS = "neutral-topics"
+TOPICS, REPAIR, DROPPING = "neutral-topics", "table-repair", "drop-proxies"
 LEAST_CHANGE = "least-change"  # for a table or texts; not a method, but a choice among them
 
 
@@ -226,7 +226,7 @@ def method_for(choice: str) -> Method:
         "A table is left alone, loses a few columns, or has single cells repaired. Free text is "
         "left as it is, else masked, else replaced by its topic."
     )
-    return replace(METHODS["table-repair"], title="Least change", description=description)
+    return replace(METHODS[REPAIR], title="Least change", description=description)
 
 
 def check_kind(key: str, kind: str, title: str, *, is_least_change: bool = False) -> None:

@@ -66,7 +66,7 @@ class LeakageScorer:
         needs_groups = getattr(censor, "needs_sensitive_features", False)
         groups = {"sensitive_features": sensitive_features} if needs_groups else {}
         codes = censor.transform(X, **groups)
-        return -audit(codes, sensitive_features, split_by=split_by).leakage
+        return -audit(codes, sensitive_features, split_by=split_by, ordered=False).leakage
 
     def get_metadata_routing(self) -> MetadataRequest:
         request = MetadataRequest(owner=repr(self))

@@ -39,7 +39,7 @@ from fairviz.moved import with_new_names
 from fairviz.nn.networks import Network, SmoothNetwork
 from fairviz.records import parse
 
-FORMAT = 3
+FORMAT = 4
 # Whoever holds a seed can replay the noise, and a device belongs to one computer.
 _NEVER_STORED = ("noise_seed", "device")
 _PARTS: dict[str, Any] = {

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,12 @@ _ENOUGH = 0.97  # a formula that holds this often needs no more terms
 _IDLE = 0.05  # more terms must make it hold in this share of the rows more
 _TRUSTED = 0.6  # the share of rows, those that fit best, that the weights are taken from
 _EXPLAINED = 0.7  # R² by all the other columns, below which no long formula is looked for
+_NEAR = 0.3  # of a result's spread: the most that a near formula may leave
+_MOST_NEAR_TERMS, _MANY_VALUES, _AS_NEAR = 4, 12, 1.2
+_WHOLE = 0.03  # a power this close to a whole number is that number
 _FLOAT_ERROR = 2e-7  # relative; that of single precision
 _UNITS = {60.0: "minutes", 3_600.0: "hours", 86_400.0: "days", 604_800.0: "weeks"}
+_POWERS = {1.0: "", 2.0: "²", 3.0: "³"}
 _ROUNDINGS = {"nearest": 0.5, "down": 1e-6, "up": 1 - 1e-6}  # added before rounding down
 
 
@@ -35,31 +39,44 @@ class Formula:
     is_product: bool
     step: float  # that the result is rounded to, or 0
     rounding: str = "nearest"
+    is_near: bool = False  # it holds only roughly, so it is not rounded
+    # What it gives where a term is missing or a divisor is 0. A blank result has no rest.
+    where_undefined: Literal["unknown", "blank", "zero"] = "unknown"
 
     @property
     def columns(self) -> frozenset[int]:
         return frozenset([self.result, *self.terms])
 
     def evaluate(self, numbers: np.ndarray) -> np.ndarray:
-        """Rounded as the result is. NaN where a term is missing or a divisor is 0."""
+        """Rounded as the result is. NaN where it is undefined, unless it gives 0 there."""
         terms = numbers[:, self.terms]
         with np.errstate(all="ignore"):
             if self.is_product:
                 exact = self.constant * np.prod(terms ** np.array(self.weights), axis=1)
             else:
                 exact = self.constant + terms @ self.weights
-            exact[~np.isfinite(exact)] = np.nan
-        if not self.step:
+            exact[~np.isfinite(exact)] = 0 if self.where_undefined == "zero" else np.nan
+        if self.is_near or not self.step:
             return exact
         steps = np.round(exact / self.step, 7)  # so that 2.675 is a tie, as it is on paper
         return (np.floor(steps + _ROUNDINGS[self.rounding]) * self.step).round(MOST_DECIMALS)
 
     def rest(self, numbers: np.ndarray) -> np.ndarray:
-        """What the result holds beyond the formula: 0 where the formula holds."""
-        result = numbers[:, self.result]
-        rest = result - self.evaluate(numbers)
+        """What the result holds beyond it: 0 where it holds, or a near product's factor."""
+        result, made = numbers[:, self.result], self.evaluate(numbers)
+        if self.is_near:
+            with np.errstate(all="ignore"):
+                rest = result / made if self.is_product else result - made
+            return np.where(np.isfinite(rest), rest, np.nan)
+        rest = result - made
         rest[np.abs(rest) <= _FLOAT_ERROR * np.abs(result) * (not self.step)] = 0
+        if self.where_undefined == "blank":
+            rest[np.isnan(made)] = 0
         return self.on_its_grid(rest)
+
+    def with_rest(self, made: np.ndarray, rest: np.ndarray) -> np.ndarray:
+        """The result, from what `evaluate` and `rest` give."""
+        return self.on_its_grid(made * rest if self.is_near and self.is_product else made + rest)
 
     def on_its_grid(self, numbers: np.ndarray) -> np.ndarray:
         if not self.step:
@@ -77,7 +94,7 @@ class Formula:
         for term, weight in sorted(zip(self.terms, self.weights, strict=True), key=_added_first):
             name, size = names[term], abs(weight)
             if self.is_product:
-                words += ["×" if weight > 0 else "÷", name + {2: "²", 3: "³"}.get(int(size), "")]
+                words += ["×" if weight > 0 else "÷", name + _POWERS.get(size, f"^{size:g}")]
                 continue
             if is_time and size in _UNITS:
                 name += f" (in {_UNITS[size]})"
@@ -85,7 +102,8 @@ class Formula:
                 name = f"{size:g} × {name}"
             words += ["+" if weight > 0 else "−", name]
         right = " ".join(words).removeprefix("+ ").removeprefix("× ")
-        return f"{names[self.result]} = {'1 ' if right.startswith('÷') else ''}{right}"
+        sign = "≈" if self.is_near else "="
+        return f"{names[self.result]} {sign} {'1 ' if right.startswith('÷') else ''}{right}"
 
 
 def _added_first(weighted: tuple[int, float]) -> bool:
@@ -98,13 +116,9 @@ def find_formulas(numbers: np.ndarray) -> list[Formula]:
     One relation may be listed in several ways, such as a = b + c and b = a − c.
     """
     rng = np.random.default_rng(0)
-    sample = numbers[rng.permutation(len(numbers))[:_MOST_ROWS]].astype(float)
-    sample[np.isinf(sample)] = np.nan
-    varied = [n for n, column in enumerate(sample.T) if len(np.unique(column)) > 2]
-    varied = varied[:_MOST_COLUMNS]
-    if len(varied) < 2 or len(sample) < _FEWEST_ROWS:
+    sample, steps = _sample(numbers, rng, 2)
+    if len(steps) < 2:
         return []
-    steps = {number: grid_of(sample[:, number])[0] for number in varied}
     shuffled = rng.permuted(sample, axis=0)
     found: dict[tuple[int, frozenset[int]], _Found] = {}
     guesses = itertools.chain(_short_guesses(sample, steps), _long_guesses(sample, steps))
@@ -121,6 +135,67 @@ def find_formulas(numbers: np.ndarray) -> list[Formula]:
             found[key] = _Found(share, formula)
 
     return _best_first(list(found.values()))
+
+
+def near_formulas(numbers: np.ndarray) -> list[Formula]:
+    """Those that explain nearly all of a column, as hours × weeks do pay, the nearest first."""
+    sample, steps = _sample(numbers, np.random.default_rng(0), _MANY_VALUES)
+    columns, found = list(steps), []
+    for is_product, values in _scales(sample, columns) if len(columns) > 1 else ():
+        for result in _well_explained(values):
+            if near := _nearest_fit(values, result):
+                left, terms, weights = near
+                named, step = [columns[term] for term in terms], steps[columns[result]]
+                rough = Formula(
+                    columns[result], named, weights, 0.0, is_product, step, is_near=True
+                )
+                found.append((left, _with_constant(rough, sample)))
+    # One relation is found once for each of its columns. The plainest form takes nothing away.
+    found.sort(key=lambda each: (sum(weight < 0 for weight in each[1].weights), each[0]))
+    plainest = {formula.columns: (left, formula) for left, formula in reversed(found)}
+    return [formula for _, formula in sorted(plainest.values(), key=lambda each: each[0])]
+
+
+def _nearest_fit(values: np.ndarray, result: int) -> tuple[float, list[int], list[float]] | None:
+    """The share of the result's spread that is left, and the fewest terms that leave so little."""
+    fits = []
+    for terms, weights in itertools.islice(_stepwise(values, result), _MOST_NEAR_TERMS):
+        errors = values[:, result] - values[:, terms] @ weights
+        fits.append((float(np.nanstd(errors) / np.nanstd(values[:, result])), terms, weights))
+    least = min((left for left, _, _ in fits), default=1.0)
+    if least > _NEAR:
+        return None
+    left, terms, weights = next(each for each in fits if each[0] <= _AS_NEAR * least + _FLOAT_ERROR)
+    return left, terms, _rounded(weights, 3).tolist()
+
+
+def _with_constant(rough: Formula, sample: np.ndarray) -> Formula:
+    """A product also gets whole powers, where it all but has them."""
+    if rough.is_product:
+        fitted, whole = np.array(rough.weights), np.round(rough.weights)
+        weights = np.where((np.abs(fitted - whole) < _WHOLE) & (whole != 0), whole, fitted).tolist()
+        rough = replace(rough, weights=weights, constant=1.0)
+    middle = np.nanmedian(np.r_[rough.rest(sample), 0.0], keepdims=True)
+    return replace(rough, constant=float(_rounded(middle, 3)[0]))
+
+
+def _sample(
+    numbers: np.ndarray, rng: np.random.Generator, n_values: int
+) -> tuple[np.ndarray, dict[int, float]]:
+    """Some rows, and the grid of each column that has more values than `n_values` in them."""
+    sample = numbers[rng.permutation(len(numbers))[:_MOST_ROWS]].astype(float)
+    sample[np.isinf(sample)] = np.nan
+    varied = [n for n, column in enumerate(sample.T) if len(np.unique(column)) > n_values]
+    varied = varied[:_MOST_COLUMNS] if len(sample) >= _FEWEST_ROWS else []
+    return sample, {number: grid_of(sample[:, number])[0] for number in varied}
+
+
+def _scales(sample: np.ndarray, columns: list[int]) -> Iterator[tuple[bool, np.ndarray]]:
+    """The numbers, for sums, and then their logarithms, for products."""
+    yield False, sample[:, columns]
+    with np.errstate(all="ignore"):
+        logarithms = np.log(np.abs(sample[:, columns]))
+    yield True, np.where(np.isfinite(logarithms), logarithms, np.nan)
 
 
 class _Found(NamedTuple):
@@ -187,10 +262,7 @@ def _short_guesses(sample: np.ndarray, steps: dict[int, float]) -> Iterator[Form
 def _long_guesses(sample: np.ndarray, steps: dict[int, float]) -> Iterator[Formula]:
     """Regressions on the numbers and on their logarithms. These must hold in most rows."""
     columns = list(steps)
-    with np.errstate(all="ignore"):
-        logarithms = np.log(np.abs(sample[:, columns]))
-    for is_product, values in ((False, sample[:, columns]), (True, logarithms)):
-        values = np.where(np.isfinite(values), values, np.nan)
+    for is_product, values in _scales(sample, columns):
         for result in _well_explained(values):
             for terms, weights in _stepwise(values, result):
                 step, named = steps[columns[result]], [columns[term] for term in terms]

@@ -11,11 +11,12 @@ from fairviz.data.catalog import load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, IN_MEMORY, Dataset, DataSpec
 from fairviz.data.features import Encoding, Text, embed_columns, texts_of
 from fairviz.errors import InputError
-from fairviz.groups import FEWEST_SCORED_ROWS, Groups, number_units
+from fairviz.groups import FEWEST_SCORED_ROWS, Groups
 
 SHARES = (0.60, 0.15, 0.25)
 FEWEST_GROUP_ROWS = 40
 _MOST_NUMBERS = 1_000_000_000
+_MOST_COSTED_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,8 @@ class Split:
     """Row numbers, in random order."""
 
     training: np.ndarray  # fit the features and the censor
-    validation: np.ndarray  # make every choice
-    test: np.ndarray  # give the reported figures, and choose nothing
+    validation: np.ndarray  # steer a censor's training
+    test: np.ndarray  # are kept from any censor that could learn rows by heart
 
     @property
     def seen(self) -> np.ndarray:
@@ -47,6 +48,11 @@ class Prepared:
     outcome_names: list[str]
     fingerprint: str  # equal for equal rows, groups, outcomes and split
     text_model: str = DEFAULT_TEXT_MODEL
+
+    @property
+    def costed_rows(self) -> np.ndarray:
+        """Those whose costs and approvals are measured: all, or very many. Test rows come first."""
+        return np.r_[self.split.test, self.split.seen][:_MOST_COSTED_ROWS]
 
     @property
     def sample_rows(self) -> np.ndarray:
@@ -87,11 +93,8 @@ def split_rows(dataset: Dataset, spec: DataSpec) -> tuple[Groups, Split]:
             f"{dataset.title} has {len(known)} rows with a protected value, too few to use; "
             f"expected at least {2 * FEWEST_GROUP_ROWS}, and thousands for a firm verdict."
         )
-    found, index = Groups.of(dataset.protected.iloc[known]), np.full(len(dataset.protected), -1)
-    found.require_rows(FEWEST_GROUP_ROWS, "to train on and audit")
-    index[known] = found.index
-    units = None if dataset.units is None else number_units(dataset.units)
-    groups = Groups(index, found.categories, units)
+    groups = Groups.where_known(dataset.protected, dataset.units)
+    groups.require_rows(FEWEST_GROUP_ROWS, "to train on and audit")
     parts = [known[part] for part in groups.take(known).split(SHARES, spec.split_seed)]
     if (
         dataset.units is not None

@@ -1,6 +1,9 @@
 """Writing a value as its column is written, so that a changed cell does not stand out."""
 
+import datetime
+from collections import Counter
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +16,14 @@ from fairviz.data.spellers import Speller, moment_speller, number_speller
 from fairviz.data.user.numbers import EXACT_BELOW, are_long
 
 _SAMPLE, _EXTREMES = 300, 5
+_CONVERSIONS: dict[type, Speller] = {
+    int: lambda number: int(number) if number % 1 == 0 else float(number),
+    float: float,
+    datetime.date: lambda moment: moment.date(),
+    datetime.datetime: lambda moment: moment.to_pydatetime(),
+    datetime.time: lambda since_midnight: (pd.Timestamp(0) + since_midnight).time(),
+    datetime.timedelta: lambda duration: duration.to_pytimedelta(),
+}
 
 
 def cells_differ(before: pd.Series, after: pd.Series) -> np.ndarray:
@@ -83,11 +94,20 @@ class Spelling:
         sample = np.unique([*spread, *by_size[:_EXTREMES], *by_size[-_EXTREMES:]]).astype(int)
         cells, values = cells.iloc[sample].tolist(), values.iloc[sample].tolist()
         if not all(isinstance(cell, str) for cell in cells):
-            return lambda value: value
+            return _typed_like(cells, values)
         if self.values.dtype.kind == "m":
             return duration_speller(cells, values)
         is_date = self.values.dtype.kind == "M"
         return moment_speller(cells, values) if is_date else number_speller(cells, values)
+
+
+def _typed_like(cells: list[Any], values: list[Any]) -> Speller:
+    """For cells that are objects, such as a database gives. Another type would mark a change."""
+    usual = Counter(map(type, cells)).most_common(1)[0][0]
+    if usual is Decimal:
+        spell = number_speller(list(map(str, cells)), values)
+        return lambda number: Decimal(spell(number))
+    return _CONVERSIONS.get(usual, lambda value: value)
 
 
 def _in_type(cells: pd.Series, dtype: Any) -> pd.Series:

@@ -1,41 +1,68 @@
-"""The audit: fresh adversaries, scored on rows that neither they nor the censor learned from."""
+"""The audit that every verdict comes from. Each row is scored by adversaries that never saw it."""
 
 import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fairviz import progress
-from fairviz.errors import InputError
-from fairviz.evaluation.attackers import views
 from fairviz.evaluation.attackers.panel import STANDARD, Adversary
-from fairviz.evaluation.contests import Contest
-from fairviz.evaluation.guessing import Fold, guess
+from fairviz.evaluation.bounds import standard_error
+from fairviz.evaluation.contests import ContestCurve
+from fairviz.evaluation.curve import LeakCurve
+from fairviz.evaluation.folds import AuditRows, cross_fit, cross_fit_among, halved
 from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.rounds import Answers, Round, play
+from fairviz.evaluation.snapshots import Snapshots
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups
 
+# Adversaries that learn at 0 know the rows that are not changed yet. Those that learn near the end
+# know what the censor itself misses.
+NEAR_THE_END = 0.9
 _FEW_ROWS = 3_000  # in the smallest group; below this, check whether more rows would help
+_MANY_ROWS = 5_000  # from here on, a fold that learns from a few more rows is no stronger
 _ROWS_PER_COLUMN = 10  # with fewer, a censor can fit its own rows closely
-_MANY_ROWS = 10_000  # from here on, a fold that learns from a few more rows is no stronger
-# Beyond these an audit samples, and then makes the same check.
-_MOST_SCORED, _MOST_KNOWN, _SAFE_GROUP_ROWS = 30_000, 60_000, 10_000
+_CLEARLY = 2.33  # standard errors
 
 
-@dataclass(frozen=True)
-class AuditRows:
-    """Row numbers to score, followed by those known to the adversaries."""
+def attack_snapshots(
+    snapshots: Snapshots,
+    rows: AuditRows,
+    seed: int,
+    adversaries: Sequence[Adversary] = STANDARD,
+    is_trained: np.ndarray | None = None,
+) -> LeakCurve:
+    """The leak at each of the strengths. The snapshots are of `rows`.
 
-    all: np.ndarray
-    n_scored: int
-    is_sampled: bool
+    `is_trained` marks the rows that a censor may have learned by heart. They and the others are
+    then also judged apart, and either kind decides if it is clearly worse than the whole.
+    """
+    groups, n_scored = snapshots.groups, rows.n_scored
+    scored = groups.take(slice(n_scored))
+    scored.require_rows(FEWEST_SCORED_ROWS, "to audit")
+    if n_scored < snapshots.n_rows:
+        plan = cross_fit(groups, n_scored, 2, seed, np.arange(n_scored, snapshots.n_rows))
+        others = [Round(cross_fit(groups, n_scored, 3, seed), adversaries)]
+    else:
+        plan, others = cross_fit(groups, n_scored, 4 if n_scored < _MANY_ROWS else 3, seed), []
 
-    @classmethod
-    def of(cls, index: np.ndarray, scored: np.ndarray, known: np.ndarray, seed: int) -> "AuditRows":
-        some_scored = scored[_sample(index[scored], _MOST_SCORED, seed)]
-        rows = np.r_[some_scored, known[_sample(index[known], _MOST_KNOWN, seed)]]
-        return cls(rows, len(some_scored), len(rows) < len(scored) + len(known))
+    strengths = (0, NEAR_THE_END) if len(snapshots) > 1 else (1,)
+    main = [Round(plan, adversaries, strength) for strength in strengths]
+    has_few_rows = groups.take(plan[0].learn).independent_counts.min() < _FEW_ROWS
+    halves = []
+    if has_few_rows or rows.is_sampled:
+        halves = [Round(halved(plan, groups, seed), adversaries, each) for each in strengths]
+    kinds = _kinds_of_rows(groups, is_trained)
+    apart = list(_rounds_apart(snapshots, kinds, adversaries, seed))
+
+    answers = iter(play(snapshots, [*main, *others, *halves, *apart], seed))
+    whole = list(itertools.islice(answers, len(main) + len(others)))
+    with_half = list(itertools.islice(answers, len(halves)))
+    contests = [each.contests() for each in whole]
+    pooled = list(itertools.chain(*contests))
+    guards = _guards([*whole, *answers], kinds, _best(pooled, -1))
+    gains = _gains(contests[: len(main)], [each.contests() for each in with_half])
+    return LeakCurve.of([*pooled, *guards], scored, gains)
 
 
 def attack(
@@ -44,157 +71,57 @@ def attack(
     n_scored: int,
     seed: int,
     adversaries: Sequence[Adversary] = STANDARD,
-    *,
-    is_sampled: bool = False,
-    judges_known: bool = False,
 ) -> AuditReport:
-    """Audit the first `n_scored` rows. The rest are known to the adversaries.
-
-    `is_sampled` says that more rows exist. With `judges_known`, the known rows are those that a
-    censor was trained on. It can overfit, so they are judged too, and the worse counts.
-    """
-    sample = AuditRows.of(
-        groups.index, np.arange(n_scored), np.arange(n_scored, len(reading)), seed
-    )
-    if sample.is_sampled and not is_sampled:
-        reading, groups = reading.take(sample.all), groups.take(sample.all)
-        n_scored, is_sampled = sample.n_scored, True
-    groups.take(slice(n_scored)).require_rows(FEWEST_SCORED_ROWS, "to audit")
-    known = np.arange(n_scored, len(reading))
-    if len(known):
-        best_informed = cross_fit(groups, n_scored, 2, seed, known)
-        plans = [best_informed, cross_fit(groups, n_scored, 3, seed)]
-    else:
-        best_informed = cross_fit(groups, n_scored, 5 if n_scored < _MANY_ROWS else 3, seed)
-        plans = [best_informed]
-    if judges_known:
-        plans.append(known_folds(groups, n_scored, seed))
-        if len(known) < _ROWS_PER_COLUMN * reading.numbers.shape[1]:
-            plans.append(_among_the_known(groups, n_scored, seed))
-    checks_gain = is_sampled or has_few_rows(best_informed[0], groups)
-    if checks_gain:
-        plans.append([halved(fold, groups, seed) for fold in best_informed])
-
-    view, results = views.view(reading), []
-    costs = [sum(len(fold.learn) for fold in plan) for plan in plans]
-    for number, plan in enumerate(plans):
-        with progress.span(*progress.share(number, costs)):
-            results.append(_contests(view, groups, n_scored, plan, adversaries, seed))
-    gain = best_score(results[0]) - best_score(results.pop()) if checks_gain else 0.0
-    return replace(report_of(list(itertools.chain(*results)), groups, n_scored), gain=gain)
+    """Of rows that stand alone, at one strength. Those after `n_scored` are only learned from."""
+    rows = AuditRows.of(groups, np.arange(n_scored), np.arange(n_scored, len(reading)))
+    if rows.is_sampled:
+        reading, groups = reading.take(rows.all), groups.take(rows.all)
+    return attack_snapshots(Snapshots.of(reading, groups), rows, seed, adversaries).start
 
 
-def attack_briefly(
-    reading: Reading,
-    groups: Groups,
-    n_scored: int,
-    seed: int,
-    adversaries: Sequence[Adversary] = STANDARD,
-) -> AuditReport:
-    """Train each adversary once, on the known rows: enough to steer by, but not for a verdict."""
-    rows = AuditRows.of(groups.index, np.arange(n_scored), np.arange(n_scored, len(reading)), seed)
-    plan = [Fold(np.arange(rows.n_scored, len(rows.all)), np.arange(rows.n_scored))]
-    return attack_folds(reading.take(rows.all), groups.take(rows.all), plan, seed, adversaries)
+def _best(contests: list[ContestCurve], step: int) -> float:
+    return float(max(each.scores[step] for each in contests))
 
 
-def attack_folds(
-    reading: Reading,
-    groups: Groups,
-    plan: list[Fold],
-    seed: int,
-    adversaries: Sequence[Adversary] = STANDARD,
-) -> AuditReport:
-    """One round of attack. The folds' scored rows are the first rows."""
-    n_scored = sum(len(fold.score) for fold in plan)
-    groups.take(slice(n_scored)).require_rows(FEWEST_SCORED_ROWS, "to audit")
-    contests = _contests(views.view(reading), groups, n_scored, plan, adversaries, seed)
-    return report_of(contests, groups, n_scored)
+def _gains(whole: list[list[ContestCurve]], with_half: list[list[ContestCurve]]) -> np.ndarray:
+    """What the second half of the rows adds, measured once at each end of the strengths."""
+    n_steps = len(whole[0][0].hits)
+    if not with_half:
+        return np.zeros(n_steps)
+    first, last = (_best(whole[end], end) - _best(with_half[end], end) for end in (0, -1))
+    return np.linspace(first, last, n_steps)
 
 
-def cross_fit(
-    groups: Groups, n_scored: int, n_folds: int, seed: int, known: np.ndarray | None = None
-) -> list[Fold]:
-    """Each part of the first rows is scored by adversaries that learn from the other parts."""
-    parts = groups.take(slice(n_scored)).split([1] * n_folds, seed)
-    folds = []
-    for number, part in enumerate(parts):
-        learn = np.concatenate([*parts[:number], *parts[number + 1 :]])
-        if known is not None:
-            learn = np.r_[learn, known]
-        if len(part):
-            folds.append(_fold(learn, part, groups))
-    return folds
+def _kinds_of_rows(groups: Groups, is_trained: np.ndarray | None) -> dict[bool, np.ndarray]:
+    """By whether the censor was trained on them, if there are enough of both to judge apart."""
+    if is_trained is None:
+        return {}
+    kinds = {kind: np.flatnonzero(is_trained == kind) for kind in (False, True)}
+    fewest = min(groups.take(rows).counts.min() for rows in kinds.values())
+    return kinds if fewest >= FEWEST_SCORED_ROWS else {}
 
 
-def known_folds(groups: Groups, n_scored: int, seed: int) -> list[Fold]:
-    """The known rows, each scored by adversaries that learn from all the other rows.
-
-    Where they are many, a third of them is evidence enough.
-    """
-    known, everyone = groups.take(slice(n_scored, None)), np.arange(len(groups.index))
-    is_large = known.independent_counts.min() >= _FEW_ROWS
-    parts = known.split((1, 2), seed)[:1] if is_large else known.split((1, 1), seed)
-    scored = (n_scored + part for part in parts if len(part))
-    return [_fold(np.setdiff1d(everyone, rows), rows, groups) for rows in scored]
-
-
-def _among_the_known(groups: Groups, n_scored: int, seed: int) -> list[Fold]:
-    """Other rows only blur what a censor of many columns has overfitted in its own."""
-    own = groups.take(slice(n_scored, None))
-    folds = cross_fit(own, len(own.index), 5, seed)
-    return [Fold(n_scored + fold.learn, n_scored + fold.score) for fold in folds]
+def _rounds_apart(
+    snapshots: Snapshots, kinds: dict[bool, np.ndarray], adversaries: Sequence[Adversary], seed: int
+) -> Iterator[Round]:
+    """One kind of row can blur what the adversaries would learn from the other."""
+    width = snapshots.reading.numbers.shape[1]
+    for is_trained, rows in kinds.items():
+        if not is_trained or len(rows) < _ROWS_PER_COLUMN * width:
+            plan = cross_fit_among(snapshots.groups, rows, 5 if is_trained else 3, seed)
+            yield Round(plan, adversaries, NEAR_THE_END)
 
 
-def _fold(learn: np.ndarray, score: np.ndarray, groups: Groups) -> Fold:
-    if groups.units is not None:  # a scored person may be among the known rows too
-        learn = learn[~np.isin(groups.units[learn], groups.units[score])]
-        if not groups.take(learn).counts.all():
-            raise InputError(
-                "The rows are split by a column with too few different values to audit every "
-                "group. Split by a finer one, or add rows."
-            )
-    return Fold(learn, score)
+def _guards(
+    rounds: list[Answers], kinds: dict[bool, np.ndarray], leakage: float
+) -> Iterator[ContestCurve]:
+    """The contests on any kind of row that is clearly worse than `leakage`, at full strength."""
+    for answers, (is_trained, rows) in itertools.product(rounds, kinds.items()):
+        if np.isin(rows, answers.round.rows).all():
+            contests = answers.contests(rows, on_training_rows=is_trained, scored_rows=len(rows))
+            if any(each.scores[-1] > leakage + _CLEARLY * _error(each) for each in contests):
+                yield from contests
 
 
-def report_of(contests: list[Contest], groups: Groups, n_scored: int) -> AuditReport:
-    majority = groups.take(slice(n_scored)).counts.max() / n_scored
-    return AuditReport(contests, n_scored, float(majority))
-
-
-def _sample(index: np.ndarray, most: int, seed: int) -> np.ndarray:
-    """About `most` row numbers, in order. Small groups are thinned last."""
-    if len(index) <= most:
-        return np.arange(len(index))
-    share = np.maximum(most / len(index), _SAFE_GROUP_ROWS / np.bincount(index)[index])
-    return np.flatnonzero(np.random.default_rng(seed).random(len(index)) < share)
-
-
-def best_score(contests: list[Contest]) -> float:
-    return max(contest.score for contest in contests)
-
-
-def has_few_rows(fold: Fold, groups: Groups) -> bool:
-    return bool(groups.take(fold.learn).independent_counts.min() < _FEW_ROWS)
-
-
-def halved(fold: Fold, groups: Groups, seed: int) -> Fold:
-    half, _ = groups.take(fold.learn).split((1, 1), seed)
-    return Fold(fold.learn[half], fold.score)
-
-
-def _contests(
-    view: views.View,
-    groups: Groups,
-    n_held_out: int,
-    plan: list[Fold],
-    adversaries: Sequence[Adversary],
-    seed: int,
-) -> list[Contest]:
-    rows = np.concatenate([fold.score for fold in plan])
-    scored, is_known = groups.take(rows), bool(rows.min() >= n_held_out)
-    used_known = bool(plan[0].learn.max() >= n_held_out)
-    return [
-        contest
-        for guesses in guess(view, groups, plan, adversaries, seed)
-        for contest in guesses.contests(guesses.likelihoods, scored, used_known, is_known)
-    ]
+def _error(curve: ContestCurve) -> float:
+    return standard_error(np.array(curve.contest.rows) / curve.contest.design_effect)

@@ -1,5 +1,6 @@
-"""`fairviz.audit`: the audit of rows that any tool made."""
+"""The audit of a table that any tool made, for `fairviz.audit` and the command line."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,16 @@ from sklearn.utils import check_array
 
 from fairviz.alignment import check_row_order, in_column_order
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL
+from fairviz.data.user.columns import Notation
 from fairviz.data.user.profile import is_free_text
 from fairviz.errors import InputError
 from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH
-from fairviz.evaluation.audit import attack
-from fairviz.evaluation.reading import read
+from fairviz.evaluation.audit import attack_snapshots
+from fairviz.evaluation.clues import order_clues
+from fairviz.evaluation.folds import AuditRows
+from fairviz.evaluation.reading import read_values, values_of
 from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.snapshots import Snapshots
 from fairviz.evaluation.verdicts import check_threshold
 from fairviz.groups import Groups
 
@@ -25,6 +30,7 @@ def audit(
     threshold: float | None = None,
     known: tuple[Any, ...] | None = None,
     split_by: Any = None,
+    ordered: bool = True,
     thorough: bool = False,
     text_model: str = DEFAULT_TEXT_MODEL,
     random_state: int | None = 0,
@@ -34,8 +40,8 @@ def audit(
     Parameters
     ----------
     codes : data frame or array-like of shape (n_rows, n_columns)
-        Rows that the censor was not trained on. A data frame can hold numbers, labels, dates,
-        free text and missing cells.
+        The rows as they are handed over. A data frame can hold numbers, labels, dates, free text
+        and missing cells.
     sensitive_features : array-like, data frame or dict of columns
         Each row's group. Several columns form their intersections.
     threshold : float, optional
@@ -45,6 +51,8 @@ def audit(
         scored on. Pass the censor's training rows, since a recipient would have them.
     split_by : array-like of shape (n_rows,), optional
         Each row's person, or any unit whose rows are not independent evidence.
+    ordered : bool, default=True
+        Whether a data frame's rows are handed over in this order, which is then attacked too.
     thorough : bool, default=False
         Add a random forest, an RBF SVM and a decision tree.
     text_model : str, optional
@@ -88,9 +96,45 @@ def audit(
         parts.append((known_groups, len(known_table), known_units))
     groups = Groups.of_parts(parts)
     texts = [name for name, cells in table.items() if is_free_text(cells)]
-    reading = read(table, texts, text_model)
-    seed = int(np.random.default_rng(random_state).integers(2**31))
-    return attack(reading, groups, n_scored, seed, THOROUGH if thorough else STANDARD).at(threshold)
+    report = audit_cells(
+        table,
+        groups,
+        int(np.random.default_rng(random_state).integers(2**31)),
+        thorough=thorough,
+        texts=texts,
+        text_model=text_model,
+        n_known=len(table) - n_scored,
+        is_ordered=ordered and isinstance(codes, pd.DataFrame),
+    )
+    return report.at(threshold)
+
+
+def audit_cells(
+    cells: pd.DataFrame,
+    groups: Groups,
+    seed: int,
+    *,
+    thorough: bool = False,
+    texts: Sequence[str] = (),
+    text_model: str = DEFAULT_TEXT_MODEL,
+    notation: Notation | None = None,
+    n_known: int = 0,
+    is_trained: np.ndarray | None = None,
+    is_ordered: bool = True,
+) -> AuditReport:
+    """A row with no group is seen, but not scored. The last `n_known` are only learned from."""
+    labelled, n_own = np.flatnonzero(groups.index >= 0), len(cells) - n_known
+    rows = AuditRows.of(groups, labelled[labelled < n_own], labelled[labelled >= n_own])
+    values = values_of(cells, texts, notation)
+    reading = read_values(cells.iloc[rows.all], values.iloc[rows.all], texts, text_model)
+    order = np.random.default_rng(seed).permutation(len(cells))
+    if is_ordered:
+        reading, order = reading.with_clues(order_clues(rows.all, n_own)), np.arange(len(cells))
+    snapshots = Snapshots.of(reading, groups.take(rows.all))
+    snapshots = snapshots.across_rows(lambda _: values, rows.all, order, groups.units)
+    is_trained = None if is_trained is None else is_trained[rows.all]
+    adversaries = THOROUGH if thorough else STANDARD
+    return attack_snapshots(snapshots, rows, seed, adversaries, is_trained).start
 
 
 def _as_table(codes: Any) -> pd.DataFrame:

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from fairviz.data.floats import as_floats, holds_numbers
-from fairviz.data.formulas import find_formulas
+from fairviz.data.formulas import find_formulas, near_formulas
 from fairviz.data.user.columns import as_text
 
 ROW_ORDER = "the order of the rows"
+SHUFFLE_REMEDY = "Shuffle the rows before you hand them over."
 
 _FEW_VALUES, _ROWS_PER_VALUE = 12, 200  # with fewer values, or more rows, each is simply looked up
 _LONGEST_CELL, _SHORTEST_CODE, _MOST_PLACES = 60, 6, 18
@@ -32,6 +33,7 @@ class Clue:
     phrase: str  # for one label, such as “salary ends in {}”; empty if labels mean little
     labels: np.ndarray  # (rows,), places in `names`
     names: np.ndarray
+    remedy: str = ""  # what the user can do about it, if no censor can
 
     @classmethod
     def of(cls, columns: tuple[str, ...], subject: str, phrase: str, values: object) -> "Clue":
@@ -165,6 +167,11 @@ def row_clues(values: pd.DataFrame) -> list[Clue]:
         subject = f"the time from {names[start]} to {names[end]}"
         for labels in (span, ranks(span), span // 86_400 % 7):
             clues.append(Clue.of(columns, subject, "", labels))
+    amounts = np.where(np.isin(np.arange(len(names)), times), np.nan, numbers)
+    for formula in near_formulas(amounts)[:_MOST_FORMULAS] if len(names) > 1 else []:
+        columns = tuple(names[number] for number in (*formula.terms, formula.result))
+        subject = f"how far a row is from {formula.text(names)}"
+        clues.append(Clue.of(columns, subject, "", ranks(formula.rest(numbers))))
     return [clue for clue in (*clues, *_equality_clues(values)) if len(clue.names) > 1]
 
 
@@ -183,7 +190,7 @@ def order_clues(places: np.ndarray, n_rows: int) -> list[Clue]:
     ways = [places * count // n_rows for count in _PARTS]
     ways += [places // length for length in _RUN_LENGTHS if 8 * length < n_rows]
     ways += [places % period for period in _PERIODS]
-    return [Clue.of((), ROW_ORDER, "", labels) for labels in ways]
+    return [replace(Clue.of((), ROW_ORDER, "", each), remedy=SHUFFLE_REMEDY) for each in ways]
 
 
 def ranks(numbers: np.ndarray) -> np.ndarray:

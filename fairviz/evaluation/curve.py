@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairviz.evaluation.judgement import DOUBLINGS
+from fairviz.evaluation.contests import ContestCurve
 from fairviz.evaluation.report import AuditReport
+from fairviz.groups import Groups
 
 STRENGTHS = np.linspace(0, 1, 101)
 
@@ -36,21 +37,28 @@ class Versions:
 
 @dataclass(frozen=True)
 class LeakCurve:
-    start: AuditReport  # at strength 0
+    """At each of `STRENGTHS`, or at the only one of a censor that has no others."""
+
+    start: AuditReport  # at the first
     hits: np.ndarray  # (strengths, contests, 2)
     accuracies: np.ndarray  # (strengths, contests); NaN where a contest has none
     gains: np.ndarray  # (strengths,), each as `AuditReport.gain`
 
     @classmethod
-    def of(cls, reports: Sequence[AuditReport]) -> "LeakCurve":
-        """From the same contests at each of `STRENGTHS`."""
-        effects = np.max([[c.design_effect for c in each.contests] for each in reports], axis=0)
-        pairs = zip(reports[0].contests, effects, strict=True)
-        return cls(
-            replace(reports[0], contests=[replace(c, design_effect=float(e)) for c, e in pairs]),
-            np.array([[c.hits for c in each.contests] for each in reports], np.int32),
-            np.array([[c.accuracy for c in each.contests] for each in reports], np.float32),
-            np.array([each.gain for each in reports]),
+    def of(cls, contests: Sequence[ContestCurve], scored: Groups, gains: np.ndarray) -> "LeakCurve":
+        n_rows = len(scored.index)
+        empty = AuditReport([], n_rows, float(scored.counts.max() / n_rows), float(gains[0]))
+        hits, accuracies = np.empty((len(gains), 0, 2)), np.empty((len(gains), 0))
+        return cls(empty, hits, accuracies, gains).including(contests)
+
+    def including(self, contests: Sequence[ContestCurve]) -> "LeakCurve":
+        hits = np.stack([each.hits for each in contests], axis=1)
+        accuracies = np.stack([each.accuracies for each in contests], axis=1)
+        return LeakCurve(
+            self.start.including(each.contest for each in contests),
+            np.hstack([self.hits, hits]).astype(np.int32),
+            np.hstack([self.accuracies, accuracies]).astype(np.float32),
+            self.gains,
         )
 
     @property
@@ -78,15 +86,11 @@ class LeakCurve:
         fixed order, which needs no correction for the many strengths that can be looked at.
         """
         hits, scores = self.hits.copy(), self._scores
-        for step in range(len(STRENGTHS) - 2, 0, -1):
+        for step in range(len(hits) - 2, 0, -1):
             is_lucky = scores[step] < scores[step + 1]
             hits[step, is_lucky] = hits[step + 1, is_lucky]
             scores[step, is_lucky] = scores[step + 1, is_lucky]
-        leaks = scores.max(axis=1)
-        # Likewise any gain at a greater strength that could carry its attacker past this one's.
-        overtakes = np.triu(leaks + DOUBLINGS * self.gains > leaks[:, None])
-        gains = (overtakes * self.gains).max(axis=1)
-        return replace(self, hits=hits, gains=np.r_[self.gains[0], gains[1:]])
+        return replace(self, hits=hits)
 
     def report(self, strength: float) -> AuditReport:
         step = step_of(strength)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,17 +12,9 @@ from fairviz.evaluation.attackers.lookup import Lookups
 from fairviz.evaluation.attackers.panel import READER, TEXT_READERS, Adversary
 from fairviz.evaluation.attackers.readers import shown_to_reader, telling_word
 from fairviz.evaluation.attackers.views import Products, View
-from fairviz.evaluation.contests import Contest, guessing_contests
+from fairviz.evaluation.folds import Fold
 from fairviz.evaluation.parallel import side_by_side
 from fairviz.groups import Groups
-
-
-@dataclass(frozen=True)
-class Fold:
-    """Rows for an adversary to learn from, and the rows it is then scored on."""
-
-    learn: np.ndarray
-    score: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -32,20 +24,8 @@ class Guesses:
     adversary: str
     learned_from: int  # rows
     likelihoods: np.ndarray  # (rows, groups), of the folds' scored rows, one fold after another
-    clue: str
-
-    def contests(
-        self, likelihoods: np.ndarray, scored: Groups, used_known: bool, on_training_rows: bool
-    ) -> list[Contest]:
-        """`likelihoods` are those of `scored`, taken from its own."""
-        found = guessing_contests(
-            self.adversary, self.learned_from, used_known, likelihoods, scored
-        )
-        n_rows = len(scored.index) if on_training_rows else None
-        return [
-            replace(each, clue=self.clue, on_training_rows=on_training_rows, scored_rows=n_rows)
-            for each in found
-        ]
+    clue: str = ""
+    remedy: str = ""
 
 
 def guess(
@@ -84,15 +64,18 @@ def guess(
         [partial(answer, position, adversary) for adversary, position in rounds],
         [adversary.cost for adversary, _ in rounds],
     )
-    clues = {"best clue": next((each.clue for each in lookups if each and each.clue), "")}
+    named = (each for each in lookups if each and each.clue)
+    clues: dict[str, tuple[str, ...]] = {
+        "best clue": next(((each.clue, each.remedy) for each in named), ())
+    }
     if view.texts:
-        clues["words"] = telling_word(view.texts, groups, plan[0].learn)
+        clues["words"] = (telling_word(view.texts, groups, plan[0].learn),)
     return [
         Guesses(
             adversary.name,
             adversary.rows_used(len(plan[0].learn)),
             np.vstack(answers[number * len(plan) : (number + 1) * len(plan)]),
-            clues.get(adversary.sees, ""),
+            *clues.get(adversary.sees, ()),
         )
         for number, adversary in enumerate(adversaries)
     ]

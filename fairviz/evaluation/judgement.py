@@ -82,16 +82,25 @@ class Judgement:
     @property
     def clue(self) -> str | None:
         """That of an attacker that reads the cells, if it finds most of a sure leak."""
+        return self._reader.clue if self._reader else None
+
+    @property
+    def remedy(self) -> str | None:
+        """What the user can do about `clue`, where no change to the cells would help."""
+        return (self._reader.remedy or None) if self._reader else None
+
+    @property
+    def _reader(self) -> Contest | None:
         reading = max((c for c in self.contests if c.clue), key=lambda c: c.score, default=None)
         if reading is None or self.lower <= 0.5:
             return None
-        return reading.clue if reading.score - 0.5 >= _MOST_OF_IT * (self.leakage - 0.5) else None
+        return reading if reading.score - 0.5 >= _MOST_OF_IT * (self.leakage - 0.5) else None
 
     @property
     def _trend(self) -> float:
-        """The gain, which is measured on the held-out rows, unless it could be luck."""
-        held_out = np.array(self.best.rows) * self.rows / (self.best.scored_rows or self.rows)
-        return self.gain if self.gain > standard_error(held_out) else 0.0
+        """The gain, which is measured on all the scored rows, unless it could be luck."""
+        scored = np.array(self.best.rows) * self.rows / (self.best.scored_rows or self.rows)
+        return self.gain if self.gain > standard_error(scored) else 0.0
 
     @cached_property
     def lowest_met(self) -> float:
@@ -155,6 +164,6 @@ class Judgement:
 
     @property
     def accuracy(self) -> float:
-        """The best plain accuracy on held-out rows. Read it beside `majority`."""
+        """The best plain accuracy. Read it beside `majority`."""
         held_out = (c.accuracy for c in self.contests if not c.on_training_rows)
         return max((accuracy for accuracy in held_out if accuracy is not None), default=math.nan)

@@ -50,13 +50,26 @@ def read(
     notation: Notation | None = None,
 ) -> Reading:
     """Cells of any types. Those that are text are read both as typed and for what they spell."""
+    return read_values(cells, values_of(cells, text_columns, notation), text_columns, text_model)
+
+
+def values_of(
+    cells: pd.DataFrame, text_columns: Sequence[str] = (), notation: Notation | None = None
+) -> pd.DataFrame:
+    """The numbers, dates or labels that the cells spell."""
     is_text = cells.dtypes.map(pd.api.types.is_string_dtype).to_numpy(bool)
     notation = (notation or Notation(None)).over(infer_notation(cells.loc[:, is_text], "."))
     values = cells.copy(deep=False)
     for place in np.flatnonzero(is_text).tolist():
         if cells.columns[place] not in text_columns:
             values.isetitem(place, likely_values(cells.iloc[:, place], notation).array)
+    return values
 
+
+def read_values(
+    cells: pd.DataFrame, values: pd.DataFrame, text_columns: Sequence[str], text_model: str
+) -> Reading:
+    """`read`, for a caller that has `values_of` them already."""
     places = list(range(values.shape[1]))
     rounded = [place for place in places if not is_unrounded(values.iloc[:, place])]
     if len(places) - len(rounded) > _MOST_UNROUNDED:

@@ -24,7 +24,7 @@ class AuditReport(Judgement):
     contests : list of Contest
         Each adversary's right guesses on each two groups.
     rows : int
-        How many held-out rows were scored.
+        How many rows were scored, each by attackers that had not learned from it.
     majority : float
         The plain accuracy of always guessing the largest group.
     gain : float
@@ -61,6 +61,8 @@ class AuditReport(Judgement):
         The best plain accuracy.
     clue : str or None
         What gives the group away, such as "salary ends in 00", if one thing in the cells does.
+    remedy : str or None
+        What you can do about that clue, such as shuffling the rows, if no censor can.
 
     References
     ----------
@@ -111,6 +113,7 @@ class AuditReport(Judgement):
             "accuracy",
             "certificate",
             "clue",
+            "remedy",
         ]
         attributes = {
             attribute: {name: getattr(part, name) for name in derived[:4]}

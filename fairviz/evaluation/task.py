@@ -95,15 +95,18 @@ def classical_accuracies(
     return accuracies
 
 
-def task_figures(scores: np.ndarray, outcomes: np.ndarray) -> TaskFigures:
-    """Judge (rows, outcomes) scores. An outcome is -1 where unknown."""
-    is_known = outcomes >= 0
-    present = np.unique(outcomes[is_known])
-    aucs = [
-        _auc(scores[is_known, outcome], outcomes[is_known] == outcome)
-        for outcome in (present[-1:] if scores.shape[1] == 2 else present)
-        if len(present) > 1
-    ]
+def task_figures(scores: np.ndarray, outcomes: np.ndarray, folds: np.ndarray) -> TaskFigures:
+    """Judge (rows, outcomes) scores. An outcome is -1 where unknown.
+
+    Each fold has its own model, so rows are ranked only within it.
+    """
+    is_known, aucs = outcomes >= 0, []
+    for fold in range(folds.max() + 1):
+        rows = np.flatnonzero(is_known & (folds == fold))
+        present = np.flatnonzero(np.bincount(outcomes[rows]))
+        if len(present) > 1:
+            ranked = present[-1:] if scores.shape[1] == 2 else present
+            aucs += [_auc(scores[rows, each], outcomes[rows] == each) for each in ranked]
     return TaskFigures(
         accuracy=float(np.mean(scores[is_known].argmax(axis=1) == outcomes[is_known])),
         auc=float(np.mean(aucs)) if aucs else None,

@@ -75,7 +75,7 @@ def verdict_details(report: Judgement, attribute: str) -> list[str]:
 def best_contest(report: Judgement) -> str:
     """Where the quoted figure comes from. Rows may take turns at being learned from and scored."""
     best = report.best
-    kind = "of the censor's training rows" if best.on_training_rows else "held-out rows"
+    kind = "of the censor's training rows" if best.on_training_rows else "rows"
     return (
         f"That attacker was tested on {best.scored_rows or report.rows:,} {kind}, and for each "
         f"one it had learned from {best.learned_from:,} other rows."
@@ -92,7 +92,9 @@ def _has_many_groups(report: Judgement) -> bool:
 
 
 def _clue(report: Judgement) -> str:
-    return f" Its best clue is “{report.clue}”." if report.clue and report.verdict != MET else ""
+    if not report.clue or report.verdict == MET:
+        return ""
+    return f" Its best clue is “{report.clue}”. {report.remedy or ''}".rstrip()
 
 
 def _judged(report: Judgement) -> str:
@@ -130,9 +132,12 @@ def _doubt(report: Judgement, threshold: float) -> str:
 def _outlook(report: Judgement) -> str:
     needed = report.rows_needed or 0
     if needed > _MOST_TIMES_THE_ROWS * report.rows:
-        return "It is so close to the limit that more rows are unlikely to settle it either way."
+        return (
+            "The leak is so close to the limit that it could fall either way, even with many more "
+            "rows. A looser limit settles it."
+        )
     return (
-        f"About {needed:,} test rows instead of {report.rows:,} would probably show that it is "
+        f"About {needed:,} rows instead of {report.rows:,} would probably show that it is "
         f"{report.likely_verdict}."
     )
 

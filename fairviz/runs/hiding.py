@@ -30,6 +30,7 @@ def hide(
     favourable: Any = None,
     keep: Any = None,
     threshold: float = DEFAULT_THRESHOLD,
+    method: str | None = None,
     id: Any = None,
     key: str | bytes | None = None,
     shuffle: bool | None = None,
@@ -53,6 +54,9 @@ def hide(
         Columns to copy as they are. The verdict covers them. Identifiers are left out unless kept.
     threshold : float, default=0.6
         The highest balanced accuracy allowed to an attacker, from 0.5 to 1.
+    method : str, optional
+        A method's key, such as "drop-proxies". By default the table is changed as little as it
+        can be, and columns are dropped only where that is about as useful as a repair.
     id : column name, optional
         Names each row's person, who then gets the same random draws in every table.
     key : str or bytes, optional
@@ -89,7 +93,7 @@ def hide(
     seed = random_state if isinstance(random_state, int) else _drawn(random_state)
     spec = RunSpec.choosing(
         DataSpec(IN_MEMORY, split_seed=seed),
-        recommended(dataset.shape),
+        method or recommended(dataset.shape),
         threshold=threshold,
         seed=seed,
         use_target=target is not None,

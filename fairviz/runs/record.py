@@ -49,6 +49,11 @@ class Record(ABC):
     def holds_release(self) -> bool:
         """Whether its figures are of the very rows that are handed over."""
 
+    @property
+    @abstractmethod
+    def scores_every_row(self) -> bool:
+        """Whether its figures are of all its rows, and not only of the test rows."""
+
     @abstractmethod
     def key(self) -> bytes:
         """The secret that its release is drawn from."""
@@ -85,7 +90,7 @@ class Record(ABC):
         return Encoding.from_list(self.record("encoding", list[dict[str, Any]]))
 
     def baseline(self) -> Figures:
-        """The test figures with the protected column merely dropped."""
+        """The figures with the protected column merely dropped."""
         return self._up_to_date(self.record("baseline", Figures), "baseline")
 
     def fit_numbers(self) -> list[int]:
@@ -176,6 +181,10 @@ class MemoryRecord(Record):
 
     @property
     def holds_release(self) -> bool:
+        return True
+
+    @property
+    def scores_every_row(self) -> bool:
         return True
 
     def key(self) -> bytes:

@@ -155,7 +155,7 @@ class Result:
         return self._effects.relations.copy()
 
     def by_group(self) -> pd.DataFrame:
-        """What the change does to each group, on the test rows.
+        """What the change does to each group.
 
         Returns
         -------

@@ -19,6 +19,8 @@ Aim = Literal["task", "detail"]  # what makes a censored result useful
 
 RESULT, LEFT_ALONE = "Result", "Left alone"  # labels; the second of one that changes nothing
 AS_IT_IS, MASKED, TOPIC = "as it is", "masked", "topic"  # how a column of free text is given
+# How far a result may fall short of the repair and still be about as useful.
+QUALITY_AS_GOOD, CELLS_AS_GOOD = 0.01, 0.1
 
 
 @dataclass(frozen=True)
@@ -134,13 +136,13 @@ class Analysis:
 
     outcomes: list[int]  # those that are predicted; of an amount, its high half
     regression: Regression
-    truth: np.ndarray  # (groups, outcomes): means of the test rows, or NaN for too few people
+    truth: np.ndarray  # (groups, outcomes): means, or NaN for too few people
     line: float | None  # of an amount: what its task scores are counted from
 
 
 @dataclass(frozen=True, kw_only=True)
 class Costs:
-    """What one part of the rows is still good for."""
+    """What the rows are still good for."""
 
     kept: float | None  # the share of the variance
     task: TaskFigures | None
@@ -149,6 +151,17 @@ class Costs:
     @property
     def share_left(self) -> float | None:
         return self.changes.cells_left if self.changes else self.kept
+
+    def worth(self, aim: Aim) -> float | None:
+        """The one figure that a trade-off is drawn in."""
+        return self.task.quality if self.task and aim == "task" else self.share_left
+
+    def falls_short_of(self, other: "Costs") -> bool:
+        """Whether it is clearly less useful. A code has no cells, so its detail is compared."""
+        if self.task and other.task and self.task.quality < other.task.quality - QUALITY_AS_GOOD:
+            return True
+        own, others = (each.share_left if self.changes else each.kept for each in (self, other))
+        return (own or 0.0) < (others or 0.0) - CELLS_AS_GOOD
 
     def usefulness(self, aim: Aim) -> float:
         quality = self.task.quality if self.task and aim == "task" else None
@@ -176,7 +189,7 @@ class Fit:
     number: int
     method: str
     label: str
-    validation: Costs | None  # which a pick among fits goes by
+    validation: Costs | None  # which a pick went by, in runs that scored only their test rows
     test: Figures  # at full strength, if it has a slider
     parameters: dict[str, Any] = field(default_factory=dict)  # of the censor
     has_slider: bool = False

@@ -19,7 +19,7 @@ _AS_GOOD = 0.005  # of leakage; no more rows are changed for less
 
 @dataclass(frozen=True, kw_only=True)
 class CostCurve:
-    """Of one part of the rows, at each of `STRENGTHS`."""
+    """At each of `STRENGTHS`."""
 
     kept: list[float | None]
     tasks: list[TaskFigures | None]
@@ -38,11 +38,11 @@ class FigureCurve(CostCurve):
 class Slider:
     """A step is a place among `STRENGTHS`."""
 
-    validation: CostCurve
     test: FigureCurve
     starts_untouched: bool  # strength 0 is the data as it was
     untouched: Figures | None = None  # those of strength 0, if they were measured apart
     steps: list[int] = field(default_factory=list)  # in format 2, the one for each of `LIMITS`
+    validation: CostCurve | None = None  # in formats 2 and 3, what a pick went by
 
     def figures(self, step: int) -> Figures:
         if self.untouched and not step:
@@ -63,7 +63,10 @@ class Slider:
             stored = self.steps[math.floor(round(200 * limit, 6)) - 100]
             if reach[stored] <= limit or reach.min() > limit:
                 return stored
-        return int(np.argmax(reach <= (limit if reach.min() <= limit else reach.min() + _AS_GOOD)))
+        if reach.min() <= limit:
+            return int(np.argmax(reach <= limit))
+        # A step that is met only by luck, where a greater one is not, must not be the answer.
+        return int(np.argmax((reach <= reach.min() + _AS_GOOD) & (lowest > limit)))
 
     def _lowest_met(self, choices: int) -> np.ndarray:
         if choices not in self._known:

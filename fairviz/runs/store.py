@@ -30,7 +30,7 @@ from fairviz.runs.record import Record
 from fairviz.runs.release.keys import keep_key, own_key
 from fairviz.runs.spec import RunSpec
 
-FORMAT, _FIRST_WITH_RELEASE = 3, 3
+FORMAT, _FIRST_WITH_RELEASE, _FIRST_WITH_EVERY_ROW = 4, 3, 4
 QUEUED, RUNNING, DONE = "queued", "running", "done"
 CANCELLED, FAILED, INTERRUPTED, DAMAGED = "cancelled", "failed", "interrupted", "damaged"
 LIVE = (QUEUED, RUNNING)
@@ -192,6 +192,10 @@ class Run(Record):
     @property
     def holds_release(self) -> bool:
         return self._header().format >= _FIRST_WITH_RELEASE
+
+    @property
+    def scores_every_row(self) -> bool:
+        return self._header().format >= _FIRST_WITH_EVERY_ROW
 
     def key(self) -> bytes:
         return keep_key(self.key_path, own_key(self.data().fingerprint))

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from fairviz.evaluation.curve_audit import BothVersions, attack_strengths
 
 from fairviz.evaluation.attackers.panel import Adversary
 from fairviz.evaluation.curve import STRENGTHS, LeakCurve, Versions
-from fairviz.evaluation.curve_audit import BothVersions, attack_strengths
 from fairviz.groups import Groups
 
 SCORED, KNOWN = 2000, 2000

@@ -11,8 +11,8 @@ from fairviz.data import embedding
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, IN_MEMORY, Dataset, DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.evaluation.attackers.panel import LOOKUP, READER, TEXT_READERS
-from fairviz.evaluation.audit import attack_briefly
 from fairviz.evaluation.reading import read
+from fairviz.evaluation.steering import attack_briefly
 from fairviz.groups import Groups
 from fairviz.runs.execution.outlook import quick_look
 from tests.word_counts import fillers, stub_the_model, with_word

@@ -9,6 +9,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 import streamlit as st
+from fairviz.runs.uncensored import find_uncensored, is_brief
 
 from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.runs.choosing.candidates import candidates
@@ -18,7 +19,6 @@ from fairviz.runs.choosing.labels import distinct_titles, variant_labels
 from fairviz.runs.execution.suites import SUITES, suite_runs
 from fairviz.runs.reporting.choice_report import choice_report
 from fairviz.runs.store import Run
-from fairviz.runs.uncensored import find_uncensored, is_brief
 from tests.plumbing import quick_attackers
 from tests.samples import finished_run, small_spec
 from tests.ui.test_pages import (  # noqa: F401

@@ -19,9 +19,11 @@ from fairviz.censors.shared.rows import Rows
 from fairviz.censors.shared.search import margin_of, warn_of_miss
 from fairviz.censors.shared.strength import AnyStrength
 from fairviz.errors import InputError
-from fairviz.evaluation.audit import AuditRows
 from fairviz.evaluation.curve import Versions
-from fairviz.evaluation.curve_audit import BothVersions, brief_curve
+from fairviz.evaluation.folds import AuditRows
+from fairviz.evaluation.reading import Reading
+from fairviz.evaluation.snapshots import Snapshots
+from fairviz.evaluation.steering import brief_curve
 from fairviz.nn.training import Plan
 
 _PIXEL_WIDTH, _OTHER_WIDTH = 28, 64
@@ -208,10 +210,12 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
     def _choose_strength(self, training: Rows, validation: Rows, seed: int) -> None:
         groups = validation.groups.followed_by(training.groups)
         scored, known = np.split(np.arange(len(groups.index)), [len(validation)])
-        rows = AuditRows.of(groups.index, scored, known, seed)
+        rows = AuditRows.of(groups, scored, known)
         codes = torch.cat([self.coder_.encode(part.features) for part in (validation, training)])
-        versions = BothVersions.of(self._both(codes[rows.all], FreshNoise(seed)))
-        self.curve_ = brief_curve(versions, groups.take(rows.all), rows.n_scored, seed)
+        both = self._both(codes[rows.all], FreshNoise(seed))
+        reading = Reading(np.vstack([both.before, both.after]))
+        snapshots = Snapshots.of(reading, groups.take(rows.all), both.levels)
+        self.curve_ = brief_curve(snapshots, rows.n_scored, seed)
         self.margin_ = margin_of(validation.groups, training.groups) + _UNSEEN_LEAK
         self._set_strength(self._strength_for(self.threshold))
         assert self.validation_report_

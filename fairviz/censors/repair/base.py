@@ -114,6 +114,7 @@ class TableCensor(BaseCensor):
             target.take(rows) if target else None,
             fixed,
             seed,
+            np.argsort(rows),
         )
         warn_of_protected_columns(data.tokens, np.array(names, object), data.groups)
         self._warn_of_fixed_columns(data)

@@ -1,23 +1,23 @@
 """Hiding the clues that are finer than a repair can see, by making their columns coarser.
 
 The repair sees a number only by its bin, and a label only if it is common. A salary that ends in
-00, a visit at a weekend, or one postcode among hundreds would pass through it.
+00, a visit at a weekend, one postcode among hundreds or the step of a running total would pass
+through it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairviz import progress
 from fairviz.censors.repair.labels import LabelColumn
 from fairviz.censors.repair.schema import fit_column
 from fairviz.data.features import OTHER
 from fairviz.data.floats import as_floats, grid_of, holds_numbers, with_numbers
 from fairviz.data.user.columns import as_text
-from fairviz.evaluation.clues import Clue, column_clues
+from fairviz.evaluation.clues import Clue
 from fairviz.groups import Groups
 
 _PERIODS = {"min": "minute", "h": "hour", "D": "day", "W": "week", "M": "month", "Y": "year"}
@@ -87,22 +87,12 @@ def coarsened(table: pd.DataFrame, coarsenings: list[Coarsening]) -> pd.DataFram
     return result
 
 
-def find_coarsenings(
-    table: pd.DataFrame, columns: list[int], groups: Groups, allowed: float
-) -> list[Coarsening]:
-    """The finest for each of these columns whose unseen clues add more than `allowed` to a leak."""
-    found = []
-    for column in columns:
-        progress.report(0)
-        values = table.iloc[:, column]
-        if unseen_leak(values, groups) > allowed:
-            enough = (
-                each
-                for each in _ladder(column, values, groups)
-                if unseen_leak(each.apply(values), groups) <= _FAINT
-            )
-            found.append(next(enough, Coarsening(column)))
-    return found
+def find_coarsening(
+    column: int, values: pd.Series, groups: Groups, leak_of: Callable[[pd.Series], float]
+) -> Coarsening:
+    """The finest after which `leak_of` finds next to nothing, or else dropping the column."""
+    ladder = _ladder(column, values, groups)
+    return next((e for e in ladder if leak_of(e.apply(values)) <= _FAINT), Coarsening(column))
 
 
 def _ladder(column: int, values: pd.Series, groups: Groups) -> Iterator[Coarsening]:
@@ -136,7 +126,7 @@ def rare_share(values: pd.Series, groups: Groups) -> float:
     return float(labels.counts[labels.rare] / len(values))
 
 
-def unseen_leak(values: pd.Series, groups: Groups, clues: list[Clue] | None = None) -> float:
+def unseen_leak(values: pd.Series, groups: Groups, clues: list[Clue]) -> float:
     """Roughly the leakage beyond 0.5 that is left in a column's clues once its tokens say nothing.
 
     It is 0 if that could be luck.
@@ -147,7 +137,6 @@ def unseen_leak(values: pd.Series, groups: Groups, clues: list[Clue] | None = No
     members = np.eye(known.n_groups)[known.index]
     surprises = members - _means(members, tokens)[tokens]
     folds = known.split([1] * _FOLDS, 0)
-    clues = column_clues(values, values) if clues is None else clues
     return max(
         (_explained(each.take(people), surprises, known, folds) for each in clues), default=0
     )

@@ -9,14 +9,27 @@ from fairviz.censors.repair.training_table import TrainingTable
 _MARGINS = (0.4, 1.0)  # shares of the usual margin; the audit of the release has the last word
 
 
-def droppings(repair: TableRepair, data: TrainingTable) -> Iterator[DropProxies]:
-    """With the repair's settings, each more careful than the one before."""
-    tried = [data.fixed, data.all_columns]
+def light_droppings(
+    repair: TableRepair, data: TrainingTable, least: float
+) -> Iterator[DropProxies]:
+    """Those that keep more than this share of the columns, each more careful than the last."""
+    n_too_few = least * len(data.free)
+    if sum(data.screen.leak_alone(each) <= repair.threshold for each in data.free) <= n_too_few:
+        return
+    tried = [data.all_columns]
     for share in _MARGINS:
         columns = sorted(choose_columns(data, repair.threshold - share * data.margin))
-        if columns not in tried:
+        if columns not in tried and len(columns) - len(data.fixed) > max(0, n_too_few):
             tried.append(columns)
-            dropping = DropProxies(
-                repair.threshold, keep=repair.keep, random_state=repair.random_state
-            )
-            yield dropping.keeping(data, columns)
+            yield _like(repair).keeping(data, columns)
+
+
+def full_dropping(repair: TableRepair, data: TrainingTable) -> Iterator[DropProxies]:
+    """What the user gets by asking for it, unless that is every column or none."""
+    dropping = _like(repair).fit_on(data)
+    if 0 < len(dropping.dropped_) < len(data.free):
+        yield dropping
+
+
+def _like(repair: TableRepair) -> DropProxies:
+    return DropProxies(repair.threshold, keep=repair.keep, random_state=repair.random_state)

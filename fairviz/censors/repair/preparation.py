@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from fairviz.censors.repair.coarsening import Coarsening, coarsened, find_coarsenings, pooling
+from fairviz import progress
+from fairviz.censors.repair.coarsening import Coarsening, coarsened, find_coarsening, pooling
 from fairviz.censors.repair.inputs import needed_inputs
 from fairviz.censors.repair.labels import LabelColumn
 from fairviz.censors.repair.rules import Rules
@@ -41,11 +42,16 @@ class Preparation:
 
 def prepare_table(data: TrainingTable, threshold: float) -> tuple[Preparation, TrainingTable]:
     """Also the training rows with the preparation done."""
-    rules = Rules.find(data.table, data.fixed)
+    allowed = data.tolerance(threshold)
+    rules = Rules.find(
+        data.table, data.fixed, lambda *rest: data.unseen_leak_of_rest(*rest) > allowed
+    )
     fixed = sorted({*data.fixed, *rules.frozen(data.fixed)})
-    free = [number for number in data.all_columns if number not in fixed]
-    basis, groups = rules.basis(data.table.iloc[data.audited]), data.groups.take(data.audited)
-    coarsenings = find_coarsenings(basis, free, groups, data.tolerance(threshold))
+    coarsenings = []
+    for number, (_, values) in enumerate(rules.basis(data.table).items()):
+        progress.report(0)
+        if number not in fixed and data.unseen_leak(values) > allowed:
+            coarsenings.append(find_coarsening(number, values, data.groups, data.unseen_leak))
     durations = [number for number, dtype in enumerate(data.table.dtypes) if dtype.kind in "Mm"]
     preparation, seen = Preparation(rules, coarsenings, durations), data
     if rules.derived or coarsenings or fixed != data.fixed:

@@ -6,17 +6,20 @@ worked out again.
 """
 
 import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 import pandas as pd
 
 from fairviz.data.floats import as_floats, grid_of, holds_numbers, with_numbers
-from fairviz.data.formulas import Formula, find_formulas
+from fairviz.data.formulas import Formula, find_formulas, near_formulas
 
 _ALWAYS = 0.98  # of the rows; the others are slips
+_MOSTLY = 0.9  # a formula that holds less often is used only if its rest gives the group away
+_MOST_RARE_TERMS = 2  # of such a formula; a longer one holds now and then by chance
+_FAR_BELOW = 0.5  # an amount that stays under this share of another is merely the smaller one
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS = 30, 20_000, 60
 _BY_CHANCE = 10  # rows that would break an order if it were none, to believe in it
 _TIGHT = 0.5  # a span's spread beside its end's, below which the span is what is repaired
@@ -47,17 +50,27 @@ class Rules:
     texts: list[str] = field(default_factory=list)  # the rules, for people
 
     @classmethod
-    def find(cls, table: pd.DataFrame, fixed: list[int]) -> "Rules":
-        """No column in `fixed` is worked out again."""
-        table, names = table.head(_MOST_ROWS), list(map(str, table))
+    def find(
+        cls, table: pd.DataFrame, fixed: list[int], tells: Callable[[int, np.ndarray], bool]
+    ) -> "Rules":
+        """No column in `fixed` is worked out again.
+
+        `tells` says whether a rest gives away more of the groups than its column's own value.
+        """
         numbers = _numbers(table)
-        found, orders = find_formulas(numbers), list(_orders(table, numbers))
-        derived = _without_circles([*found, *_spans(orders, numbers)], fixed)
-        formulas = [each for each in found if each.share(numbers) >= _ALWAYS]
-        said = {each.columns: each for each in reversed(formulas)}.values()
-        implied = {pair for each in said for pair in itertools.permutations(each.columns, 2)}
-        texts = [each.text(names, table.dtypes.iloc[each.result].kind in "Mm") for each in said]
-        texts += [each.text(names) for each in orders if (each.earlier, each.later) not in implied]
+        found, some = find_formulas(numbers), numbers[:_MOST_ROWS]
+        near = [each for each in _near(table, numbers) if tells(each.result, each.rest(numbers))]
+        found = [each for each in found if not _is_rounded_form(each, near, found)]
+        formulas = [each for each in found if _share(each, some) >= _ALWAYS]
+        sure = [each for each in found if _share(each, some) >= _MOSTLY]
+        short = (f for f in found if f not in sure and len(f.terms) <= _MOST_RARE_TERMS)
+        partial = [each for each in short if tells(each.result, each.rest(numbers))]
+        orders = _needed(list(_orders(table, some)), formulas, some)
+
+        spans = _spans(orders, some)
+        chosen = _without_circles([*sure, *spans, *partial, *near], fixed)
+        texts = _texts([each for each in chosen if each not in spans] + formulas, orders, table)
+        derived = [_defined_everywhere(each, numbers) for each in chosen]
         never_negative = [f.result for f in derived if not (numbers[:, f.result] < 0).any()]
         return cls(derived, formulas, orders, never_negative, texts)
 
@@ -83,10 +96,12 @@ class Rules:
         for formula in self.derived:
             result, rest = formula.result, new[:, formula.result].copy()
             made, was_made = formula.evaluate(new), formula.evaluate(old)
-            has_moved = _differ(made, was_made) | _differ(rest, formula.rest(old))
+            old_rest = formula.rest(old)
+            has_moved = _differ(made, was_made) | _differ(rest, old_rest)
+            has_moved &= ~(np.isnan(rest) & np.isnan(old_rest))
             has_moved &= ~(np.isnan(made) & np.isnan(was_made))
             rows, new[:, result] = np.flatnonzero(has_moved), old[:, result]
-            new[rows, result] = formula.on_its_grid(made[rows] + rest[rows])
+            new[rows, result] = formula.with_rest(made[rows], rest[rows])
             column = with_numbers(table.iloc[:, result], rows, new[rows, result])
             restored.isetitem(result, column.array)
         return restored
@@ -122,6 +137,62 @@ def _differ(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return differs
 
 
+def _share(formula: Formula, numbers: np.ndarray) -> float:
+    """Where most results are 0, a formula must hold for the others too."""
+    others = numbers[numbers[:, formula.result] != 0]
+    return min(formula.share(numbers), formula.share(others))
+
+
+def _near(table: pd.DataFrame, numbers: np.ndarray) -> Iterator[Formula]:
+    """Between amounts, and with a rest wherever there is a result."""
+    is_amount = np.array([dtype.kind not in "Mm" for dtype in table.dtypes])
+    for each in near_formulas(np.where(is_amount, numbers, np.nan)):
+        if np.array_equal(np.isnan(each.rest(numbers)), np.isnan(numbers[:, each.result])):
+            yield each
+
+
+def _is_rounded_form(formula: Formula, near: list[Formula], found: list[Formula]) -> bool:
+    """Whether it holds only since its result is coarse, as weeks do in pay ÷ (20 × hours)."""
+    results = {each.result for each in found if each.columns == formula.columns}
+    return any(each.columns == formula.columns and each.result not in results for each in near)
+
+
+def _defined_everywhere(formula: Formula, numbers: np.ndarray) -> Formula:
+    """So that a rest is blank only where the table is, and a repair has no other gap to copy."""
+    is_undefined = np.isnan(formula.evaluate(numbers))
+    if not is_undefined.any():
+        return formula
+    is_blank = np.isnan(numbers[:, formula.result])
+    if np.array_equal(is_undefined, is_blank):
+        return replace(formula, where_undefined="blank")
+    return formula if is_blank[is_undefined].all() else replace(formula, where_undefined="zero")
+
+
+def _texts(formulas: list[Formula], orders: list[Order], table: pd.DataFrame) -> list[str]:
+    """Each relation once, in its first form."""
+    names, numbers = list(map(str, table)), _numbers(table.head(_MOST_ROWS))
+    texts: dict[frozenset[int], str] = {}
+    for each in formulas:
+        text = each.text(names, table.dtypes.iloc[each.result].kind in "Mm")
+        if not each.is_near and (share := _share(each, numbers)) < _ALWAYS:
+            text += f" in {share:.0%} of the rows"
+        texts.setdefault(each.columns, text)
+    return [*texts.values(), *(each.text(names) for each in orders)]
+
+
+def _needed(orders: list[Order], formulas: list[Formula], numbers: np.ndarray) -> list[Order]:
+    """Less those that a formula or two other orders keep already."""
+    pairs = {(each.earlier, each.later) for each in orders}
+    gapless = np.flatnonzero(~np.isnan(numbers).any(axis=0))
+
+    def is_implied(start: int, end: int) -> bool:
+        between = (n for n in gapless if (start, n) in pairs and (n, end) in pairs)
+        is_chained = any((n, start) not in pairs and (end, n) not in pairs for n in between)
+        return is_chained or any({start, end} <= each.columns for each in formulas)
+
+    return [each for each in orders if not is_implied(each.earlier, each.later)]
+
+
 def _orders(table: pd.DataFrame, numbers: np.ndarray) -> Iterator[Order]:
     """Those that the columns' ranges alone do not explain."""
     kinds = ["f" if dtype.kind in "iu" else dtype.kind for dtype in table.dtypes]
@@ -131,12 +202,20 @@ def _orders(table: pd.DataFrame, numbers: np.ndarray) -> Iterator[Order]:
         n_rows = np.isfinite(numbers[:, [earlier, later]]).all(axis=1).sum()
         if kinds[earlier] != kinds[later] or n_rows < _FEWEST_ROWS:
             continue
+        if kinds[earlier] == "f" and _is_far_below(numbers[:, earlier], numbers[:, later]):
+            continue
         for order in (Order(earlier, later, True), Order(earlier, later, False)):
             n_slips, by_chance = (order.is_broken(rows).sum() for rows in (numbers, shuffled))
             allowed = 0 if order.is_strict else (1 - _ALWAYS) * by_chance
             if by_chance >= _BY_CHANCE and n_slips <= allowed:
                 yield order
                 break
+
+
+def _is_far_below(small: np.ndarray, large: np.ndarray) -> bool:
+    """As a tax is below a price. An order that never comes close to binding is an accident."""
+    is_known = np.isfinite(small + large)
+    return bool(np.mean(np.abs(small[is_known]) <= _FAR_BELOW * large[is_known]) >= 0.99)
 
 
 def _spans(orders: list[Order], numbers: np.ndarray) -> list[Formula]:

@@ -92,7 +92,7 @@ class Screen:
     def widen(self, start: list[int], candidates: list[int], limit: float) -> list[int]:
         """`start`, with each candidate in turn that leaves the leak within `limit`."""
         hopeless = limit + _SURELY * self.standard_error
-        return self._widen(start, [c for c in candidates if self._leak_alone(c) < hopeless], limit)
+        return self._widen(start, [c for c in candidates if self.leak_alone(c) < hopeless], limit)
 
     def _widen(self, start: list[int], candidates: list[int], limit: float) -> list[int]:
         if not candidates or self.leak(start + candidates) <= limit:
@@ -102,7 +102,7 @@ class Screen:
         half = len(candidates) // 2
         return self._widen(self._widen(start, candidates[:half], limit), candidates[half:], limit)
 
-    def _leak_alone(self, column: int) -> float:
+    def leak_alone(self, column: int) -> float:
         cells = self._tokens[:, column]
         return self._best_score(counted_likelihoods(cells, self._groups, self._halves))
 

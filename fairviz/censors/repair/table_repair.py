@@ -1,7 +1,9 @@
 """Hiding the groups by changing as few cells as possible, to values that fit their row."""
 
+import copy
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -19,11 +21,13 @@ from fairviz.censors.repair.training_table import TrainingTable
 from fairviz.censors.shared.noise import FreshNoise
 from fairviz.censors.shared.strength import AnyStrength
 from fairviz.evaluation.curve import STRENGTHS
-from fairviz.evaluation.curve_audit import BothVersions, cross_fitted_curve
 from fairviz.evaluation.reading import read
+from fairviz.evaluation.snapshots import Snapshots
+from fairviz.evaluation.steering import cross_fitted_curve
 from fairviz.groups import known_groups
 
 _SLACK = 0.2  # of the margin; a smaller gain is not worth changing more rows for
+_MORE_PASSES = 2
 _BLOCK_ROWS = 50_000
 
 
@@ -202,6 +206,13 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
             [self.modelled_[inputs[n]] for n in self.repairer_.repaired] if self.repairer_ else []
         )
 
+    def with_more_passes(self) -> Self:
+        """A copy that hides more at full strength, and changes more of each row that it repairs."""
+        assert self.repairer_
+        other = copy.copy(self)
+        other.repairer_ = replace(self.repairer_, passes=self.repairer_.passes + _MORE_PASSES)
+        return other
+
     def count_unknown(self, X: pd.DataFrame) -> dict[Any, int]:
         """In each repaired column, the values unlike any that it holds. They are drawn afresh."""
         if not (self.strength_ and self.repairer_ and self.repairer_.redraws_unknown):
@@ -249,8 +260,8 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
             *versions, levels = self._procedure.carry_out(
                 data.table.iloc[rows], groups.index, draws, 1, guesses and guesses.take(rows)
             )
-            both = BothVersions(read(pd.concat(versions).rename(columns=str)), levels)
-            self.curve_ = cross_fitted_curve(both, groups, data.seed)
+            reading = read(pd.concat(versions).rename(columns=str))
+            self.curve_ = cross_fitted_curve(Snapshots.of(reading, groups, levels), data.seed)
             is_altered = bool(self.preparation_.coarsenings)  # then the curve does not start raw
             needs_audit = is_altered or data.meets(self.threshold)
             self.untouched_ = data.audit(data.all_columns) if needs_audit else None

@@ -13,7 +13,8 @@ from fairviz.censors.repair.schema import Schema
 from fairviz.censors.repair.screening import Screen, Target, dependence, task_quality
 from fairviz.evaluation.audit import attack
 from fairviz.evaluation.bounds import learning_allowance, standard_error
-from fairviz.evaluation.clues import row_clues
+from fairviz.evaluation.clues import Clue, column_clues, ranks, row_clues
+from fairviz.evaluation.cross_rows import Neighbours, step_clues
 from fairviz.evaluation.reading import read
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import usefulness
@@ -29,6 +30,7 @@ _LUCK = 2.5  # standard errors; a column that adds no more to the leak says noth
 # Of leakage: a clue that adds less than the first is never worth a column's detail, and one that
 # adds more than the second always is.
 _FAINT_CLUE, _STRONG_CLUE = 0.02, 0.05
+_RUNNING = 0.15  # a column whose steps are this much smaller than random ones is a running total
 _CLUES_SHARE = 0.6  # of the room under the limit; independent leaks add roughly in squares
 
 
@@ -42,6 +44,7 @@ class TrainingTable:
     target: Target | None
     fixed: list[int]  # columns that must stay
     seed: int
+    order: np.ndarray  # its rows, as they stood in the table that was given
     _audits: dict[frozenset[int], AuditReport] = field(default_factory=dict)
 
     @cached_property
@@ -131,11 +134,28 @@ class TrainingTable:
         return float(np.clip(_CLUES_SHARE * (threshold - 0.5), _FAINT_CLUE, _STRONG_CLUE))
 
     @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours.of(self.table, self.order, self.groups.units)
+
+    def unseen_leak(self, values: pd.Series) -> float:
+        """What the clues in a column of these rows add to its tokens: its cells, and its steps."""
+        own = values.iloc[self.audited]
+        steps = step_clues(values, self._neighbours, _RUNNING)
+        clues = column_clues(own, own) + [each.take(self.audited) for each in steps]
+        return unseen_leak(own, self.groups.take(self.audited), clues)
+
+    def unseen_leak_of_rest(self, column: int, rest: np.ndarray) -> float:
+        """The same for what a column holds beyond a formula."""
+        rows, groups = self.audited, self.groups.take(self.audited)
+        clues = [Clue.of((), "", "", each(rest[rows])) for each in (np.sign, ranks)]
+        return unseen_leak(self.table.iloc[rows, column], groups, clues)
+
+    @cached_property
     def unseen_leaks(self) -> np.ndarray:
         """For each column, what its clues add to its tokens, alone or with earlier columns."""
+        leaks = np.array([self.unseen_leak(values) for _, values in self.table.items()])
         table, groups = self.table.iloc[self.audited], self.groups.take(self.audited)
         table = table.set_axis(list(map(str, self.all_columns)), axis=1)
-        leaks = np.array([unseen_leak(values, groups) for _, values in table.items()])
         for clue in row_clues(table):
             if free := [name for name in clue.columns if int(name) not in self.fixed]:
                 leak = unseen_leak(table[free[-1]], groups, [clue])

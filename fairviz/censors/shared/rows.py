@@ -9,9 +9,10 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from fairviz.evaluation.attackers.panel import STANDARD, Adversary
-from fairviz.evaluation.audit import attack, attack_briefly
+from fairviz.evaluation.audit import attack
 from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.steering import attack_briefly
 from fairviz.groups import Groups
 from fairviz.nn import training as loop
 

@@ -12,11 +12,12 @@ from fairviz.censors.text.leanings import SHARES, Leanings
 from fairviz.data import embedding
 from fairviz.data.words import masked
 from fairviz.evaluation.attackers.panel import LOOKUP, NEIGHBOURS, TEXT_READERS, WORD_READERS
-from fairviz.evaluation.audit import attack_folds, cross_fit
 from fairviz.evaluation.bounds import standard_error
 from fairviz.evaluation.contests import Contest
+from fairviz.evaluation.folds import cross_fit
 from fairviz.evaluation.reading import read_texts
 from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.steering import attack_folds
 from fairviz.groups import Groups, cap_groups
 
 # Places in `SHARES`. The sentence model is slow, so it reads the texts at only three, and once

@@ -7,9 +7,10 @@ import numpy as np
 from fairviz.censors.text.leanings import SHARES, Leanings
 from fairviz.data.words import masked, words_of
 from fairviz.evaluation.attackers.panel import WORD_READERS
-from fairviz.evaluation.audit import attack_folds, cross_fit
+from fairviz.evaluation.folds import cross_fit
 from fairviz.evaluation.reading import read_texts
 from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.steering import attack_folds
 from fairviz.groups import Groups, cap_groups
 
 _MOST_ROWS = 1_500  # to score, and as many to learn from

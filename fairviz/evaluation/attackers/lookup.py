@@ -26,6 +26,7 @@ class Lookups:
     scored: np.ndarray
     best: int  # the clue that does best alone
     clue: str  # that one in words, if it is worth naming
+    remedy: str
 
     @classmethod
     def of(
@@ -44,7 +45,8 @@ class Lookups:
         best = int(leads.argmax())
         plainest = int(np.argmax(leads >= _NEARLY_AS_GOOD * leads[best]))
         text = _in_words(chosen[plainest].take(learn), known, leads[plainest])
-        return cls(np.stack(learned, axis=1), np.stack(scored, axis=1), best, text)
+        shares = np.stack(learned, axis=1), np.stack(scored, axis=1)
+        return cls(*shares, best, text, chosen[plainest].remedy)
 
 
 def best_lookup(clues: Sequence[Clue], groups: Groups) -> float:

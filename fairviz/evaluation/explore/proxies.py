@@ -7,10 +7,11 @@ import numpy as np
 from fairviz import progress
 from fairviz.evaluation.attackers.examples import Examples
 from fairviz.evaluation.attackers.panel import TREES
-from fairviz.evaluation.audit import attack_folds, cross_fit
 from fairviz.evaluation.contests import guessing_contests
+from fairviz.evaluation.folds import cross_fit
 from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.steering import attack_folds
 from fairviz.groups import Groups
 
 _FOLDS = 3

@@ -5,9 +5,11 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from fairviz.censors.registry import DROPPING, METHODS
 from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import TaskFigures
+from fairviz.evaluation.verdicts import MET
 from fairviz.evaluation.wording import in_100
 from fairviz.runs.choosing.approvals import Policy
 from fairviz.runs.choosing.effects import Effects
@@ -37,6 +39,7 @@ class Account:
     effects: Effects | None = None  # if the table itself is returned
     policy: Policy | None = None  # if the favourable outcome is known
     strictest_useful: float | None = None  # met with the outcome kept, if this result loses it
+    dropping: Figures | None = None  # what dropping columns gives, if this misses the limit
 
     @property
     def verdict_line(self) -> str:
@@ -140,6 +143,27 @@ class Account:
         return f"The strictest limit that this run meets is {self.strictest_met * 100:.4g}."
 
     @property
+    def offer(self) -> str | None:
+        """What dropping columns would cost, and how to ask for it."""
+        if not (self.dropping and (changes := self.dropping.changes)):
+            return None
+        n_dropped = len(changes.dropped)
+        deed = f"Dropping {n_dropped} of the {n_dropped + len(changes.columns)} columns instead"
+        cost = f"{_share(changes.cells_left)} of the cells would be left"
+        if (task := self.dropping.task) and (own := self.after.task):
+            measure = "AUC" if task.r2 is None else "R²"
+            cost += (
+                f", and the {measure} for {self.data.target} would be {task.quality:.3f} against "
+                f"{own.quality:.3f}"
+            )
+        if self.dropping.audit.verdict != MET:
+            return f"{deed} would not prove the limit either: {cost}."
+        return (
+            f"{deed} would meet the limit, but {cost}. To get that, choose the method "
+            f"“{METHODS[DROPPING].title}” (--method {DROPPING}, or method='{DROPPING}')."
+        )
+
+    @property
     def lines(self) -> list[str]:
         """All that follows the verdict, where there is only text."""
         approvals = self.policy.summary if self.policy else None
@@ -147,7 +171,7 @@ class Account:
 
     @property
     def remarks(self) -> list[str]:
-        return [*self.warnings, *filter(None, [self.caveat, self.advice])]
+        return [*self.warnings, *filter(None, [self.caveat, self.advice, self.offer])]
 
     @property
     def losses(self) -> list[str]:

@@ -31,7 +31,7 @@ def check_rate(rate: float | None, favourable: str | None) -> None:
 
 @dataclass(frozen=True)
 class Policy:
-    """Approve the share `rate` of the test rows that are likeliest to have `outcome`."""
+    """Approve the share `rate` of the rows that are likeliest to have `outcome`."""
 
     run: Record
     chosen: Candidate
@@ -85,19 +85,28 @@ class Policy:
         return self.chosen.arrays()
 
     @cached_property
+    def _rows(self) -> slice:
+        """A run of an earlier format scored only the test rows, which come first in any run."""
+        return slice(min(len(self._scores["scores"]), len(self.run.arrays("test")["groups"])))
+
+    @cached_property
     def _groups(self) -> Groups:
-        return self.run.test_groups()
+        return self.run.test_groups().take(self._rows)
+
+    @property
+    def _outcomes(self) -> np.ndarray:
+        return self.run.arrays("test")["outcomes"][self._rows]
 
     def _chances(self, scores: np.ndarray) -> np.ndarray:
         return approval_chances(scores[:, self.outcome], self.rate)
 
     @cached_property
     def _approved_before(self) -> np.ndarray:
-        return self._chances(self.run.arrays("baseline")["scores"])
+        return self._chances(self.run.arrays("baseline")["scores"][self._rows])
 
     @cached_property
     def _approved_after(self) -> np.ndarray:
-        return self._chances(self._scores["scores"])
+        return self._chances(self._scores["scores"][self._rows])
 
     @cached_property
     def before(self) -> Rates:
@@ -117,7 +126,7 @@ class Policy:
 
     def _error_gap(self, chances: np.ndarray) -> float | None:
         """None if either outcome lacks two groups to compare, since the gap there could be any."""
-        outcomes, groups = self.run.arrays("test")["outcomes"], self._groups
+        outcomes, groups = self._outcomes, self._groups
         parts = (outcomes == self.outcome, (outcomes >= 0) & (outcomes != self.outcome))
         is_large = groups_to_compare(groups.counts)
         rates = [Rates.of(chances[rows], groups.take(rows), is_large) for rows in parts]
@@ -128,7 +137,7 @@ class Policy:
         return self._wrong_share(self._approved_before), self._wrong_share(self._approved_after)
 
     def _wrong_share(self, chances: np.ndarray) -> float:
-        outcomes = self.run.arrays("test")["outcomes"]
+        outcomes = self._outcomes
         judged = chances * (outcomes >= 0)
         return float(judged @ (outcomes != self.outcome) / max(judged.sum(), 1e-9))
 
@@ -160,7 +169,8 @@ class Policy:
         if "scores again" not in self._scores:
             return None
         again = self._chances(self._scores["scores again"])
-        return float(np.abs(self._approved_after - again).mean())
+        first = self._chances(self._scores["scores"][: len(again)])
+        return float(np.abs(first - again).mean())
 
     @property
     def stability(self) -> str | None:

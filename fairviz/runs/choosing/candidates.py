@@ -91,8 +91,11 @@ class Candidate:
         return self.figures.audit.at(None, choices).lowest_met
 
     def usefulness(self, aim: Aim) -> float:
-        """On the validation rows, so that the test rows' figures stay honest."""
-        costs = self.fit.validation if self.step is None else self.slider.validation.at(self.step)
+        if self.run.scores_every_row:
+            return self.figures.usefulness(aim)
+        costs = self.fit.validation  # so that an earlier run's pick stays the same
+        if self.step is not None and self.slider.validation:
+            costs = self.slider.validation.at(self.step)
         return -math.inf if costs is None else costs.usefulness(aim)
 
     def model(self) -> "Model":
@@ -152,8 +155,17 @@ def pick(pool: Sequence[Candidate], threshold: float, aim: Aim, choices: int) ->
     meeting = [each for each in pool if each.lowest_met(choices) <= threshold]
     meeting = meeting or [each for each in pool if each.figures.audit.leakage <= threshold]
     if not meeting:
-        return min(pool, key=lambda each: each.lowest_met(choices))
-    return max(meeting, key=lambda e: (e.is_left_alone, e.fit.words_left, e.usefulness(aim)))
+        return min(_unbeaten(pool, aim), key=lambda each: each.lowest_met(choices))
+    first = max((each.is_left_alone, each.fit.words_left) for each in meeting)
+    meeting = [each for each in meeting if (each.is_left_alone, each.fit.words_left) == first]
+    return max(_unbeaten(meeting, aim), key=lambda each: each.usefulness(aim))
+
+
+def _unbeaten(pool: Sequence[Candidate], aim: Aim) -> list[Candidate]:
+    """Less any that another beats on both leak and cost. An earlier run's pick stays the same."""
+    places = [(each.figures.audit.leakage, each.figures.worth(aim) or 0.0) for each in pool]
+    pairs = zip(pool, frontier(places), strict=True)
+    return [each for each, is_best in pairs if is_best or not each.run.scores_every_row]
 
 
 def frontier(places: Sequence[tuple[float, float]]) -> list[bool]:

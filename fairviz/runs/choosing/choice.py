@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from fairviz.censors.registry import METHODS
+from fairviz.censors.registry import DROPPING, METHODS, REPAIR
 from fairviz.data.user.favourable import check_has_outcomes, find_outcome
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
@@ -81,8 +81,22 @@ class Question:
     @property
     def usual(self) -> list[Candidate]:
         """Those of that method. Beside free text, it has a fit for each way to treat the text."""
-        method = self.usual_method
-        return [each for each in self.pool if method in (ALL_METHODS, each.fit.method)]
+        return self.among(self.usual_method, self.pool)
+
+    def among(self, method: str, pool: list[Candidate]) -> list[Candidate]:
+        """One that guts the table is picked only if its own method is asked for."""
+        if method == ALL_METHODS:
+            return [each for each in pool if each.key not in self.gutting]
+        return [each for each in pool if each.fit.method == method]
+
+    @cached_property
+    def gutting(self) -> set[str]:
+        """The keys of those that are clearly less useful than the run's repair at its strongest."""
+        repairs = [each.fit.test for each in self.own if each.fit.method == REPAIR]
+        if not (repairs and self.run.scores_every_row):
+            return set()
+        others = (each for each in self.pool if each.fit.method != REPAIR)
+        return {each.key for each in others if all(map(each.fit.test.falls_short_of, repairs))}
 
     def choose(self, terms: Terms) -> "Choice":
         return Choice(self, terms)
@@ -162,7 +176,7 @@ class Choice:
         is_traced = spec.sweep and (not spec.has_slider or len(question.usual) > 1)
         is_open = spec.least_change or is_traced
         if (
-            (is_open and len(question.pool) > 1)
+            (is_open and len(question.among(ALL_METHODS, question.pool)) > 1)
             or question.has_others
             or self.method != question.usual_method
         ):
@@ -189,7 +203,7 @@ class Choice:
     def chosen(self) -> Candidate:
         if (place := self._planned if self._by_hand is None else self._by_hand) is not None:
             return self.pool[place]
-        allowed = [each for each in self.pool if self.method in (ALL_METHODS, each.fit.method)]
+        allowed = self.question.among(self.method, self.pool)
         limit = self.threshold or DEFAULT_THRESHOLD
         worthwhile = [e for e in allowed if not self.is_futile(e)]
         is_met = any(each.lowest_met(self.choices) <= limit for each in worthwhile)
@@ -223,9 +237,20 @@ class Choice:
         effects = Effects(self.chosen, self.data) if self.chosen.figures.changes else None
         is_futile = self.is_futile(self.chosen)
         useful = self.question.strictest_useful(self.terms) if self.loses_outcome else None
-        return Account(
+        account = Account(
             self.report, self.data, *figures, is_futile, strictest, effects, self.policy, useful
         )
+        return replace(account, dropping=self._dropping()) if is_missed else account
+
+    def _dropping(self) -> Figures | None:
+        """Of the dropping that the run made for this limit, if it was passed over as too costly."""
+        spec, passed_over = self.question.spec, self.question.gutting - {self.chosen.key}
+        droppings = [each for each in self.pool if each.fit.method == DROPPING]
+        if not (droppings and spec.least_change and self.threshold == spec.threshold):
+            return None
+        figures = droppings[-1].figures
+        judged = replace(figures, audit=figures.audit.at(self.threshold))
+        return judged if droppings[-1].key in passed_over else None
 
     @cached_property
     def policy(self) -> Policy | None:

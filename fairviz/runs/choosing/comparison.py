@@ -16,7 +16,6 @@ from fairviz.runs.choosing.candidates import frontier
 from fairviz.runs.choosing.choice import Choice, choose
 from fairviz.runs.results import Figures
 from fairviz.runs.store import Run
-from fairviz.runs.uncensored import is_brief
 
 UNCENSORED = "Uncensored"
 # The pages' names for the columns of `figures_table`.
@@ -39,7 +38,7 @@ _PLAIN_NAMES = {
 
 
 def figures_table(labelled: Iterable[tuple[str, Run]]) -> pd.DataFrame:
-    """One row of test figures for each (method label, run)."""
+    """One row of figures for each (method label, run)."""
     return choices_table((label, choose(run)) for label, run in labelled)
 
 
@@ -61,7 +60,8 @@ def _row(label: str, choice: Choice, uncensored: Figures | None = None) -> dict[
     test = uncensored or replace(choice.chosen.figures, audit=choice.report)
     row: dict[str, Any] = {"data": choice.data.title, "method": label, "seed": run.spec.seed}
     row |= {"leakage": test.audit.leakage, "upper bound": test.audit.upper}
-    row |= {"lowest met": test.audit.lowest_met, "kept": test.kept}
+    lowest = test.audit.lowest_met if uncensored else choice.strictest_met
+    row |= {"lowest met": lowest, "kept": test.kept}
     row |= {"protected accuracy": test.audit.accuracy, "protected majority": test.audit.majority}
     for column, report in list(test.audit.by_attribute().items())[1:]:
         row[f"leakage, {column} alone"] = report.leakage
@@ -143,7 +143,7 @@ def best_trade_offs(means: pd.DataFrame, uncensored: AuditReport) -> pd.DataFram
 
 
 def adversary_table(before: AuditReport, after: AuditReport) -> pd.DataFrame:
-    """A brief audit's plain accuracies are left out, since they fall well short of a full one's."""
+    """Some earlier runs attacked the uncensored rows briefly, and their accuracies fall short."""
     earlier = before.by_adversary()
     table = pd.DataFrame(
         {
@@ -156,7 +156,7 @@ def adversary_table(before: AuditReport, after: AuditReport) -> pd.DataFrame:
         }
         for name, report in after.by_adversary().items()
     )
-    if not is_brief(before):
+    if not all(contest.used_known for contest in before.contests):
         return table
     return table.drop(columns="Plain accuracy before").rename(columns={"Before": "Before, briefly"})
 

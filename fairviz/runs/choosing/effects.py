@@ -73,7 +73,7 @@ class Effects:
 
     @cached_property
     def groups(self) -> pd.DataFrame:
-        """On the test rows: a row for each group and, with a target, for each outcome."""
+        """A row for each group and, with a target, for each outcome."""
         changes, names = self.chosen.figures.changes, self.data.group_names
         shares = changes.groups if changes else {}
         table = pd.DataFrame({"group": names, "cells_changed": pd.Series(names).map(shares)})

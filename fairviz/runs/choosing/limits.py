@@ -92,11 +92,12 @@ def _row(choice: Choice) -> dict[str, str]:
 
 
 def _uncensored(choice: Choice) -> dict[str, str]:
-    """Its audit is brief: it can show that a limit is broken, but not that it is met."""
     before, policy = choice.question.baseline, choice.policy
     row = {"Censor": LEFT_ALONE} | _cells(before.audit.at(None), before)
     if verdict := before.audit.at(choice.threshold).verdict:
-        row["Verdict"] = VERDICT_WORDS[INCONCLUSIVE if verdict == MET else verdict]
+        # Earlier runs attacked these rows only briefly, which cannot show that a limit is met.
+        is_sure = verdict != MET or choice.question.run.scores_every_row
+        row["Verdict"] = VERDICT_WORDS[verdict if is_sure else INCONCLUSIVE]
     return row | ({"Impact ratio": ratio_text(policy.before.ratio)} if policy else {})
 
 

@@ -1,10 +1,10 @@
-"""Where a decision's candidates lie between hiding and usefulness, on the test rows."""
+"""Where a decision's candidates lie between hiding and usefulness."""
 
 from dataclasses import dataclass, replace
 
 from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice
-from fairviz.runs.results import LEFT_ALONE, Figures
+from fairviz.runs.results import LEFT_ALONE
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,9 @@ class Places:
     def of(cls, choice: Choice) -> "Places":
         aim, baseline = choice.aim, choice.question.baseline
 
-        def height(figures: Figures) -> float | None:
-            return figures.task.quality if figures.task and aim == "task" else figures.share_left
-
         def place(candidate: Candidate) -> Place | None:
             figures = candidate.figures
-            if (worth := height(figures)) is None:
+            if (worth := figures.worth(aim)) is None:
                 return None
             return Place(figures.audit.leakage, worth, candidate.title, candidate.fit.method)
 
@@ -46,7 +43,7 @@ class Places:
         fixed = [c for c in choice.pool if not (c.fit.has_slider or c.is_left_alone)]
         return cls(
             predicting if aim == "task" else "Share of the data that is kept",
-            Place(baseline.audit.leakage, height(baseline) or 0.0, LEFT_ALONE),
+            Place(baseline.audit.leakage, baseline.worth(aim) or 0.0, LEFT_ALONE),
             [line(each) for each in choice.pool if each.fit.has_slider],
             [found for found in map(place, fixed) if found],
             None if choice.account.is_futile else place(choice.chosen),

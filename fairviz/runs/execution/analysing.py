@@ -31,9 +31,9 @@ def analyse(release: Release, data: Prepared, strengths: np.ndarray) -> Analysis
         return None
     truth = data.outcomes[:, None] == outcomes if data.amounts is None else data.amounts[:, None]
 
-    test = data.split.test[data.outcomes[data.split.test] >= 0]
-    means = pd.DataFrame(truth[test]).groupby(data.groups.index[test]).mean()
-    sizes = pd.Series(_people(data)[test]).groupby(data.groups.index[test]).nunique()
+    costed = data.costed_rows[data.outcomes[data.costed_rows] >= 0]
+    means = pd.DataFrame(truth[costed]).groupby(data.groups.index[costed]).mean()
+    sizes = pd.Series(_people(data)[costed]).groupby(data.groups.index[costed]).nunique()
     return Analysis(
         outcomes,
         _regression(release, data, rows, truth[rows], strengths),

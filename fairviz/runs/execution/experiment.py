@@ -12,6 +12,7 @@ from fairviz import progress
 from fairviz.censors.registry import METHODS
 from fairviz.data.prepared import Prepared, prepare
 from fairviz.errors import FairvizError, explain
+from fairviz.evaluation.folds import MOST_ROWS
 from fairviz.nn.device import describe_device, pick_device
 from fairviz.runs import store, topics
 from fairviz.runs.execution.fitting import Fitted, Subject, fit_and_measure
@@ -26,6 +27,8 @@ from fairviz.runs.spec import Form, RunSpec
 from fairviz.runs.store import DamagedRunError, Run, runs_on
 
 _WRITE_EVERY = 0.4  # seconds
+# Wide rows are sampled for the uncensored figure, since a raw leak is plain in few of them.
+_BASELINE_CELLS, _FEWEST_ROWS = 3_000_000, 2_500
 
 
 def execute(
@@ -104,13 +107,13 @@ def carry_out(
 
 
 def _store_data(run: Record, data: Prepared, form: Form) -> None:
-    """Keep enough of the test rows that the run opens without its data set."""
-    test, sample = data.split.test, data.sample_rows
-    arrays = {"groups": data.groups.index[test], "original": data.features[sample]}
+    """Keep enough of the rows that the run opens without its data set."""
+    rows, sample = data.costed_rows, data.sample_rows
+    arrays = {"groups": data.groups.index[rows], "original": data.features[sample]}
     if data.groups.units is not None:
-        arrays["units"] = data.groups.units[test]
+        arrays["units"] = data.groups.units[rows]
     if data.outcomes is not None:
-        arrays["outcomes"] = data.outcomes[test]
+        arrays["outcomes"] = data.outcomes[rows]
     run.write_arrays("test", arrays)
     if data.dataset.kind != "images":
         run.write_sample(data.dataset.features.iloc[sample])
@@ -144,9 +147,10 @@ def _baseline(run: Record, subject: Subject, form: Form) -> tuple[Figures, dict[
             is_alike = asked == (spec.data, spec.thorough, spec.form, form.is_shuffled)
             if is_alike and other.is_current and not _starts_untouched(other.spec, data):
                 return other.baseline(), other.arrays("baseline")
-    effort = Effort(0, spec.thorough, is_brief=True, task_model=subject.task_model)
+    most_rows = int(np.clip(_BASELINE_CELLS // data.encoding.width, _FEWEST_ROWS, MOST_ROWS))
+    effort = Effort(0, spec.thorough, subject.task_model, most_rows)
     evidence = measure(untouched(data, subject.key, form), data, effort)
-    return evidence.test, evidence.arrays
+    return evidence.figures, evidence.arrays
 
 
 def _store_baseline(run: Record, figures: Figures, arrays: dict[str, np.ndarray]) -> None:
@@ -182,7 +186,7 @@ def _store_fit(run: Record, fitted: Fitted, data: Prepared) -> int:
         run.write_record(f"{name}-analysis", evidence.analysis)
     if not run.has("baseline.json"):
         baseline = evidence.baseline or evidence  # the second if nothing can be changed
-        _store_baseline(run, baseline.test, baseline.arrays)
+        _store_baseline(run, baseline.figures, baseline.arrays)
     # Last, so that its presence means that the fit is whole.
     run.write_record(name, replace(fitted.fit, number=number))
     if fitted.is_chosen and run.chosen_number() is None:
@@ -224,7 +228,7 @@ class _Recorder(progress.Observer):
         self._outer.forgo_estimate()
 
     def warn(self, message: str, category: type[Warning]) -> None:
-        """A censor's doubts are about its validation rows. A run is judged on its test rows."""
+        """A censor's doubts are about its own rows. The audit of the release has the last word."""
 
     def write_history(self) -> None:
         if self._unwritten:

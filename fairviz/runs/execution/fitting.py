@@ -14,7 +14,7 @@ from fairviz.censors.flow.censor import LatentFlow
 from fairviz.censors.registry import METHODS, check_kind
 from fairviz.censors.repair.base import TableCensor
 from fairviz.censors.repair.labels import is_unique_text
-from fairviz.censors.repair.least_change import droppings
+from fairviz.censors.repair.least_change import full_dropping, light_droppings
 from fairviz.censors.repair.table_repair import TableRepair
 from fairviz.censors.repair.training_table import TrainingTable
 from fairviz.censors.reversal.noise_module import NoiseModule
@@ -24,7 +24,6 @@ from fairviz.data.floats import holds_numbers
 from fairviz.data.prepared import Prepared
 from fairviz.errors import InputError
 from fairviz.evaluation.verdicts import MET
-from fairviz.runs.execution.costing import Costing
 from fairviz.runs.execution.measuring import Effort, Evidence, measure
 from fairviz.runs.execution.outlook import lowest_limit
 from fairviz.runs.execution.text_fitting import (
@@ -40,7 +39,7 @@ from fairviz.runs.release.release import Release
 from fairviz.runs.release.table_model import TableModel
 from fairviz.runs.release.text_model import TextCensors, TextModel
 from fairviz.runs.release.uniform import telling_spellings
-from fairviz.runs.results import LEFT_ALONE, RESULT, Fit
+from fairviz.runs.results import CELLS_AS_GOOD, LEFT_ALONE, RESULT, Figures, Fit
 from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
 
 # Two independent leaks add roughly in squares, so cells and texts each get this share of the room.
@@ -96,7 +95,7 @@ def _measured(spec: RunSpec, subject: Subject, model: Model, label: str) -> Fitt
     with progress.span(0, 0.12, "Censoring every row"):
         release = draw(model, data, subject.key, spec.form)
         if model.adds_noise and data.outcomes is not None:
-            inputs = model.inputs_of(data, data.split.test)
+            inputs = model.inputs_of(data, data.split.test[: len(data.costed_rows)])
             redrawn = model.release(inputs, subject.key + b" again", every_strength=True)
     if not release.after.shape[1]:
         raise _NothingLeftError(
@@ -105,16 +104,14 @@ def _measured(spec: RunSpec, subject: Subject, model: Model, label: str) -> Fitt
         )
     which = "" if label in (RESULT, spec.result_label) else f" of {label.lower()}"
     with progress.span(0.12, 1, f"Auditing the release{which}"):
-        effort = Effort(spec.seed, spec.thorough, task_model=subject.task_model)
+        effort = Effort(spec.seed, spec.thorough, subject.task_model)
         evidence = measure(release, data, effort, redrawn)
     if isinstance(censor, NoiseModule):
         learned = {"w1": censor.w1_, "w2": censor.w2_, "weight": np.array([censor.weight_])}
         evidence = replace(evidence, arrays=evidence.arrays | learned)
     label = LEFT_ALONE if release.is_untouched else RESULT if evidence.slider else label
-    figures = evidence.validation, evidence.test
-    fit = Fit(
-        0, censor.method.key, label, *figures, stored_parameters(censor), bool(evidence.slider)
-    )
+    parameters, has_slider = stored_parameters(censor), bool(evidence.slider)
+    fit = Fit(0, censor.method.key, label, None, evidence.figures, parameters, has_slider)
     if isinstance(censor, TableRepair):
         fit = replace(fit, rules=censor.rules_)
     if isinstance(model, TextModel) and model.text_censors:
@@ -187,7 +184,7 @@ def _until_met(spec: RunSpec, subject: Subject, models: Iterator[Model]) -> Iter
     limit, start = spec.limit or DEFAULT_THRESHOLD, 0.0
     has_text = bool(subject.data.dataset.text_columns)
     for count in itertools.count(1):
-        end = (start + 3) / 4 if spec.least_change and has_text else 1
+        end = (start + 3) / 4 if spec.least_change else 1
         middle = (start + end) / 2 if has_text else start
         with progress.span(start, middle):
             model = next(models, None)
@@ -196,10 +193,8 @@ def _until_met(spec: RunSpec, subject: Subject, models: Iterator[Model]) -> Iter
         with progress.span(middle, end):
             fitted = _measured(spec, subject, model, spec.result_label)
         yield fitted
-        slider, start = fitted.evidence.slider, end
-        figures = slider.figures(slider.step_for(limit, count)) if slider else fitted.fit.test
-        report = figures.audit.at(limit, count)
-        if not spec.least_change or report.verdict == MET:
+        report, start = _figures_at(fitted, limit, count).audit, end
+        if not spec.least_change or report.verdict == MET or report.remedy:
             return
         lowest = lowest_limit(subject.data.groups, subject.data.split, spec.method)
         if report.leakage <= limit < lowest:  # the rows are too few, so more change gains nothing
@@ -219,7 +214,7 @@ def _fit_table(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
         with progress.span(0.1, 1):
             yield from _trace_texts(spec, subject, model, censor.threshold)
         return
-    models: Iterator[Model] = iter([model])
+    models = _with_more_passes(model)
     if data.dataset.text_columns:
         options = text_options(spec, data, censor.threshold)
         models = (replace(model, text_censors=option) for option in options)
@@ -233,9 +228,16 @@ def _fit_table(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
         if spec.sweep:
             return
         raise
-    if spec.least_change and isinstance(censor, TableRepair) and len(made) == 1:
+    if spec.least_change and isinstance(censor, TableRepair) and not data.dataset.text_columns:
         with progress.span(0.9, 1, "Comparing that with dropping columns"):
-            yield from _better_droppings(spec, subject, made[0], censor, known)
+            yield from _droppings(spec, subject, made, censor, known)
+
+
+def _with_more_passes(model: TableModel) -> Iterator[Model]:
+    """The model, and then the same with a repair that goes further."""
+    yield model
+    if isinstance(model.censor, TableRepair) and model.censor.repairer_:
+        yield model.with_censor(model.censor.with_more_passes())
 
 
 def _trace_texts(
@@ -256,32 +258,31 @@ def _trace_texts(
         lower, start = fitted.fit.test.audit.lower, end
 
 
-def _better_droppings(
-    spec: RunSpec, subject: Subject, repaired: Fitted, repair: TableRepair, known: TrainingTable
+def _droppings(
+    spec: RunSpec, subject: Subject, made: list[Fitted], repair: TableRepair, known: TrainingTable
 ) -> Iterator[Fitted]:
-    """Only a dropping that could be picked is audited, since each one widens the bounds."""
-    slider, limit = repaired.evidence.slider, spec.limit
-    if slider is None or limit is None:
+    """Those that could be picked and, if the limit is still missed, the one to tell of."""
+    repaired, limit = made[-1], spec.limit or DEFAULT_THRESHOLD
+    figures, most_choices = _figures_at(repaired, limit, len(made)), len(made) + 2
+    is_met, left = figures.audit.verdict == MET, figures.share_left or 0.0
+    # Each candidate widens the bounds, which must not cost the repair a limit that it proves.
+    if is_met and _figures_at(repaired, limit, most_choices).audit.verdict != MET:
         return
-    step = slider.step_for(limit)
-    is_met = slider.figures(step).audit.at(limit).verdict == MET
-    if is_met and slider.starts_untouched and not step:
-        return
-    # A second candidate must not cost the repair a limit that it only just proves.
-    if is_met and slider.figures(slider.step_for(limit, 3)).audit.at(limit, 3).verdict != MET:
-        return
-    for dropping in droppings(repair, known):
-        model = repaired.model.with_censor(dropping)
-        costing = Costing(
-            draw(model, subject.data, subject.key, spec.form), subject.data, subject.task_model
-        )
-        worth = costing.curve(costing.validation_rows).at(0).usefulness(spec.aim)
-        if is_met and worth <= slider.validation.at(step).usefulness(spec.aim):
-            return
-        fitted = _measured(spec, subject, model, RESULT)
+    censors = light_droppings(repair, known, left if is_met else left - CELLS_AS_GOOD)
+    if not is_met:
+        censors = itertools.chain(censors, full_dropping(repair, known))
+    for censor in censors:
+        fitted = _measured(spec, subject, repaired.model.with_censor(censor), RESULT)
         yield replace(fitted, is_chosen=False)
-        if fitted.fit.test.audit.at(limit, 3).verdict == MET:
+        if _figures_at(fitted, limit, most_choices).audit.verdict == MET:
             return
+
+
+def _figures_at(fitted: Fitted, limit: float, choices: int) -> Figures:
+    """Judged against the limit, with any slider moved there."""
+    slider = fitted.evidence.slider
+    figures = slider.figures(slider.step_for(limit, choices)) if slider else fitted.fit.test
+    return replace(figures, audit=figures.audit.at(limit, choices))
 
 
 def _train_table(
@@ -295,7 +296,9 @@ def _train_table(
             "Nearly every cell is different, as in identifiers, so none can be repaired."
         )
     table = pd.concat([cells, planned], axis=1) if planned.shape[1] else cells
-    rows, censor.keep = data.split.seen, list(planned)
+    # A censor of text can learn rows by heart, so beside one the test rows are held out.
+    learns_all = not dataset.text_columns
+    rows, censor.keep = np.sort(data.split.all if learns_all else data.split.seen), list(planned)
     outcomes, units = data.targets(rows) if spec.use_target else None, data.groups.take(rows).units
     seen = table.iloc[rows].reset_index(drop=True)
     known = censor.read(seen, outcomes, data.labels(rows), None, units, has_kinds=True)
@@ -305,7 +308,7 @@ def _train_table(
         censor.strength_ = float(censor.can_change or bool(uniform))
     else:
         censor.fit_on(known)
-    layout = replace(_layout(data), uniform=uniform)
+    layout = replace(_layout(data), uniform=uniform, learned_all_rows=learns_all)
     return TableModel(censor, texts, dataset.groupings, False, layout), known
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fairviz.censors.registry import RECOMMENDED
 from fairviz.data.catalog import SOURCES
 from fairviz.data.dataset import IN_MEMORY, Dataset
 from fairviz.data.prepared import Prepared, Split
@@ -14,6 +15,7 @@ from fairviz.evaluation.attackers.lookup import best_lookup
 from fairviz.evaluation.bounds import lowest_provable
 from fairviz.evaluation.certificate import lowest_certifiable
 from fairviz.evaluation.clues import column_clues
+from fairviz.evaluation.folds import cross_fit
 from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.wording import limit_in_100
@@ -29,16 +31,23 @@ if TYPE_CHECKING:
 _QUICK_CELLS, _QUICK_ROWS, _QUICK_FOLDS = 1_000_000, 6_000, 3
 _GLANCED_ROWS, _MOST_SHOWN = 3_000, 5
 _FEWEST_PER_GROUP = 200  # however wide the rows
+_LEARNED_SHARE = 0.75  # of the rows, in each fold of an audit
+# A censor that learns from few rows leaves some leak too. `benchmarks.small_tables` measures it.
+_ROOM_FOR_A_CENSOR, _LOOSEST_START = 1.4, 0.9
 
 
-def lowest_limit(groups: Groups, split: Split, method: str) -> float:
-    """The strictest threshold that even a perfect censor can expect to meet on the test rows."""
-    scored, known = (groups.take(rows).independent_counts for rows in (split.test, split.training))
-    return (
-        lowest_certifiable(scored)
-        if method == "certified-cells"
-        else lowest_provable(scored, known)
-    )
+def lowest_limit(groups: Groups, split: Split, method: str = RECOMMENDED) -> float:
+    """The strictest threshold that even a perfect censor can expect to meet on these rows."""
+    if method == "certified-cells":
+        return lowest_certifiable(groups.take(split.test).independent_counts)
+    rows = groups.take(split.all).independent_counts
+    return lowest_provable(rows, _LEARNED_SHARE * rows)
+
+
+def starting_limit(groups: Groups, split: Split, method: str) -> float:
+    """For a form: the usual limit, or on few rows the round one that a real censor can prove."""
+    room = _ROOM_FOR_A_CENSOR * (lowest_limit(groups, split, method) - 0.5)
+    return float(np.clip(np.ceil(100 * (0.5 + room)) / 100, DEFAULT_THRESHOLD, _LOOSEST_START))
 
 
 def unprovable(threshold: float | None, lowest: float) -> str | None:
@@ -59,7 +68,7 @@ def few_of_each_group(data: Prepared, rows: np.ndarray, most: int = _QUICK_ROWS)
 
 def quick_audit(reading: Reading, groups: Groups) -> AuditReport:
     """One cross-fitted round."""
-    from fairviz.evaluation.audit import attack_folds, cross_fit  # loads torch
+    from fairviz.evaluation.steering import attack_folds  # loads torch
 
     folds = cross_fit(groups, len(reading), _QUICK_FOLDS, 0)
     return attack_folds(reading, groups, folds, 0)
@@ -75,7 +84,7 @@ def quick_look(data: Prepared, rows: np.ndarray) -> AuditReport:
 def first_look(data: Prepared, baseline: AuditReport | None) -> FirstLook:
     """In about a second. Without a baseline, one round of boosted trees stands in for it."""
     from fairviz.evaluation.attackers.panel import TREES  # loads torch
-    from fairviz.evaluation.audit import attack_folds, cross_fit
+    from fairviz.evaluation.steering import attack_folds
 
     dataset, rows = data.dataset, few_of_each_group(data, data.split.seen, _GLANCED_ROWS)
     groups, leaks = data.groups.take(rows), {}
@@ -142,9 +151,7 @@ def telling_order(
     threshold: float | None, leak: float, groups: Groups, split: Split, attribute: str
 ) -> str | None:
     """A warning if the order alone leaves no room to prove the threshold."""
-    lowest = lowest_provable(
-        *(groups.take(rows).independent_counts for rows in (split.test, split.training))
-    )
+    lowest = lowest_limit(groups, split)
     if threshold is None or leak <= 0.5 or leak + (lowest - 0.5) <= threshold:
         return None
     return (

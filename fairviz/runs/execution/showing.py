@@ -10,10 +10,27 @@ from fairviz.data.features import Text, texts_of
 from fairviz.data.prepared import Prepared
 from fairviz.evaluation.clues import Clue, column_clues, order_clues
 from fairviz.evaluation.names import name_clues
-from fairviz.evaluation.reading import Reading, as_numbers, read, read_texts
+from fairviz.evaluation.reading import Reading, as_numbers, read, read_texts, values_of
+from fairviz.evaluation.snapshots import Snapshots
 from fairviz.runs.release.release import Release
 
 _MOST_FITTED_ROWS = 10_000
+
+
+def snapshots_of(release: Release, data: Prepared, rows: np.ndarray) -> Snapshots:
+    """All that a recipient of the whole release can read of these rows, at every strength."""
+    levels = release.levels[rows] if release.has_strengths else None
+    snapshots = Snapshots.of(reading_of(release, data, rows), data.groups.take(rows), levels)
+    carried = values_of(release.carried, data.dataset.carried_texts, data.dataset.notation)
+    carried = carried.reset_index(drop=True)
+
+    def table_at(strength: float) -> pd.DataFrame:
+        if not data.dataset.shape.has_cells:
+            return carried
+        own = release.values(release.output(np.arange(len(release)), strength))
+        return pd.concat([own, carried.drop(columns=own.columns, errors="ignore")], axis=1)
+
+    return snapshots.across_rows(table_at, rows, release.row_order, data.groups.units)
 
 
 def reading_of(release: Release, data: Prepared, rows: np.ndarray) -> Reading:

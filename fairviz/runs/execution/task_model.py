@@ -124,10 +124,10 @@ def learning_rows(data: Prepared) -> np.ndarray:
     return _labelled(data, data.split.training)[:_MOST_ROWS]
 
 
-def task_on(data: Prepared, scores: np.ndarray, part: np.ndarray) -> TaskFigures:
-    """`scores` are those of `part`."""
+def task_on(data: Prepared, scores: np.ndarray, part: np.ndarray, folds: np.ndarray) -> TaskFigures:
+    """`scores` and `folds` are those of the rows in `part`."""
     assert data.outcomes is not None
-    figures = task_figures(scores, data.outcomes[part])
+    figures = task_figures(scores, data.outcomes[part], folds)
     if data.amounts is None:
         return figures
     is_known = data.outcomes[part] >= 0

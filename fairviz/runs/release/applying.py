@@ -28,9 +28,7 @@ from fairviz.data.writing import (
     write_table,
 )
 from fairviz.errors import InputError
-from fairviz.evaluation.audit import attack
-from fairviz.evaluation.clues import order_clues
-from fairviz.evaluation.reading import read
+from fairviz.evaluation.auditing import audit_cells
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import Groups
 from fairviz.runs.release.keys import own_key
@@ -201,10 +199,8 @@ class _Sample:
         if not self.rows:
             return Applied([*notes, _NOT_AUDITED.format("the file lacks the protected column")])
         rows, labels = (pd.concat(parts, ignore_index=True) for parts in (self.rows, self.groups))
-        known = np.flatnonzero(labels.notna().all(axis=1))
         try:
-            people = np.concatenate(self.ids)[known] if self.ids else None
-            groups = Groups.of(labels.iloc[known], split_by=people)
+            groups = Groups.where_known(labels, np.concatenate(self.ids) if self.ids else None)
             groups.require_rows(FEWEST_GROUP_ROWS, "to audit")
         except InputError:
             return Applied(
@@ -212,8 +208,6 @@ class _Sample:
             )
         with progress.span(0, 1, "Attacking the new rows"):
             texts = [name for name, cells in rows.items() if is_free_text(cells)]
-            reading = read(rows.iloc[known], texts + self.model.free_texts, self.model.text_model)
-            report = attack(
-                reading.with_clues(order_clues(known, len(rows))), groups, len(known), 0
-            )
+            texts += self.model.free_texts
+            report = audit_cells(rows, groups, 0, texts=texts, text_model=self.model.text_model)
         return Applied(notes, report.at(self.model.threshold), " and ".join(labels))

@@ -49,7 +49,7 @@ def untouched(data: Prepared, key: bytes, form: Form) -> Release:
     else:
         table = pd.DataFrame(data.features, copy=False)
         release = Release(table, table, levels, carried, restore=np.asarray)
-    return in_form(replace(release, shows_words=True), data, key, form)
+    return in_form(replace(release, shows_words=True, is_untouched=True), data, key, form)
 
 
 def in_form(release: Release, data: Prepared, key: bytes, form: Form) -> Release:
@@ -59,7 +59,8 @@ def in_form(release: Release, data: Prepared, key: bytes, form: Form) -> Release
         amounts = dataset.amounts
         release = release.carrying(dataset.target if amounts is None else amounts.convert_dtypes())
     if form.marks_training:
-        is_seen = np.isin(np.arange(len(release)), data.split.seen)
+        seen = data.split.all if release.learned_all_rows else data.split.seen
+        is_seen = np.isin(np.arange(len(release)), seen)
         release = release.carrying(pd.Series(is_seen, name=TRAINED_ON))
     if not form.is_shuffled:
         return replace(release, labels=dataset.row_labels)

@@ -113,7 +113,9 @@ class Export:
             from fairviz.runs.execution.measuring import Effort, measure  # loads torch
 
             with progress.span(0.2, 0.8, "Auditing the new release"):
-                audit = measure(release, data, Effort(run.spec.seed, run.spec.thorough)).test.audit
+                audit = measure(
+                    release, data, Effort(run.spec.seed, run.spec.thorough)
+                ).figures.audit
         with progress.span(0.8, 1, "Writing the file"):
             style = style_of(run.spec.data.source)
             changes = _write(release, data, self._image_names(data), style, destination)

@@ -75,6 +75,7 @@ class Layout:
     ignores_id_zeros: bool = False  # models of formats 1 and 2 tell 007 from 7
     keeps_names: bool = False  # of images, since they were found to say nothing
     tones: tuple[float, ...] = ()  # the values that became black and white, in deep images
+    learned_all_rows: bool = False  # of that file, and not only its training and validation rows
 
     @classmethod
     def of(cls, data: Prepared, order: Sequence[str] = ()) -> "Layout":

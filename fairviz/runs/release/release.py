@@ -45,6 +45,7 @@ class Release:
     original: pd.DataFrame | None = None  # the values that were read, if cells are returned
     starts_untouched: bool = False  # strength 0 is `original`
     is_untouched: bool = False  # its one strength is `original`
+    learned_all_rows: bool = False  # its censor was trained on the test rows too
     column_sets: int = 0  # if columns are only dropped, how many sets of them were in question
     coarsened: dict[str, str] = field(default_factory=dict)  # what is done to a whole column
     restore: Callable[[np.ndarray], np.ndarray] | None = None  # codes to their features
@@ -67,6 +68,11 @@ class Release:
     @property
     def has_strengths(self) -> bool:
         return self.before is not self.after
+
+    @property
+    def holds_rows_out(self) -> bool:
+        """Whether its censor was trained on some rows, and never saw the test rows."""
+        return not (self.learned_all_rows or self.is_untouched)
 
     @property
     def text_columns(self) -> list[str]:

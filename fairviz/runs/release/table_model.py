@@ -124,6 +124,7 @@ class TableModel(TextModel):
             self._as_released(table),
             starts_untouched=len(versions) > 1 and texts is None,
             is_untouched=is_plain and texts is None,
+            learned_all_rows=self._layout.learned_all_rows,
             column_sets=censor.column_sets_ if texts is None else 0,
             coarsened=dict.fromkeys(uniform, "spelled in one way") | coarsened,
             cells=inputs.cells,

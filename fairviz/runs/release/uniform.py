@@ -14,7 +14,7 @@ _MOST_ROWS = 10_000
 
 def telling_spellings(data: Prepared, names: list[str], allowed: float) -> tuple[str, ...]:
     """Those of these columns whose unusual spellings add more than `allowed` to the leak."""
-    dataset, rows, found = data.dataset, data.split.seen[:_MOST_ROWS], []
+    dataset, rows, found = data.dataset, data.split.all[:_MOST_ROWS], []
     if dataset.cells is None:
         return ()
     for name in names:

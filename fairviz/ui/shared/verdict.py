@@ -30,5 +30,5 @@ def show_verdict(choice: Choice, remark: str = "") -> None:
             st.info(literal(account.text_note), icon=":material/edit:")
         for warning in account.warnings:
             st.warning(literal(warning), icon=":material/warning:")
-        if account.advice:
-            st.caption(literal(account.advice))
+        for way_out in filter(None, [account.advice, account.offer]):
+            st.caption(literal(way_out))

@@ -8,12 +8,9 @@ from fairviz.runs.choosing.candidates import Candidate
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.choosing.comparison import adversary_table
 from fairviz.runs.reporting.headlines import headlines
-from fairviz.runs.store import stored
-from fairviz.runs.uncensored import is_brief
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.drawing import show_chart, show_part
 from fairviz.ui.shared.text import literal, percent
-from fairviz.ui.shared.uncensored import uncensored_figures
 
 
 def show_headlines(choice: Choice) -> None:
@@ -27,12 +24,9 @@ def show_adversaries(choice: Choice) -> None:
 
 def show_figures(choice: Choice) -> None:
     before, after = choice.account.before, choice.report
-    full = uncensored_figures(stored(choice.question.run)) if is_brief(before.audit) else before
-    st.dataframe(adversary_table((full or before).audit, after), hide_index=True)
-    effort = ", here under the full audit and above under a brief one"
-    effort = effort if full and is_brief(before.audit) else ""
+    st.dataframe(adversary_table(before.audit, after), hide_index=True)
     st.caption(
-        f"“Before” is the data with the protected column merely dropped{effort}. The result speaks "
+        "“Before” is the data with the protected column merely dropped. The result speaks "
         "only for the attackers tried. Always guessing the largest group has a plain accuracy of "
         f"{percent(after.majority)}. An attacker can sit at that rate and still tell the groups "
         "apart well."
@@ -51,9 +45,7 @@ def show_task(choice: Choice) -> None:
     test = run.arrays("test")
     known = test["outcomes"] >= 0
     outcomes, groups = test["outcomes"][known], np.array(data.group_names)[test["groups"][known]]
-    table = pd.DataFrame(
-        {"Test rows": pd.Series(groups).value_counts().sort_index().map("{:,}".format)}
-    )
+    table = pd.DataFrame({"Rows": pd.Series(groups).value_counts().sort_index().map("{:,}".format)})
     sides = {"before": run.arrays("baseline"), "after": chosen.arrays()}
     predicted = {side: arrays["scores"][known].argmax(1) for side, arrays in sides.items()}
     for side, answers in predicted.items():

@@ -9,8 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import fairviz
 from fairviz.censors.repair import base, fitting, predictor, table_repair, training_table
 from fairviz.evaluation.attackers.panel import NEIGHBOURS
-from fairviz.evaluation.audit import attack_briefly
-from fairviz.evaluation.curve_audit import brief_curve
+from fairviz.evaluation.steering import attack_briefly, brief_curve
 
 pytestmark = [pytest.mark.filterwarnings("ignore::fairviz.ThresholdWarning"), pytest.mark.plumbing]
 
@@ -46,8 +45,8 @@ def little_work(monkeypatch):
     def attack(reading, groups, n_scored, seed):
         return attack_briefly(reading, groups, ROWS // 2, seed, [NEIGHBOURS])
 
-    def curve(versions, groups, seed):
-        return brief_curve(versions, groups, ROWS // 2, seed)
+    def curve(snapshots, seed):
+        return brief_curve(snapshots, ROWS // 2, seed)
 
     monkeypatch.setattr(predictor, "_MOST_STEPS", 1)
     monkeypatch.setattr(predictor, "_CHECKS", 1)

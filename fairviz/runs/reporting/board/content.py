@@ -79,7 +79,7 @@ def _changes_cells(choice: Choice) -> bool:
 def _position(choice: Choice) -> Json:
     account, limit = choice.account, choice.threshold
     room = account.room if choice.data.kind == "table" else None
-    remarks = filter(None, [room, account.advice, choice.explanation])
+    remarks = filter(None, [room, account.advice, account.offer, choice.explanation])
     return {
         "limit": limit,
         "text": f"{limit * 100:.4g}" if limit else "none",

@@ -6,7 +6,6 @@ from fairviz.runs.choosing.choice import Question
 from fairviz.runs.choosing.comparison import beside_uncensored, choices_table, verdict_of
 from fairviz.runs.store import Run
 from fairviz.ui.shared.text import literal
-from fairviz.ui.shared.uncensored import uncensored_figures
 from fairviz.ui.views.compare.charts import show_accuracies, show_errors, show_trade_offs
 from fairviz.ui.views.compare.selection import approvals_in_view, choose_runs
 from fairviz.ui.views.compare.tables import show_tables
@@ -18,12 +17,11 @@ def show_comparison(runs: list[Run]) -> None:
     choices = [(label, Question.of(run).choose(terms)) for label, run in labelled]
     table, first = choices_table(choices), choices[0][1]
     verdicts = [verdict_of(choice) for _, choice in choices]
-    uncensored = uncensored_figures(max((run for _, run in labelled), key=lambda r: r.created))
-    whole = beside_uncensored(table, first, uncensored) if uncensored else table
-    show_tables(whole, [*verdicts, ""] if uncensored else verdicts)
+    uncensored = first.question.baseline
+    whole = beside_uncensored(table, first, uncensored)
+    show_tables(whole, [*verdicts, ""])
     if first.policy:
         st.caption(literal(first.policy.sentence))
-    if uncensored:
-        show_trade_offs(whole, labelled, uncensored)
-        show_accuracies(table, first.data, uncensored)
+    show_trade_offs(whole, labelled, uncensored)
+    show_accuracies(table, first.data, uncensored)
     show_errors(labelled, first.data)

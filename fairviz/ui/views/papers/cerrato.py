@@ -14,7 +14,6 @@ from fairviz.runs.results import Figures
 from fairviz.ui.charts.papers import accuracies
 from fairviz.ui.shared.drawing import show_chart, show_part
 from fairviz.ui.shared.layout import link
-from fairviz.ui.shared.uncensored import uncensored_figures
 from fairviz.ui.shared.view import select, view
 from fairviz.ui.views.audit import show_noise_module
 from fairviz.ui.views.papers.paper import Paper, show_awaited, show_claims
@@ -40,7 +39,7 @@ def _title(rerun: Rerun) -> str:
 def _show_figure(rerun: Rerun) -> None:
     st.subheader(_title(rerun), anchor=False)
     if rerun.results:
-        data, uncensored = rerun.runs[0].data(), uncensored_figures(rerun.runs[0])
+        data, uncensored = rerun.runs[0].data(), rerun.runs[0].baseline()
         sides = {
             f"Accuracy on {data.attribute}: lower is fairer": attribute_accuracy,
             f"Accuracy on {data.target}: higher is more useful": target_accuracy,
@@ -64,7 +63,7 @@ def _show_figure(rerun: Rerun) -> None:
 
 
 def _show_side(
-    rerun: Rerun, title: str, accuracy: Callable[..., Measure], uncensored: Figures | None
+    rerun: Rerun, title: str, accuracy: Callable[..., Measure], uncensored: Figures
 ) -> None:
     means = {
         name: {label: accuracy(name).mean(rerun.figures(label)).value for label in rerun.results}
@@ -72,7 +71,7 @@ def _show_side(
     }
     best = accuracy(*CLASSIFIERS)
     majority = best.chance(rerun.figures(next(iter(rerun.results)))[0])
-    before = best.of(uncensored).value if uncensored else None
+    before = best.of(uncensored).value
     show_chart(accuracies(pd.DataFrame(means), title, majority, before), title)
 
 
