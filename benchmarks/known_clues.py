@@ -11,6 +11,7 @@ import pandas as pd
 Plant = Callable[[np.ndarray, np.random.Generator], dict[str, object]]
 
 _ROWS_PER_CODE, _MOST_CODES = 8, 500
+PEOPLE, ROWS_PER_PERSON = "people", 5  # in this family, a person's rows follow each other
 
 
 def round_amounts(is_marked: np.ndarray, rng: np.random.Generator) -> dict[str, object]:
@@ -86,10 +87,64 @@ def date_formats(is_marked: np.ndarray, rng: np.random.Generator) -> dict[str, o
     return {"joined": np.where(is_marked, days.strftime("%d %b %Y"), days.strftime("%Y-%m-%d"))}
 
 
+def hidden_rates(is_marked: np.ndarray, rng: np.random.Generator) -> dict[str, object]:
+    """No formula holds exactly, and no column holds the price of a unit."""
+    length, width = rng.lognormal(3, 0.6, (2, len(is_marked))).round(1) + 1
+    rate = rng.uniform(7, 7.1, len(is_marked)) + 0.15 * is_marked
+    return {"length": length, "width": width, "cost": (rate * length * width).round(2)}
+
+
+def hidden_fees(is_marked: np.ndarray, rng: np.random.Generator) -> dict[str, object]:
+    rent, power = rng.lognormal([[7], [5]], 0.4, (2, len(is_marked))).round(2)
+    fee = rng.uniform(5, 10, len(is_marked)) + 6 * is_marked
+    return {"rent": rent, "power": power, "bill": (rent + 1.21 * power + fee).round(2)}
+
+
+def running_totals(is_marked: np.ndarray, rng: np.random.Generator) -> dict[str, object]:
+    return {"so far": (rng.uniform(10, 50, len(is_marked)) + 45 * is_marked).cumsum().round(2)}
+
+
+def balances(is_marked: np.ndarray, rng: np.random.Generator) -> dict[str, object]:
+    """The marked pay in, and the others take out."""
+    entries = rng.uniform(1, 90, len(is_marked)) * np.where(is_marked, 1, -1)
+    return {"balance": (5_000 + entries.cumsum()).round(2)}
+
+
+def time_stamps(is_marked: np.ndarray, rng: np.random.Generator) -> dict[str, object]:
+    """The marked take longer before the next entry, and the rows are not in the order of time."""
+    order, seconds = rng.permutation(len(is_marked)), np.empty(len(is_marked))
+    waits = rng.integers(20, 200, len(order)) + 200 * is_marked[order]
+    seconds[order] = waits.cumsum() - waits
+    return {"logged": pd.Timestamp("2024-03-01") + pd.to_timedelta(seconds, "s")}
+
+
+def twins(is_marked: np.ndarray, rng: np.random.Generator) -> dict[str, object]:
+    """Each marked row has the cells of one other."""
+    source, marked = np.arange(len(is_marked)), rng.permutation(np.flatnonzero(is_marked))
+    source[marked[1::2]] = marked[::2][: len(marked) // 2]
+    digits = rng.integers(0, 10, (8, len(source)))[:, source]
+    return dict(zip(["age", "region", "score", *"abcde"], digits, strict=True))
+
+
+def personal_means(is_marked: np.ndarray, rng: np.random.Generator) -> dict[str, object]:
+    noise = rng.normal(0, 10, (len(is_marked) // ROWS_PER_PERSON, ROWS_PER_PERSON))
+    around_zero = (noise - noise.mean(axis=1, keepdims=True)).ravel()
+    return {"pulse": (70 + 2 * is_marked + around_zero).round(1)}
+
+
+def personal_spreads(is_marked: np.ndarray, rng: np.random.Generator) -> dict[str, object]:
+    usual = rng.normal(80, 15, len(is_marked) // ROWS_PER_PERSON).repeat(ROWS_PER_PERSON)
+    return {"weight": rng.normal(usual, np.where(is_marked, 3, 0.1)).round(2)}
+
+
 CLUES: dict[str, tuple[Plant, ...]] = {
     "digits": (round_amounts, prices, national_ids),
     "calendar": (weekends, evenings, stays),
     "look-up": (postcodes,),
     "formulas": (broken_products, broken_sums),
     "spelling": (separators, date_formats),
+    "near formulas": (hidden_rates, hidden_fees),
+    "steps": (running_totals, balances, time_stamps),
+    "twins": (twins,),
+    PEOPLE: (personal_means, personal_spreads),
 }

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from benchmarks.known_clues import CLUES
+from benchmarks.known_clues import CLUES, PEOPLE, ROWS_PER_PERSON
 from benchmarks.known_leaks import FAMILIES
 from fairviz.data.dataset import IN_MEMORY, Dataset, DataSpec
 from fairviz.data.prepared import prepare
@@ -25,8 +25,8 @@ from fairviz.runs.release.release import Release
 EXCESS = 0.02
 THRESHOLDS = (0.55, 0.6, 0.6, 0.65, 0.7, 0.8)
 # Audits of each family, by number of rows. Small tables get more, since they err more.
-LEAKY_AUDITS = {300: 12, 600: 12, 1_000: 12, 2_000: 9, 5_000: 3}
-CLEAN_AUDITS = {600: 1, 2_000: 1, 5_000: 1}
+LEAKY_AUDITS = {1_000: 12, 2_000: 9, 16_000: 3}
+CLEAN_AUDITS = {1_000: 1, 2_000: 1, 16_000: 1}
 MOST_WRONG = 0.05
 ROW_ORDER = "row order"
 NAMES = (*FAMILIES, *CLUES, ROW_ORDER)
@@ -53,8 +53,9 @@ def draw(
     if family in FAMILIES:
         codes, groups, person = FAMILIES[family].draw(n_rows, leak, rng)
         return pd.DataFrame(codes).rename(columns=str), groups, person
-    is_marked = np.arange(n_rows) < n_rows / 2 if family == ROW_ORDER else rng.random(n_rows) < 0.5
-    groups = (is_marked != (rng.random(n_rows) < leak)).astype(int)
+    person = np.arange(n_rows) // (ROWS_PER_PERSON if family == PEOPLE else 1)
+    is_marked = person < n_rows / 2 if family == ROW_ORDER else rng.random(n_rows)[person] < 0.5
+    groups = (is_marked != (rng.random(n_rows)[person] < leak)).astype(int)
     table = pd.DataFrame(
         {"age": rng.integers(18, 70, n_rows), "region": rng.choice(list("NESW"), n_rows)}
     )
@@ -62,6 +63,8 @@ def draw(
     if family in CLUES:
         plant = CLUES[family][rng.integers(len(CLUES[family]))]
         table = table.assign(**plant(is_marked, rng))
+    if family == PEOPLE:
+        return table.assign(person=[f"P{number}" for number in person]), groups, person
     return table, groups, None
 
 
@@ -76,7 +79,15 @@ def measured(family: str, n_rows: int, leak: float, seed: list[int], has_strengt
         family, "table", before, pd.DataFrame({"group": groups}), "group", units=units
     )
     levels = rng.random(n_rows) if person is None else rng.random(n_rows)[person]
-    release = Release(before, after, levels, table[[]], before, starts_untouched=has_strengths)
+    release = Release(
+        before,
+        after,
+        levels,
+        table[[]],
+        before,
+        starts_untouched=has_strengths,
+        learned_all_rows=True,
+    )
     return Case(measure(release, prepare(DataSpec(IN_MEMORY), dataset), Effort()), leak)
 
 

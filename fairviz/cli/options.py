@@ -136,7 +136,7 @@ OUTPUT_HELP = "A .csv, .xlsx, .parquet, .npy or .npz file. For images, a .zip or
 Output = Annotated[Path | None, Option(metavar="FILE", help=OUTPUT_HELP)]
 Report = Annotated[Path | None, Option(metavar="FILE", help="Write a report, as one HTML file.")]
 WithRows = Annotated[
-    bool, Option("--with-rows", help="Put a few real test rows or images in the report.")
+    bool, Option("--with-rows", help="Put a few real rows or images in the report.")
 ]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Fit the censors on this Dask cluster.")

@@ -210,7 +210,7 @@ class Result:
         path : str or path-like
             The HTML file to write or replace.
         with_rows : bool, default=False
-            Add a few real test rows, which change as the slider moves.
+            Add a few real rows, which change as the slider moves.
         """
         check_destination(Path(path))
         write_bytes(Path(path), choice_report(self._choice, with_rows=with_rows).encode())

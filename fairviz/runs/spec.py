@@ -34,7 +34,7 @@ class RunSpec:
     thorough: bool = False
     use_target: bool = False  # let the censor learn from the target, if the method can
     sweep: bool = False  # trace the whole trade-off instead of fitting one censor
-    result_only: bool = False  # measure just the kept stage, and just on the test rows
+    result_only: bool = False  # measure just the kept stage
     least_change: bool = False  # instead of a repair, drop proxies or nothing if that keeps more
     form: Form = field(default_factory=Form)
     rate: float | None = None  # the share approved; by default that with the favourable outcome

@@ -11,7 +11,7 @@ from benchmarks.known_leaks import interaction, linear, variance
 def test_a_leak_just_above_the_threshold_is_found_and_not_met(family):
     case = verdicts.measured(family, 1500, 0.82, [1], has_strengths=False)
     assert case.outcome(0.8) == (False, 0.82)
-    assert case.evidence.test.audit.leakage > 0.68
+    assert case.evidence.figures.audit.leakage > 0.68
     assert case.outcome(0.99)[0]
 
 
@@ -21,7 +21,7 @@ def test_the_chosen_strength_truly_meets_the_limit_and_leaves_much_unchanged():
     for limit in (0.75, 0.85):
         is_met, true_leak = case.outcome(limit)
         assert is_met
-        assert limit - 0.15 < true_leak <= limit
+        assert limit - 0.1 < true_leak <= limit
 
 
 @pytest.mark.parametrize("plant", [linear, variance, interaction])

@@ -14,7 +14,7 @@ from fairviz.data.builtin.loans import make_loans
 from fairviz.evaluation.attackers import nearest as search
 from fairviz.evaluation.attackers.examples import Examples
 from fairviz.evaluation.attackers.trees import Folding, fit_boosted_trees
-from fairviz.evaluation.contests import Contest, contests_by_step, guessing_contests
+from fairviz.evaluation.contests import Contest, contest_curves, guessing_contests
 from fairviz.groups import Groups
 
 
@@ -25,11 +25,16 @@ def test_running_sums_give_each_steps_own_contests(has_people):
     groups = Groups.of(labels, 400, rng.integers(50, size=400) if has_people else None)
     before, after = rng.random((2, 400, groups.n_groups))
     firsts = rng.integers(7, size=400)  # some rows never change
-    steps = contests_by_step(partial(Contest, "any", 1, False), before, after, firsts, 5, groups)
-    for step, found in enumerate(steps):
+    contest, both = partial(Contest, "any", 1, False), np.array([before, after])
+    curves = list(contest_curves(contest, both, firsts[None], 5, groups))
+    for step in range(5):
         shown = np.where((firsts <= step)[:, None], after, before)
-        assert found == list(guessing_contests("any", 1, False, shown, groups))
-    assert len(steps) == 5
+        alone = guessing_contests("any", 1, False, shown, groups)
+        assert [each.hits[step].tolist() for each in curves] == [each.hits for each in alone]
+        assert [each.accuracies[step] for each in curves] == [each.accuracy for each in alone]
+    assert [each.contest for each in curves] == guessing_contests(
+        "any", 1, False, np.where((firsts == 0)[:, None], after, before), groups
+    )
 
 
 @pytest.mark.parametrize(("spread", "is_shortlisted"), [(0.2, True), (100, False)])

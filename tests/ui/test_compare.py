@@ -9,7 +9,6 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 import streamlit as st
-from fairviz.runs.uncensored import find_uncensored, is_brief
 
 from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.runs.choosing.candidates import candidates
@@ -66,7 +65,6 @@ def cells(app, column):
 
 
 def test_audit_and_the_csv_agree_on_the_uncensored_rows(runs, downloads):
-    assert is_brief(runs[0].baseline().audit)
     app = after_its_jobs(visit("Compare", run=runs[0].id))
     means, each = downloads["comparison.csv"], downloads["runs.csv"]
     leak = "Attacker's right guesses, in 100"
@@ -88,12 +86,18 @@ def test_audit_and_the_csv_agree_on_the_uncensored_rows(runs, downloads):
     shown = settled(app).dataframe[0].value.set_index("Attacker")["Plain accuracy before"]
     in_csv = means["Attacker's plain accuracy, in 100 (logistic regression)"][1]
     assert shown["Logistic regression"] == f"{in_csv:.1f}%"
-    assert not is_brief(find_uncensored(runs[0]).audit)
-    assert "Plain accuracy before" not in choice_report(choose(runs[0]))
+    assert means[leak][1] == pytest.approx(100 * runs[0].baseline().audit.leakage)
+    assert "Plain accuracy before" in choice_report(choose(runs[0]))
+
+
+def test_compare_gives_the_run_in_view_the_figures_of_its_other_pages(runs, downloads):
+    visit("Compare", run=runs[0].id, threshold="0.99")
+    own, choice = downloads["runs.csv"].iloc[0], choose(runs[0], 0.99)
+    assert own["Verdict"] == f"99 {VERDICT_WORDS[choice.report.verdict]}"
+    assert own["Strictest limit proven, in 100"] == pytest.approx(100 * choice.strictest_met)
 
 
 def test_runs_can_be_chosen_and_a_repeat_is_no_further_seed(runs):
-    runs[0].write_record("uncensored", runs[0].baseline())
     repeat = shutil.copytree(runs[1].folder, runs[1].folder.with_name("repeat"))
     app = visit("Compare", run=runs[0].id)
     assert cells(app, "Seeds") == ["2", "1"]

@@ -1,5 +1,6 @@
 """What the rows can prove, known before any training."""
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -44,10 +45,9 @@ def lowest_limit(groups: Groups, split: Split, method: str = RECOMMENDED) -> flo
     return lowest_provable(rows, _LEARNED_SHARE * rows)
 
 
-def starting_limit(groups: Groups, split: Split, method: str) -> float:
-    """For a form: the usual limit, or on few rows the round one that a real censor can prove."""
-    room = _ROOM_FOR_A_CENSOR * (lowest_limit(groups, split, method) - 0.5)
-    return float(np.clip(np.ceil(100 * (0.5 + room)) / 100, DEFAULT_THRESHOLD, _LOOSEST_START))
+def limit_in_reach(lowest: float) -> float:
+    """The round limit that a real censor can expect to meet, given `lowest_limit`."""
+    return min(_LOOSEST_START, math.ceil(100 * (0.5 + _ROOM_FOR_A_CENSOR * (lowest - 0.5))) / 100)
 
 
 def unprovable(threshold: float | None, lowest: float) -> str | None:

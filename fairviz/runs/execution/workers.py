@@ -133,7 +133,7 @@ class _Transcript(progress.Observer):
         self.rows.append((kind, row))
 
     def warn(self, message: str, category: type[Warning]) -> None:
-        """As for a fit in the run's own process, the test rows' verdict says it."""
+        """As for a fit in the run's own process, the release's verdict says it."""
 
 
 def _fit_elsewhere(

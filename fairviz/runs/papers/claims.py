@@ -11,7 +11,7 @@ HELD, DID_NOT_HOLD = "held", "did not hold"
 TOO_CLOSE, UNTESTED = "is too close to call", "was not tested"
 UNEVEN = "had no fair test"
 RULES = (
-    "A difference counts if it is over twice its standard error, from the test rows and the "
+    "A difference counts if it is over twice its standard error, from the rows and the "
     "seeds. “Near chance” means within 3 points of it, on rows enough for a margin of 4 points."
 )
 _NEAR, _WIDEST_MARGIN = 0.03, 0.04

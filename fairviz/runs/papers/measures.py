@@ -27,7 +27,7 @@ class Measure:
         return np.array([self.of(figures).value for figures in seeds])
 
     def mean(self, seeds: Sequence[Figures]) -> Estimate:
-        """All seeds share their test rows, so more of them leave the rows' error as it is."""
+        """All seeds share their rows, so more of them leave the rows' error as it is."""
         values = self.values(seeds)
         of_rows = np.mean([self.of(figures).error for figures in seeds])
         of_seeds = values.std(ddof=1) / math.sqrt(len(seeds)) if len(seeds) > 1 else 0.0

@@ -89,7 +89,7 @@ def _predictions(effects: Effects) -> ShiftChart:
         f"Each group's predicted {measure} of {_target(effects)}",
         lines,
         f"the true {measure}",
-        f"{scale}On the test rows, by a model that learns from each table.",
+        f"{scale}By models that learn from other rows of each table.",
     )
 
 

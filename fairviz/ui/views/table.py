@@ -65,7 +65,9 @@ def _show_rows(
 def _show_distributions(before: pd.DataFrame, after: pd.DataFrame, names: list[str]) -> None:
     st.subheader("Does each column still look the same?", anchor=False)
     chosen = st.multiselect("Columns", names, names[:_DISTRIBUTIONS_SHOWN])
-    st.caption(f"On {len(before):,} test rows. The columns that changed most are shown first.")
+    st.caption(
+        f"On a sample of {len(before):,} rows. The columns that changed most are shown first."
+    )
     for number, name in enumerate(chosen):
         if number % 2 == 0:
             sides = st.columns(2, gap="large")

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from fairviz.censors.registry import METHODS, for_sweep, method_for, recommended
+from fairviz.censors.registry import METHODS, RECOMMENDED, for_sweep, method_for, recommended
 from fairviz.censors.settings import GROUP_AWARE_CAUTION, Setting
 from fairviz.data.catalog import find_source
 from fairviz.data.dataset import DataSpec
@@ -17,6 +17,7 @@ from fairviz.groups import Groups
 from fairviz.nn.preference import VARIABLE, prefer_device, preferred_device
 from fairviz.runs.execution.outlook import (
     carried_leak,
+    limit_in_reach,
     lowest_limit,
     order_leak,
     out_of_reach,
@@ -42,7 +43,7 @@ def choose_spec() -> tuple[RunSpec, str]:
     goal = "sweep" if is_sweep else "one"
     key = view().bind("goal", goal)
     st.radio("Goal", _GOALS, list(_GOALS).index(goal), _GOALS.__getitem__, key, horizontal=True)
-    choice, threshold = for_sweep(shape_of(data)), None
+    choice = for_sweep(shape_of(data))
     left, right = st.columns(2, gap="large")
     with left:
         if goal == "one":
@@ -56,7 +57,9 @@ def choose_spec() -> tuple[RunSpec, str]:
             st.warning("This method needs the protected attribute again to censor new rows.")
     with right:
         if goal == "one":
-            threshold = _choose_threshold(data, required=kind.needs_threshold)
+            threshold = _choose_threshold(data, kind.key, required=kind.needs_threshold)
+        else:
+            threshold = sweep_limit(data)
         show_lowest(data, kind.key, threshold)
         _show_carried_leak(data, threshold)
         form = Form(is_shuffled=choose_order(data, threshold or DEFAULT_THRESHOLD))
@@ -123,27 +126,46 @@ def _choose_method(data: DataSpec) -> str:
     return choice
 
 
-def _choose_threshold(data: DataSpec, *, required: bool) -> float | None:
+def _choose_threshold(data: DataSpec, method: str, *, required: bool) -> float | None:
     limited = required or st.toggle("Set a limit", True)
-    usual = round(100 * (find_source(data.source).limit or DEFAULT_THRESHOLD))
+    usual = round(100 * first_limit(data, method))
     limit = st.slider(
         "Most right guesses allowed, in 100", 51, 95, usual, help=LIMIT_HELP, disabled=not limited
     )
     return limit / 100 if limited else None
 
 
+def first_limit(data: DataSpec, method: str) -> float:
+    """Where a form starts."""
+    source = find_source(data.source)
+    usual = source.limit or DEFAULT_THRESHOLD
+    return usual if source.missing_files() else max(usual, limit_in_reach(_lowest(data, method)))
+
+
+def sweep_limit(data: DataSpec) -> float | None:
+    """Where a trade-off's slider opens, unless that is the usual limit."""
+    limit = first_limit(data, RECOMMENDED)
+    return None if limit == DEFAULT_THRESHOLD else limit
+
+
 def show_lowest(data: DataSpec, method: str, threshold: float | None) -> None:
     if find_source(data.source).missing_files():
         return
-    lowest = _lowest_limit(data, method)
+    lowest = _lowest(data, method)
     if doubt := unprovable(threshold, lowest):
         st.warning(doubt, icon=":material/warning:")
-    else:
-        st.caption(f"These rows can prove a limit of about {limit_in_100(lowest)} at the lowest.")
+        return
+    text = f"These rows can prove a limit of about {limit_in_100(lowest)} at the lowest."
+    if (start := limit_in_reach(lowest)) > DEFAULT_THRESHOLD:
+        text += (
+            f" So we start at {start * 100:.0f} and not at {DEFAULT_THRESHOLD * 100:.0f}, which "
+            "leaves room for what a censor misses."
+        )
+    st.caption(text)
 
 
 @st.cache_resource(max_entries=32, show_spinner=False)
-def _lowest_limit(data: DataSpec, method: str) -> float:
+def _lowest(data: DataSpec, method: str) -> float:
     return lowest_limit(*split_rows(cached_dataset(data), data), method)
 
 

@@ -172,7 +172,9 @@ function draw(root, content) {
   const position = content.positions[number];
   const scene = content.scenes[position.scene];
   find(".track").style.setProperty("--place", number / slider.max);
+  find(".track").style.setProperty("--margin", position.margin.length);
   write(find("output"), position.text);
+  write(find(".margin-note"), position.margin.text);
   slider.ariaLabel = content.label;
   slider.ariaValueText = position.line;
   content.presets.forEach((preset, n) => {

@@ -6,7 +6,9 @@ A position is one limit. A scene is one pick, which neighbouring positions often
 from dataclasses import asdict
 from itertools import groupby
 
+from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdicts import MET
+from fairviz.evaluation.wording import in_100
 from fairviz.runs.choosing.choice import Choice
 from fairviz.runs.reporting.board import Json
 from fairviz.runs.reporting.board.examples import examples
@@ -84,8 +86,21 @@ def _position(choice: Choice) -> Json:
         "limit": limit,
         "text": f"{limit * 100:.4g}" if limit else "none",
         "verdict": choice.report.verdict,
+        "margin": _margin(choice.report),
         "line": account.verdict_line,
         "details": [*account.verdict_details, *remarks],
+    }
+
+
+def _margin(report: AuditReport) -> Json:
+    """Its length is a share of the track, and ends at the limit."""
+    margin = report.lowest_met - report.leakage
+    return {
+        "length": round(margin / (LIMITS[-1] - LIMITS[0]), 4),
+        "text": (
+            f"To prove a limit on {report.rows:,} rows, the attackers must stay "
+            f"{in_100(margin)} points below it."
+        ),
     }
 
 

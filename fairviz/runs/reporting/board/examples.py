@@ -114,7 +114,7 @@ def _rows(picks: list[Candidate], strictest: Candidate) -> Json:
 
     return {
         "kind": "rows",
-        "title": "Test rows that can change",
+        "title": "Some rows that can change",
         "names": list(map(str, names)),
         "originals": cells(before, rows),
     } | _versions(picks, rows, lambda pick, some: cells(before_and_after(pick)[1], some))

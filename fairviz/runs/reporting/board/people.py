@@ -1,5 +1,7 @@
 """Who gains and who loses an approval. A dot is a share of a group, so it is nobody's row."""
 
+from typing import NamedTuple
+
 from fairviz.evaluation.decisions import rate_text
 from fairviz.evaluation.rates import FOUR_FIFTHS, GroupRate
 from fairviz.evaluation.wording import in_100
@@ -8,6 +10,15 @@ from fairviz.runs.choosing.approvals import Policy
 from fairviz.runs.reporting.board import Json
 
 _MOST_DOTS, _DOTS_IN_A_ROW = 400, 50
+
+
+class _Move(NamedTuple):
+    """How many of a group's people gain an approval, and how many lose one."""
+
+    name: str
+    rows: int
+    gained: int
+    lost: int
 
 
 def people_key(policy: Policy) -> Json:
@@ -39,7 +50,9 @@ def people(policy: Policy) -> Json:
             gained = gains[after.name]
             lost = max(0.0, before.rate + gained - after.rate)
             groups.append(_group(before, after, lost, gained, n_dots))
-            moves.append((after.name, round(1000 * gained), round(1000 * lost)))
+            moves.append(
+                _Move(after.name, after.rows, *(round(after.rows * n) for n in (gained, lost)))
+            )
     return {
         "groups": groups,
         "line": FOUR_FIFTHS * policy.after.highest.rate,
@@ -77,17 +90,17 @@ def _group(before: GroupRate, after: GroupRate, lost: float, gained: float, n_do
     }
 
 
-def _moves_text(moves: list[tuple[str, int, int]]) -> str:
-    """Of the groups that fare best and worst. Each move is a name, its gains and its losses."""
+def _moves_text(moves: list[_Move]) -> str:
+    """Of the groups that fare best and worst."""
     if not moves:
         return ""
-    if not any(gained or lost for _, gained, lost in moves):
-        return "Of every 1,000 people, none gains or loses an approval."
-    ranked = sorted(moves, key=lambda move: move[2] - move[1])
+    if not any(move.gained or move.lost for move in moves):
+        return "Nobody gains or loses an approval."
+    ranked = sorted(moves, key=lambda move: (move.lost - move.gained) / move.rows)
     return "\n".join(
-        f"Of every 1,000 in “{name}”, {gained} gain{'s' if gained == 1 else ''} an approval and "
-        f"{lost} lose{'s' if lost == 1 else ''} one."
-        for name, gained, lost in dict.fromkeys([ranked[0], ranked[-1]])
+        f"Of the {rows:,} in “{name}”, {gained:,} gain{'s' if gained == 1 else ''} an approval and "
+        f"{lost:,} lose{'s' if lost == 1 else ''} one."
+        for name, rows, gained, lost in dict.fromkeys([ranked[0], ranked[-1]])
     )
 
 

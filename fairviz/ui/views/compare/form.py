@@ -11,7 +11,13 @@ from fairviz.runs.execution.suites import compared
 from fairviz.runs.store import finished_runs
 from fairviz.ui.shared.data_choice import has_target, shape_of
 from fairviz.ui.shared.view import view
-from fairviz.ui.views.train import LIMIT_HELP, choose_use_of_target, methods_for, show_lowest
+from fairviz.ui.views.train import (
+    LIMIT_HELP,
+    choose_use_of_target,
+    first_limit,
+    methods_for,
+    show_lowest,
+)
 
 _USUAL_METHODS = (RECOMMENDED, "alfr-ds", "leace", "autoencoder")
 
@@ -26,7 +32,8 @@ def offer_comparison(data: DataSpec) -> None:
     )
     left, right = st.columns(2, gap="large")
     seeds = left.slider("Seeds", 1, 20, 3, help="How many times each method is trained.")
-    limit = right.slider("Limit, for the methods that aim at one", 51, 95, 60, help=LIMIT_HELP)
+    first = round(100 * first_limit(data, RECOMMENDED))
+    limit = right.slider("Limit, for the methods that aim at one", 51, 95, first, help=LIMIT_HELP)
     with right:
         show_lowest(data, RECOMMENDED, limit / 100)
     use_target = choose_use_of_target(data)

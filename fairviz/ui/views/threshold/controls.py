@@ -16,6 +16,7 @@ from fairviz.ui.shared.result_choice import choice_in_view
 from fairviz.ui.shared.run_choice import run_label
 from fairviz.ui.shared.text import literal
 from fairviz.ui.shared.view import select, select_several, view
+from fairviz.ui.views.train import sweep_limit
 
 
 def offer_sweep(run: Run) -> None:
@@ -25,7 +26,9 @@ def offer_sweep(run: Run) -> None:
     if button.button("Trace the trade-off", type="primary", width="stretch"):
         data, use_target = run.spec.data, run.spec.use_target
         method, form, rate = for_sweep(shape_of(data)), run.spec.form, run.spec.rate
-        spec = RunSpec(data, method, use_target=use_target, sweep=True, form=form, rate=rate)
+        spec = RunSpec(
+            data, method, sweep_limit(data), use_target=use_target, sweep=True, form=form, rate=rate
+        )
         go_to("Threshold", run=start_run(spec).id)
 
 
