@@ -1,7 +1,9 @@
 """`fairviz.hide`, and the one release and verdict behind it."""
 
+import datetime
 import re
 from dataclasses import replace
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from sklearn.linear_model import LinearRegression
 
 import fairviz
 from benchmarks import known_clues
+from fairviz.censors.repair.repairer import Repairer
 from fairviz.data.builtin.loans import make_loans
 from tests.outsider import outside_leak
 
@@ -125,14 +128,67 @@ def test_bad_input_names_the_cause(arguments, cause):
         fairviz.hide(**{"frame": LOANS, "protected": "sex"} | arguments)
 
 
-def test_the_least_change_drops_proxies_where_that_keeps_more_and_all_rows_can_prove_it():
+def test_dropping_is_judged_on_all_rows_with_bounds_for_every_set_of_columns():
     rng = np.random.default_rng(0)
-    is_male, (risk, *noise) = rng.random(1600) < 0.5, rng.normal(size=(3, 1600))
-    table = pd.DataFrame({"male": is_male, "height": noise[0] + 3 * is_male, "debt": risk})
-    table["default"] = risk + noise[1] > 0
-    hidden = fairviz.hide(table.round(2), "male", target="default", threshold=0.6, key="k")
+    is_male, (risk, noise) = rng.random(1600) < 0.5, rng.normal(size=(2, 1600))
+    table = pd.DataFrame({"male": is_male, "height": noise + 3 * is_male, "debt": risk})
+    hidden = fairviz.hide(table.round(2), "male", method="drop-proxies", key="k")
     assert (hidden.verdict, hidden.dropped, hidden.audit.rows) == ("met", ["height"], 1600)
     assert hidden.audit.upper > replace(hidden.audit, column_sets=1).upper
+
+
+def test_a_table_is_not_gutted_for_a_met_but_the_user_hears_what_that_would_cost(monkeypatch):
+    monkeypatch.setattr(Repairer, "repair_tokens", half_hearted(Repairer.repair_tokens))
+    rng = np.random.default_rng(0)
+    is_male, noise = rng.random(1200) < 0.5, rng.normal(size=(5, 1200))
+    table = pd.DataFrame(noise[:3].T + is_male[:, None], columns=list("abc")).round(1)
+    table = table.assign(luck=noise[3].round(1), male=is_male, good=table["a"] + noise[4] > 0.5)
+    with pytest.warns(fairviz.ThresholdWarning, match="Dropping 3 of the 4 columns"):
+        kept = fairviz.hide(table, "male", target="good", threshold=0.62, key="k")
+    assert (kept.threshold, list(kept.data)) == (0.62, ["a", "b", "c", "luck"])
+    assert kept.verdict != "met"
+    assert "would meet the limit" in kept.summary()
+    assert "method='drop-proxies'" in kept.summary()
+    limit = re.search(r"strictest limit that this run meets is ([\d.]+\d)", kept.summary())[1]
+    looser = kept.at(float(limit) / 100)
+    assert (looser.verdict, looser.dropped) == ("met", [])
+
+    asked = fairviz.hide(table, "male", target="good", threshold=0.62, method="drop-proxies")
+    assert (asked.verdict, list(asked.data)) == ("met", ["luck"])
+
+
+def half_hearted(repair_tokens):
+    """Leaves every other row as it was."""
+
+    def repair(self, tokens, *arguments):
+        repaired, levels = repair_tokens(self, tokens, *arguments)
+        repaired[::2] = tokens[::2]
+        return repaired, levels
+
+    return repair
+
+
+def test_every_row_is_scored_and_counted(result):
+    assert result.audit.rows == len(LOANS)
+    assert all(sum(each.rows) == len(LOANS) for each in result.audit.contests)
+    counts = {each.name: each.rows for each in result._choice.policy.after.groups}
+    assert counts == LOANS["sex"].value_counts().to_dict()
+    assert result.at(1.0).audit.leakage == result._choice.account.before.audit.leakage
+
+
+@pytest.mark.plumbing
+def test_a_changed_cell_has_the_type_of_its_neighbours():
+    rng = np.random.default_rng(0)
+    is_male = rng.random(600) < 0.5
+    pay, days = rng.normal(3000 + 900 * is_male, 400), rng.integers(200, size=600) + 200 * is_male
+    table = pd.DataFrame({"male": is_male, "pay": [Decimal(f"{each:.2f}") for each in pay]})
+    table["hired"] = (pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")).date
+    table["units"] = pd.Series((rng.poisson(20 + 10 * is_male)).tolist(), dtype=object)
+    released = fairviz.hide(table, "male", threshold=0.7, key="k").data
+    for name, kind in (("pay", Decimal), ("hired", datetime.date), ("units", int)):
+        assert (released[name] != table[name]).any()
+        assert set(map(type, released[name])) == {kind}
+    assert {each.as_tuple().exponent for each in released["pay"]} == {-2}
 
 
 @pytest.mark.plumbing

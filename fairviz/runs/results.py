@@ -1,6 +1,6 @@
 """What a run measured, as it is stored."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -102,6 +102,14 @@ class Changes:
     def cells_left(self) -> float:
         """The share of the original cells that can still be read."""
         return (1 - self.cells) * len(self.columns) / max(1, len(self.columns) + len(self.dropped))
+
+    @property
+    def cells_left_or_coarser(self) -> float:
+        """The same, where a cell of a column that was made coarser counts as read."""
+        shares = {
+            name: share * (name not in self.coarsened) for name, share in self.columns.items()
+        }
+        return replace(self, columns=shares).cells_left
 
 
 @dataclass(frozen=True)

@@ -112,8 +112,10 @@ def test_the_rows_trained_on_are_judged_too():
     line = "censor in.csv --protected sex --method leace --threshold 0.72 --json"
     exported = run(f"{line} --output out.csv", status=3)
     report = choose(list_runs()[0]).report
-    held_out = max(each.score for each in report.contests if not each.on_training_rows)
-    assert held_out < 0.65 < 0.72 < report.leakage == exported["leakage"]
+    new_rows = pd.DataFrame(rng.normal(size=(2000, 130))).add_prefix("x")
+    later = choose(list_runs()[0]).chosen.model().transform(new_rows)
+    held_out = fairviz.audit(later, rng.integers(2, size=2000)).leakage
+    assert held_out < 0.6 < 0.72 < report.leakage == exported["leakage"]
     assert "rows that the censor was trained on" in report.summary()
 
     codes = fairviz.Leace().fit(table[:400], sensitive_features=sex[:400]).transform(table)

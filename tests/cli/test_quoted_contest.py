@@ -12,4 +12,4 @@ def test_the_rows_that_are_named_are_those_of_the_contest_that_is_quoted(capsys)
     assert "375 of the censor's training rows, and for each one it had learned from 312" in said
     assert "437" not in said
     print_audit(AuditReport([held_out], 125, 0.5), "sex")
-    assert "125 held-out rows, and for each one it had learned from 437" in capsys.readouterr().out
+    assert "125 rows, and for each one it had learned from 437" in capsys.readouterr().out

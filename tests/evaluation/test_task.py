@@ -10,7 +10,7 @@ from tests.samples import planted
 def test_the_task_figures_agree_with_scikit_learn():
     X, _, y = planted(n_groups=3)
     scores = fit_task_model(Examples(X[:1000], y[:1000]), 2, 0)(X[1000:])
-    figures = task_figures(scores, y[1000:])
+    figures = task_figures(scores, y[1000:], np.zeros(len(scores), int))
     assert figures.auc == pytest.approx(roc_auc_score(y[1000:], scores[:, 1]))
     assert figures.accuracy > 0.85 > figures.majority
 

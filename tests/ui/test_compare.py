@@ -121,7 +121,7 @@ def test_labels_name_only_what_tells_runs_apart():
 
 def test_a_limit_of_100_reads_as_none(runs):
     figures = runs[0].baseline()
-    runs[0].write_record("uncensored", replace(figures, audit=replace(figures.audit, gain=0.5)))
+    runs[0].write_record("baseline", replace(figures, audit=replace(figures.audit, gain=0.5)))
     app = visit("Compare", run=runs[0].id)
     censored, uncensored = cells(app, "Strictest")
     assert (float(censored.split()[0]) < 100, uncensored) == (True, "none")

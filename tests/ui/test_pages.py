@@ -284,7 +284,7 @@ def test_images_can_be_explored_guessed_at_and_compared(monkeypatch):
     assert "What the 8s became" in said(app)
     labelled(app.selectbox, "Order").select("The attacker is surest")
     confidence = run.arrays(f"points/{choose(run).chosen.name}-findings")["after"]
-    surest = confidence[run.arrays("test")["groups"] == 0, 0].max()
+    surest = confidence[run.arrays("test")["groups"][: len(confidence)] == 0, 0].max()
     assert f"is **{surest:.0%}** sure after" in said(settled(app))
 
     labelled(app.segmented_control, "View").set_value("Blind test")

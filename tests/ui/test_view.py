@@ -65,9 +65,9 @@ def test_the_menu_lists_a_results_pages_only_when_they_apply(tmp_path):
     assert "Audit" not in menu(visit("Runs", run=ended(RunSpec(DataSpec("loans"))).id))
 
 
-def test_leaving_the_data_alone_has_a_verdict_and_an_unproved_one_is_never_met(tmp_path):
+def test_leaving_the_data_alone_has_a_verdict_from_the_same_audit(tmp_path):
     run = finished_run(replace(small_spec(tmp_path), method="leace", settings={}))
-    for limit, verdict in ((0.5, "not met"), (1.0, "not proven")):
+    for limit, verdict in ((0.5, "not met"), (1.0, "met")):
         alone = alternatives_table(choose(run, limit)).iloc[-1]
         assert (alone["Censor"], alone["Verdict"]) == ("Left alone", verdict)
 

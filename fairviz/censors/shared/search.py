@@ -34,9 +34,9 @@ class Goal:
     def counted(self, report: AuditReport) -> AuditReport:
         if self.counts_neighbours:
             return report
-        return replace(
-            report, contests=[c for c in report.contests if c.adversary != NEIGHBOURS.name]
-        )
+        others = [c for c in report.contests if c.adversary != NEIGHBOURS.name]
+        gain = report.gain if report.best in others else 0.0  # it is the best attacker's
+        return replace(report, contests=others, gain=gain)
 
     def shortfall(self, report: AuditReport) -> float:
         return max(0.0, self.counted(report).lowest_met - self.threshold)

@@ -264,7 +264,8 @@ def _droppings(
     """Those that could be picked and, if the limit is still missed, the one to tell of."""
     repaired, limit = made[-1], spec.limit or DEFAULT_THRESHOLD
     figures, most_choices = _figures_at(repaired, limit, len(made)), len(made) + 2
-    is_met, left = figures.audit.verdict == MET, figures.share_left or 0.0
+    assert figures.changes is not None
+    is_met, left = figures.audit.verdict == MET, figures.changes.cells_left_or_coarser
     # Each candidate widens the bounds, which must not cost the repair a limit that it proves.
     if is_met and _figures_at(repaired, limit, most_choices).audit.verdict != MET:
         return

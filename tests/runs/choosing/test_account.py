@@ -73,7 +73,7 @@ def test_a_verdict_is_one_short_line_with_the_evidence_apart(attribute, limit, s
     assert len(line.split()) <= 20
     for part in (attribute, range_in_100(found.report), "tested on 2,000", found.cost):
         assert part in details
-    assert ("test rows instead of 2,000" in details) == (limit == 0.59)
+    assert ("rows instead of 2,000" in details) == (limit == 0.59)
 
 
 def test_with_more_than_two_groups_a_coin_gets_its_reason():

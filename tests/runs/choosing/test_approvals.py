@@ -57,8 +57,8 @@ def rates_before(policy):
 
 
 def by_hand(run, rate, *, lowest_debt=True):
-    """Each group's share among the test rows that have the least debt, or the most."""
-    rows = borrowers().iloc[data_of(run).split.test]
+    """Each group's share among the rows that have the least debt, or the most."""
+    rows = borrowers().iloc[data_of(run).costed_rows]
     is_approved = rows["debt"].rank(ascending=lowest_debt) <= rate * len(rows)
     return pytest.approx(is_approved.groupby(rows["sex"]).mean().to_dict(), abs=0.05)
 
@@ -91,7 +91,7 @@ def test_the_gaps_are_those_of_the_favourable_class_among_several(tmp_path):
     figures, (run,) = json.loads(printed.stdout), list_runs()
     assert (figures["approvals"]["favourable"], figures["approvals"]["rate"]) == ("A", 0.4)
     assert rates_before(choose(run).policy) == by_hand(run, 0.4)
-    rows = borrowers().iloc[data_of(run).split.test]
+    rows = borrowers().iloc[data_of(run).costed_rows]
     scores = choose(run).chosen.arrays()["scores"][:, run.data().outcome_names.index("A")]
     decided = rows["grade"] == "A", scores > np.quantile(scores, 0.6)
     gaps = {"parity_gap": demographic_parity_difference, "odds_gap": equalized_odds_difference}

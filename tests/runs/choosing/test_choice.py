@@ -56,7 +56,7 @@ def run(traced, home):
 
 
 def test_every_position_has_its_own_figures_and_the_loosest_changes_nothing(run, tmp_path):
-    choices = [choose(run).at(limit) for limit in (0.66, 0.72, 0.8, 0.88, 1.0)]
+    choices = [choose(run).at(limit) for limit in (0.66, 0.72, 0.78, 0.84, 1.0)]
     assert (np.diff([each.report.leakage for each in choices]) > 0.02).all()
     assert (np.diff([each.account.after.changes.cells for each in choices]) < 0).all()
     assert choices[-1].chosen.title == "Left alone"
@@ -75,10 +75,10 @@ def test_the_file_at_a_position_holds_the_very_rows_that_were_measured_and_shown
     choice, test = choose(run, 0.75), data_of(run).split.test
     assert Export.of(choice.chosen).write(tmp_path / "out.csv").audit is None
     written, loans = pd.read_csv(tmp_path / "out.csv"), make_loans(2000)
-    changed = (written != loans[list(written)]).to_numpy()[test].mean()
+    changed = (written != loans[list(written)]).to_numpy().mean()
     assert changed == pytest.approx(choice.account.after.changes.cells, abs=1e-9)
     assert (written.iloc[test].to_numpy() == choice.chosen.sample().to_numpy()).all()
-    assert choice.report.lower - 0.03 < outside_leak(written, loans["sex"]) < 0.75
+    assert choice.report.leakage - 0.05 < outside_leak(written, loans["sex"]) < 0.75
     assert not Export.of(choice.chosen).cautions_on_others()
     assert Export.of(choose(run, 0.8).chosen).cautions_on_others()
 

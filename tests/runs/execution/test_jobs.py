@@ -70,7 +70,7 @@ def test_a_damaged_or_newer_run_says_so_and_the_others_open(tmp_path):
     model = (whole.folder / "points/1-model.safetensors").read_bytes()
     for content, cause in [
         (model[:-9], "damaged"),
-        (model.replace(b'format\\": 3', b'format\\": 9'), "Upgrade"),
+        (model.replace(b'format\\": 4', b'format\\": 9'), "Upgrade"),
     ]:
         (tmp_path / "model").write_bytes(content)
         with pytest.raises(InputError, match=cause):
