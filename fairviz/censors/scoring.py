@@ -37,13 +37,13 @@ class LeakageScorer:
     >>> import fairviz, numpy as np, sklearn
     >>> from sklearn.model_selection import GridSearchCV
     >>> rng = np.random.default_rng(0)
-    >>> sex = rng.integers(2, size=400)
-    >>> X = rng.normal(size=(400, 3)) + 2 * sex[:, None]
-    >>> censor, grid = fairviz.Prototypes(epochs=60, random_state=0), {"weight": [0.0, 8.0]}
+    >>> sex = rng.integers(2, size=200)
+    >>> X = rng.normal(size=(200, 3)) + 2 * sex[:, None]
+    >>> censor, grid = fairviz.TableRepair(random_state=0), {"threshold": [0.8, 1.0]}
     >>> with sklearn.config_context(enable_metadata_routing=True):
     ...     search = GridSearchCV(censor, grid, scoring=fairviz.leakage_scorer, cv=2, refit=False)
     ...     search.fit(X, sensitive_features=sex).best_params_
-    {'weight': 8.0}
+    {'threshold': 0.8}
     """
 
     def __call__(

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from fairviz.evaluation.attackers.lookup import informed_lookup
 from fairviz.evaluation.attackers.panel import STANDARD, Adversary
 from fairviz.evaluation.bounds import standard_error
 from fairviz.evaluation.contests import ContestCurve
 from fairviz.evaluation.curve import LeakCurve
 from fairviz.evaluation.folds import AuditRows, cross_fit, cross_fit_among, halved
+from fairviz.evaluation.judgement import DOUBLINGS
 from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.rounds import Answers, Round, play
@@ -61,7 +63,7 @@ def attack_snapshots(
     contests = [each.contests() for each in whole]
     pooled = list(itertools.chain(*contests))
     guards = _guards([*whole, *answers], kinds, _best(pooled, -1))
-    gains = _gains(contests[: len(main)], [each.contests() for each in with_half])
+    gains = _gains(snapshots, contests[: len(main)], [each.contests() for each in with_half])
     return LeakCurve.of([*pooled, *guards], scored, gains)
 
 
@@ -83,13 +85,20 @@ def _best(contests: list[ContestCurve], step: int) -> float:
     return float(max(each.scores[step] for each in contests))
 
 
-def _gains(whole: list[list[ContestCurve]], with_half: list[list[ContestCurve]]) -> np.ndarray:
-    """What the second half of the rows adds, measured once at each end of the strengths."""
-    n_steps = len(whole[0][0].hits)
-    if not with_half:
-        return np.zeros(n_steps)
-    first, last = (_best(whole[end], end) - _best(with_half[end], end) for end in (0, -1))
-    return np.linspace(first, last, n_steps)
+def _gains(
+    snapshots: Snapshots, whole: list[list[ContestCurve]], with_half: list[list[ContestCurve]]
+) -> np.ndarray:
+    """What each doubling of the rows would add. It is measured once at each end of the strengths."""
+    gains = []
+    for end in (0, -1):
+        lines = snapshots.lines_at(snapshots.strengths[end], np.arange(snapshots.n_rows))
+        clues, found = (
+            [each.take(lines) for each in snapshots.reading.clues],
+            _best(whole[end], end),
+        )
+        unlearned = (informed_lookup(clues, snapshots.groups) - found) / DOUBLINGS
+        gains.append(max(unlearned, found - _best(with_half[end], end) if with_half else 0.0))
+    return np.linspace(gains[0], gains[1], len(snapshots.strengths))
 
 
 def _kinds_of_rows(groups: Groups, is_trained: np.ndarray | None) -> dict[bool, np.ndarray]:

@@ -34,6 +34,7 @@ class Clue:
     labels: np.ndarray  # (rows,), places in `names`
     names: np.ndarray
     remedy: str = ""  # what the user can do about it, if no censor can
+    is_exact: bool = False  # its labels are a column's own values
 
     @classmethod
     def of(cls, columns: tuple[str, ...], subject: str, phrase: str, values: object) -> "Clue":
@@ -66,6 +67,7 @@ def column_clues(cells: pd.Series, values: pd.Series) -> list[Clue]:
             features += _calendar_features(name, moments)
     # Each is worked out once for each distinct cell.
     clues = [Clue.of((name,), *feature).take(places) for feature in features]
+    clues[0] = replace(clues[0], is_exact=True)
     if holds_numbers(values) and len(distinct) > _FEW_VALUES:  # first, since it is the plainest
         clues.insert(0, Clue.of((name,), f"the value of {name}", "", ranks(as_floats(values))))
     return [clue for clue in clues if len(clue.names) > 1]

@@ -28,7 +28,7 @@ class AuditReport(Judgement):
     majority : float
         The plain accuracy of always guessing the largest group.
     gain : float
-        Leakage added by the second half of the rows, where rows are few.
+        The leakage that twice as many rows would add, where rows are few.
     threshold : float or None
         What the verdict is on.
     choices : int

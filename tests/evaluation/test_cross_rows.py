@@ -76,7 +76,7 @@ def test_a_table_that_is_sorted_by_group_is_not_met_until_it_is_shuffled():
 
 def test_a_running_total_is_made_too_coarse_to_give_its_steps_away():
     table = planted(known_clues.running_totals, coin()).assign(sex=coin())
-    result = fairviz.hide(table, "sex", threshold=0.65, key="k")
+    result = fairviz.hide(table, "sex", threshold=0.7, key="k")
     assert (result.verdict, list(result.coarsened)) == ("met", ["so far"])
     before, after = (rows["so far"].diff() > 52 for rows in (table, result.data))
     assert (before == coin()).mean() > 0.95 > 0.6 > (after == coin()).mean()

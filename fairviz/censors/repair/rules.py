@@ -19,6 +19,7 @@ from fairviz.data.formulas import Formula, find_formulas, near_formulas
 _ALWAYS = 0.98  # of the rows; the others are slips
 _MOSTLY = 0.9  # a formula that holds less often is used only if its rest gives the group away
 _MOST_RARE_TERMS = 2  # of such a formula; a longer one holds now and then by chance
+_FEW_VALUES = 12  # a column of no more is a code, which equals 1 by accident
 _FAR_BELOW = 0.5  # an amount that stays under this share of another is merely the smaller one
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS = 30, 20_000, 60
 _BY_CHANCE = 10  # rows that would break an order if it were none, to believe in it
@@ -63,7 +64,7 @@ class Rules:
         found = [each for each in found if not _is_rounded_form(each, near, found)]
         formulas = [each for each in found if _share(each, some) >= _ALWAYS]
         sure = [each for each in found if _share(each, some) >= _MOSTLY]
-        short = (f for f in found if f not in sure and len(f.terms) <= _MOST_RARE_TERMS)
+        short = (each for each in found if each not in sure and _is_plain(each, some))
         partial = [each for each in short if tells(each.result, each.rest(numbers))]
         orders = _needed(list(_orders(table, some)), formulas, some)
 
@@ -143,6 +144,12 @@ def _share(formula: Formula, numbers: np.ndarray) -> float:
     return min(formula.share(numbers), formula.share(others))
 
 
+def _is_plain(formula: Formula, numbers: np.ndarray) -> bool:
+    """Short, and between amounts, so that a person would recognise it."""
+    n_values = [len(np.unique(numbers[:, each])) for each in formula.terms]
+    return len(n_values) <= _MOST_RARE_TERMS and min(n_values) > _FEW_VALUES
+
+
 def _near(table: pd.DataFrame, numbers: np.ndarray) -> Iterator[Formula]:
     """Between amounts, and with a rest wherever there is a result."""
     is_amount = np.array([dtype.kind not in "Mm" for dtype in table.dtypes])
@@ -214,8 +221,9 @@ def _orders(table: pd.DataFrame, numbers: np.ndarray) -> Iterator[Order]:
 
 def _is_far_below(small: np.ndarray, large: np.ndarray) -> bool:
     """As a tax is below a price. An order that never comes close to binding is an accident."""
-    is_known = np.isfinite(small + large)
-    return bool(np.mean(np.abs(small[is_known]) <= _FAR_BELOW * large[is_known]) >= 0.99)
+    rows = np.isfinite(small + large) & (large != 0)
+    is_near = (np.abs(large - small) < _FAR_BELOW * np.abs(large))[rows]
+    return bool(is_near.sum() <= (1 - _ALWAYS) * rows.sum())
 
 
 def _spans(orders: list[Order], numbers: np.ndarray) -> list[Formula]:

@@ -1,5 +1,6 @@
 """The attacker that reads cells: it looks each clue up among the rows whose group it knows."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,8 @@ _PRIOR_ROWS = 2.0
 _FOLDS = 5
 _NEARLY_AS_GOOD, _MOST_OF_IT = 0.97, 0.8  # of a clue's lead over chance
 _WORTH_NAMING = 0.03  # that lead
+_THIN_ROWS = (3, 60)  # of a label whose lean the rows are too few to learn
+_LIKELY_P = 0.05
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,33 @@ def best_lookup(clues: Sequence[Clue], groups: Groups) -> float:
     return 0.5 + max(
         (_lead(cross_fitted_shares(c, groups, folds), groups) for c in sure), default=0
     )
+
+
+def informed_lookup(clues: Sequence[Clue], groups: Groups) -> float:
+    """About the leakage of an attacker who knew how each rare label leans, as from a census.
+
+    A few rows for each postcode cannot show which way each one leans. Together they do show how
+    far, as an excess of χ², and the root of that bounds the distance between the groups.
+    """
+    rows, leak = groups.first_of_each_unit(), 0.5
+    people = groups.take(rows)
+    for clue in (each for each in clues if each.is_exact):
+        counts = _counts(clue.take(rows), people)
+        for pair in itertools.combinations(range(groups.n_groups), 2):
+            leak = max(leak, 0.5 + _unlearned_lead(counts[:, pair]))
+    return min(1.0, leak)
+
+
+def _unlearned_lead(counts: np.ndarray) -> float:
+    """From the (labels, 2) counts of two groups. It is 0 if the excess could well be luck."""
+    sizes = counts.sum(axis=1)
+    thin = counts[(_THIN_ROWS[0] <= sizes) & (sizes <= _THIN_ROWS[1])]
+    statistic, freedom = chi_squared(thin)
+    if chdtrc(freedom, statistic) > _LIKELY_P:
+        return 0.0
+    first, second = thin.sum(axis=0)
+    lead = np.sqrt((statistic - freedom) * (1 / first + 1 / second)) / 4
+    return float(lead * thin.sum() / sizes.sum())
 
 
 def telling_clues(

@@ -11,7 +11,7 @@ import pandas as pd
 from fairviz import progress
 from fairviz.censors.base import BaseCensor, Censor
 from fairviz.censors.flow.censor import LatentFlow
-from fairviz.censors.registry import METHODS, check_kind
+from fairviz.censors.registry import MET, NOT_METHODS, check_kind
 from fairviz.censors.repair.base import TableCensor
 from fairviz.censors.repair.labels import is_unique_text
 from fairviz.censors.repair.least_change import full_dropping, light_droppings
@@ -194,7 +194,9 @@ def _until_met(spec: RunSpec, subject: Subject, models: Iterator[Model]) -> Iter
             fitted = _measured(spec, subject, model, spec.result_label)
         yield fitted
         report, start = _figures_at(fitted, limit, count).audit, end
-        if not spec.least_change or report.verdict == MET or report.remedy:
+        if not spec.least_change or report.verdict == MET:
+            return
+        if report.verdict == NOT_MET and report.remedy:  # no change to the cells would help
             return
         lowest = lowest_limit(subject.data.groups, subject.data.split, spec.method)
         if report.leakage <= limit < lowest:  # the rows are too few, so more change gains nothing
