@@ -77,15 +77,20 @@ def cross_fit_among(groups: Groups, rows: np.ndarray, n_folds: int, seed: int) -
 
 
 def halved(plan: list[Fold], groups: Groups, seed: int) -> list[Fold]:
-    """The same rows, scored after learning from half as many. Two folds are then enough."""
+    """The same rows, scored after learning from half as many. Two folds are then usually enough."""
+    merged = [_merged(plan[::2]), _merged(plan[1::2])]
+    has_every_group = all(groups.take(fold.learn).counts.all() for fold in merged)
     folds = []
-    for some in (plan[::2], plan[1::2]):
-        score = np.concatenate([fold.score for fold in some])
-        others = np.setdiff1d(some[0].learn, score)
-        share = min(1.0, len(some[0].learn) / 2 / len(others))
-        half, _ = groups.take(others).split((share, 1 - share), seed)
-        folds.append(Fold(others[half], score))
+    for fold in merged if has_every_group else plan:
+        share = min(1.0, len(plan[0].learn) / 2 / len(fold.learn))
+        half, _ = groups.take(fold.learn).split((share, 1 - share), seed)
+        folds.append(Fold(fold.learn[half], fold.score))
     return folds
+
+
+def _merged(folds: list[Fold]) -> Fold:
+    score = np.concatenate([fold.score for fold in folds])
+    return Fold(np.setdiff1d(folds[0].learn, score), score)
 
 
 def _fold(learn: np.ndarray, score: np.ndarray, groups: Groups) -> Fold:

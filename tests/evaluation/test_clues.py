@@ -75,3 +75,13 @@ def test_formulas_are_found_to_the_columns_rounding_and_none_by_chance():
         for each in (["a", "b", "c", "total"], ["a", "b", "share"], ["weight", "height", "bmi"])
     }
     assert {"share = 100 × b ÷ a", "bmi = weight ÷ height²"} <= {f.text(names) for f in found}
+
+
+def test_rare_labels_that_lean_are_allowed_for_though_the_rows_cannot_teach_which_way():
+    rng = np.random.default_rng(0)
+    is_marked = rng.random(2000) < 0.5
+    table = pd.DataFrame(known_clues.postcodes(is_marked, rng))
+    panel = (TREES, READER, LOOKUP)
+    leaning = audited(table, is_marked == (rng.random(2000) < 0.63), panel)
+    assert leaning.upper < 0.61 < 0.63 < leaning.lowest_met < 0.7
+    assert audited(table, rng.random(2000) < 0.5, panel).lowest_met < 0.6

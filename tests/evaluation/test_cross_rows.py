@@ -96,3 +96,9 @@ def test_twins_cannot_be_repaired_so_the_user_is_told_what_to_do():
     table = planted(known_clues.twins, coin()).assign(sex=coin())
     with pytest.warns(fairviz.ThresholdWarning, match="Remove the repeated rows"):
         assert fairviz.hide(table, "sex", threshold=0.7, key="k").verdict == "not met"
+
+
+def test_a_group_of_only_two_people_is_audited_and_never_met():
+    person = np.arange(200) // 5
+    table = pd.DataFrame({"pulse": np.random.default_rng(0).normal(size=200)})
+    assert fairviz.audit(table, person < 2, split_by=person, threshold=0.6).verdict != "met"

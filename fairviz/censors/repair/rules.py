@@ -17,7 +17,7 @@ from fairviz.data.floats import as_floats, grid_of, holds_numbers, with_numbers
 from fairviz.data.formulas import Formula, find_formulas, near_formulas
 
 _ALWAYS = 0.98  # of the rows; the others are slips
-_MOSTLY = 0.9  # a formula that holds less often is used only if its rest gives the group away
+_MOSTLY = 0.9  # a formula that holds less often is used only if that gives the group away
 _MOST_RARE_TERMS = 2  # of such a formula; a longer one holds now and then by chance
 _FEW_VALUES = 12  # a column of no more is a code, which equals 1 by accident
 _FAR_BELOW = 0.5  # an amount that stays under this share of another is merely the smaller one
@@ -65,7 +65,8 @@ class Rules:
         formulas = [each for each in found if _share(each, some) >= _ALWAYS]
         sure = [each for each in found if _share(each, some) >= _MOSTLY]
         short = (each for each in found if each not in sure and _is_plain(each, some))
-        partial = [each for each in short if tells(each.result, each.rest(numbers))]
+        # Only whether it holds counts. The size of such a rest merely repeats its terms.
+        partial = [each for each in short if tells(each.result, np.sign(each.rest(numbers)))]
         orders = _needed(list(_orders(table, some)), formulas, some)
 
         spans = _spans(orders, some)

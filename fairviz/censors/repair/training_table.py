@@ -147,8 +147,8 @@ class TrainingTable:
     def unseen_leak_of_rest(self, column: int, rest: np.ndarray) -> float:
         """The same for what a column holds beyond a formula."""
         rows, groups = self.audited, self.groups.take(self.audited)
-        clues = [Clue.of((), "", "", each(rest[rows])) for each in (np.sign, ranks)]
-        return unseen_leak(self.table.iloc[rows, column], groups, clues)
+        clue = Clue.of((), "", "", ranks(rest[rows]))
+        return unseen_leak(self.table.iloc[rows, column], groups, [clue])
 
     @cached_property
     def unseen_leaks(self) -> np.ndarray:

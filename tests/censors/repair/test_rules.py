@@ -48,3 +48,10 @@ def test_an_order_is_a_rule_only_where_it_binds_and_nothing_else_keeps_it():
     rules = found(pd.DataFrame({"low": low, "middle": middle, "high": high}))
     assert rules.texts == ["low < middle", "middle < high"]
     assert len(rules.orders) == 2
+
+
+def test_a_code_takes_no_part_in_a_chance_formula_or_an_order():
+    bill, status = RNG.lognormal(8, 1, N).round() * (RNG.random(N) < 0.8), RNG.integers(-2, 3, N)
+    paid = np.where(status == -1, bill, RNG.lognormal(8, 1, N).round())
+    table = pd.DataFrame({"bill": bill, "status": np.where(bill, status, -2), "paid": paid})
+    assert not [text for text in found(table, tells=True).texts if "status" in text]
