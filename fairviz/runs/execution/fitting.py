@@ -11,7 +11,7 @@ import pandas as pd
 from fairviz import progress
 from fairviz.censors.base import BaseCensor, Censor
 from fairviz.censors.flow.censor import LatentFlow
-from fairviz.censors.registry import MET, NOT_METHODS, check_kind
+from fairviz.censors.registry import METHODS, check_kind
 from fairviz.censors.repair.base import TableCensor
 from fairviz.censors.repair.labels import is_unique_text
 from fairviz.censors.repair.least_change import full_dropping, light_droppings
@@ -23,7 +23,7 @@ from fairviz.data.features import Encoding
 from fairviz.data.floats import holds_numbers
 from fairviz.data.prepared import Prepared
 from fairviz.errors import InputError
-from fairviz.evaluation.verdicts import MET
+from fairviz.evaluation.verdicts import MET, NOT_MET
 from fairviz.runs.execution.measuring import Effort, Evidence, measure
 from fairviz.runs.execution.outlook import lowest_limit
 from fairviz.runs.execution.text_fitting import (
