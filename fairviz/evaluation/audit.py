@@ -88,7 +88,7 @@ def _best(contests: list[ContestCurve], step: int) -> float:
 def _gains(
     snapshots: Snapshots, whole: list[list[ContestCurve]], with_half: list[list[ContestCurve]]
 ) -> np.ndarray:
-    """What each doubling of the rows would add. It is measured once at each end of the strengths."""
+    """What each doubling of the rows would add, measured once at each end of the strengths."""
     gains = []
     for end in (0, -1):
         lines = snapshots.lines_at(snapshots.strengths[end], np.arange(snapshots.n_rows))

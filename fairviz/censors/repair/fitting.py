@@ -22,7 +22,7 @@ from fairviz.censors.repair.screening import Target
 from fairviz.censors.repair.transport import CARRIED, impossible_pairs
 from fairviz.groups import Groups
 
-_MOST_PASSES = 3
+MOST_PASSES = 3
 _PROBED_ROWS = (6_000, 20_000)  # with fewer, luck would decide; a small table's are repeated
 _TOLERATED, _WORTH_A_PASS = 0.05, 0.025  # of the exposure; each pass changes more cells
 
@@ -100,7 +100,7 @@ def _with_enough_passes(repairer: Repairer, tokens: np.ndarray, seed: int) -> Re
         return repairer
     original = guesses.exposure - guesses.exposure.mean(axis=0)
     rng, fates, left = np.random.default_rng(seed), np.full(tokens.shape, CARRIED), math.inf
-    for passes in range(1, _MOST_PASSES + 1):
+    for passes in range(1, MOST_PASSES + 1):
         draws = rng.random((len(tokens), repairer.n_draws), np.float32)
         tokens, _ = repairer.repair_tokens(tokens, fates, None, draws, 1, guesses)
         guesses, before = repairer.guess(tokens), left

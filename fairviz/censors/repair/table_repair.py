@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from fairviz import progress
 from fairviz.alignment import check_row_order
 from fairviz.censors.repair.base import TableCensor
-from fairviz.censors.repair.fitting import Plan, fit_repairer
+from fairviz.censors.repair.fitting import MOST_PASSES, Plan, fit_repairer
 from fairviz.censors.repair.preparation import Preparation, prepare_table
 from fairviz.censors.repair.procedure import Procedure
 from fairviz.censors.repair.repairer import Guesses
@@ -27,7 +27,6 @@ from fairviz.evaluation.steering import cross_fitted_curve
 from fairviz.groups import known_groups
 
 _SLACK = 0.2  # of the margin; a smaller gain is not worth changing more rows for
-_MORE_PASSES = 2
 _BLOCK_ROWS = 50_000
 
 
@@ -206,11 +205,12 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
             [self.modelled_[inputs[n]] for n in self.repairer_.repaired] if self.repairer_ else []
         )
 
-    def with_more_passes(self) -> Self:
-        """A copy that hides more at full strength, and changes more of each row that it repairs."""
-        assert self.repairer_
+    def going_further(self, data: TrainingTable) -> Self:
+        """A copy that is trained to hide more at full strength, and changes more cells for it."""
         other = copy.copy(self)
-        other.repairer_ = replace(self.repairer_, passes=self.repairer_.passes + _MORE_PASSES)
+        other.train(replace(data, copies_faint_columns=False))
+        if other.repairer_:
+            other.repairer_ = replace(other.repairer_, passes=MOST_PASSES)
         return other
 
     def count_unknown(self, X: pd.DataFrame) -> dict[Any, int]:

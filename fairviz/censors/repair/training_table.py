@@ -27,6 +27,7 @@ _MARGIN = 3.2  # standard errors
 _MARGIN_FOR_PAIRS = 0.3  # more for each e-fold of pairs of groups, since the worst pair counts
 _TEST_SHARE = 1 / 3  # a later audit is expected to score this many rows for each one here
 _LUCK = 2.5  # standard errors; a column that adds no more to the leak says nothing
+_LEAST_LUCK = 0.2  # of that, where columns are repaired on a mere suspicion
 # Of leakage: a clue that adds less than the first is never worth a column's detail, and one that
 # adds more than the second always is.
 _FAINT_CLUE, _STRONG_CLUE = 0.02, 0.05
@@ -45,6 +46,7 @@ class TrainingTable:
     fixed: list[int]  # columns that must stay
     seed: int
     order: np.ndarray  # its rows, as they stood in the table that was given
+    copies_faint_columns: bool = True  # those whose leak, all together, could be luck
     _audits: dict[frozenset[int], AuditReport] = field(default_factory=dict)
 
     @cached_property
@@ -100,7 +102,8 @@ class TrainingTable:
     def harmless(self) -> list[int]:
         """The columns that must stay, and those that add nothing to their leak."""
         silent = [number for number in self.free if self.screen.seems_silent[number]]
-        return self.screen.widen(self.fixed, silent, self.floor + self.luck)
+        room = self.luck * (1 if self.copies_faint_columns else _LEAST_LUCK)
+        return self.screen.widen(self.fixed, silent, self.floor + room)
 
     @property
     def telling(self) -> list[int]:

@@ -95,7 +95,9 @@ class Question:
         repairs = [each.fit.test for each in self.own if each.fit.method == REPAIR]
         if not (repairs and self.run.scores_every_row):
             return set()
-        others = (each for each in self.pool if each.fit.method != REPAIR)
+        others = (
+            each for each in self.pool if each.fit.method != REPAIR and not each.is_left_alone
+        )
         return {each.key for each in others if all(map(each.fit.test.falls_short_of, repairs))}
 
     def choose(self, terms: Terms) -> "Choice":

@@ -180,12 +180,12 @@ def _fit_texts(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
 
 
 def _until_met(spec: RunSpec, subject: Subject, models: Iterator[Model]) -> Iterator[Fitted]:
-    """For the least change, each in turn until one meets the limit. Otherwise only the first."""
+    """Each in turn until one meets the limit, unless one method was asked for one result."""
     limit, start = spec.limit or DEFAULT_THRESHOLD, 0.0
-    has_text = bool(subject.data.dataset.text_columns)
+    goes_on = spec.least_change or (spec.sweep and spec.threshold is not None)
     for count in itertools.count(1):
-        end = (start + 3) / 4 if spec.least_change else 1
-        middle = (start + end) / 2 if has_text else start
+        end = (start + 3) / 4 if goes_on else 1
+        middle = (start + end) / 2 if subject.data.dataset.text_columns or start else start
         with progress.span(start, middle):
             model = next(models, None)
         if model is None:
@@ -194,7 +194,7 @@ def _until_met(spec: RunSpec, subject: Subject, models: Iterator[Model]) -> Iter
             fitted = _measured(spec, subject, model, spec.result_label)
         yield fitted
         report, start = _figures_at(fitted, limit, count).audit, end
-        if not spec.least_change or report.verdict == MET:
+        if not goes_on or report.verdict == MET:
             return
         if report.verdict == NOT_MET and report.remedy:  # no change to the cells would help
             return
@@ -216,7 +216,7 @@ def _fit_table(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
         with progress.span(0.1, 1):
             yield from _trace_texts(spec, subject, model, censor.threshold)
         return
-    models = _with_more_passes(model)
+    models = _repairs(model, known)
     if data.dataset.text_columns:
         options = text_options(spec, data, censor.threshold)
         models = (replace(model, text_censors=option) for option in options)
@@ -235,11 +235,13 @@ def _fit_table(spec: RunSpec, subject: Subject) -> Iterator[Fitted]:
             yield from _droppings(spec, subject, made, censor, known)
 
 
-def _with_more_passes(model: TableModel) -> Iterator[Model]:
-    """The model, and then the same with a repair that goes further."""
+def _repairs(model: TableModel, known: TrainingTable) -> Iterator[Model]:
+    """The model and, if that is asked for, the same with a repair that goes further."""
     yield model
-    if isinstance(model.censor, TableRepair) and model.censor.repairer_:
-        yield model.with_censor(model.censor.with_more_passes())
+    if isinstance(model.censor, TableRepair):
+        further = model.censor.going_further(known)
+        if further.repairer_:
+            yield model.with_censor(further)
 
 
 def _trace_texts(

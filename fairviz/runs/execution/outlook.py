@@ -34,7 +34,7 @@ _GLANCED_ROWS, _MOST_SHOWN = 3_000, 5
 _FEWEST_PER_GROUP = 200  # however wide the rows
 _LEARNED_SHARE = 0.75  # of the rows, in each fold of an audit
 # A censor that learns from few rows leaves some leak too. `benchmarks.small_tables` measures it.
-_ROOM_FOR_A_CENSOR, _LOOSEST_START = 1.4, 0.9
+_ROOM_FOR_A_CENSOR, _LOOSEST_START = 1.45, 0.9
 
 
 def lowest_limit(groups: Groups, split: Split, method: str = RECOMMENDED) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from fairviz.censors.registry import METHODS
 from fairviz.data.prepared import Prepared
 from fairviz.evaluation.bounds import lowest_provable
-from fairviz.runs.execution.outlook import quick_look, settled_form
+from fairviz.runs.execution.outlook import limit_in_reach, lowest_limit, quick_look, settled_form
 from fairviz.runs.spec import RunSpec
 
 # The middle first, so that the chart takes shape early.
@@ -46,5 +46,8 @@ def _alternatives(spec: RunSpec, data: Prepared, lowest: float) -> Iterator[RunS
         if is_plain_table or not METHODS[method].returns_table:
             settings = {k: v for k, v in spec.settings.items() if k == "epochs"}
             settings = settings if "epochs" in METHODS[method].settings else {}
-            for limit in sorted({max(lowest, limit) for limit in limits}):
+            # The other methods steer by their validation rows, which prove less than all rows do.
+            least = limit_in_reach(lowest_limit(data.groups, data.split))
+            least = least if METHODS[method].returns_table else lowest
+            for limit in sorted({max(least, limit) for limit in limits}):
                 yield replace(spec, method=method, threshold=limit, settings=settings)
