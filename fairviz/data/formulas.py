@@ -9,6 +9,8 @@ import numpy as np
 
 from fairviz.data.floats import MOST_DECIMALS, grid_of
 
+FEW_VALUES = 12  # a column of no more holds codes, which fit a formula only by accident
+
 _MOST_ROWS, _PROBED_ROWS, _FEWEST_ROWS = 1_000, 60, 20
 _MOST_COLUMNS, _MOST_TERMS, _MOST_POWER = 60, 12, 3
 _LEAST_SHARE = 0.12  # of the rows, beyond those in which it would hold by chance
@@ -17,7 +19,7 @@ _IDLE = 0.05  # more terms must make it hold in this share of the rows more
 _TRUSTED = 0.6  # the share of rows, those that fit best, that the weights are taken from
 _EXPLAINED = 0.7  # R² by all the other columns, below which no long formula is looked for
 _NEAR = 0.3  # of a result's spread: the most that a near formula may leave
-_MOST_NEAR_TERMS, _MANY_VALUES, _AS_NEAR = 4, 12, 1.2
+_MOST_NEAR_TERMS, _AS_NEAR = 4, 1.2
 _WHOLE = 0.03  # a power this close to a whole number is that number
 _FLOAT_ERROR = 2e-7  # relative; that of single precision
 _UNITS = {60.0: "minutes", 3_600.0: "hours", 86_400.0: "days", 604_800.0: "weeks"}
@@ -139,7 +141,7 @@ def find_formulas(numbers: np.ndarray) -> list[Formula]:
 
 def near_formulas(numbers: np.ndarray) -> list[Formula]:
     """Those that explain nearly all of a column, as hours × weeks do pay, the nearest first."""
-    sample, steps = _sample(numbers, np.random.default_rng(0), _MANY_VALUES)
+    sample, steps = _sample(numbers, np.random.default_rng(0), FEW_VALUES)
     columns, found = list(steps), []
     for is_product, values in _scales(sample, columns) if len(columns) > 1 else ():
         for result in _well_explained(values):

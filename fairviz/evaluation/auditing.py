@@ -10,6 +10,7 @@ from sklearn.utils import check_array
 from fairviz.alignment import check_row_order, in_column_order
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL
 from fairviz.data.user.columns import Notation
+from fairviz.data.user.grid import unique_names
 from fairviz.data.user.profile import is_free_text
 from fairviz.errors import InputError
 from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH
@@ -52,7 +53,8 @@ def audit(
     split_by : array-like of shape (n_rows,), optional
         Each row's person, or any unit whose rows are not independent evidence.
     ordered : bool, default=True
-        Whether a data frame's rows are handed over in this order, which is then attacked too.
+        Whether the rows are handed over in this order, so that neighbours can be compared. A data
+        frame that is sorted by group then fails too.
     thorough : bool, default=False
         Add a random forest, an RBF SVM and a decision tree.
     text_model : str, optional
@@ -104,7 +106,8 @@ def audit(
         texts=texts,
         text_model=text_model,
         n_known=len(table) - n_scored,
-        is_ordered=ordered and isinstance(codes, pd.DataFrame),
+        is_ordered=ordered,
+        may_be_stacked=not isinstance(codes, pd.DataFrame),
     )
     return report.at(threshold)
 
@@ -121,15 +124,21 @@ def audit_cells(
     n_known: int = 0,
     is_trained: np.ndarray | None = None,
     is_ordered: bool = True,
+    may_be_stacked: bool = False,
 ) -> AuditReport:
-    """A row with no group is seen, but not scored. The last `n_known` are only learned from."""
+    """A row with no group is seen, but not scored. The last `n_known` are only learned from.
+
+    An array is often one group stacked on another, and its rows' places are then not attacked.
+    """
     labelled, n_own = np.flatnonzero(groups.index >= 0), len(cells) - n_known
     rows = AuditRows.of(groups, labelled[labelled < n_own], labelled[labelled >= n_own])
     values = values_of(cells, texts, notation)
     reading = read_values(cells.iloc[rows.all], values.iloc[rows.all], texts, text_model)
-    order = np.random.default_rng(seed).permutation(len(cells))
-    if is_ordered:
-        reading, order = reading.with_clues(order_clues(rows.all, n_own)), np.arange(len(cells))
+    order = np.arange(len(cells))
+    if not is_ordered:
+        order = np.random.default_rng(seed).permutation(order)
+    elif not may_be_stacked:
+        reading = reading.with_clues(order_clues(rows.all, n_own))
     snapshots = Snapshots.of(reading, groups.take(rows.all))
     snapshots = snapshots.across_rows(lambda _: values, rows.all, order, groups.units)
     is_trained = None if is_trained is None else is_trained[rows.all]
@@ -147,7 +156,8 @@ def _as_table(codes: Any) -> pd.DataFrame:
                 f"{str(error).splitlines()[0]}"
             ) from error
         return pd.DataFrame(rows.reshape(len(rows), -1)).rename(columns=lambda n: f"column {n + 1}")
-    table = pd.DataFrame(codes).rename(columns=str).infer_objects().reset_index(drop=True)
+    table = pd.DataFrame(codes).infer_objects().reset_index(drop=True)
+    table.columns = unique_names(list(map(str, table)), [])
     if table.empty:
         raise InputError(f"Got {len(table)} rows and {table.shape[1]} columns to audit.")
     for name, cells in table.select_dtypes(["object", "complex"], exclude="str").items():

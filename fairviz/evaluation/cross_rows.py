@@ -1,5 +1,6 @@
 """What a recipient finds by sorting and grouping a table's rows: steps, means and twins."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,7 +14,9 @@ from fairviz.groups import Groups, number_units
 ID_REMEDY = "Releasing “{}” is what leaks, since it ties a person's rows together. Leave it out."
 _TWIN_REMEDY = "No change to the cells hides that. Remove the repeated rows first."
 
-_MOST_NUMBERS, _MOST_KEYS = 40, 3  # columns that are measured, and that are sorted or grouped by
+_MOST_NUMBERS, _MOST_KEYS = 40, 3  # columns that are measured, and that are sorted or summed up by
+_MOST_LABELS = 12  # columns within whose labels steps are taken
+_COMMONEST_CODE = 0.05  # of the rows; a number that is commoner is an amount, such as 0
 _PROBED_STEPS = 5_000
 _SMOOTH = 0.5  # a column's usual step, as a share of that between two random rows
 _DISTINCT = 0.9  # values for each row
@@ -32,25 +35,56 @@ class _Measure:
 
 
 @dataclass(frozen=True)
+class _Pairs:
+    """Rows that follow each other."""
+
+    earlier: np.ndarray
+    later: np.ndarray
+    random: np.ndarray  # the later rows, mixed up
+
+    @classmethod
+    def of(cls, order: np.ndarray, labels: np.ndarray | None = None) -> "_Pairs":
+        """With labels, a row follows the last one that has its label."""
+        labels = np.zeros(len(order), int) if labels is None else labels
+        rows = _sorted(order, labels)
+        is_same = labels[rows[:-1]] == labels[rows[1:]]
+        earlier, later = rows[:-1][is_same], rows[1:][is_same]
+        random = np.random.default_rng(0).permutation(later)
+        if labels.max() < _MANY_LABELS:  # or a salary would seem to run on within each grade
+            random = _sorted(random, labels)
+        return cls(earlier, later, random)
+
+    def runs_on(self, column: np.ndarray) -> bool:
+        """Whether its steps are much smaller than those between random rows."""
+        probed = slice(None, None, len(self.later) // _PROBED_STEPS + 1)
+        ends = column[[self.later[probed], self.random[probed]]]
+        steps = np.abs(ends - column[self.earlier[probed]])
+        steps = steps[:, np.isfinite(steps).all(axis=0)]
+        return bool(steps.size and np.median(steps[0]) < _SMOOTH * np.median(steps[1]))
+
+
+@dataclass(frozen=True)
 class Neighbours:
-    """Which row follows which, in each order that a recipient can put a table in."""
+    """Which row follows which, in the orders in which some column of a table runs on."""
 
     order: np.ndarray  # the rows as they are written
-    pairs: dict[str, tuple[np.ndarray, np.ndarray]]  # earlier and later rows, by the order's words
+    pairs: dict[str, _Pairs]  # by the words for their order
 
     @classmethod
     def of(cls, table: pd.DataFrame, order: np.ndarray, units: np.ndarray | None) -> "Neighbours":
+        numbers = {name: as_floats(table[name]) for name in _numeric(table)}
         orders = {"": order}
-        for key in [name for name in _numeric(table) if _gives_an_order(table[name])][:_MOST_KEYS]:
-            by_key = _sorted(order, as_floats(table[key]))
-            if not np.array_equal(by_key, order):
+        for key in [name for name in numbers if _gives_an_order(table[name])][:_MOST_KEYS]:
+            if not np.array_equal(by_key := _sorted(order, numbers[key]), order):
                 orders[f", sorted by {key}"] = by_key
-        pairs = {way: (rows[:-1], rows[1:]) for way, rows in orders.items()}
-        if units is not None:
-            for way, rows in orders.items():
-                rows = _sorted(rows, units)
-                is_same = units[rows[:-1]] == units[rows[1:]]
-                pairs[f" of the same person{way}"] = rows[:-1][is_same], rows[1:][is_same]
+        groupings: dict[str, np.ndarray | None] = {"": None}
+        groupings |= {} if units is None else {" of the same person": units}
+        for key in _keys(table, 2)[:_MOST_LABELS]:
+            groupings[f" with the same {key}"] = number_units(table[key])
+        pairs = {}
+        for (within, labels), (way, rows) in itertools.product(groupings.items(), orders.items()):
+            if any(map((own := _Pairs.of(rows, labels)).runs_on, numbers.values())):
+                pairs[within + way] = own
         return cls(order, pairs)
 
 
@@ -64,7 +98,7 @@ def cross_row_clues(
         id_column = released_id(table, units)
         neighbours = Neighbours.of(table, order, units if id_column else None)
         for name in _numeric(table):
-            yield from _steps(table[name], neighbours, _SMOOTH)
+            yield from _steps(table[name], neighbours)
         yield from _summaries(table, id_column)
         yield from _twin_counts(table, unchanged)
         if units is not None and not id_column:
@@ -73,11 +107,10 @@ def cross_row_clues(
     return _as_clues([measures(table) for table in tables], rows)
 
 
-def step_clues(values: pd.Series, neighbours: Neighbours, smooth: float) -> list[Clue]:
-    """Of a column whose usual step is at most the share `smooth` of a random one."""
+def step_clues(values: pd.Series, neighbours: Neighbours) -> list[Clue]:
     if not holds_numbers(values):
         return []
-    return _as_clues([_steps(values, neighbours, smooth)], np.arange(len(values)))
+    return _as_clues([_steps(values, neighbours)], np.arange(len(values)))
 
 
 def _as_clues(versions: list[Iterator[_Measure]], rows: np.ndarray) -> list[Clue]:
@@ -100,13 +133,37 @@ def _numeric(table: pd.DataFrame) -> list[str]:
     return [name for name, values in table.items() if holds_numbers(values)][:_MOST_NUMBERS]
 
 
-def _steps(values: pd.Series, neighbours: Neighbours, smooth: float) -> Iterator[_Measure]:
+def _keys(table: pd.DataFrame, fewest: int) -> list[str]:
+    """The columns that sort rows into at least this many sets: labels first, and then codes."""
+    labels, codes = [], []
+    for name, values in table.items():
+        counts = values.value_counts()
+        if not fewest <= len(counts) <= _DISTINCT * len(values):
+            continue
+        if not holds_numbers(values):
+            labels.append(name)
+        elif _is_whole(values) and counts[counts > 1].sum() >= _DISTINCT * counts.sum():
+            is_even = len(counts) < _MANY_LABELS or counts.max() <= _COMMONEST_CODE * len(values)
+            codes += [name] * bool(is_even)
+    return labels + codes
+
+
+def _is_whole(values: pd.Series) -> bool:
+    return values.dtype.kind in "iuf" and bool((values.dropna() % 1 == 0).all())
+
+
+def _is_distinct(values: pd.Series) -> bool:
+    return bool(values.nunique() > _DISTINCT * values.count())
+
+
+def _steps(values: pd.Series, neighbours: Neighbours) -> Iterator[_Measure]:
     """Such as those of a running total, or the time between two entries."""
     column, by_itself = as_floats(values), f", sorted by {values.name}"
-    for way, (earlier, later) in neighbours.pairs.items():
-        if way != by_itself and _is_smooth(column, earlier, later, smooth):
-            yield from _both_ends(values, way, column[later] - column[earlier], earlier, later)
-    if values.nunique() > _DISTINCT * len(values):  # sorting a total undoes any shuffle
+    for way, pairs in neighbours.pairs.items():
+        if way != by_itself and pairs.runs_on(column):
+            steps = column[pairs.later] - column[pairs.earlier]
+            yield from _both_ends(values, way, steps, pairs.earlier, pairs.later)
+    if _is_distinct(values):  # sorting a total undoes any shuffle
         rows = _sorted(neighbours.order, column)
         gaps = pd.Series(np.diff(column[rows]))
         # The gaps are wider where values are rare, which says no more than the value does.
@@ -116,21 +173,11 @@ def _steps(values: pd.Series, neighbours: Neighbours, smooth: float) -> Iterator
 
 def _gives_an_order(values: pd.Series) -> bool:
     """Dates do, and so do row numbers."""
-    if values.dtype.kind in "Mm":
-        return True
-    return values.is_unique and bool((as_floats(values) % 1 == 0).all())
+    return values.dtype.kind in "Mm" or (_is_whole(values) and values.dropna().is_unique)
 
 
 def _sorted(order: np.ndarray, key: np.ndarray) -> np.ndarray:
     return order[np.argsort(key[order], kind="stable")]
-
-
-def _is_smooth(column: np.ndarray, earlier: np.ndarray, later: np.ndarray, smooth: float) -> bool:
-    probed = slice(None, None, len(later) // _PROBED_STEPS + 1)
-    starts, ends = column[earlier[probed]], column[later[probed]]
-    random_ends = np.random.default_rng(0).permutation(ends)
-    usual, by_chance = (pd.Series(each - starts).abs().median() for each in (ends, random_ends))
-    return bool(usual < smooth * by_chance)
 
 
 def _both_ends(
@@ -157,11 +204,7 @@ def released_id(table: pd.DataFrame, units: np.ndarray | None) -> str | None:
 
 def _summaries(table: pd.DataFrame, id_column: str | None) -> Iterator[_Measure]:
     """Of the rows that share an id or a rare label."""
-    keys = [id_column] if id_column else []
-    for name, values in table.items():
-        is_label = name != id_column and not holds_numbers(values)
-        if is_label and _MANY_LABELS <= values.nunique() <= _DISTINCT * len(table):
-            keys.append(name)
+    keys = list(dict.fromkeys(filter(None, [id_column, *_keys(table, _MANY_LABELS)])))
     for key in keys[:_MOST_KEYS]:
         labels, remedy = number_units(table[key]), ID_REMEDY.format(key) * (key == id_column)
         rows = f"rows with the same {key}"
@@ -185,7 +228,7 @@ def _moving_means(table: pd.DataFrame, order: np.ndarray, units: np.ndarray) -> 
 
 def _twin_counts(table: pd.DataFrame, unchanged: list[str]) -> Iterator[_Measure]:
     """A row that was entered twice may have a new row number, or one changed cell."""
-    shared = [name for name, values in table.items() if not values.is_unique]
+    shared = [name for name, values in table.items() if not values.dropna().is_unique]
     ways = {"how many identical twins a row has": shared}
     if shared != (same := [name for name in shared if name in unchanged]):
         ways["how many rows have the same cells in the columns that are not changed"] = same

@@ -31,9 +31,6 @@ class Versions:
     def at(self, strength: float) -> np.ndarray:
         return np.where((self.levels < strength)[:, None], self.after, self.before)
 
-    def take(self, rows: np.ndarray | slice) -> "Versions":
-        return Versions(self.before[rows], self.after[rows], self.levels[rows])
-
 
 @dataclass(frozen=True)
 class LeakCurve:

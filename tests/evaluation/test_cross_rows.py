@@ -44,6 +44,24 @@ def test_shuffling_does_not_hide_a_total_that_only_grows():
     table = planted(known_clues.running_totals, coin()).assign(sex=coin())
     table = table.sample(frac=1, random_state=0)
     assert fairviz.audit(table.drop(columns="sex"), table["sex"]).leakage > 0.9
+    table.iloc[:120, 1] = np.nan
+    assert fairviz.audit(table.drop(columns="sex"), table["sex"]).leakage > 0.8
+
+
+@pytest.mark.parametrize("n_accounts", [10, 200])
+def test_a_balance_runs_on_within_each_account(n_accounts):
+    rng = np.random.default_rng(0)
+    account, opening = rng.integers(n_accounts, size=N), rng.normal(0, 2000, n_accounts)
+    entries = pd.Series(rng.uniform(1, 90, N) * np.where(coin(), 1, -1))
+    balance = (opening[account] + entries.groupby(account).cumsum()).round(2)
+    report = fairviz.audit(pd.DataFrame({"account": account, "balance": balance}), coin())
+    assert report.leakage > 0.85
+    assert report.clue == "the step in balance from the row before with the same account"
+
+
+def test_twins_show_through_their_own_row_numbers_and_through_repeated_names():
+    table = planted(known_clues.twins, coin()).assign(number=np.r_[np.nan, np.nan, 2:N])
+    assert fairviz.audit(table.rename(columns={"a": "b"}), coin()).leakage > 0.9
 
 
 @pytest.mark.parametrize("plant", [known_clues.personal_means, known_clues.personal_spreads])

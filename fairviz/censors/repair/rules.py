@@ -14,12 +14,11 @@ import numpy as np
 import pandas as pd
 
 from fairviz.data.floats import as_floats, grid_of, holds_numbers, with_numbers
-from fairviz.data.formulas import Formula, find_formulas, near_formulas
+from fairviz.data.formulas import FEW_VALUES, Formula, find_formulas, near_formulas
 
 _ALWAYS = 0.98  # of the rows; the others are slips
 _MOSTLY = 0.9  # a formula that holds less often is used only if that gives the group away
 _MOST_RARE_TERMS = 2  # of such a formula; a longer one holds now and then by chance
-_FEW_VALUES = 12  # a column of no more is a code, which equals 1 by accident
 _FAR_BELOW = 0.5  # an amount that stays under this share of another is merely the smaller one
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS = 30, 20_000, 60
 _BY_CHANCE = 10  # rows that would break an order if it were none, to believe in it
@@ -71,6 +70,7 @@ class Rules:
 
         spans = _spans(orders, some)
         chosen = _without_circles([*sure, *spans, *partial, *near], fixed)
+        formulas = _not_implied(formulas, chosen, some)
         texts = _texts([each for each in chosen if each not in spans] + formulas, orders, table)
         derived = [_defined_everywhere(each, numbers) for each in chosen]
         never_negative = [f.result for f in derived if not (numbers[:, f.result] < 0).any()]
@@ -148,7 +148,7 @@ def _share(formula: Formula, numbers: np.ndarray) -> float:
 def _is_plain(formula: Formula, numbers: np.ndarray) -> bool:
     """Short, and between amounts, so that a person would recognise it."""
     n_values = [len(np.unique(numbers[:, each])) for each in formula.terms]
-    return len(n_values) <= _MOST_RARE_TERMS and min(n_values) > _FEW_VALUES
+    return len(n_values) <= _MOST_RARE_TERMS and min(n_values) > FEW_VALUES
 
 
 def _near(table: pd.DataFrame, numbers: np.ndarray) -> Iterator[Formula]:
@@ -188,15 +188,26 @@ def _texts(formulas: list[Formula], orders: list[Order], table: pd.DataFrame) ->
     return [*texts.values(), *(each.text(names) for each in orders)]
 
 
+def _not_implied(
+    formulas: list[Formula], derived: list[Formula], numbers: np.ndarray
+) -> list[Formula]:
+    """Less any other that holds anyway, once the derived columns are worked out."""
+    mixed = np.random.default_rng(0).permuted(numbers, axis=0)
+    for each in derived:
+        mixed[:, each.result] = each.evaluate(mixed)
+    own = {each.columns for each in derived}
+    return [each for each in formulas if each.columns in own or _share(each, mixed) < _MOSTLY]
+
+
 def _needed(orders: list[Order], formulas: list[Formula], numbers: np.ndarray) -> list[Order]:
     """Less those that a formula or two other orders keep already."""
     pairs = {(each.earlier, each.later) for each in orders}
-    gapless = np.flatnonzero(~np.isnan(numbers).any(axis=0))
+    gapless = set(np.flatnonzero(~np.isnan(numbers).any(axis=0)).tolist())
 
     def is_implied(start: int, end: int) -> bool:
         between = (n for n in gapless if (start, n) in pairs and (n, end) in pairs)
         is_chained = any((n, start) not in pairs and (end, n) not in pairs for n in between)
-        return is_chained or any({start, end} <= each.columns for each in formulas)
+        return is_chained or any({start, end} <= each.columns <= gapless for each in formulas)
 
     return [each for each in orders if not is_implied(each.earlier, each.later)]
 

@@ -31,7 +31,6 @@ _LEAST_LUCK = 0.2  # of that, where columns are repaired on a mere suspicion
 # Of leakage: a clue that adds less than the first is never worth a column's detail, and one that
 # adds more than the second always is.
 _FAINT_CLUE, _STRONG_CLUE = 0.02, 0.05
-_RUNNING = 0.15  # a column whose steps are this much smaller than random ones is a running total
 _CLUES_SHARE = 0.6  # of the room under the limit; independent leaks add roughly in squares
 
 
@@ -143,7 +142,7 @@ class TrainingTable:
     def unseen_leak(self, values: pd.Series) -> float:
         """What the clues in a column of these rows add to its tokens: its cells, and its steps."""
         own = values.iloc[self.audited]
-        steps = step_clues(values, self._neighbours, _RUNNING)
+        steps = step_clues(values, self._neighbours)
         clues = column_clues(own, own) + [each.take(self.audited) for each in steps]
         return unseen_leak(own, self.groups.take(self.audited), clues)
 

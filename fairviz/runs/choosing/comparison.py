@@ -60,7 +60,7 @@ def _row(label: str, choice: Choice, uncensored: Figures | None = None) -> dict[
     test = uncensored or replace(choice.chosen.figures, audit=choice.report)
     row: dict[str, Any] = {"data": choice.data.title, "method": label, "seed": run.spec.seed}
     row |= {"leakage": test.audit.leakage, "upper bound": test.audit.upper}
-    lowest = test.audit.lowest_met if uncensored else choice.strictest_met
+    lowest = test.audit.lowest_met if uncensored else choice.strictest_met or 1.0
     row |= {"lowest met": lowest, "kept": test.kept}
     row |= {"protected accuracy": test.audit.accuracy, "protected majority": test.audit.majority}
     for column, report in list(test.audit.by_attribute().items())[1:]:

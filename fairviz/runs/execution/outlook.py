@@ -47,7 +47,8 @@ def lowest_limit(groups: Groups, split: Split, method: str = RECOMMENDED) -> flo
 
 def limit_in_reach(lowest: float) -> float:
     """The round limit that a real censor can expect to meet, given `lowest_limit`."""
-    return min(_LOOSEST_START, math.ceil(100 * (0.5 + _ROOM_FOR_A_CENSOR * (lowest - 0.5))) / 100)
+    wanted = max(lowest, min(_LOOSEST_START, 0.5 + _ROOM_FOR_A_CENSOR * (lowest - 0.5)))
+    return math.ceil(100 * wanted) / 100
 
 
 def unprovable(threshold: float | None, lowest: float) -> str | None:
@@ -57,7 +58,8 @@ def unprovable(threshold: float | None, lowest: float) -> str | None:
     return (
         f"These rows are too few to prove a limit of {threshold * 100:.4g} in 100, however well "
         f"the attribute is hidden. They can prove about {limit_in_100(lowest)} at the lowest. "
-        "Choose a looser limit, merge small groups, or add rows."
+        f"Choose a looser limit, such as {limit_in_100(limit_in_reach(lowest))}, merge small "
+        "groups, or add rows."
     )
 
 

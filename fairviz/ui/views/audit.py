@@ -42,11 +42,11 @@ def show_task(choice: Choice) -> None:
     if after.r2 is not None:
         low, high = data.outcome_names
         st.caption(literal(f"Here the amount is only told apart as “{low}” or “{high}”."))
-    test = run.arrays("test")
-    known = test["outcomes"] >= 0
+    # A run of an earlier format scored only the test rows, which come first in any run.
+    test, sides = run.arrays("test"), {"before": run.arrays("baseline"), "after": chosen.arrays()}
+    known = np.flatnonzero(test["outcomes"][: len(sides["after"]["scores"])] >= 0)
     outcomes, groups = test["outcomes"][known], np.array(data.group_names)[test["groups"][known]]
     table = pd.DataFrame({"Rows": pd.Series(groups).value_counts().sort_index().map("{:,}".format)})
-    sides = {"before": run.arrays("baseline"), "after": chosen.arrays()}
     predicted = {side: arrays["scores"][known].argmax(1) for side, arrays in sides.items()}
     for side, answers in predicted.items():
         table[f"Right {side}"] = pd.Series(answers == outcomes).groupby(groups).mean().map(percent)

@@ -29,6 +29,7 @@ from fairviz.ui.shared.data_choice import cached_dataset, choose_data, has_targe
 from fairviz.ui.shared.text import literal
 from fairviz.ui.shared.view import select, view
 
+_LOOSEST = 95  # limit that a form offers
 _GOALS = {"one": "Meet one limit", "sweep": "See what every limit costs"}
 LIMIT_HELP = (
     "The threshold T: the highest balanced accuracy that any attacker may reach. "
@@ -130,7 +131,12 @@ def _choose_threshold(data: DataSpec, method: str, *, required: bool) -> float |
     limited = required or st.toggle("Set a limit", True)
     usual = round(100 * first_limit(data, method))
     limit = st.slider(
-        "Most right guesses allowed, in 100", 51, 95, usual, help=LIMIT_HELP, disabled=not limited
+        "Most right guesses allowed, in 100",
+        51,
+        _LOOSEST,
+        usual,
+        help=LIMIT_HELP,
+        disabled=not limited,
     )
     return limit / 100 if limited else None
 
@@ -139,7 +145,9 @@ def first_limit(data: DataSpec, method: str) -> float:
     """Where a form starts."""
     source = find_source(data.source)
     usual = source.limit or DEFAULT_THRESHOLD
-    return usual if source.missing_files() else max(usual, limit_in_reach(_lowest(data, method)))
+    if source.missing_files():
+        return usual
+    return min(_LOOSEST / 100, max(usual, limit_in_reach(_lowest(data, method))))
 
 
 def sweep_limit(data: DataSpec) -> float | None:
@@ -156,7 +164,8 @@ def show_lowest(data: DataSpec, method: str, threshold: float | None) -> None:
         st.warning(doubt, icon=":material/warning:")
         return
     text = f"These rows can prove a limit of about {limit_in_100(lowest)} at the lowest."
-    if (start := limit_in_reach(lowest)) > DEFAULT_THRESHOLD:
+    if limit_in_reach(lowest) > DEFAULT_THRESHOLD:
+        start = first_limit(data, method)
         text += (
             f" So we start at {start * 100:.0f} and not at {DEFAULT_THRESHOLD * 100:.0f}, which "
             "leaves room for what a censor misses."

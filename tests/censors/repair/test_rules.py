@@ -55,3 +55,16 @@ def test_a_code_takes_no_part_in_a_chance_formula_or_an_order():
     paid = np.where(status == -1, bill, RNG.lognormal(8, 1, N).round())
     table = pd.DataFrame({"bill": bill, "status": np.where(bill, status, -2), "paid": paid})
     assert not [text for text in found(table, tells=True).texts if "status" in text]
+
+
+def test_a_total_stays_above_its_part_where_another_part_is_blank():
+    income, bonus = RNG.lognormal(10, 0.4, N).round(), RNG.lognormal(7, 1, N).round()
+    bonus[::20] = np.nan
+    table = pd.DataFrame({"income": income, "bonus": bonus, "total": income + np.nan_to_num(bonus)})
+    assert found(table).texts == ["total = income + bonus", "income ≤ total"]
+
+
+def test_a_formula_that_follows_from_the_others_is_no_further_rule():
+    loan = RNG.integers(20, 900, N) * 100.0
+    rules = found(pd.DataFrame({"loan": loan, "fee": 0.015 * loan, "total": 1.015 * loan}).round(2))
+    assert len(rules.texts) == len(rules.derived) == 2
