@@ -88,3 +88,13 @@ def test_either_kind_of_row_decides_where_it_is_clearly_worse(leaking):
     alike = Snapshots.of(Reading(rng.normal(SIDE)[:, None]), Groups.of(SIDE))
     report = attack_snapshots(alike, EVERY_ROW, 0, [LOGISTIC], is_trained).start
     assert [each.rows for each in report.contests] == [[ROWS // 2] * 2]
+
+
+def test_a_column_that_is_the_group_leaves_no_trace_in_the_rows_that_have_lost_it():
+    rng, side = np.random.default_rng(0), SIDE[:1000]
+    noise = rng.normal(size=(1000, 40))
+    reading = Reading(np.vstack([np.c_[side, noise], np.c_[0 * side, noise]]))
+    snapshots = Snapshots.of(reading, Groups.of(side), rng.random(1000))
+    rows = AuditRows(np.arange(1000), 1000, is_sampled=False)
+    curve = attack_snapshots(snapshots, rows, 0, [LOGISTIC])
+    assert curve.report(1).leakage < 0.54 < 0.99 < curve.report(0).leakage

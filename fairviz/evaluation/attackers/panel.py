@@ -18,6 +18,8 @@ from fairviz.evaluation.attackers.readers import fit_picky_reader, fit_reader
 from fairviz.evaluation.attackers.trees import fit_boosted_trees
 from fairviz.groups import cap_groups
 
+_FAINTEST = 0.1  # variance that is scaled up; a few examples show no spread in some directions
+
 OfCells = Literal["standard", "white", "standard and clues", "best clue"]
 OfTexts = Literal["words", "letters", "meaning", "all of a text"]
 
@@ -50,8 +52,14 @@ class Adversary:
 
 
 def _fit_logistic(examples: Examples, seed: int) -> Predictor:
-    model = LogisticRegression(max_iter=1000, tol=1e-3)
-    return model.fit(examples.rows, examples.labels).predict_proba
+    # The rows were whitened together with the scored ones. A column that all but is the group then
+    # carries their groups into the other columns, which whitening by the examples alone undoes.
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(examples.rows, rowvar=False)))
+    scaling = (axes / np.sqrt(variances.clip(_FAINTEST))).astype(examples.rows.dtype)
+    model = LogisticRegression(max_iter=1000, tol=1e-3).fit(
+        examples.rows @ scaling, examples.labels
+    )
+    return lambda rows: model.predict_proba(rows @ scaling)
 
 
 def _trust_the_shares(examples: Examples, seed: int) -> Predictor:
