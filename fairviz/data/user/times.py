@@ -32,6 +32,8 @@ _LONGEST = 1e12  # seconds, which microseconds still hold
 
 
 def look_like_times(cells: pd.Series) -> pd.Series:
+    if not (has_digits := cells.str.contains(r"\d", na=False)).any():  # most labels, and quickly
+        return has_digits
     are_times = to_times(cells).notna()
     return are_times & (not cells[are_times].str.fullmatch(_UNCLEAR).all())
 

@@ -77,10 +77,12 @@ def _length_needed(rows: Tensor, their_centres: Tensor, known: Tensor, count: in
 
 
 def _largest(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`values.topk(count)`, several times faster: it searches only the most promising bundles."""
+    """`values.topk(count)`, several times faster. Of many, only promising bundles are searched."""
     n_rows, n_bundles = len(values), values.shape[1] // _BUNDLE
-    if n_bundles < 4 * count:
-        return values.topk(count)
+    if n_bundles < 10 * count:
+        places = torch.from_numpy(np.argpartition(values.numpy(), -count)[:, -count:])
+        largest, order = values.gather(1, places).sort(descending=True)
+        return largest, places.gather(1, order)
     whole = n_bundles * _BUNDLE
     bundles = values[:, :whole].unflatten(1, (_BUNDLE, n_bundles)).amax(1).topk(count, sorted=False)
     members = bundles.indices[:, None] + n_bundles * torch.arange(_BUNDLE)[:, None]

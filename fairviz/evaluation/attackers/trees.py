@@ -9,7 +9,7 @@ from fairviz.evaluation.attackers.examples import Examples, Predictor
 
 _MANY_ROWS = 5_000  # with fewer, single indicators are quick enough, and overfit less
 _MOST_BINS, _FEWEST_BINS, _WIDE = 255, 31, 128
-_PRIOR_ROWS = 20
+_PRIOR_ROWS, _LEAF_ROWS = 20, 20
 
 
 def fit_boosted_trees(examples: Examples, seed: int) -> Predictor:
@@ -20,6 +20,7 @@ def fit_boosted_trees(examples: Examples, seed: int) -> Predictor:
         max_iter=200,
         max_bins=_MOST_BINS if rows.shape[1] <= _WIDE else _FEWEST_BINS,
         max_leaf_nodes=int(np.clip(len(rows) // 400, 6, 31)),
+        min_samples_leaf=_LEAF_ROWS,
         l2_regularization=1.0,
         early_stopping=len(stopping) > 0,
         n_iter_no_change=8,
@@ -38,6 +39,7 @@ class Folding:
     """Trees pay for every column, so the indicators of one label's values become one number.
 
     It is the value's rank by its share of the second class, in which order trees would split it.
+    A column that no tree could split, since it would leave too small a leaf, is left out.
     """
 
     plain: np.ndarray  # the columns that stay as they are
@@ -58,13 +60,15 @@ class Folding:
             seconds, totals = (np.bincount(values, w, len(run) + 1) for w in (labels, None))
             shares = (seconds + _PRIOR_ROWS * labels.mean()) / (totals + _PRIOR_ROWS)
             ranks.append(shares.argsort().argsort().astype(rows.dtype))
-        plain = np.setdiff1d(np.arange(rows.shape[1]), [n for run in runs for n in run])
+        n_alike = np.maximum((rows == low).sum(axis=0), (rows == high).sum(axis=0))
+        splittable = np.flatnonzero(n_alike <= max(len(rows) - _LEAF_ROWS, n_alike.min()))
+        plain = np.setdiff1d(splittable, [n for run in runs for n in run])
         return cls(plain, middles, runs, ranks)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         pairs = zip(self.runs, self.ranks, strict=True)
         folded = [ranks[_values(rows, self.middles, run)] for run, ranks in pairs]
-        return np.column_stack([rows[:, self.plain], *folded]) if folded else rows
+        return np.column_stack([rows[:, self.plain], *folded])
 
 
 def _values(rows: np.ndarray, middles: np.ndarray, run: np.ndarray) -> np.ndarray:

@@ -44,6 +44,7 @@ from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
 
 # Two independent leaks add roughly in squares, so cells and texts each get this share of the room.
 _SHARE_BESIDE_TEXT = 0.7
+_WORTH_A_COLUMN = 0.03  # of the cells, which a dropping must save beside a repair that is met
 
 
 @dataclass(frozen=True)
@@ -273,7 +274,7 @@ def _droppings(
     # Each candidate widens the bounds, which must not cost the repair a limit that it proves.
     if is_met and _figures_at(repaired, limit, most_choices).audit.verdict != MET:
         return
-    censors = light_droppings(repair, known, left if is_met else left - CELLS_AS_GOOD)
+    censors = light_droppings(repair, known, left + (_WORTH_A_COLUMN if is_met else -CELLS_AS_GOOD))
     if not is_met:
         censors = itertools.chain(censors, full_dropping(repair, known))
     for censor in censors:
