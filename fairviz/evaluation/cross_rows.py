@@ -1,6 +1,5 @@
 """What a recipient finds by sorting and grouping a table's rows: steps, means and twins."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -19,6 +18,7 @@ _MOST_LABELS = 12  # columns within whose labels steps are taken
 _COMMONEST_CODE = 0.05  # of the rows; a number that is commoner is an amount, such as 0
 _PROBED_STEPS = 5_000
 _SMOOTH = 0.5  # a column's usual step, as a share of that between two random rows
+_UNDONE = -0.25  # the correlation of two steps in a row is 0 in a total, and -0.5 around a level
 _DISTINCT = 0.9  # values for each row
 _MANY_LABELS = 100  # with fewer, an attacker simply looks each one up
 _GAP_WINDOW, _MEAN_WINDOW = 51, 7  # rows
@@ -41,6 +41,7 @@ class _Pairs:
     earlier: np.ndarray
     later: np.ndarray
     random: np.ndarray  # the later rows, mixed up
+    across: "_Pairs | None" = None  # the same order, whatever the rows' labels
 
     @classmethod
     def of(cls, order: np.ndarray, labels: np.ndarray | None = None) -> "_Pairs":
@@ -54,13 +55,26 @@ class _Pairs:
             random = _sorted(random, labels)
         return cls(earlier, later, random)
 
-    def runs_on(self, column: np.ndarray) -> bool:
-        """Whether its steps are much smaller than those between random rows."""
+    def usual_steps(self, column: np.ndarray) -> tuple[float, float]:
+        """The median step to the next row, and that to a random one."""
         probed = slice(None, None, len(self.later) // _PROBED_STEPS + 1)
         ends = column[[self.later[probed], self.random[probed]]]
         steps = np.abs(ends - column[self.earlier[probed]])
         steps = steps[:, np.isfinite(steps).all(axis=0)]
-        return bool(steps.size and np.median(steps[0]) < _SMOOTH * np.median(steps[1]))
+        return tuple(np.median(steps, axis=1)) if steps.size else (0.0, 0.0)
+
+    def runs_on(self, column: np.ndarray) -> bool:
+        """Whether its steps are much smaller than random ones, and than those across the labels."""
+        usual, by_chance = self.usual_steps(column)
+        across = self.across.usual_steps(column)[0] if self.across else np.inf
+        return usual < _SMOOTH * min(by_chance, across)
+
+    def adds_up(self, column: np.ndarray) -> bool:
+        """In a total each step stays. Around a level, such as a grade's pay, the next undoes it."""
+        steps = pd.Series(column[self.later] - column[self.earlier]).rank()
+        following = steps.shift(-1).where(np.roll(self.earlier, -1) == self.later)
+        are_varied = steps.nunique() > 1 and following.nunique() > 1
+        return not (are_varied and steps.corr(following) < _UNDONE)
 
 
 @dataclass(frozen=True)
@@ -77,14 +91,18 @@ class Neighbours:
         for key in [name for name in numbers if _gives_an_order(table[name])][:_MOST_KEYS]:
             if not np.array_equal(by_key := _sorted(order, numbers[key]), order):
                 orders[f", sorted by {key}"] = by_key
-        groupings: dict[str, np.ndarray | None] = {"": None}
-        groupings |= {} if units is None else {" of the same person": units}
-        for key in _keys(table, 2)[:_MOST_LABELS]:
-            groupings[f" with the same {key}"] = number_units(table[key])
-        pairs = {}
-        for (within, labels), (way, rows) in itertools.product(groupings.items(), orders.items()):
-            if any(map((own := _Pairs.of(rows, labels)).runs_on, numbers.values())):
-                pairs[within + way] = own
+        keys = {key: number_units(table[key]) for key in _keys(table, 2)[:_MOST_LABELS]}
+
+        def candidates() -> Iterator[tuple[str, _Pairs]]:
+            for way, rows in orders.items():
+                yield way, (plain := _Pairs.of(rows))
+                if units is not None:
+                    yield f" of the same person{way}", _Pairs.of(rows, units)
+                for key, labels in keys.items():
+                    within = replace(_Pairs.of(rows, labels), across=plain)
+                    yield f" with the same {key}{way}", within
+
+        pairs = {way: own for way, own in candidates() if any(map(own.runs_on, numbers.values()))}
         return cls(order, pairs)
 
 
@@ -107,10 +125,13 @@ def cross_row_clues(
     return _as_clues([measures(table) for table in tables], rows)
 
 
-def step_clues(values: pd.Series, neighbours: Neighbours) -> list[Clue]:
+def total_clues(values: pd.Series, exact: pd.Series, neighbours: Neighbours) -> list[Clue]:
+    """The steps of a column, if its `exact` values add up as those of a balance or a clock do."""
     if not holds_numbers(values):
         return []
-    return _as_clues([_steps(values, neighbours)], np.arange(len(values)))
+    column = as_floats(exact)
+    pairs = {way: own for way, own in neighbours.pairs.items() if own.adds_up(column)}
+    return _as_clues([_steps(values, replace(neighbours, pairs=pairs))], np.arange(len(values)))
 
 
 def _as_clues(versions: list[Iterator[_Measure]], rows: np.ndarray) -> list[Clue]:

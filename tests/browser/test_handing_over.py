@@ -47,7 +47,7 @@ def test_a_saved_model_with_its_key_gives_people_the_answers_that_they_got(tab, 
     expect(start).to_be_disabled()
     tab.get_by_text("Shuffle the rows").click()
     start.click()
-    expect(tab.get_by_text("The limit of 60 in 100")).to_be_visible()
+    expect(tab.get_by_text("The limit of 69 in 100")).to_be_visible()
 
     open_page(tab, "Download")
     tab.get_by_role("button", name="Prepare the file").click()

@@ -120,3 +120,27 @@ def test_a_group_of_only_two_people_is_audited_and_never_met():
     person = np.arange(200) // 5
     table = pd.DataFrame({"pulse": np.random.default_rng(0).normal(size=200)})
     assert fairviz.audit(table, person < 2, split_by=person, threshold=0.6).verdict != "met"
+
+
+@pytest.mark.parametrize("order", ["grade", "hired"])
+def test_a_column_that_merely_follows_the_files_order_loses_no_more_than_in_any_order(order):
+    rng, is_male = np.random.default_rng(0), coin()
+    table = pd.DataFrame({"grade": rng.integers(8, size=N), "team": rng.poisson(1 + 2 * is_male)})
+    table["pay"] = rng.normal(2000 + 900 * table["grade"] + 100 * is_male, 60).round(2)
+    table["hired"] = pd.Timestamp("2010-01-01") + pd.to_timedelta(rng.integers(4000, size=N), "D")
+    for rows in (table.sort_values(order, kind="stable"), table):
+        repair = fairviz.TableRepair(0.7, epochs=1, random_state=0)
+        repair.train(repair.read(rows, None, is_male[rows.index], None, None))
+        assert (repair.coarsened_, repair.dropped_) == ({"pay": "rounded to the nearest 100"}, [])
+
+
+def test_a_balance_of_each_customer_is_made_coarser_where_their_id_is_released():
+    rng = np.random.default_rng(0)
+    customer = rng.permutation(PERSON)
+    is_male = coin()[customer]
+    entries = pd.Series(rng.uniform(1, 40, N) + 40 * is_male)
+    balance = rng.normal(0, 5000, N)[customer] + entries.groupby(customer).cumsum()
+    table = pd.DataFrame({"customer": [f"C{n}" for n in customer], "balance": balance.round(2)})
+    repair = fairviz.TableRepair(0.7, keep=["customer"], epochs=1, random_state=0)
+    repair.train(repair.read(table, None, is_male, None, customer))
+    assert list(repair.coarsened_) == ["balance"]

@@ -92,13 +92,15 @@ def test_gains_and_losses_are_those_of_counting_the_rows(run):
     for number, group in enumerate(people["groups"]):
         change = (now - was)[run.arrays("test")["groups"] == number]
         gained, lost = change.clip(0).mean(), -change.clip(None, 0).mean()
-        said = re.search(rf"“{group['name']}”, (\d+) gain.*? and (\d+) lose", people["moves"])
-        assert list(map(int, said.groups())) == pytest.approx([1000 * gained, 1000 * lost], abs=1)
+        said = re.search(
+            rf"{len(change):,} in “{group['name']}”, (\d+) gain.*? and (\d+) lose", people["moves"]
+        )
+        assert list(map(int, said.groups())) == [round(len(change) * n) for n in (gained, lost)]
         dots = [dict(group["dots"])[fate] for fate in ("gained", "lost")]
         assert dots == pytest.approx([200 * gained, 200 * lost], abs=1)
         assert (gained > lost) == (group["name"] == "male")
     assert re.match(r"Worse: .*wrong approvals", people["errors"])
-    assert "none gains or loses" in content["scenes"][-1]["people"]["moves"]
+    assert "Nobody gains or loses" in content["scenes"][-1]["people"]["moves"]
 
 
 def test_the_presets_and_the_track_lead_to_what_they_name(run):

@@ -184,7 +184,10 @@ def test_a_censors_doubts_about_its_validation_rows_reach_nobody(tmp_path, recwa
 def test_a_table_gets_the_least_change_and_its_changed_cells_are_marked(tmp_path):
     app = visit("Train", data=small_spec(tmp_path).data.source)
     assert labelled(app.selectbox, "Method").value == "least-change"
-    assert "too few to prove a limit of 60" in said(app)
+    assert "So we start at 74 and not at 60" in said(app)
+    assert labelled(app.slider, "Most right guesses").value == 74
+    labelled(app.slider, "Most right guesses").set_value(60)
+    assert "too few to prove a limit of 60" in said(settled(app))
     run = finished_run(replace(small_spec(tmp_path), method="table-repair", settings={}))
     app = visit("Reconstructions", run=run.id)
     shown, changes = app.dataframe[0].value, choose(run).chosen.figures.changes
@@ -290,7 +293,7 @@ def test_images_can_be_explored_guessed_at_and_compared(monkeypatch):
     labelled(app.segmented_control, "View").set_value("Blind test")
     labelled(settled(app).button, "Show the answer").click()
     assert settled(app).metric[0].value == "12 of 24"
-    groups = run.arrays("test")["groups"]
+    groups = run.arrays("test")["groups"][: len(confidence)]
     score = sum((confidence[groups == n].argmax(axis=1) == n).mean() for n in (0, 1)) / 2
     assert f"test images it guesses right {100 * score:.1f} times" in said(app)
     labelled(app.segmented_control, "View").set_value("Methods side by side")

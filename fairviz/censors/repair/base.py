@@ -20,6 +20,7 @@ from fairviz.censors.shared.targets import number_classes, reads_as_amount, targ
 from fairviz.data.floats import holds_numbers
 from fairviz.data.user.people import names_people
 from fairviz.errors import InputError
+from fairviz.evaluation.cross_rows import released_id
 from fairviz.evaluation.verdicts import NOT_MET
 from fairviz.groups import Groups
 
@@ -115,6 +116,7 @@ class TableCensor(BaseCensor):
             fixed,
             seed,
             np.argsort(rows),
+            released_id(table[self.fixed_names], groups.units) is not None,
         )
         warn_of_protected_columns(data.tokens, np.array(names, object), data.groups)
         self._warn_of_fixed_columns(data)

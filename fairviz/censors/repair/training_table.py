@@ -14,7 +14,7 @@ from fairviz.censors.repair.screening import Screen, Target, dependence, task_qu
 from fairviz.evaluation.audit import attack
 from fairviz.evaluation.bounds import learning_allowance, standard_error
 from fairviz.evaluation.clues import Clue, column_clues, ranks, row_clues
-from fairviz.evaluation.cross_rows import Neighbours, step_clues
+from fairviz.evaluation.cross_rows import Neighbours, total_clues
 from fairviz.evaluation.reading import read
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import usefulness
@@ -45,6 +45,7 @@ class TrainingTable:
     fixed: list[int]  # columns that must stay
     seed: int
     order: np.ndarray  # its rows, as they stood in the table that was given
+    shows_units: bool  # an id is released with them
     copies_faint_columns: bool = True  # those whose leak, all together, could be luck
     _audits: dict[frozenset[int], AuditReport] = field(default_factory=dict)
 
@@ -137,12 +138,14 @@ class TrainingTable:
 
     @cached_property
     def _neighbours(self) -> Neighbours:
-        return Neighbours.of(self.table, self.order, self.groups.units)
+        return Neighbours.of(
+            self.table, self.order, self.groups.units if self.shows_units else None
+        )
 
     def unseen_leak(self, values: pd.Series) -> float:
         """What the clues in a column of these rows add to its tokens: its cells, and its steps."""
         own = values.iloc[self.audited]
-        steps = step_clues(values, self._neighbours)
+        steps = total_clues(values, self.table[values.name], self._neighbours)
         clues = column_clues(own, own) + [each.take(self.audited) for each in steps]
         return unseen_leak(own, self.groups.take(self.audited), clues)
 

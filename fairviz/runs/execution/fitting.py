@@ -23,6 +23,7 @@ from fairviz.data.features import Encoding
 from fairviz.data.floats import holds_numbers
 from fairviz.data.prepared import Prepared
 from fairviz.errors import InputError
+from fairviz.evaluation.cross_rows import released_id
 from fairviz.evaluation.verdicts import MET, NOT_MET
 from fairviz.runs.execution.measuring import Effort, Evidence, measure
 from fairviz.runs.execution.outlook import lowest_limit
@@ -308,6 +309,7 @@ def _train_table(
     outcomes, units = data.targets(rows) if spec.use_target else None, data.groups.take(rows).units
     seen = table.iloc[rows].reset_index(drop=True)
     known = censor.read(seen, outcomes, data.labels(rows), None, units, has_kinds=True)
+    known = replace(known, shows_units=released_id(dataset.carried, data.groups.units) is not None)
     uniform = telling_spellings(data, list(cells), known.tolerance(censor.threshold))
     if isinstance(censor, TableRepair):
         censor.train(known)  # the audit of the release chooses its strength
