@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
-from fairviz.runs.execution.jobs import QUEUE
+from fairviz.jobs.queue import QUEUE
 from tests.plumbing import quick_attackers
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -68,9 +68,7 @@ def pytest_runtest_setup(item):
 def same_keys():
     """So that a test draws the same release each time."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            "fairviz.runs.release.keys.secrets", SimpleNamespace(token_hex=lambda n: "5e" * n)
-        )
+        patch.setattr("fairviz.model.keys.secrets", SimpleNamespace(token_hex=lambda n: "5e" * n))
         yield
 
 

@@ -7,14 +7,14 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from fairviz.data.prepared import prepare
-from fairviz.evaluation.rates import FOUR_FIFTHS
-from fairviz.evaluation.verdicts import MET
-from fairviz.runs.choosing.choice import Choice, choose
-from fairviz.runs.choosing.limits import loosest_with_ratio
-from fairviz.runs.execution.experiment import carry_out
-from fairviz.runs.record import MemoryRecord
-from fairviz.runs.release.keys import new_key
-from fairviz.runs.spec import (
+from fairviz.decisions.rates import FOUR_FIFTHS
+from fairviz.evaluation.verdict import MET
+from fairviz.jobs.experiment import carry_out
+from fairviz.model.keys import new_key
+from fairviz.pipeline.choice import Choice, choose
+from fairviz.report.limits import loosest_with_ratio
+from fairviz.store.record import MemoryRecord
+from fairviz.store.spec import (
     ADULT_DEMONSTRATION,
     DIGITS_DEMONSTRATION,
     SLIDER_DEMONSTRATION,

@@ -9,7 +9,7 @@ from scipy.stats import ks_2samp
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import cross_val_predict
 
-from fairviz.data.spelling import cells_differ
+from fairviz.data.writing.spelling import cells_differ
 
 _FEW_VALUES = 50
 _EXPECTED_ROWS = 20

@@ -13,12 +13,12 @@ import psutil
 
 from fairviz.data.builtin.loans import make_loans
 from fairviz.data.dataset import DataSpec
-from fairviz.data.user.grouping import Grouping
-from fairviz.data.user.roles import Roles
-from fairviz.data.user.uploads import Upload
-from fairviz.data.writing import write_table
-from fairviz.runs.execution.jobs import QUEUE, start_run
-from fairviz.runs.spec import RunSpec
+from fairviz.data.reading.grouping import Grouping
+from fairviz.data.reading.roles import Roles
+from fairviz.data.uploads import Upload
+from fairviz.data.writing.files import write_table
+from fairviz.jobs.queue import QUEUE, start_run
+from fairviz.store.spec import RunSpec
 
 BLOCK = 50_000
 

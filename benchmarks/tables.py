@@ -17,7 +17,7 @@ from benchmarks.fidelity import fidelity
 from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import Prepared, prepare
 from fairviz.evaluation.reading import as_numbers
-from fairviz.runs.execution.task_model import TaskRows, fit_scorer, task_on
+from fairviz.pipeline.task_model import TaskRows, fit_scorer, task_on
 
 THRESHOLDS = {"adult": 0.55, "bank": 0.58}
 

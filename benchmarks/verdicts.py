@@ -18,9 +18,9 @@ from benchmarks.known_leaks import FAMILIES
 from fairviz.data.dataset import IN_MEMORY, Dataset, DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.evaluation.curve import STRENGTHS
-from fairviz.evaluation.verdicts import MET
-from fairviz.runs.execution.measuring import Effort, Evidence, measure
-from fairviz.runs.release.release import Release
+from fairviz.evaluation.verdict import MET
+from fairviz.model.release import Release
+from fairviz.pipeline.measure import Effort, Evidence, measure
 
 EXCESS = 0.02
 THRESHOLDS = (0.55, 0.6, 0.6, 0.65, 0.7, 0.8)

@@ -1,3 +1,4 @@
+from .api import hide as hide
 from .censors.bottleneck.censor import NoisyBottleneck as NoisyBottleneck
 from .censors.certified_cells import CertifiedCells as CertifiedCells
 from .censors.flow.censor import LatentFlow as LatentFlow
@@ -16,15 +17,14 @@ from .censors.text.neutral_topics import NeutralTopics as NeutralTopics
 from .censors.text.redact import Redact as Redact
 from .censors.vfae import Vfae as Vfae
 from .data.builtin.loans import example_table as example_table
+from .decisions.check import audit_decisions as audit_decisions
 from .errors import InputError as InputError
 from .errors import ThresholdWarning as ThresholdWarning
 from .errors import TrainingError as TrainingError
-from .evaluation.auditing import audit as audit
-from .evaluation.decision_check import audit_decisions as audit_decisions
 from .evaluation.report import AuditReport as AuditReport
-from .runs.hiding import hide as hide
-from .runs.release.model_file import load as load
-from .runs.release.model_file import save as save
-from .runs.result import Result as Result
+from .evaluation.table_audit import audit as audit
+from .result import Result as Result
+from .store.model_file import load as load
+from .store.model_file import save as save
 
 __version__: str

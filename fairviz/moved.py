@@ -10,18 +10,26 @@ from typing import Any
 
 # Only modules whose classes can be inside a censor, a model or a report.
 _MODULES = {
-    "fairviz.censors.alfr": "fairviz.censors.stacked.alfr",
-    "fairviz.censors.alfr_ds": "fairviz.censors.stacked.alfr_ds",
-    "fairviz.censors.autoencoder": "fairviz.censors.stacked.autoencoder",
-    "fairviz.censors.domain_adversarial": "fairviz.censors.reversal.domain_adversarial",
-    "fairviz.censors.intake": "fairviz.censors.shared.feature_map",
-    "fairviz.censors.laftr": "fairviz.censors.reversal.laftr",
-    "fairviz.censors.networks": "fairviz.nn.networks",
-    "fairviz.censors.noise_module": "fairviz.censors.reversal.noise_module",
-    "fairviz.censors.noisy_bottleneck": "fairviz.censors.bottleneck.censor",
-    "fairviz.censors.noisy_code": "fairviz.censors.bottleneck.code",
-    "fairviz.evaluation.leakage": "fairviz.evaluation.audit",
-    "fairviz.runs.model": "fairviz.runs.release.model",
+    "censors.alfr": "censors.stacked.alfr",
+    "censors.alfr_ds": "censors.stacked.alfr_ds",
+    "censors.autoencoder": "censors.stacked.autoencoder",
+    "censors.domain_adversarial": "censors.reversal.domain_adversarial",
+    "censors.intake": "censors.shared.feature_map",
+    "censors.laftr": "censors.reversal.laftr",
+    "censors.networks": "nn.networks",
+    "censors.noise_module": "censors.reversal.noise_module",
+    "censors.noisy_bottleneck": "censors.bottleneck.censor",
+    "censors.noisy_code": "censors.bottleneck.code",
+    "data.features": "data.encoding",
+    "data.user.columns": "data.reading.columns",
+    "data.user.grouping": "data.reading.grouping",
+    "evaluation.decisions": "decisions.findings",
+    "evaluation.leakage": "evaluation.audit",
+    "evaluation.rates": "decisions.rates",
+    "runs.model": "model.model",
+    "runs.release.model": "model.model",
+    "runs.release.table_model": "model.table_model",
+    "runs.release.text_model": "model.text_model",
 }
 _NAMES = {"Intake": "FeatureMap", "intake": "feature_map", "intake_": "feature_map_"}
 
@@ -36,10 +44,16 @@ class _Forwarder(MetaPathFinder, Loader):
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name in _MODULES else None
+        old = name.removeprefix("fairviz.")
+        is_package = any(each.startswith(f"{old}.") for each in _MODULES)
+        if old == name or not (is_package or old in _MODULES):
+            return None
+        return ModuleSpec(name, self, is_package=is_package)
 
     def exec_module(self, module: ModuleType) -> None:
-        moved = import_module(_MODULES[module.__name__])
+        if not (new := _MODULES.get(module.__name__.removeprefix("fairviz."))):
+            return
+        moved = import_module(f"fairviz.{new}")
 
         def forward(name: str) -> Any:
             return getattr(moved, _NAMES.get(name, name))

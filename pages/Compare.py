@@ -2,7 +2,7 @@ import streamlit as st
 
 import fairviz.ui  # noqa: F401  (first: it makes imports take turns)
 from fairviz.data.catalog import resolved
-from fairviz.runs.store import FAILED, LIVE, runs_of
+from fairviz.store.runs import FAILED, LIVE, runs_of
 from fairviz.ui.shared.data_choice import choose_data
 from fairviz.ui.shared.layout import page
 from fairviz.ui.shared.live import follow_run

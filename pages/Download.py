@@ -1,7 +1,7 @@
 import streamlit as st
 
 import fairviz.ui  # noqa: F401  (first: it makes imports take turns)
-from fairviz.runs.store import list_runs
+from fairviz.store.runs import list_runs
 from fairviz.ui.shared.layout import link, page
 from fairviz.ui.shared.result_choice import choose_result
 from fairviz.ui.views import download as download_view

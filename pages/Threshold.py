@@ -1,7 +1,7 @@
 import streamlit as st
 
 import fairviz.ui  # noqa: F401  (first: it makes imports take turns)
-from fairviz.runs.store import DONE, LIVE, list_runs
+from fairviz.store.runs import DONE, LIVE, list_runs
 from fairviz.ui.shared.layout import is_presenting, next_step, page, when_opened
 from fairviz.ui.shared.live import follow_run
 from fairviz.ui.shared.result_choice import has_result

@@ -2,8 +2,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 import fairviz.ui  # noqa: F401  (first: it makes imports take turns)
-from fairviz.runs.execution.jobs import start_run
-from fairviz.runs.store import list_runs
+from fairviz.jobs.queue import start_run
+from fairviz.store.runs import list_runs
 from fairviz.ui.shared.current_run import run_in_view
 from fairviz.ui.shared.layout import go_to, page, showing_errors
 from fairviz.ui.shared.view import view

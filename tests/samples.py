@@ -8,12 +8,12 @@ import pandas as pd
 from fairviz.data.builtin import digits
 from fairviz.data.builtin.loans import make_loans
 from fairviz.data.dataset import DataSpec
-from fairviz.data.user.grouping import Grouping
-from fairviz.data.user.roles import Roles
-from fairviz.data.user.uploads import Upload
-from fairviz.runs.execution.experiment import execute
-from fairviz.runs.spec import RunSpec
-from fairviz.runs.store import Run
+from fairviz.data.reading.grouping import Grouping
+from fairviz.data.reading.roles import Roles
+from fairviz.data.uploads import Upload
+from fairviz.jobs.experiment import execute
+from fairviz.store.runs import Run
+from fairviz.store.spec import RunSpec
 
 HOSTILE = "**b** <b>x</b> <img src=x> ![i](x) :red[r] :smile: $a$"
 

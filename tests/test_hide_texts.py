@@ -4,7 +4,7 @@ import pytest
 import fairviz
 from fairviz.data.builtin.reviews import FEWEST_REVIEWS
 from fairviz.evaluation.bounds import lowest_provable
-from fairviz.runs.spec import DEFAULT_THRESHOLD
+from fairviz.store.spec import DEFAULT_THRESHOLD
 from tests.tickets import count_words, theme_share, tickets
 
 

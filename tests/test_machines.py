@@ -79,7 +79,7 @@ def test_only_stale_drafts_are_removed(tmp_path):
 def test_a_worker_ends_when_its_parent_is_killed():
     parent = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
     script = (
-        "import time; from fairviz.runs.execution.workers import _follow_parent; "
+        "import time; from fairviz.jobs.workers import _follow_parent; "
         f"_follow_parent({parent.pid}); print(flush=True); time.sleep(600)"
     )
     with psutil.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as worker:

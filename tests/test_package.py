@@ -55,8 +55,8 @@ def test_the_wheel_serves_every_page_and_censors_outside_the_checkout(tmp_path, 
         [sys.executable, "-c", "import fairviz; print(fairviz)"], text=True, **elsewhere
     )
     assert str(site) in where
-    assert (site / "fairviz/runs/reporting/choice_report.html").exists()
-    assert len(list((site / "fairviz/runs/reporting/board").glob("board.*"))) == 3
+    assert (site / "fairviz/report/templates/choice_report.html").exists()
+    assert len(list((site / "fairviz/report/board").glob("board.*"))) == 3
     assert {"py.typed", "__init__.pyi"} <= {path.name for path in (site / "fairviz").iterdir()}
 
     make_loans(240)[["sex", "age", "income"]].to_csv(tmp_path / "in.csv", index=False)

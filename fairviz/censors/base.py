@@ -23,7 +23,7 @@ from fairviz.censors.shared.targets import number_classes, target_series
 from fairviz.data.blending import outer_bounds
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.verdicts import check_threshold
+from fairviz.evaluation.verdict import check_threshold
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups
 from fairviz.moved import with_new_names
 from fairviz.nn.device import pick_device

@@ -7,7 +7,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 from fairviz.censors.base import BaseCensor
 from fairviz.errors import InputError
-from fairviz.evaluation.auditing import audit
+from fairviz.evaluation.table_audit import audit
 
 
 class LeakageScorer:

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from fairviz import __version__
-from fairviz.cli import censoring, deciding, experiments, stored, tables
+from fairviz.cli import audit, censor, decisions, runs, sweep
 from fairviz.cli.serving import app
 
 _EXIT_STATUS = "Exit status: 0 done, 2 bad input, 3 a limit was given and the verdict is not “met”."
@@ -21,15 +21,15 @@ commands = typer.Typer(
 )
 for command in (
     app,
-    tables.describe,
-    tables.audit,
-    censoring.censor,
-    censoring.apply,
-    deciding.decisions,
-    stored.runs,
-    stored.report,
-    experiments.sweep,
-    experiments.benchmark,
+    audit.describe,
+    audit.audit,
+    censor.censor,
+    censor.apply,
+    decisions.decisions,
+    runs.runs,
+    runs.report,
+    sweep.sweep,
+    sweep.benchmark,
 ):
     commands.command()(command)
 

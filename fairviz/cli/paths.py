@@ -7,9 +7,9 @@ from fairviz.errors import InputError
 
 def check_paths(inputs: list[Path | None], table: Path | None, *others: Path | None) -> None:
     """`table` and `others` are to be written."""
-    from fairviz.data.user.albums import is_album  # loads pandas
-    from fairviz.data.writing import ALBUMS, FORMATS, check_destination
-    from fairviz.runs.release.renaming import names_path
+    from fairviz.data.reading.albums import is_album  # loads pandas
+    from fairviz.data.writing.files import ALBUMS, FORMATS, check_destination
+    from fairviz.pipeline.renaming import names_path
 
     has_images = any(path.exists() and is_album(path) for path in inputs if path)
     formats = (*ALBUMS, *FORMATS) if has_images else FORMATS

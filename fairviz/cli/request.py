@@ -7,16 +7,16 @@ import pandas as pd
 
 from fairviz.data.catalog import SOURCES, load, resolved
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, MULTILINGUAL_MODEL, Dataset, DataSpec
-from fairviz.data.user.beside import FILE
-from fairviz.data.user.columns import KINDS, Notation, find_name
-from fairviz.data.user.favourable import check_has_outcomes, find_answer
-from fairviz.data.user.grid import name_key
-from fairviz.data.user.grouping import Grouping
-from fairviz.data.user.identifiers import with_people
-from fairviz.data.user.images import check_shrinking
-from fairviz.data.user.roles import Roles
-from fairviz.data.user.table import Table
-from fairviz.data.user.uploads import Upload
+from fairviz.data.reading.beside import FILE
+from fairviz.data.reading.columns import KINDS, Notation, find_name
+from fairviz.data.reading.favourable import check_has_outcomes, find_answer
+from fairviz.data.reading.grid import name_key
+from fairviz.data.reading.grouping import Grouping
+from fairviz.data.reading.identifiers import with_people
+from fairviz.data.reading.images import check_shrinking
+from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.table import Table
+from fairviz.data.uploads import Upload
 from fairviz.errors import InputError
 
 _PUBLISHED_NAMES = {"marital": "marital status", "y": "subscription", "two_year_recid": "rearrest"}

@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from fairviz import progress
 from fairviz.errors import FairvizError, InputError, explain
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.verdicts import MET
+from fairviz.evaluation.verdict import MET
 from fairviz.evaluation.wording import best_contest, range_in_100
 
 FAILED, BAD_INPUT, NOT_MET, INTERRUPTED = 1, 2, 3, 130

@@ -8,9 +8,9 @@ from fairviz import progress
 from fairviz.data.builtin import digits, german, hotels, loans, mortgages, reviews, tables
 from fairviz.data.builtin.downloads import RemoteFile
 from fairviz.data.dataset import Dataset, DataSpec, Kind
-from fairviz.data.user.grouping import Grouping
-from fairviz.data.user.roles import Roles
-from fairviz.data.user.uploads import Upload, is_upload
+from fairviz.data.reading.grouping import Grouping
+from fairviz.data.reading.roles import Roles
+from fairviz.data.uploads import Upload, is_upload
 from fairviz.errors import InputError
 
 

@@ -6,10 +6,10 @@ from typing import Literal
 
 import pandas as pd
 
-from fairviz.data.user.columns import Notation
-from fairviz.data.user.favourable import check_has_outcomes, find_outcome
-from fairviz.data.user.grouping import Grouping
-from fairviz.data.user.roles import Roles
+from fairviz.data.reading.columns import Notation
+from fairviz.data.reading.favourable import check_has_outcomes, find_outcome
+from fairviz.data.reading.grouping import Grouping
+from fairviz.data.reading.roles import Roles
 
 DEFAULT_TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

@@ -9,7 +9,7 @@ import pandas as pd
 from fairviz.data import embedding
 from fairviz.data.catalog import load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, IN_MEMORY, Dataset, DataSpec
-from fairviz.data.features import Encoding, Text, embed_columns, texts_of
+from fairviz.data.encoding import Encoding, Text, embed_columns, texts_of
 from fairviz.errors import InputError
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups
 

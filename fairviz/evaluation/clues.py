@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairviz.data.floats import as_floats, holds_numbers
 from fairviz.data.formulas import find_formulas, near_formulas
-from fairviz.data.user.columns import as_text
+from fairviz.data.reading.columns import as_text
 
 ROW_ORDER = "the order of the rows"
 SHUFFLE_REMEDY = "Shuffle the rows before you hand them over."

@@ -11,7 +11,7 @@ import numpy as np
 from fairviz.evaluation.bounds import ERROR_RATE, learning_allowance, standard_error
 from fairviz.evaluation.certificate import parity_bound
 from fairviz.evaluation.contests import Contest
-from fairviz.evaluation.verdicts import INCONCLUSIVE, MET, NOT_MET, check_threshold
+from fairviz.evaluation.verdict import INCONCLUSIVE, MET, NOT_MET, check_threshold
 
 Key = TypeVar("Key", bound=Hashable)
 

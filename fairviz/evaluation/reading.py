@@ -9,10 +9,10 @@ import pandas as pd
 from fairviz import progress
 from fairviz.data import embedding
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL
-from fairviz.data.features import MOST_CATEGORIES, texts_of
+from fairviz.data.encoding import MOST_CATEGORIES, texts_of
 from fairviz.data.floats import as_floats, holds_numbers
-from fairviz.data.user.columns import Notation
-from fairviz.data.user.profile import infer_notation, likely_values
+from fairviz.data.reading.columns import Notation
+from fairviz.data.reading.profile import infer_notation, likely_values
 from fairviz.evaluation.clues import Clue, column_clues, is_unrounded, row_clues
 from fairviz.evaluation.prose import Prose, shape_clues, shape_of
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairviz.data.floats import as_floats, holds_numbers
-from fairviz.data.user.columns import as_text
+from fairviz.data.reading.columns import as_text
 from fairviz.groups import FEWEST_PEOPLE
 
 _MOST_LABELS, _MOST_LABELS_IN_ALL = 20, 200

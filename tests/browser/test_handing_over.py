@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from fairviz.runs.store import list_runs
+from fairviz.store.runs import list_runs
 from tests.browser.steps import choose, download, open_page, settle
 from tests.cli.steps import run
 from tests.samples import bars

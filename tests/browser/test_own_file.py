@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 from fairviz.cli import commands
 from fairviz.data.builtin.loans import make_loans
-from fairviz.runs.choosing.choice import choose as choice_at
-from fairviz.runs.store import list_runs
+from fairviz.pipeline.choice import choose as choice_at
+from fairviz.store.runs import list_runs
 from tests.browser.steps import choose, download, enter, limit_slider, open_page, settle
 from tests.samples import HOSTILE, finished_run, small_spec
 

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from fairviz.runs.store import find_run
+from fairviz.store.runs import find_run
 from tests.browser.steps import download, settle
 from tests.server import ROOT
 

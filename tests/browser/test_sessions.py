@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from fairviz.runs.choosing.choice import choose
-from fairviz.runs.store import Run, list_runs
+from fairviz.pipeline.choice import choose
+from fairviz.store.runs import Run, list_runs
 from tests.browser.conftest import PATIENCE
 from tests.browser.steps import settle
 from tests.samples import finished_run, small_spec, wait_until

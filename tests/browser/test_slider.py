@@ -5,9 +5,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from fairviz.runs.choosing.choice import Question, Terms
-from fairviz.runs.reporting.choice_report import choice_report
-from fairviz.runs.store import find_run
+from fairviz.pipeline.choice import Question, Terms
+from fairviz.report.choice_report import choice_report
+from fairviz.store.runs import find_run
 from tests.browser.steps import download, limit_slider, settle, thumb_at
 from tests.server import ROOT
 

@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from fairviz.data.dataset import DataSpec
-from fairviz.runs.spec import RunSpec
-from fairviz.runs.store import Run
+from fairviz.store.runs import Run
+from fairviz.store.spec import RunSpec
 from tests.browser.steps import choose, open_page, settle
 
 pytestmark = pytest.mark.browser

@@ -17,9 +17,9 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import fairviz
 from fairviz.censors import registry
 from fairviz.censors.shared import rows
-from fairviz.censors.storage import censor_class, dump_censor, load_censor
 from fairviz.evaluation.attackers.panel import LOGISTIC
 from fairviz.nn import training
+from fairviz.store.storage import censor_class, dump_censor, load_censor
 from tests.samples import planted
 
 pytestmark = pytest.mark.filterwarnings("ignore::fairviz.ThresholdWarning")

@@ -15,8 +15,8 @@ import fairviz
 from fairviz.cli import commands
 from fairviz.data.builtin.loans import make_loans
 from fairviz.evaluation.report import AuditReport
-from fairviz.runs.choosing.choice import choose
-from fairviz.runs.store import list_runs
+from fairviz.pipeline.choice import choose
+from fairviz.store.runs import list_runs
 from tests.samples import repeated_people, wait_until
 from tests.server import ROOT
 

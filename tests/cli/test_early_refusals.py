@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairviz.runs.store import list_runs
+from fairviz.store.runs import list_runs
 from tests.cli.steps import run
 
 

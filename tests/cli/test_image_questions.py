@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from fairviz.data.user.uploads import Upload
+from fairviz.data.uploads import Upload
 from tests.cli.steps import run
-from tests.data.user.test_images import in_own_folder, save  # noqa: F401
+from tests.data.reading.test_images import in_own_folder, save  # noqa: F401
 from tests.samples import bars
 from tests.ui.test_pages import (  # noqa: F401
     fresh_caches,

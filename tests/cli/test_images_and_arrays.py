@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from fairviz.data.user import limits
-from fairviz.data.user.table import Table
-from fairviz.runs.release.renaming import new_names
+from fairviz.data.reading import limits
+from fairviz.data.reading.table import Table
+from fairviz.pipeline.renaming import new_names
 from tests.cli.steps import run
 from tests.samples import bars, planted
 

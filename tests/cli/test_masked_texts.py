@@ -3,9 +3,9 @@ import json
 import pandas as pd
 
 import fairviz
-from fairviz.runs.choosing.choice import choose
-from fairviz.runs.results import MASKED
-from fairviz.runs.store import list_runs
+from fairviz.pipeline.choice import choose
+from fairviz.store.figures import MASKED
+from fairviz.store.runs import list_runs
 from tests.cli.steps import cells, run
 from tests.tickets import count_words, theme_share, tickets
 from tests.word_counts import stub_the_model

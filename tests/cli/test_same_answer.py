@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import fairviz
-from fairviz.runs.release.keys import without_leading_zeros
+from fairviz.model.keys import without_leading_zeros
 from tests.cli.steps import cells, run
 
 pytestmark = pytest.mark.plumbing

@@ -9,7 +9,7 @@ import pytest
 
 import fairviz
 from fairviz.data.builtin.loans import make_loans
-from fairviz.runs.store import list_runs
+from fairviz.store.runs import list_runs
 from tests.cli.steps import cells, run
 
 CENSOR = "censor in.csv --protected sex --threshold 0.7"

@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from fairviz.runs.choosing.choice import choose
-from fairviz.runs.store import list_runs
+from fairviz.pipeline.choice import choose
+from fairviz.store.runs import list_runs
 from tests.cli.steps import cells, run
 from tests.tickets import count_words, theme_share, tickets
 

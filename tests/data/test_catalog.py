@@ -7,7 +7,7 @@ from fairviz import InputError, progress
 from fairviz.data import embedding
 from fairviz.data.catalog import load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, DataSpec
-from fairviz.data.features import Encoding
+from fairviz.data.encoding import Encoding
 from fairviz.data.prepared import prepare
 
 

@@ -11,16 +11,16 @@ import pyarrow.parquet as pq
 import pytest
 
 from fairviz import InputError
-from fairviz.data.features import Encoding
-from fairviz.data.spelling import Spelling
-from fairviz.data.user.columns import Notation, as_text, parse_column
-from fairviz.data.user.profile import profile_column
-from fairviz.data.user.reading import Reader
-from fairviz.data.user.roles import Roles
-from fairviz.data.user.table import Table
-from fairviz.data.user.uploads import Upload
-from fairviz.data.writing import FORMATS, write_table
-from fairviz.runs.release.release import Release
+from fairviz.data.encoding import Encoding
+from fairviz.data.reading.columns import Notation, as_text, parse_column
+from fairviz.data.reading.profile import profile_column
+from fairviz.data.reading.reader import Reader
+from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.table import Table
+from fairviz.data.uploads import Upload
+from fairviz.data.writing.files import FORMATS, write_table
+from fairviz.data.writing.spelling import Spelling
+from fairviz.model.release import Release
 
 UNSIGNED = [2**64 - 1, 2**63 + 1, 7]
 SIGNED = [2**62 + 1, None, -(2**62) - 3]

@@ -14,7 +14,7 @@ from fairviz.evaluation.attackers.panel import LOOKUP, READER, TEXT_READERS
 from fairviz.evaluation.reading import read
 from fairviz.evaluation.steering import attack_briefly
 from fairviz.groups import Groups
-from fairviz.runs.execution.outlook import quick_look
+from fairviz.pipeline.outlook import quick_look
 from tests.word_counts import fillers, stub_the_model, with_word
 
 GROUPS = np.arange(400) % 2
@@ -69,7 +69,7 @@ def test_blank_texts_say_nothing(monkeypatch):
 
 def test_the_readers_join_only_where_there_is_text_and_use_the_chosen_model(monkeypatch):
     asked, names = stub_the_model(monkeypatch), {each.name for each in TEXT_READERS}
-    monkeypatch.setattr("fairviz.evaluation.auditing.STANDARD", [READER, LOOKUP])
+    monkeypatch.setattr("fairviz.evaluation.table_audit.STANDARD", [READER, LOOKUP])
     table = pd.DataFrame({"note": with_word([""] * 400), "flag": GROUPS})
     assert not names & fairviz.audit(table[["flag"]], GROUPS).by_adversary().keys()
     assert names < fairviz.audit(table, GROUPS, text_model="mine").by_adversary().keys()
@@ -98,7 +98,7 @@ def test_the_uncensored_texts_words_are_read_even_where_embeddings_miss_them(col
         "notes", kind, table, pd.DataFrame({"sex": sex}), "sex", text_columns=["note"]
     )
     noise = np.random.default_rng(0).normal(size=(200, 8)).astype(np.float32)
-    with mock.patch("fairviz.data.features.embed", return_value=noise):
+    with mock.patch("fairviz.data.encoding.embed", return_value=noise):
         data = prepare(DataSpec(IN_MEMORY), dataset)
     report = quick_look(data, data.split.all)
     assert report.leakage > 0.95

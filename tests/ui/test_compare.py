@@ -11,13 +11,13 @@ import pytest
 import streamlit as st
 
 from fairviz.evaluation.wording import VERDICT_WORDS
-from fairviz.runs.choosing.candidates import candidates
-from fairviz.runs.choosing.choice import choose
-from fairviz.runs.choosing.comparison import verdict_counts
-from fairviz.runs.choosing.labels import distinct_titles, variant_labels
-from fairviz.runs.execution.suites import SUITES, suite_runs
-from fairviz.runs.reporting.choice_report import choice_report
-from fairviz.runs.store import Run
+from fairviz.papers.suites import SUITES, suite_runs
+from fairviz.pipeline.candidates import candidates
+from fairviz.pipeline.choice import choose
+from fairviz.report.choice_report import choice_report
+from fairviz.report.comparison import verdict_counts
+from fairviz.report.labels import distinct_titles, variant_labels
+from fairviz.store.runs import Run
 from tests.plumbing import quick_attackers
 from tests.samples import finished_run, small_spec
 from tests.ui.test_pages import (  # noqa: F401

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from fairviz.data.user.uploads import Upload
+from fairviz.data.uploads import Upload
 from tests.samples import admissions
 from tests.ui.test_pages import drawn, labelled, said, settled, visit
 

@@ -8,11 +8,11 @@ import pytest
 
 from fairviz.data.builtin.handwriting import as_digit
 from fairviz.data.dataset import DataSpec
-from fairviz.runs.choosing.choice import choose
-from fairviz.runs.execution.jobs import QUEUE
-from fairviz.runs.reporting.pictures import count_pages, mixed_rows
-from fairviz.runs.spec import RunSpec
-from fairviz.runs.store import Run
+from fairviz.jobs.queue import QUEUE
+from fairviz.pipeline.choice import choose
+from fairviz.report.pictures import count_pages, mixed_rows
+from fairviz.store.runs import Run
+from fairviz.store.spec import RunSpec
 from fairviz.ui.views.images.gallery import Gallery
 from tests.plumbing import quick_attackers
 from tests.samples import few_digits, finished_run

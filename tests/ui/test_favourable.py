@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from fairviz.data.user.uploads import Upload
-from tests.runs.choosing.test_approvals import APPROVAL_WORDS, borrowers
+from fairviz.data.uploads import Upload
+from tests.pipeline.test_approvals import APPROVAL_WORDS, borrowers
 from tests.samples import finished_run, small_spec
 from tests.ui.test_pages import (  # noqa: F401
     drawn,

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from fairviz.runs.choosing.choice import choose
+from fairviz.pipeline.choice import choose
 from fairviz.ui.views import home
 from tests.samples import finished_run, small_spec
 from tests.ui.test_pages import no_search_for_components, visit  # noqa: F401

@@ -5,12 +5,12 @@ import re
 import pytest
 
 from fairviz.data.dataset import DataSpec
-from fairviz.data.user.grouping import Grouping
-from fairviz.data.user.roles import Roles
-from fairviz.data.user.uploads import Upload
-from fairviz.runs.choosing.choice import choose
-from fairviz.runs.reporting.board.content import board
-from fairviz.runs.spec import RunSpec
+from fairviz.data.reading.grouping import Grouping
+from fairviz.data.reading.roles import Roles
+from fairviz.data.uploads import Upload
+from fairviz.pipeline.choice import choose
+from fairviz.report.board.content import board
+from fairviz.store.spec import RunSpec
 from tests.samples import finished_run
 from tests.tickets import count_words, tickets
 from tests.ui.test_pages import after_its_jobs, labelled, settled, visit

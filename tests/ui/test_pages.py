@@ -15,15 +15,15 @@ from fairviz.censors.registry import METHODS
 from fairviz.data.builtin import loans
 from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import prepare
-from fairviz.data.user.uploads import Upload
-from fairviz.runs.choosing.choice import choose
-from fairviz.runs.execution.experiment import execute
-from fairviz.runs.execution.fitting import build_censor
-from fairviz.runs.execution.jobs import QUEUE, cancel_run, start_run
-from fairviz.runs.execution.outlook import find_proxies
-from fairviz.runs.spec import RunSpec
-from fairviz.runs.store import Run, list_runs
-from tests.data.user.test_people import visits, word
+from fairviz.data.uploads import Upload
+from fairviz.jobs.experiment import execute
+from fairviz.jobs.queue import QUEUE, cancel_run, start_run
+from fairviz.pipeline.choice import choose
+from fairviz.pipeline.fit import build_censor
+from fairviz.pipeline.outlook import find_proxies
+from fairviz.store.runs import Run, list_runs
+from fairviz.store.spec import RunSpec
+from tests.data.reading.test_people import visits, word
 from tests.samples import admissions, few_digits, finished_run, small_spec, wait_until
 from tests.server import ROOT
 

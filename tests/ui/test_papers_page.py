@@ -11,10 +11,10 @@ from fairviz import progress
 from fairviz.data.builtin import digits, hotels, mortgages
 from fairviz.errors import TrainingError
 from fairviz.evaluation.attackers import panel
-from fairviz.runs.execution import experiment
-from fairviz.runs.execution.jobs import QUEUE
-from fairviz.runs.execution.suites import SUITES
-from fairviz.runs.store import list_runs
+from fairviz.jobs import experiment
+from fairviz.jobs.queue import QUEUE
+from fairviz.papers.suites import SUITES
+from fairviz.store.runs import list_runs
 from tests.cli import steps
 from tests.samples import wait_until
 from tests.ui.test_pages import (  # noqa: F401

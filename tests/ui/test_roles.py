@@ -1,7 +1,7 @@
 """The form that asks what a file's columns are for."""
 
 from fairviz.data.builtin.loans import make_loans
-from fairviz.data.user.uploads import Upload
+from fairviz.data.uploads import Upload
 from tests.ui.test_pages import labelled, settled, visit
 
 

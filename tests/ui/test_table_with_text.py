@@ -5,18 +5,18 @@ import pytest
 
 from fairviz import progress
 from fairviz.data.dataset import DataSpec
-from fairviz.data.user.grouping import Grouping
-from fairviz.data.user.roles import Roles
-from fairviz.data.user.uploads import Upload
-from fairviz.runs.choosing.choice import Question, Terms, choose
-from fairviz.runs.choosing.limits import limits_table, strictest_costing
-from fairviz.runs.execution.experiment import execute_or_raise
-from fairviz.runs.execution.planning import plan
-from fairviz.runs.reporting.board.content import board
-from fairviz.runs.reporting.headlines import headlines
-from fairviz.runs.results import AS_IT_IS, MASKED, TOPIC
-from fairviz.runs.spec import RunSpec
-from fairviz.runs.store import Run
+from fairviz.data.reading.grouping import Grouping
+from fairviz.data.reading.roles import Roles
+from fairviz.data.uploads import Upload
+from fairviz.jobs.experiment import execute_or_raise
+from fairviz.pipeline.choice import Question, Terms, choose
+from fairviz.pipeline.planning import plan
+from fairviz.report.board.content import board
+from fairviz.report.headlines import headlines
+from fairviz.report.limits import limits_table, strictest_costing
+from fairviz.store.figures import AS_IT_IS, MASKED, TOPIC
+from fairviz.store.runs import Run
+from fairviz.store.spec import RunSpec
 from tests.tickets import count_words, tickets
 from tests.ui.test_pages import (  # noqa: F401
     after_its_jobs,
@@ -51,7 +51,7 @@ def spec(tmp_path, monkeypatch):
 
 
 def test_each_limit_gets_the_least_change_and_a_changed_text_is_a_cost(spec, monkeypatch):
-    monkeypatch.setattr("fairviz.runs.execution.experiment.plan", lambda *both: plan(*both)[:1])
+    monkeypatch.setattr("fairviz.jobs.experiment.plan", lambda *both: plan(*both)[:1])
     run = Run.create(spec, "tickets")
     with progress.watch(watcher := Watcher()):
         execute_or_raise(run)

@@ -3,11 +3,11 @@
 import pytest
 
 from fairviz.data.dataset import DataSpec
-from fairviz.data.user.grouping import Grouping
-from fairviz.data.user.roles import Roles
-from fairviz.data.user.uploads import Upload
-from fairviz.runs.choosing.choice import choose
-from fairviz.runs.spec import RunSpec
+from fairviz.data.reading.grouping import Grouping
+from fairviz.data.reading.roles import Roles
+from fairviz.data.uploads import Upload
+from fairviz.pipeline.choice import choose
+from fairviz.store.spec import RunSpec
 from tests.samples import finished_run
 from tests.tickets import count_words, tickets
 from tests.ui.test_pages import (  # noqa: F401

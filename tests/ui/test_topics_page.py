@@ -9,13 +9,13 @@ import pytest
 from fairviz.data.builtin import hotels
 from fairviz.data.builtin.hotels import make_hotel_reviews
 from fairviz.data.dataset import DataSpec
-from fairviz.data.user.grouping import Grouping
-from fairviz.data.user.roles import Roles
-from fairviz.data.user.uploads import Upload
-from fairviz.runs.choosing.choice import choose
-from fairviz.runs.reporting.choice_report import choice_report
-from fairviz.runs.spec import RunSpec
-from fairviz.runs.topics import regrouping_of
+from fairviz.data.reading.grouping import Grouping
+from fairviz.data.reading.roles import Roles
+from fairviz.data.uploads import Upload
+from fairviz.pipeline.choice import choose
+from fairviz.pipeline.topics import regrouping_of
+from fairviz.report.choice_report import choice_report
+from fairviz.store.spec import RunSpec
 from tests.samples import finished_run
 from tests.tickets import count_words
 from tests.ui.test_pages import after_its_jobs, drawn, labelled, said, settled, visit
@@ -54,7 +54,7 @@ def test_a_result_that_is_noise_gets_no_topics(monkeypatch):
     run = finished_run(RunSpec(DataSpec("hotels"), "leace"))
     (run.folder / "protected-numbers.parquet").unlink()  # as in a run of an earlier format
     noise = np.random.default_rng(0).normal(size=(len(run.sample()), 48))
-    monkeypatch.setattr("fairviz.runs.topics.censored_rows", lambda chosen, column: noise)
+    monkeypatch.setattr("fairviz.pipeline.topics.censored_rows", lambda chosen, column: noise)
     app = visit("Topics", run=run.id)
     assert "too little of the texts" in said(app)
     assert not app.get("plotly_chart")

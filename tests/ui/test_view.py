@@ -7,11 +7,11 @@ from urllib.parse import parse_qs
 import pytest
 
 from fairviz.data.dataset import DataSpec
-from fairviz.runs.choosing.choice import choose
-from fairviz.runs.choosing.limits import alternatives_table
-from fairviz.runs.execution.jobs import QUEUE, Job
-from fairviz.runs.spec import DIGITS_DEMONSTRATION, RunSpec
-from fairviz.runs.store import Run
+from fairviz.jobs.queue import QUEUE, Job
+from fairviz.pipeline.choice import choose
+from fairviz.report.limits import alternatives_table
+from fairviz.store.runs import Run
+from fairviz.store.spec import DIGITS_DEMONSTRATION, RunSpec
 from tests.samples import finished_run, small_spec, wait_until
 from tests.ui.test_pages import (  # noqa: F401
     fresh_caches,

@@ -6,7 +6,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from fairviz.data.user.uploads import Upload
+from fairviz.data.uploads import Upload
 from tests.samples import finished_run, small_spec
 from tests.ui.test_pages import after_its_jobs, labelled, visit
 

@@ -9,7 +9,7 @@ from fairviz.censors.bottleneck.families import Families, Result
 from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Rows
 from fairviz.censors.shared.search import Goal, nearest_threshold
-from fairviz.evaluation.verdicts import MET
+from fairviz.evaluation.verdict import MET
 
 
 class NoisyBottleneck(Censor, method="noisy-bottleneck"):

@@ -18,10 +18,10 @@ from fairviz.censors.shared.leftovers import warn_of_protected_columns
 from fairviz.censors.shared.search import nearest_threshold, warn_of_miss
 from fairviz.censors.shared.targets import number_classes, reads_as_amount, target_series
 from fairviz.data.floats import holds_numbers
-from fairviz.data.user.people import names_people
+from fairviz.data.reading.people import names_people
 from fairviz.errors import InputError
 from fairviz.evaluation.cross_rows import released_id
-from fairviz.evaluation.verdicts import NOT_MET
+from fairviz.evaluation.verdict import NOT_MET
 from fairviz.groups import Groups
 
 _FEWEST_ROWS = 15  # of each group, so that every fold has some

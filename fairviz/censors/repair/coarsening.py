@@ -14,9 +14,9 @@ import pandas as pd
 
 from fairviz.censors.repair.labels import LabelColumn
 from fairviz.censors.repair.schema import fit_column
-from fairviz.data.features import OTHER
+from fairviz.data.encoding import OTHER
 from fairviz.data.floats import as_floats, grid_of, holds_numbers, with_numbers
-from fairviz.data.user.columns import as_text
+from fairviz.data.reading.columns import as_text
 from fairviz.evaluation.clues import Clue
 from fairviz.groups import Groups
 

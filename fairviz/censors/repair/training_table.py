@@ -18,7 +18,7 @@ from fairviz.evaluation.cross_rows import Neighbours, total_clues
 from fairviz.evaluation.reading import read
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import usefulness
-from fairviz.evaluation.verdicts import MET
+from fairviz.evaluation.verdict import MET
 from fairviz.groups import Groups, cap_groups
 
 _MOST_AUDITED_ROWS = 20_000

@@ -8,7 +8,7 @@ from fairviz import progress
 from fairviz.evaluation.attackers.panel import NEIGHBOURS
 from fairviz.evaluation.bounds import learning_allowance, lowest_provable, standard_error
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.verdicts import MET
+from fairviz.evaluation.verdict import MET
 from fairviz.evaluation.wording import VERDICT_WORDS, limit_in_100
 from fairviz.groups import Groups
 

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 from fairviz.censors.shared.search import warn_of_miss
 from fairviz.evaluation.curve import LeakCurve
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.verdicts import check_threshold
+from fairviz.evaluation.verdict import check_threshold
 
 
 class AnyStrength:

@@ -18,7 +18,7 @@ from fairviz.censors.shared.noise import FreshNoise, Noise
 from fairviz.censors.shared.rows import Batch, Rows, Validator
 from fairviz.censors.stacked.distilling import distil
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.verdicts import MET
+from fairviz.evaluation.verdict import MET
 from fairviz.nn import training as loop
 from fairviz.nn.networks import Network, standardize
 from fairviz.nn.optimizer import Optimizer

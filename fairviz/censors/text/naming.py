@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from fairviz.evaluation.explore.topics import words_in
+from fairviz.explore.topics import words_in
 from fairviz.groups import FEWEST_PEOPLE, Groups
 
 NO_TEXT = "(no text)"

@@ -16,7 +16,7 @@ from fairviz.censors.text.masking_curve import MaskingCurve
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL
 from fairviz.data.words import masked, words_of
 from fairviz.evaluation.bounds import standard_error
-from fairviz.evaluation.verdicts import check_threshold
+from fairviz.evaluation.verdict import check_threshold
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups
 
 _STAGES = (5, 15, 25, 35, 50)  # places in `SHARES`

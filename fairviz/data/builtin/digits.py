@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairviz.data.builtin.downloads import RemoteFile
 from fairviz.data.dataset import Dataset, DataSpec
-from fairviz.data.user.images import as_features
+from fairviz.data.reading.images import as_features
 from fairviz.errors import InputError
 
 SIDE = 28

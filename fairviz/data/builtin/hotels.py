@@ -5,8 +5,8 @@ import pandas as pd
 
 from fairviz.data.builtin.hotel_sentences import COMPLIMENTS, GRUMBLES, SHRUGS, THEMES, Theme
 from fairviz.data.dataset import Dataset, DataSpec
-from fairviz.data.user.columns import Notation
-from fairviz.data.user.grouping import Grouping
+from fairviz.data.reading.columns import Notation
+from fairviz.data.reading.grouping import Grouping
 
 _STAR_SHARES = {1: 0.18, 2: 0.18, 3: 0.14, 4: 0.25, 5: 0.25}
 _BANDS = Grouping("stars", cuts=(4,))

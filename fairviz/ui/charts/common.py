@@ -12,7 +12,7 @@ from fairviz.evaluation.report import AuditReport
 from fairviz.ui.shared.text import chart_text
 
 if TYPE_CHECKING:
-    from fairviz.evaluation.explore.proxies import Proxy
+    from fairviz.explore.proxies import Proxy
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BEFORE = "#8C9199"

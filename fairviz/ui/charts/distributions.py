@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from fairviz.data.user.times import minutes
+from fairviz.data.reading.times import minutes
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.text import chart_text
 

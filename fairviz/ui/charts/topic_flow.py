@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
-from fairviz.evaluation.explore.regrouping import Regrouping
+from fairviz.explore.regrouping import Regrouping
 from fairviz.ui.charts.common import AFTER, BEFORE, figure, group_colour
 from fairviz.ui.shared.text import chart_text
 

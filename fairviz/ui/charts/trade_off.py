@@ -5,7 +5,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from fairviz.censors.registry import METHODS
-from fairviz.runs.choosing.places import Place, Places
+from fairviz.report.trade_off import Place, Places
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.text import chart_text
 

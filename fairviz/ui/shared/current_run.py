@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from fairviz.runs.store import DAMAGED, DONE, LIVE, DamagedRunError, Run, list_runs
+from fairviz.store.runs import DAMAGED, DONE, LIVE, DamagedRunError, Run, list_runs
 from fairviz.ui.shared.view import view
 
 

@@ -10,8 +10,8 @@ from streamlit.delta_generator import DeltaGenerator
 from fairviz.data.builtin.reviews import FEWEST_REVIEWS, check_reviews
 from fairviz.data.catalog import SOURCES, find_source, load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, MULTILINGUAL_MODEL, Dataset, DataSpec, Shape
-from fairviz.data.user.uploads import Upload, list_uploads
-from fairviz.runs.store import DamagedRunError
+from fairviz.data.uploads import Upload, list_uploads
+from fairviz.store.runs import DamagedRunError
 from fairviz.ui.shared.current_run import run_in_view
 from fairviz.ui.shared.layout import next_step
 from fairviz.ui.shared.view import select, view

@@ -4,7 +4,7 @@ import plotly.graph_objects as go
 import streamlit as st
 from PIL import Image
 
-from fairviz.runs.reporting.templates import part
+from fairviz.report.html import part
 from fairviz.ui.shared.text import literal
 from fairviz.ui.shared.view import view
 

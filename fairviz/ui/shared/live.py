@@ -5,11 +5,11 @@ from typing import TypeVar
 
 import streamlit as st
 
+from fairviz.jobs.queue import QUEUE, Job, cancel_run
 from fairviz.progress import Meter
-from fairviz.runs.choosing.outcome import outcome
-from fairviz.runs.execution.jobs import QUEUE, Job, cancel_run
-from fairviz.runs.first_look import FirstLook
-from fairviz.runs.store import CANCELLED, DONE, FAILED, LIVE, QUEUED, Run
+from fairviz.report.outcome import outcome
+from fairviz.store.first_look import FirstLook
+from fairviz.store.runs import CANCELLED, DONE, FAILED, LIVE, QUEUED, Run
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.text import for_page, literal

@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from fairviz.runs.reporting.pictures import count_pages, mixed_rows
+from fairviz.report.pictures import count_pages, mixed_rows
 
 
 def choose_page(groups: np.ndarray, count: int, name: str) -> np.ndarray:

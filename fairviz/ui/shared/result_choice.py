@@ -3,11 +3,10 @@
 import streamlit as st
 
 from fairviz.censors.registry import METHODS
-from fairviz.runs import store
-from fairviz.runs.choosing.candidates import Candidate
-from fairviz.runs.choosing.choice import Choice, Question, Terms
-from fairviz.runs.choosing.labels import distinct_titles
-from fairviz.runs.store import Run, list_runs
+from fairviz.pipeline.candidates import Candidate
+from fairviz.pipeline.choice import Choice, Question, Terms
+from fairviz.report.labels import distinct_titles
+from fairviz.store.runs import LIVE, Run, list_runs
 from fairviz.ui.shared.current_run import has_result
 from fairviz.ui.shared.layout import next_step
 from fairviz.ui.shared.live import follow_run
@@ -49,7 +48,7 @@ def choose_result() -> Choice:
     left, right = st.columns([5, 3])
     run = choose_run(left)
     if not has_result(run):
-        if run.state.status in store.LIVE:
+        if run.state.status in LIVE:
             message = "This run is still going. Its results will appear here."
             st.info(message, icon=":material/info:")
             follow_run(run, shown=0 if run.spec.sweep else None)

@@ -3,20 +3,19 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fairviz.runs import store
-from fairviz.runs.choosing.outcome import outcome
-from fairviz.runs.execution.jobs import start_run
-from fairviz.runs.store import Run, list_runs
+from fairviz.jobs.queue import start_run
+from fairviz.report.outcome import outcome
+from fairviz.store.runs import CANCELLED, DAMAGED, DONE, FAILED, INTERRUPTED, Run, list_runs
 from fairviz.ui.shared.current_run import run_in_view, usual_run
 from fairviz.ui.shared.layout import DATA_OPTIONS, RUN_OPTIONS, go_to, link, next_step
 from fairviz.ui.shared.text import for_page, literal
 from fairviz.ui.shared.view import select, view
 
 _UNFINISHED = {
-    store.CANCELLED: "This run was cancelled.",
-    store.INTERRUPTED: "This run was interrupted: fairviz stopped while it was going.",
-    store.FAILED: "This run failed.",
-    store.DAMAGED: "This run cannot be opened.",
+    CANCELLED: "This run was cancelled.",
+    INTERRUPTED: "This run was interrupted: fairviz stopped while it was going.",
+    FAILED: "This run failed.",
+    DAMAGED: "This run cannot be opened.",
 }
 
 
@@ -51,16 +50,16 @@ def show_unfinished(run: Run) -> None:
         literal(f"{_UNFINISHED[state.status]} {for_page(state.error or '')}"),
         icon=":material/error:",
     )
-    if state.status != store.DAMAGED and st.button("Start it again", f"again-{run.id}"):
+    if state.status != DAMAGED and st.button("Start it again", f"again-{run.id}"):
         go_to("Threshold" if run.spec.sweep else "Train", run=start_run(run.spec, run.name).id)
 
 
 def home_page(run: Run) -> str:
     """The page that best shows a run as it stands."""
     status = run.state.status
-    if status != store.DAMAGED and run.spec.sweep:
+    if status != DAMAGED and run.spec.sweep:
         return "Threshold"
-    return "Audit" if status == store.DONE else "Train"
+    return "Audit" if status == DONE else "Train"
 
 
 def show_run(run: Run, place: DeltaGenerator) -> str:

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from fairviz.evaluation.verdicts import INCONCLUSIVE, MET, NOT_MET
-from fairviz.runs.choosing.choice import Choice
+from fairviz.evaluation.verdict import INCONCLUSIVE, MET, NOT_MET
+from fairviz.pipeline.choice import Choice
 from fairviz.ui.shared.text import literal, with_list
 
 _BOXES = {

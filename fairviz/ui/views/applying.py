@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from fairviz.data.user.albums import is_album
-from fairviz.data.user.columns import Notation
-from fairviz.data.user.grid import name_key
-from fairviz.data.user.reading import Reader
+from fairviz.data.reading.albums import is_album
+from fairviz.data.reading.columns import Notation
+from fairviz.data.reading.grid import name_key
+from fairviz.data.reading.reader import Reader
 from fairviz.evaluation import wording
-from fairviz.runs.release.exporting import Export
-from fairviz.runs.release.keys import read_key
+from fairviz.model.keys import read_key
+from fairviz.pipeline.download import Export
 from fairviz.ui.shared.layout import showing_errors
 from fairviz.ui.shared.text import for_page, literal
 from fairviz.ui.shared.verdict import verdict_box
@@ -21,7 +21,7 @@ from fairviz.ui.views.download import offer_names
 from fairviz.ui.views.upload import choose_notation, choose_sheet, on_disk, table_uploader
 
 if TYPE_CHECKING:
-    from fairviz.runs.release.model import Model
+    from fairviz.model.model import Model
 
 _KEY_HELP = "From “Download the key” or --key. Without it, the key kept on this computer is used."
 
@@ -50,7 +50,7 @@ def offer_applying(export: Export | None, suffix: str = ".csv") -> None:
         as_table = ".csv" if suffix == ".zip" else suffix
         output = Path(folder) / f"censored{'.zip' if is_album(source) else as_table}"
         with st.spinner("Censoring…"):
-            from fairviz.runs.release.applying import apply_model, apply_to_images  # loads torch
+            from fairviz.pipeline.apply import apply_model, apply_to_images  # loads torch
 
             if is_album(source):
                 applied = apply_to_images(model, source, output, key=key, shrink=shrink)
@@ -79,7 +79,7 @@ def _own(export: Export) -> "tuple[Model, bytes]":
 
 
 def _saved(model_file: Any, key_file: Any) -> "tuple[Model, bytes | None]":
-    from fairviz.runs.release.model_file import load  # loads torch
+    from fairviz.store.model_file import load  # loads torch
 
     with on_disk(model_file) as path:
         model = load(path)

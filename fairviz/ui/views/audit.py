@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from fairviz.runs.choosing.candidates import Candidate
-from fairviz.runs.choosing.choice import Choice
-from fairviz.runs.choosing.comparison import adversary_table
-from fairviz.runs.reporting.headlines import headlines
+from fairviz.pipeline.candidates import Candidate
+from fairviz.pipeline.choice import Choice
+from fairviz.report.comparison import adversary_table
+from fairviz.report.headlines import headlines
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.drawing import show_chart, show_part
 from fairviz.ui.shared.text import literal, percent

@@ -6,7 +6,7 @@ import streamlit as st
 
 from fairviz.censors.registry import METHODS
 from fairviz.censors.settings import NOISE_MODULE_WEIGHTS
-from fairviz.runs.store import Run
+from fairviz.store.runs import Run
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.drawing import show_chart
 

@@ -8,19 +8,19 @@ import streamlit as st
 from fairviz.data.catalog import find_source
 from fairviz.data.dataset import Dataset, DataSpec
 from fairviz.data.prepared import prepare, text_notes
-from fairviz.data.user.times import with_times_as_text
+from fairviz.data.reading.times import with_times_as_text
 from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.wording import in_100, range_in_100
 from fairviz.groups import Groups
-from fairviz.runs.reporting.pictures import Painter
+from fairviz.report.pictures import Painter
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.live import in_background, offer_job
 from fairviz.ui.shared.text import for_page, literal, percent, with_list
 
 if TYPE_CHECKING:
-    from fairviz.evaluation.explore.proxies import Proxy
+    from fairviz.explore.proxies import Proxy
 
 _PREVIEW_ROWS = 100
 _PROXIES_SHOWN = 12
@@ -86,7 +86,7 @@ def show_raw_leak(spec: DataSpec, dataset: Dataset) -> None:
 
 
 def _quick_audit(spec: DataSpec, dataset: Dataset) -> AuditReport:
-    from fairviz.runs.execution.outlook import quick_look  # loads torch
+    from fairviz.pipeline.outlook import quick_look  # loads torch
 
     data = prepare(spec, dataset)
     return quick_look(data, data.split.all)
@@ -112,6 +112,6 @@ def show_proxies(spec: DataSpec, dataset: Dataset) -> None:
 
 
 def _proxies(spec: DataSpec, dataset: Dataset) -> "list[Proxy]":
-    from fairviz.runs.execution.outlook import find_proxies
+    from fairviz.pipeline.outlook import find_proxies
 
     return find_proxies(prepare(spec, dataset))

@@ -7,23 +7,23 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from fairviz.data.user.columns import Notation
-from fairviz.data.user.grouping import Grouping
-from fairviz.data.user.roles import Roles
-from fairviz.data.user.table import Table
-from fairviz.data.user.uploads import Upload, list_uploads
-from fairviz.errors import InputError
-from fairviz.evaluation.counting import BLANK, Meanings, count_values, number_in, spellings
-from fairviz.evaluation.decisions import NO_LEGAL_CONCLUSION
-from fairviz.evaluation.rates import FOUR_FIFTHS, SMALL_SHARE
-from fairviz.runs.release.decision_file import (
+from fairviz.data.reading.columns import Notation
+from fairviz.data.reading.grouping import Grouping
+from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.table import Table
+from fairviz.data.uploads import Upload, list_uploads
+from fairviz.decisions.file import (
     CheckedDecisions,
     Rule,
     check_decisions,
     likely_decision,
     may_be_probability,
 )
-from fairviz.runs.reporting.approvals_report import approvals_report
+from fairviz.decisions.findings import NO_LEGAL_CONCLUSION
+from fairviz.decisions.rates import FOUR_FIFTHS, SMALL_SHARE
+from fairviz.decisions.yes_or_no import BLANK, Meanings, count_values, number_in, spellings
+from fairviz.errors import InputError
+from fairviz.report.approvals_report import approvals_report
 from fairviz.ui.shared.answers import Answers
 from fairviz.ui.shared.chart_tools import with_tools
 from fairviz.ui.shared.drawing import show_part

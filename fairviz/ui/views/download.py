@@ -6,15 +6,15 @@ from pathlib import Path
 import streamlit as st
 
 from fairviz.censors.registry import METHODS
-from fairviz.data.user.arrays import ARRAYS
-from fairviz.data.user.uploads import style_of
-from fairviz.runs.choosing.candidates import Candidate
-from fairviz.runs.choosing.choice import Choice
-from fairviz.runs.release.exporting import Export
-from fairviz.runs.release.keys import key_file
-from fairviz.runs.release.renaming import names_path
-from fairviz.runs.spec import Form
-from fairviz.runs.store import stored
+from fairviz.data.reading.arrays import ARRAYS
+from fairviz.data.uploads import style_of
+from fairviz.model.keys import key_file
+from fairviz.pipeline.candidates import Candidate
+from fairviz.pipeline.choice import Choice
+from fairviz.pipeline.download import Export
+from fairviz.pipeline.renaming import names_path
+from fairviz.store.runs import stored
+from fairviz.store.spec import Form
 from fairviz.ui.shared.live import offer_job
 from fairviz.ui.shared.text import for_page, literal
 from fairviz.ui.shared.verdict import show_verdict
@@ -110,7 +110,7 @@ def offer_model(chosen: Candidate) -> None:
     )
 
     def content() -> bytes:
-        from fairviz.runs.release.model_file import to_bytes  # loads torch
+        from fairviz.store.model_file import to_bytes  # loads torch
 
         return to_bytes(chosen.model())
 

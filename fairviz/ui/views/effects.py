@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from fairviz.runs.choosing.choice import Choice
-from fairviz.runs.reporting.effect_charts import changed_by_group, effect_charts, relations_table
+from fairviz.pipeline.choice import Choice
+from fairviz.report.effect_charts import changed_by_group, effect_charts, relations_table
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.chart_tools import with_tools
 from fairviz.ui.shared.drawing import show_chart, show_part

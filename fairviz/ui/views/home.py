@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from fairviz.runs.choosing.choice import choose
-from fairviz.runs.execution.jobs import load_training, start_run
-from fairviz.runs.spec import (
+from fairviz.jobs.queue import load_training, start_run
+from fairviz.pipeline.choice import choose
+from fairviz.store.runs import DONE, LIVE, DamagedRunError, Run, list_runs
+from fairviz.store.spec import (
     ADULT_DEMONSTRATION,
     DIGITS_DEMONSTRATION,
     SLIDER_DEMONSTRATION,
     RunSpec,
 )
-from fairviz.runs.store import DONE, LIVE, DamagedRunError, Run, list_runs
 from fairviz.ui.shared.layout import go_to, link
 from fairviz.ui.shared.live import follow_run, follow_statuses
 from fairviz.ui.shared.run_choice import show_run, show_unfinished

@@ -3,9 +3,9 @@
 import numpy as np
 import streamlit as st
 
-from fairviz.evaluation.explore.maps import pca_map, write_umaps
-from fairviz.runs.choosing.candidates import Candidate
-from fairviz.runs.store import stored
+from fairviz.explore.maps import pca_map, write_umaps
+from fairviz.pipeline.candidates import Candidate
+from fairviz.store.runs import stored
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.live import in_background

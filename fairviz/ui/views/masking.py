@@ -8,17 +8,17 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fairviz.data.features import texts_of
+from fairviz.data.encoding import texts_of
 from fairviz.data.words import marked
-from fairviz.runs.choosing.candidates import Candidate
-from fairviz.runs.results import TOPIC
+from fairviz.pipeline.candidates import Candidate
+from fairviz.store.figures import TOPIC
 from fairviz.ui.charts.common import AFTER
 from fairviz.ui.shared.live import in_background
 from fairviz.ui.shared.paging import choose_page
 from fairviz.ui.shared.text import literal, percent
 
 if TYPE_CHECKING:
-    from fairviz.runs.execution.questioning import Answer, Questioning
+    from fairviz.jobs.text_probe import Answer, Questioning
 
 _TEXTS_SHOWN = 2
 _BOX = "white-space: pre-wrap; overflow-wrap: anywhere; max-height: 14em; overflow: auto"
@@ -47,7 +47,7 @@ def show_masking(chosen: Candidate, top: DeltaGenerator) -> None:
         st.form_submit_button("Find its topic" if is_topic else "Mask it")
 
     def learn() -> "Questioning":
-        from fairviz.runs.execution.questioning import Questioning  # loads torch
+        from fairviz.jobs.text_probe import Questioning  # loads torch
 
         return Questioning.of(chosen, column)
 

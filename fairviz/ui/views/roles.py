@@ -9,17 +9,17 @@ from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import FEWEST_GROUP_ROWS, split_rows
-from fairviz.data.user import identifiers
-from fairviz.data.user.columns import KINDS
-from fairviz.data.user.favourable import find_answer
-from fairviz.data.user.grouping import Grouping
-from fairviz.data.user.roles import Roles
-from fairviz.data.user.table import Table
-from fairviz.data.user.uploads import Upload
+from fairviz.data.reading import identifiers
+from fairviz.data.reading.columns import KINDS
+from fairviz.data.reading.favourable import find_answer
+from fairviz.data.reading.grouping import Grouping
+from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.table import Table
+from fairviz.data.uploads import Upload
 from fairviz.errors import InputError
 from fairviz.groups import MOST_OUTCOMES
-from fairviz.runs.execution.jobs import delete_upload
-from fairviz.runs.store import runs_of
+from fairviz.jobs.queue import delete_upload
+from fairviz.store.runs import runs_of
 from fairviz.ui.shared.layout import go_to, showing_errors
 from fairviz.ui.shared.text import for_page, literal
 from fairviz.ui.shared.view import view

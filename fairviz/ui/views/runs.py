@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from fairviz.runs.execution.jobs import cancel_run, rename_run
-from fairviz.runs.store import LIVE, Run
+from fairviz.jobs.queue import cancel_run, rename_run
+from fairviz.store.runs import LIVE, Run
 from fairviz.ui.shared.layout import RUN_OPTIONS, showing_errors
 from fairviz.ui.shared.live import follow_statuses
 from fairviz.ui.shared.run_choice import run_label, show_run

@@ -6,10 +6,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.censors.registry import METHODS
-from fairviz.data.spelling import cells_differ
-from fairviz.runs.choosing.choice import Choice
-from fairviz.runs.record import Record
-from fairviz.runs.reporting.samples import before_and_after, cell_text
+from fairviz.data.writing.spelling import cells_differ
+from fairviz.pipeline.choice import Choice
+from fairviz.report.samples import before_and_after, cell_text
+from fairviz.store.record import Record
 from fairviz.ui.charts import common as charts
 from fairviz.ui.charts.distributions import distribution
 from fairviz.ui.shared.drawing import show_chart

@@ -15,7 +15,7 @@ from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.wording import limit_in_100
 from fairviz.groups import Groups
 from fairviz.nn.preference import VARIABLE, prefer_device, preferred_device
-from fairviz.runs.execution.outlook import (
+from fairviz.pipeline.outlook import (
     carried_leak,
     limit_in_reach,
     lowest_limit,
@@ -24,7 +24,7 @@ from fairviz.runs.execution.outlook import (
     telling_order,
     unprovable,
 )
-from fairviz.runs.spec import DEFAULT_THRESHOLD, Form, RunSpec
+from fairviz.store.spec import DEFAULT_THRESHOLD, Form, RunSpec
 from fairviz.ui.shared.data_choice import cached_dataset, choose_data, has_target, shape_of
 from fairviz.ui.shared.text import literal
 from fairviz.ui.shared.view import select, view

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from fairviz.pipeline.choice import Choice
 from fairviz.progress import duration
-from fairviz.runs.choosing.choice import Choice
-from fairviz.runs.reporting.pictures import mixed_rows
-from fairviz.runs.store import DONE, LIVE, Run
+from fairviz.report.pictures import mixed_rows
+from fairviz.store.runs import DONE, LIVE, Run
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.drawing import show_chart, show_strip
 from fairviz.ui.shared.layout import link

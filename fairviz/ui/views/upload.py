@@ -8,9 +8,9 @@ from typing import Any
 
 import streamlit as st
 
-from fairviz.data.user import limits, reading, workbook
-from fairviz.data.user.columns import Notation
-from fairviz.data.user.uploads import Upload
+from fairviz.data.reading import limits, reader, workbook
+from fairviz.data.reading.columns import Notation
+from fairviz.data.uploads import Upload
 from fairviz.ui.shared.layout import go_to, showing_errors
 
 _DECIMALS = {None: "Work it out", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
@@ -26,7 +26,7 @@ _ORDERS = {None: "Work it out", True: "Day first: 31/12/2024", False: "Month fir
 def table_uploader(label: str, key: str) -> Any:
     return st.file_uploader(
         label,
-        [suffix[1:] for suffix in (*reading.SUFFIXES, ".zip", *reading.OTHER_SPREADSHEETS)],
+        [suffix[1:] for suffix in (*reader.SUFFIXES, ".zip", *reader.OTHER_SPREADSHEETS)],
         key=key,
         help=f"Up to {limits.MOST_ROWS:,} rows and {limits.MOST_COLUMNS:,} columns, or a zip of "
         f"{limits.MOST_IMAGES:,} images, which are scaled to about 32 × 32. "
@@ -43,7 +43,7 @@ def on_disk(uploaded: Any) -> Iterator[Path]:
 
 
 def choose_sheet(path: Path) -> str | None:
-    names = workbook.sheet_names(path) if path.suffix.lower() in reading.EXCEL else []
+    names = workbook.sheet_names(path) if path.suffix.lower() in reader.EXCEL else []
     if len(names) < 2:
         return None
     return st.selectbox("Which sheet?", names, index=None) or st.stop()

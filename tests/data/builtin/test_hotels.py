@@ -6,7 +6,7 @@ from fairviz.data.builtin.hotels import make_hotel_reviews
 from fairviz.data.catalog import load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, DataSpec
 from fairviz.data.embedding import embed
-from fairviz.evaluation.explore.topics import skew
+from fairviz.explore.topics import skew
 
 
 def test_the_stars_are_in_two_bands_and_do_not_follow_the_theme():

@@ -2,8 +2,8 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from fairviz.data.prepared import prepare
-from fairviz.runs.execution.outlook import lowest_limit
-from fairviz.runs.spec import SLIDER_DEMONSTRATION
+from fairviz.pipeline.outlook import lowest_limit
+from fairviz.store.spec import SLIDER_DEMONSTRATION
 
 
 def accuracy_and_ratio(data, features):

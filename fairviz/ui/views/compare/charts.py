@@ -7,9 +7,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from fairviz.runs.choosing.comparison import best_trade_offs
-from fairviz.runs.results import DataSummary, Figures
-from fairviz.runs.store import Run
+from fairviz.report.comparison import best_trade_offs
+from fairviz.store.figures import DataSummary, Figures
+from fairviz.store.runs import Run
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.text import chart_text

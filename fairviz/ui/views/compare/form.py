@@ -6,9 +6,9 @@ import streamlit as st
 
 from fairviz.censors.registry import METHODS, RECOMMENDED, for_sweep
 from fairviz.data.dataset import DataSpec
-from fairviz.runs.execution.jobs import default_name, start_run
-from fairviz.runs.execution.suites import compared
-from fairviz.runs.store import finished_runs
+from fairviz.jobs.queue import default_name, start_run
+from fairviz.papers.suites import compared
+from fairviz.store.runs import finished_runs
 from fairviz.ui.shared.data_choice import has_target, shape_of
 from fairviz.ui.shared.view import view
 from fairviz.ui.views.train import (

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from fairviz.runs.choosing.choice import Question
-from fairviz.runs.choosing.comparison import beside_uncensored, choices_table, verdict_of
-from fairviz.runs.store import Run
+from fairviz.pipeline.choice import Question
+from fairviz.report.comparison import beside_uncensored, choices_table, verdict_of
+from fairviz.store.runs import Run
 from fairviz.ui.shared.result_choice import choice_in_view
 from fairviz.ui.shared.text import literal
 from fairviz.ui.shared.view import view

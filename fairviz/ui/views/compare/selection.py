@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import streamlit as st
 
-from fairviz.runs.choosing.choice import Terms
-from fairviz.runs.choosing.labels import numbered, variant_labels
-from fairviz.runs.store import DONE, DamagedRunError, Run
+from fairviz.pipeline.choice import Terms
+from fairviz.report.labels import numbered, variant_labels
+from fairviz.store.runs import DONE, DamagedRunError, Run
 from fairviz.ui.shared.current_run import run_in_view
 from fairviz.ui.shared.result_choice import terms_in_view
 from fairviz.ui.shared.view import view

@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from fairviz.data.writing import csv_text
-from fairviz.runs.choosing.comparison import (
+from fairviz.data.writing.files import csv_text
+from fairviz.report.comparison import (
     in_plain_words,
     means_table,
     plain_name,

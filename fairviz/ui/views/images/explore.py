@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fairviz.runs.choosing.candidates import candidates
+from fairviz.pipeline.candidates import candidates
 from fairviz.ui.charts import common as charts
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.paging import choose_page

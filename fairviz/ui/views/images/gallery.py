@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from fairviz.runs.choosing.candidates import Candidate
-from fairviz.runs.reporting.pictures import Painter, as_markdown, mixed_rows
-from fairviz.runs.results import DataSummary
+from fairviz.pipeline.candidates import Candidate
+from fairviz.report.pictures import Painter, as_markdown, mixed_rows
+from fairviz.store.figures import DataSummary
 from fairviz.ui.shared.live import in_background
 
 STRIP_LENGTH = 14
@@ -62,7 +62,7 @@ class Gallery:
             return run.arrays(name)
 
         def work() -> None:
-            from fairviz.runs.execution.examining import examine  # loads torch
+            from fairviz.jobs.examining import examine  # loads torch
 
             run.write_arrays(name, examine(self.chosen))
 

@@ -3,7 +3,7 @@
 from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.data.catalog import SOURCES
-from fairviz.runs.choosing.choice import Choice
+from fairviz.pipeline.choice import Choice
 from fairviz.ui.views.images.blind_test import show_blind_test
 from fairviz.ui.views.images.explore import show_explorer
 from fairviz.ui.views.images.gallery import Gallery

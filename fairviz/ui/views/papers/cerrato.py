@@ -6,11 +6,11 @@ import pandas as pd
 import streamlit as st
 
 from fairviz.data.catalog import SOURCES
-from fairviz.runs.papers import cerrato
-from fairviz.runs.papers.cerrato import CLASSIFIERS, FIGURES, NOISE_MODULE
-from fairviz.runs.papers.measures import LEAKAGE, Measure, attribute_accuracy, target_accuracy
-from fairviz.runs.papers.reruns import Rerun
-from fairviz.runs.results import Figures
+from fairviz.papers import cerrato
+from fairviz.papers.cerrato import CLASSIFIERS, FIGURES, NOISE_MODULE
+from fairviz.papers.measures import LEAKAGE, Measure, attribute_accuracy, target_accuracy
+from fairviz.papers.reruns import Rerun
+from fairviz.store.figures import Figures
 from fairviz.ui.charts.papers import accuracies
 from fairviz.ui.shared.drawing import show_chart, show_part
 from fairviz.ui.shared.layout import link

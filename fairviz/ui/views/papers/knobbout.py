@@ -4,18 +4,18 @@ import pandas as pd
 import streamlit as st
 
 from fairviz.data.catalog import SOURCES
-from fairviz.evaluation.explore.regrouping import USUAL_WORDS, Regrouping
-from fairviz.evaluation.explore.topic_table import TopicRow
 from fairviz.evaluation.wording import in_100
-from fairviz.runs.choosing.candidates import Candidate
-from fairviz.runs.execution.suites import SUITES
-from fairviz.runs.papers import knobbout
-from fairviz.runs.papers.knobbout import ALFR_LR, THREE_STAGES
-from fairviz.runs.papers.measures import KEPT, LEAKAGE, LOGISTIC, NETWORK, attribute_accuracy
-from fairviz.runs.papers.reruns import Rerun
-from fairviz.runs.reporting.pictures import mixed_rows
-from fairviz.runs.store import list_runs, stored
-from fairviz.runs.topics import regrouping_of
+from fairviz.explore.regrouping import USUAL_WORDS, Regrouping
+from fairviz.explore.topic_table import TopicRow
+from fairviz.papers import knobbout
+from fairviz.papers.knobbout import ALFR_LR, THREE_STAGES
+from fairviz.papers.measures import KEPT, LEAKAGE, LOGISTIC, NETWORK, attribute_accuracy
+from fairviz.papers.reruns import Rerun
+from fairviz.papers.suites import SUITES
+from fairviz.pipeline.candidates import Candidate
+from fairviz.pipeline.topics import regrouping_of
+from fairviz.report.pictures import mixed_rows
+from fairviz.store.runs import list_runs, stored
 from fairviz.ui.charts.common import titled
 from fairviz.ui.charts.papers import SHOWN_AS, by_epoch
 from fairviz.ui.shared.drawing import show_chart, show_part, show_strip

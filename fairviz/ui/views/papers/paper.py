@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from fairviz.runs.execution.jobs import QUEUE
-from fairviz.runs.execution.suites import SUITES, named, suite_runs
-from fairviz.runs.papers.claims import DID_NOT_HOLD, HELD, RULES, Claim, Finding
-from fairviz.runs.papers.reruns import Rerun
-from fairviz.runs.store import FAILED, LIVE, Run, list_runs
+from fairviz.jobs.queue import QUEUE
+from fairviz.papers.claims import DID_NOT_HOLD, HELD, RULES, Claim, Finding
+from fairviz.papers.reruns import Rerun
+from fairviz.papers.suites import SUITES, named, suite_runs
+from fairviz.store.runs import FAILED, LIVE, Run, list_runs
 from fairviz.ui.shared.live import follow_job, follow_run, offer_job
 from fairviz.ui.shared.text import for_page, literal, with_list
 from fairviz.ui.shared.view import view
@@ -78,7 +78,7 @@ def _job_key(suite: str) -> str:
 
 def _offer_rerun(paper: Paper, suite: str, reruns: list[Rerun]) -> None:
     def work() -> None:
-        from fairviz.runs.execution.batch import run_all  # loads torch
+        from fairviz.jobs.batch import run_all  # loads torch
 
         run_all(named(suite_runs(SUITES[suite], [], None)))
 

@@ -3,13 +3,13 @@
 import streamlit as st
 
 from fairviz.censors.registry import METHODS, for_sweep
-from fairviz.evaluation.rates import FOUR_FIFTHS
-from fairviz.runs.choosing.approvals import Policy
-from fairviz.runs.choosing.choice import ALL_METHODS, Choice
-from fairviz.runs.choosing.limits import Answer, loosest_with_ratio, strictest_costing
-from fairviz.runs.execution.jobs import start_run
-from fairviz.runs.spec import DEFAULT_THRESHOLD, RunSpec
-from fairviz.runs.store import DONE, LIVE, Run, runs_on
+from fairviz.decisions.rates import FOUR_FIFTHS
+from fairviz.jobs.queue import start_run
+from fairviz.pipeline.approvals import Policy
+from fairviz.pipeline.choice import ALL_METHODS, Choice
+from fairviz.report.limits import Answer, loosest_with_ratio, strictest_costing
+from fairviz.store.runs import DONE, LIVE, Run, runs_on
+from fairviz.store.spec import DEFAULT_THRESHOLD, RunSpec
 from fairviz.ui.shared.data_choice import shape_of
 from fairviz.ui.shared.layout import go_to
 from fairviz.ui.shared.result_choice import choice_in_view

@@ -3,10 +3,10 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fairviz.runs.choosing.choice import Choice
-from fairviz.runs.choosing.limits import alternatives_table
-from fairviz.runs.choosing.places import Places
-from fairviz.runs.reporting.choice_report import choice_report
+from fairviz.pipeline.choice import Choice
+from fairviz.report.choice_report import choice_report
+from fairviz.report.limits import alternatives_table
+from fairviz.report.trade_off import Places
 from fairviz.ui.charts.trade_off import trade_off
 from fairviz.ui.shared.drawing import show_chart, show_part
 from fairviz.ui.shared.layout import link

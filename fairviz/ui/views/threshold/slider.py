@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import streamlit as st
 
-from fairviz.runs.choosing.choice import Choice
-from fairviz.runs.reporting.board import MARKUP, SCRIPT, STYLE, Json
-from fairviz.runs.reporting.board.content import board, is_on_the_track, start_of
+from fairviz.pipeline.choice import Choice
+from fairviz.report.board import MARKUP, SCRIPT, STYLE, Json
+from fairviz.report.board.content import board, is_on_the_track, start_of
 from fairviz.ui.shared.chart_tools import with_tools
 from fairviz.ui.shared.view import view
 

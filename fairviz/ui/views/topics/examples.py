@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import streamlit as st
 
-from fairviz.data.features import texts_of
-from fairviz.evaluation.explore.regrouping import Regrouping
-from fairviz.runs.choosing.candidates import Candidate
-from fairviz.runs.reporting.samples import embeddings_of, group_names_of
-from fairviz.runs.topics import censored_rows
+from fairviz.data.encoding import texts_of
+from fairviz.explore.regrouping import Regrouping
+from fairviz.pipeline.candidates import Candidate
+from fairviz.pipeline.topics import censored_rows
+from fairviz.report.samples import embeddings_of, group_names_of
 from fairviz.ui.shared.text import literal
 from fairviz.ui.shared.view import select, view
 

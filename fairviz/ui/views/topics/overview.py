@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from fairviz.data.user.uploads import style_of
-from fairviz.evaluation.explore.regrouping import USUAL_WORDS, Regrouping
-from fairviz.evaluation.explore.topics import MOST_WORDS, usual_count
-from fairviz.runs.choosing.candidates import Candidate
-from fairviz.runs.release.exporting import Export
-from fairviz.runs.reporting.templates import part
-from fairviz.runs.reporting.topic_tables import TOO_LITTLE_LEFT, topic_tables
-from fairviz.runs.topics import regrouping_of, released_regrouping
+from fairviz.data.uploads import style_of
+from fairviz.explore.regrouping import USUAL_WORDS, Regrouping
+from fairviz.explore.topics import MOST_WORDS, usual_count
+from fairviz.pipeline.candidates import Candidate
+from fairviz.pipeline.download import Export
+from fairviz.pipeline.topics import regrouping_of, released_regrouping
+from fairviz.report.html import part
+from fairviz.report.topic_tables import TOO_LITTLE_LEFT, topic_tables
 from fairviz.ui.charts.topic_flow import topic_flow
 from fairviz.ui.shared.data_choice import data_options
 from fairviz.ui.shared.drawing import show_chart

@@ -1,0 +1,1 @@
+"""Approval rates and impact ratios of decisions, which need no censor."""

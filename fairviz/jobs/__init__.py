@@ -1,0 +1,1 @@
+"""Work that is carried out in the background, in other processes or on a cluster."""

@@ -1,0 +1,1 @@
+"""A fitted censor that takes tables as users have them, and the release that it gives."""

@@ -1,0 +1,179 @@
+"""The model of a censor that returns the table itself."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fairviz.censors.base import Censor
+from fairviz.censors.repair.base import TableCensor
+from fairviz.censors.repair.labels import LabelColumn
+from fairviz.censors.repair.schema import Column
+from fairviz.censors.repair.table_repair import TableRepair
+from fairviz.data.encoding import embed_columns
+from fairviz.data.floats import holds_numbers
+from fairviz.data.prepared import Prepared
+from fairviz.data.reading.columns import Notation, as_text, is_missing, parse_column
+from fairviz.data.reading.grid import name_key
+from fairviz.errors import InputError
+from fairviz.model.model import Inputs
+from fairviz.model.release import Release
+from fairviz.model.text_model import TextModel
+
+_UNKNOWN = (
+    "value(s) of “{}” are unlike any that the model holds, and could give the group away. Each was "
+    "replaced by one that fits its row. If they are many, train again on the new rows."
+)
+_BLANK = "row(s) have nothing in “{}”: the whole column is blank."
+_UNPLANNED = (
+    "row(s) lack a readable “{}”, which the censor was planned around. They may leak more than "
+    "the audited rows."
+)
+
+
+@dataclass(frozen=True)
+class TableModel(TextModel):
+    """`_encoding` holds only the free-text columns."""
+
+    _censor: TableCensor
+    _text_censor: Censor | None = None  # of their embeddings, in models of format 2
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self._own, *super().columns]
+
+    @property
+    def adds_noise(self) -> bool:
+        is_random = self._censor.adds_noise and not self._censor.changes_nothing
+        return is_random or self._text_censor is not None
+
+    @property
+    def _modelled(self) -> dict[str, Column]:
+        names = map(str, self._censor.modelled_)
+        return dict(zip(names, self._censor.schema_.columns, strict=True))
+
+    @property
+    def _own(self) -> dict[str, Column]:
+        """The columns that it censors."""
+        return {n: column for n, column in self._modelled.items() if n not in self._layout.carried}
+
+    def _parse(
+        self,
+        found: dict[str, pd.Series],
+        carried: pd.DataFrame,
+        notation: Notation,
+        notes: Counter[str],
+    ) -> tuple[pd.DataFrame, np.ndarray]:
+        parsed = {}
+        for name, column in self._own.items():
+            parsed[name] = values = _parse(found[name], column, notation)
+            notes[_BLANK.format(name)] += len(values) * (len(values) > 1 and values.isna().all())
+        for name in self._modelled.keys() - self._own.keys():
+            with suppress(InputError, KeyError):
+                parsed[name] = _parse(carried[name], self._modelled[name], notation)
+            notes[_UNPLANNED.format(name)] += len(carried) * (name not in parsed)
+        texts, features = super()._parse(found, carried, notation, notes)
+        table = pd.concat([pd.DataFrame(parsed, carried.index), texts], axis=1)
+        if isinstance(self._censor, TableRepair):
+            for name, count in self._censor.count_unknown(self._as_fitted(table)).items():
+                notes[_UNKNOWN.format(name)] += count
+        if self._text_censor is not None:
+            vectors = embed_columns(texts, list(texts), self._encoding.texts[0].model)
+            features = self._encoding.encode(texts, vectors)
+        return table, features
+
+    def inputs_of(self, data: Prepared, rows: np.ndarray | slice = slice(None)) -> Inputs:
+        inputs = super().inputs_of(data, rows)
+        planned = data.dataset.carried_values.reindex(data.dataset.features.index).iloc[rows]
+        table = pd.concat([inputs.table, planned.reset_index(drop=True)], axis=1)
+        return replace(inputs, table=table, features=data.text_features[rows])
+
+    def release(
+        self, inputs: Inputs, key: bytes, *, as_codes: bool = False, every_strength: bool = False
+    ) -> Release:
+        if as_codes:
+            raise InputError(
+                f"{self._censor.method.title} returns the table itself, and has no codes (--codes)."
+            )
+        censor, table = self._censor, self._as_fitted(inputs.table)
+        levels, uniform, coarsened = np.zeros(len(table)), self._layout.uniform, {}
+        if not isinstance(censor, TableRepair):
+            versions = [censor.transform(table)]
+        elif every_strength and (censor.can_change or uniform):
+            *versions, levels = censor.both_versions(table, inputs.labels, inputs.ids, key)
+            coarsened = censor.at_strength(1, censor.threshold).coarsened_
+        elif any(self.text_censors.values()) and (censor.can_change or uniform):
+            # Beside changed text, strength 0 was audited with its columns coarsened.
+            keys = inputs.labels, inputs.ids, key
+            versions = [censor.both_versions(table, *keys, censor.strength_)[1]]
+            coarsened = censor.at_strength(1, censor.threshold).coarsened_
+        else:
+            keying = {"sensitive_features": inputs.labels, "ids": inputs.ids, "key": key}
+            versions, coarsened = [censor.transform(table, **keying)], censor.coarsened_
+            uniform = uniform if censor.strength_ else ()
+        texts = self._censored_texts(inputs, key)
+        versions = [pd.concat([self._as_released(each), texts], axis=1) for each in versions]
+        is_plain = len(versions) == 1 and censor.changes_nothing and not uniform
+        release = Release(
+            versions[0],
+            versions[-1],
+            levels,
+            inputs.carried,
+            self._as_released(table),
+            starts_untouched=len(versions) > 1 and texts is None,
+            is_untouched=is_plain and texts is None,
+            learned_all_rows=self._layout.learned_all_rows,
+            column_sets=censor.column_sets_ if texts is None else 0,
+            coarsened=dict.fromkeys(uniform, "spelled in one way") | coarsened,
+            cells=inputs.cells,
+            uniform=uniform,
+            column_order=self._layout.order,
+        )
+        return self._with_texts(release, inputs) if self.text_censors else release
+
+    def _as_fitted(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Carried columns that only identify a row were not learned from, and are not needed."""
+        names = self._censor.columns_
+        return table.reindex(columns=list(map(str, names))).set_axis(names, axis=1)
+
+    def _as_released(self, table: pd.DataFrame) -> pd.DataFrame:
+        table = table.rename(columns=str)
+        columns = {n: _whole(table[n], column) for n, column in self._own.items() if n in table}
+        return pd.DataFrame(columns, table.index, copy=False)
+
+    def _censored_texts(self, inputs: Inputs, key: bytes) -> pd.DataFrame | None:
+        if self._text_censor is None:
+            return None
+        codes = self._text_censor.transform(inputs.features, ids=inputs.ids, key=key)
+        return self._encoding.decode(self._text_censor.inverse_transform(codes))
+
+
+def _parse(cells: pd.Series, column: Column, notation: Notation) -> pd.Series:
+    """As the censor saw this column in training."""
+    if isinstance(column, LabelColumn):
+        exact = {str(label): label for label in column.labels}
+        alike = {name_key(label): label for label in reversed(column.labels)}
+        texts = as_text(cells)
+        distinct = pd.Series(texts.dropna().unique(), dtype="str")
+        others = distinct.str.strip().mask(lambda own: is_missing(own, numeric=False))
+        labels = {
+            text: exact.get(text, alike.get(name_key(text), other))
+            for text, other in zip(distinct, others, strict=True)
+        }
+        values = texts.map(labels)
+        return values.astype("str") if column.dtype == "str" else values.astype(object)
+    if holds_numbers(cells):
+        return cells
+    kind = pd.api.types.pandas_dtype(column.dtype).kind
+    return parse_column(cells, {"M": "date", "m": "time"}.get(kind, "number"), notation).values
+
+
+def _whole(values: pd.Series, column: Column) -> pd.Series:
+    """Files are read as floats, but an age should come back as 39, not 39.0."""
+    if isinstance(column, LabelColumn) or values.dtype.kind != "f":
+        return values
+    present = values.dropna()
+    is_whole = column.step >= 1 and not column.decimals and (present.abs() < 2**53).all()
+    return values.astype("Int64") if is_whole and (present % 1 == 0).all() else values

@@ -1,0 +1,1 @@
+"""The way from rows to a verdict: fit, release, measure, choose."""

@@ -1,0 +1,73 @@
+"""A run's release, drawn from its key."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from fairviz.data.prepared import Prepared, prepare
+from fairviz.data.reading.beside import FILE
+from fairviz.errors import InputError
+from fairviz.model.release import TRAINED_ON, Release
+from fairviz.pipeline.renaming import new_names
+from fairviz.store.record import Record
+from fairviz.store.spec import Form
+
+if TYPE_CHECKING:
+    from fairviz.model.model import Model
+
+
+def data_of(run: Record) -> Prepared:
+    """The rows that a run was trained on, read again."""
+    data = prepare(run.spec.data, encoding=run.encoding() if run.has("encoding.json") else None)
+    if data.fingerprint != run.data().fingerprint:
+        raise InputError("The data has changed since this run. Train again to use it.")
+    return data
+
+
+def draw(
+    model: "Model", data: Prepared, key: bytes, form: Form, *, every_strength: bool = True
+) -> Release:
+    """Of every row."""
+    inputs = model.inputs_of(data)
+    release = model.release(inputs, key, as_codes=form.as_codes, every_strength=every_strength)
+    return in_form(release, data, key, form)
+
+
+def untouched(data: Prepared, key: bytes, form: Form) -> Release:
+    """The data with the protected columns merely dropped. Texts have their embeddings."""
+    dataset, levels = data.dataset, np.zeros(len(data.features))
+    carried = dataset.carried.reindex(dataset.features.index)
+    if dataset.shape.has_cells:
+        cells = dataset.features.drop(columns=dataset.text_columns)
+        names = [name for text in data.encoding.texts for name in text.decoded_names]
+        scales = [text.scale for text in data.encoding.texts for _ in text.decoded_names]
+        vectors = data.text_features / np.array(scales, np.float32)
+        table = pd.concat([cells, pd.DataFrame(vectors, cells.index, names)], axis=1)
+        release = Release(table, table, levels, carried, cells, cells=dataset.cells)
+    else:
+        table = pd.DataFrame(data.features, copy=False)
+        release = Release(table, table, levels, carried, restore=np.asarray)
+    return in_form(replace(release, shows_words=True, is_untouched=True), data, key, form)
+
+
+def in_form(release: Release, data: Prepared, key: bytes, form: Form) -> Release:
+    """With the added columns, names and order that were asked for."""
+    dataset = data.dataset
+    if form.with_target and dataset.target is not None:
+        amounts = dataset.amounts
+        release = release.carrying(dataset.target if amounts is None else amounts.convert_dtypes())
+    if form.marks_training:
+        seen = data.split.all if release.learned_all_rows else data.split.seen
+        is_seen = np.isin(np.arange(len(release)), seen)
+        release = release.carrying(pd.Series(is_seen, name=TRAINED_ON))
+    if not form.is_shuffled:
+        return replace(release, labels=dataset.row_labels)
+    # By the secret key, so that nobody can undo it.
+    shuffle = np.random.default_rng(list(key)).choice(len(release), len(release), replace=False)
+    if dataset.file_names is not None and FILE in release.carried:
+        release = replace(
+            release, carried=release.carried.assign(**{FILE: new_names(dataset.file_names, key)})
+        )
+    return replace(release, shuffle=shuffle)

@@ -1,0 +1,128 @@
+"""All that the board shows, as JSON.
+
+A position is one limit. A scene is one pick, which neighbouring positions often share.
+"""
+
+from dataclasses import asdict
+from itertools import groupby
+
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.verdict import MET
+from fairviz.evaluation.wording import in_100
+from fairviz.pipeline.choice import Choice
+from fairviz.report.board import Json
+from fairviz.report.board.examples import examples
+from fairviz.report.board.people import people, people_key
+from fairviz.report.board.presets import presets
+from fairviz.report.board.texts import changed_texts
+from fairviz.report.headlines import headlines
+from fairviz.store.slider import LIMITS
+from fairviz.store.spec import DEFAULT_THRESHOLD
+
+_SHORTEST_LABELLED = 5  # positions
+_STRETCHES = {
+    "unproven": "Cannot be proved",
+    "changed": "Proved, by changing the data",
+    "unchanged": "Nothing needs to change",
+}
+
+
+def start_of(choice: Choice) -> int:
+    """The position nearest to its limit."""
+    limit = choice.threshold or DEFAULT_THRESHOLD
+    return min(range(len(LIMITS)), key=lambda number: abs(LIMITS[number] - limit))
+
+
+def is_on_the_track(choice: Choice) -> bool:
+    """If so, its board is also that of every other limit."""
+    return choice.threshold in LIMITS and choice.terms.point is None and not choice.file_audit
+
+
+def board(choice: Choice, *, with_rows: bool) -> Json:
+    """Without rows, it holds nothing about any one person."""
+    choices = [choice.at(limit) for limit in LIMITS]
+    stretches = _stretches(choices)
+    choices[start_of(choice)] = choice  # it may be picked by hand, or lie between two limits
+
+    scene_numbers: dict[tuple[str, int | None, int], int] = {}
+    scenes: list[Choice] = []
+    positions = []
+    for each in choices:
+        pick = each.chosen.key, each.chosen.step, each.choices
+        number = scene_numbers.setdefault(pick, len(scenes))
+        if number == len(scenes):
+            scenes.append(each)
+        positions.append(_position(each) | {"scene": number})
+
+    picks = [scenes[position["scene"]] for position in positions]
+    return {
+        "label": "The limit: most right guesses allowed, in 100",
+        "positions": positions,
+        "scenes": [_scene(each) for each in scenes],
+        "stretches": stretches,
+        "presets": presets(picks, [each.report.verdict == MET for each in choices]),
+        "people": people_key(choice.policy) if choice.policy else None,
+    } | (_examples(scenes) if with_rows else {"examples": None, "texts": None})
+
+
+def _examples(scenes: list[Choice]) -> Json:
+    """A table's free text has a panel of its own, which is the only one if nothing else changes."""
+    picks = [each.chosen for each in scenes]
+    texts = changed_texts(picks) if scenes[0].data.kind == "table" else None
+    has_rows = texts is None or any(map(_changes_cells, scenes))
+    return {"examples": examples(picks) if has_rows else None, "texts": texts}
+
+
+def _changes_cells(choice: Choice) -> bool:
+    changes = choice.chosen.figures.changes
+    return changes is None or bool(changes.dropped) or choice.account.is_repaired
+
+
+def _position(choice: Choice) -> Json:
+    account, limit = choice.account, choice.threshold
+    room = account.room if choice.data.kind == "table" else None
+    remarks = filter(None, [room, account.advice, account.offer, choice.explanation])
+    return {
+        "limit": limit,
+        "text": f"{limit * 100:.4g}" if limit else "none",
+        "verdict": choice.report.verdict,
+        "margin": _margin(choice.report),
+        "line": account.verdict_line,
+        "details": [*account.verdict_details, *remarks],
+    }
+
+
+def _margin(report: AuditReport) -> Json:
+    """Its length is a share of the track, and ends at the limit."""
+    margin = report.lowest_met - report.leakage
+    return {
+        "length": round(margin / (LIMITS[-1] - LIMITS[0]), 4),
+        "text": (
+            f"To prove a limit on {report.rows:,} rows, the attackers must stay "
+            f"{in_100(margin)} points below it."
+        ),
+    }
+
+
+def _scene(choice: Choice) -> Json:
+    return {
+        "cards": [asdict(each) for each in headlines(choice)],
+        "people": people(choice.policy) if choice.policy else None,
+        "warnings": choice.account.warnings,
+    }
+
+
+def _stretches(choices: list[Choice]) -> list[Json]:
+    """The parts of the track, from left to right."""
+
+    def kind_of(choice: Choice) -> str:
+        if choice.report.verdict != MET:
+            return "unproven"
+        return "unchanged" if choice.chosen.is_left_alone else "changed"
+
+    stretches = []
+    for kind, members in groupby(choices, kind_of):
+        length = len(list(members))
+        label = _STRETCHES[kind] if length >= _SHORTEST_LABELLED else ""
+        stretches.append({"kind": kind, "label": label, "length": length})
+    return stretches

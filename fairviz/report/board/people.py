@@ -1,0 +1,121 @@
+"""Who gains and who loses an approval. A dot is a share of a group, so it is nobody's row."""
+
+from typing import NamedTuple
+
+from fairviz.decisions.findings import rate_text
+from fairviz.decisions.rates import FOUR_FIFTHS, GroupRate
+from fairviz.evaluation.wording import in_100
+from fairviz.groups import FEWEST_PEOPLE
+from fairviz.pipeline.approvals import Policy
+from fairviz.report.board import Json
+
+_MOST_DOTS, _DOTS_IN_A_ROW = 400, 50
+
+
+class _Move(NamedTuple):
+    """How many of a group's people gain an approval, and how many lose one."""
+
+    name: str
+    rows: int
+    gained: int
+    lost: int
+
+
+def people_key(policy: Policy) -> Json:
+    """What is the same at every position."""
+    n_dots = _dots_each(policy)
+    n_small = sum(not _is_drawn(group) for group in policy.before.groups)
+    omitted = f" {n_small} small group(s) are not drawn." if n_small else ""
+    return {
+        "title": "Who is approved",
+        "rows": n_dots // _DOTS_IN_A_ROW,
+        "fates": [
+            ("kept", "still approved"),
+            ("lost", "newly declined"),
+            ("gained", "newly approved"),
+            ("neither", "still declined"),
+        ],
+        "note": (
+            f"{policy.sentence} A dot is 1 in {n_dots} of a group. "
+            f"The orange mark is four fifths of the highest rate.{omitted}"
+        ),
+    }
+
+
+def people(policy: Policy) -> Json:
+    n_dots, gains = _dots_each(policy), policy.gains()
+    groups, moves = [], []
+    for before, after in zip(policy.before.groups, policy.after.groups, strict=True):
+        if _is_drawn(after):
+            gained = gains[after.name]
+            lost = max(0.0, before.rate + gained - after.rate)
+            groups.append(_group(before, after, lost, gained, n_dots))
+            moves.append(
+                _Move(after.name, after.rows, *(round(after.rows * n) for n in (gained, lost)))
+            )
+    return {
+        "groups": groups,
+        "line": FOUR_FIFTHS * policy.after.highest.rate,
+        "moves": _moves_text(moves),
+        "errors": _errors_text(policy),
+    }
+
+
+def _is_drawn(group: GroupRate) -> bool:
+    return group.is_compared and group.rows >= FEWEST_PEOPLE
+
+
+def _dots_each(policy: Policy) -> int:
+    n_groups = max(2, sum(map(_is_drawn, policy.before.groups)))
+    return _DOTS_IN_A_ROW * max(1, _MOST_DOTS // _DOTS_IN_A_ROW // n_groups)
+
+
+def _group(before: GroupRate, after: GroupRate, lost: float, gained: float, n_dots: int) -> Json:
+    # The dots that were approved before stay the same ones at every position.
+    n_before = round(n_dots * before.rate)
+    n_lost = min(n_before, round(n_dots * lost))
+    n_gained = min(n_dots - n_before, round(n_dots * gained))
+    return {
+        "name": after.name,
+        "before": f"{in_100(before.rate)}%",
+        "after": f"{in_100(after.rate)}%",
+        "exact": f"Before: {rate_text(before)}. After: {rate_text(after)}.",
+        "bar": [round(share, 4) for share in (after.rate, after.lower, after.upper)],
+        "dots": [
+            ("kept", n_before - n_lost),
+            ("lost", n_lost),
+            ("gained", n_gained),
+            ("neither", n_dots - n_before - n_gained),
+        ],
+    }
+
+
+def _moves_text(moves: list[_Move]) -> str:
+    """Of the groups that fare best and worst."""
+    if not moves:
+        return ""
+    if not any(move.gained or move.lost for move in moves):
+        return "Nobody gains or loses an approval."
+    ranked = sorted(moves, key=lambda move: (move.lost - move.gained) / move.rows)
+    return "\n".join(
+        f"Of the {rows:,} in “{name}”, {gained:,} gain{'s' if gained == 1 else ''} an approval and "
+        f"{lost:,} lose{'s' if lost == 1 else ''} one."
+        for name, rows, gained, lost in dict.fromkeys([ranked[0], ranked[-1]])
+    )
+
+
+def _errors_text(policy: Policy) -> str:
+    """What gets worse, or else that these two figures do not."""
+    figures = [
+        ("the gap in errors between groups", policy.error_gaps(), " points"),
+        ("wrong approvals", policy.wrong_shares(), " in 100"),
+    ]
+    worse: list[str] = []
+    steady: list[str] = []
+    for name, (before, after), unit in figures:
+        if before is None or after is None:
+            continue
+        then, now = in_100(before), in_100(after)
+        (worse if float(now) > float(then) else steady).append(f"{name}, {then} → {now}{unit}")
+    parts = {"Worse": worse, "No worse": steady}
+    return " ".join(f"{word}: {'; '.join(found)}." for word, found in parts.items() if found)

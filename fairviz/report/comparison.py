@@ -1,0 +1,165 @@
+"""Finished runs as rows of a table."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairviz.evaluation.contests import DECISIONS
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.wording import VERDICT_WORDS
+from fairviz.pipeline.approvals import Policy
+from fairviz.pipeline.candidates import frontier
+from fairviz.pipeline.choice import Choice, choose
+from fairviz.store.figures import Figures
+from fairviz.store.runs import Run
+
+UNCENSORED = "Uncensored"
+# The pages' names for the columns of `figures_table`.
+_PLAIN_NAMES = {
+    "data": "Data",
+    "method": "Method",
+    "seed": "Seed",
+    "leakage": "Attacker's right guesses, in 100",
+    "upper bound": "Upper bound on those, in 100",
+    "lowest met": "Strictest limit proven, in 100",
+    "kept": "Detail kept, in 100",
+    "task accuracy": "Outcome predicted right, in 100",
+    "task majority": "Commonest answer right, in 100",
+    "AUC": "AUC",
+    "R²": "Outcome explained (R²), in 100",
+    "parity gap": "Gap in approval rates, in points",
+    "protected accuracy": "Attacker's plain accuracy, in 100",
+    "protected majority": "Largest group, in 100",
+}
+
+
+def figures_table(labelled: Iterable[tuple[str, Run]]) -> pd.DataFrame:
+    """One row of figures for each (method label, run)."""
+    return choices_table((label, choose(run)) for label, run in labelled)
+
+
+def choices_table(labelled: Iterable[tuple[str, Choice]]) -> pd.DataFrame:
+    return _table([_row(label, choice) for label, choice in labelled])
+
+
+def beside_uncensored(table: pd.DataFrame, choice: Choice, uncensored: Figures) -> pd.DataFrame:
+    return pd.concat([table, _table([_row(UNCENSORED, choice, uncensored)])], ignore_index=True)
+
+
+def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    table = pd.DataFrame(rows)
+    return table.astype(dict.fromkeys(table.columns[3:], float))
+
+
+def _row(label: str, choice: Choice, uncensored: Figures | None = None) -> dict[str, Any]:
+    run = choice.question.run
+    test = uncensored or replace(choice.chosen.figures, audit=choice.report)
+    row: dict[str, Any] = {"data": choice.data.title, "method": label, "seed": run.spec.seed}
+    row |= {"leakage": test.audit.leakage, "upper bound": test.audit.upper}
+    lowest = test.audit.lowest_met if uncensored else choice.strictest_met or 1.0
+    row |= {"lowest met": lowest, "kept": test.kept}
+    row |= {"protected accuracy": test.audit.accuracy, "protected majority": test.audit.majority}
+    for column, report in list(test.audit.by_attribute().items())[1:]:
+        row[f"leakage, {column} alone"] = report.leakage
+    for name, report in test.audit.by_adversary().items():
+        if name != DECISIONS:
+            row[f"protected accuracy, {name.lower()}"] = report.accuracy
+    if task := test.task:
+        row |= {"task accuracy": task.accuracy, "task majority": task.majority, "AUC": task.auc}
+        row |= {f"task accuracy, {n.lower()}": value for n, value in task.by_classifier.items()}
+        row |= {} if task.r2 is None else {"R²": task.r2}
+    # Not at the run's own rate, since all runs must share one.
+    if policy := Policy.of(run, choice.chosen, choice.terms.outcome, choice.terms.rate):
+        before, after = policy.parity_gaps()
+        row["parity gap"] = before if uncensored else after
+    return row
+
+
+def plain_name(column: str) -> str:
+    figure, _, detail = column.partition(", ")
+    return f"{_PLAIN_NAMES[figure]} ({detail})" if detail else _PLAIN_NAMES[figure]
+
+
+def in_plain_words(table: pd.DataFrame) -> pd.DataFrame:
+    """With the names and units that the pages use."""
+    scaled = table.assign(
+        **{name: 100 * table[name] for name in table.columns[3:] if name != "AUC"}
+    )
+    return scaled.rename(columns=plain_name)
+
+
+def summarise(table: pd.DataFrame, columns: Iterable[str], decimals: int = 3) -> pd.DataFrame:
+    """Mean ± standard deviation over the seeds, as text."""
+
+    def cell(values: pd.Series) -> str:
+        if values.isna().all():
+            return "n/a"
+        spec = f".{3 if values.name == 'AUC' else decimals}f"
+        return f"{values.mean():{spec}}" + (
+            f" ± {values.std():{spec}}" if values.count() > 1 else ""
+        )
+
+    grouped = table.groupby(list(table.columns[:2]), sort=False)
+    summary = grouped[[name for name in columns if name in table]].agg(cell)
+    summary.insert(0, "seeds", grouped.size())
+    return summary.reset_index()
+
+
+def means_table(table: pd.DataFrame) -> pd.DataFrame:
+    """The figures of `summarise` as numbers, each mean followed by its deviation."""
+    grouped = table.groupby(list(table.columns[:2]), sort=False)
+    columns = {"Seeds": grouped.size()}
+    for name in table.columns[3:]:
+        columns |= {name: grouped[name].mean(), f"{name}: deviation": grouped[name].std()}
+    return pd.DataFrame(columns).reset_index()
+
+
+def verdict_of(choice: Choice) -> str:
+    """On the run's own limit."""
+    limit, verdict = choice.threshold, choice.report.verdict
+    return f"{limit * 100:.4g} {VERDICT_WORDS[verdict]}" if limit and verdict else "no limit set"
+
+
+def verdict_counts(methods: pd.Series, verdicts: list[str]) -> list[str]:
+    """For each method, the verdicts of its seeds."""
+
+    def cell(own: pd.Series) -> str:
+        counts = sorted(Counter(own).items())
+        return "; ".join(v if n == len(own) else f"{v} ({n} of {len(own)})" for v, n in counts)
+
+    return pd.Series(verdicts).groupby(methods, sort=False).agg(cell).tolist()
+
+
+def best_trade_offs(means: pd.DataFrame, uncensored: AuditReport) -> pd.DataFrame:
+    """The (leakage, usefulness) rows that nothing beats, and that surely hide something."""
+    is_best = frontier(list(means.itertuples(index=False, name=None)))
+    return means[
+        np.array(is_best) & (means["leakage"] < uncensored.lower) & (means.index != UNCENSORED)
+    ]
+
+
+def adversary_table(before: AuditReport, after: AuditReport) -> pd.DataFrame:
+    """Some earlier runs attacked the uncensored rows briefly, and their accuracies fall short."""
+    earlier = before.by_adversary()
+    table = pd.DataFrame(
+        {
+            "Attacker": name,
+            "Before": earlier[name].interval if name in earlier else "not tried",
+            "After": report.interval,
+            "Plain accuracy before": _plain_accuracy(earlier.get(name)),
+            "Plain accuracy after": _plain_accuracy(report),
+            "Rows learned from": f"{report.adversary_rows:,}",
+        }
+        for name, report in after.by_adversary().items()
+    )
+    if not all(contest.used_known for contest in before.contests):
+        return table
+    return table.drop(columns="Plain accuracy before").rename(columns={"Before": "Before, briefly"})
+
+
+def _plain_accuracy(report: AuditReport | None) -> str:
+    return "" if report is None or pd.isna(report.accuracy) else f"{report.accuracy:.1%}"

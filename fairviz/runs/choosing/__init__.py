@@ -1,1 +1,0 @@
-"""Choosing among results, and giving an account of the choice."""

@@ -1,1 +1,0 @@
-"""Carrying runs out: fitting, measuring, the queue, workers and batches."""

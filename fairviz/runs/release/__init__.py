@@ -1,1 +1,0 @@
-"""What is handed over: the model file, the censored file and the report."""

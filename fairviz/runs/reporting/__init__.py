@@ -1,1 +1,0 @@
-"""Reports as single HTML files, and the figures that the pages share with them."""

@@ -1,0 +1,1 @@
+"""Runs and model files, and what they hold."""

@@ -1,0 +1,35 @@
+"""A key file gives its key, or is refused."""
+
+import pytest
+
+from fairviz import InputError
+from fairviz.model.keys import keep_key, key_file, key_in, new_key, read_key
+
+
+def test_a_key_that_was_cut_or_altered_anywhere_is_refused(tmp_path):
+    keep_key(path := tmp_path / "secret.key")
+    whole = path.read_bytes()
+    for place in range(1, len(whole)):
+        altered = whole[:place] + (b"0" if whole[place] != ord("0") else b"1") + whole[place + 1 :]
+        for damaged in (whole[:place], altered):
+            path.write_bytes(damaged)
+            with pytest.raises(InputError, match=r"secret\.key was cut short or altered"):
+                keep_key(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_key_survives_an_editor(tmp_path, encoding):
+    text = key_file(key := new_key()).decode() + "\r\n"
+    (tmp_path / "k").write_bytes(text.encode(encoding))
+    assert read_key(tmp_path / "k") == key_in(text) == key
+
+
+@pytest.mark.parametrize("key", [b"my own secret", b"1234", b"ab" * 16, b"ab" * 32, b"ab" * 64])
+def test_a_key_of_ones_own_or_of_an_earlier_fairviz_is_used_as_it_is(tmp_path, key):
+    (tmp_path / "k").write_bytes(key + b"\n")
+    assert read_key(tmp_path / "k") == keep_key(tmp_path / "copy", key) == key
+
+
+def test_part_of_an_earlier_key_gets_a_warning():
+    with pytest.warns(UserWarning, match="has 40 digits"):
+        assert key_in("ab" * 20) == b"ab" * 20
