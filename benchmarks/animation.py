@@ -8,7 +8,7 @@ import tempfile
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
-from fairviz.jobs.batch import run_all
+from fairviz.jobs.experiment import run_all
 from fairviz.store.spec import SLIDER_DEMONSTRATION
 from tests.browser.steps import limit_slider, settle, thumb_at
 from tests.server import QUIET_CHROMIUM, ROOT, Server

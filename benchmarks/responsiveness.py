@@ -14,7 +14,7 @@ from playwright.sync_api import Locator, Page, sync_playwright
 
 from fairviz.data.dataset import DataSpec
 from fairviz.files import home_folder, write_bytes
-from fairviz.jobs.batch import run_all
+from fairviz.jobs.experiment import run_all
 from fairviz.store.runs import Run
 from fairviz.store.spec import SLIDER_DEMONSTRATION, RunSpec
 from tests.browser.steps import limit_slider, settle

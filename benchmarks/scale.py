@@ -13,8 +13,7 @@ import psutil
 
 from fairviz.data.builtin.loans import make_loans
 from fairviz.data.dataset import DataSpec
-from fairviz.data.reading.grouping import Grouping
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles
 from fairviz.data.uploads import Upload
 from fairviz.data.writing.files import write_table
 from fairviz.jobs.queue import QUEUE, start_run

@@ -1,3 +1,4 @@
+from .api import Result as Result
 from .api import hide as hide
 from .censors.bottleneck.censor import NoisyBottleneck as NoisyBottleneck
 from .censors.certified_cells import CertifiedCells as CertifiedCells
@@ -23,7 +24,6 @@ from .errors import ThresholdWarning as ThresholdWarning
 from .errors import TrainingError as TrainingError
 from .evaluation.report import AuditReport as AuditReport
 from .evaluation.table_audit import audit as audit
-from .result import Result as Result
 from .store.model_file import load as load
 from .store.model_file import save as save
 

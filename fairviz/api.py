@@ -1,6 +1,11 @@
-"""`fairviz.hide`: the whole job in one call."""
+"""`hide`, which does the whole job in one call, and the `Result` that it gives."""
 
+import html
+import os
 from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,17 +14,259 @@ import pandas as pd
 from fairviz import progress
 from fairviz.censors.registry import recommended
 from fairviz.data.dataset import IN_MEMORY, DataSpec
-from fairviz.data.prepared import prepare
+from fairviz.data.prepared import Prepared, prepare
+from fairviz.data.reading.columns import match_columns
 from fairviz.data.reading.frames import frame_dataset
+from fairviz.data.writing.files import ALBUMS, FORMATS, check_destination
 from fairviz.errors import InputError
-from fairviz.evaluation.verdict import MET
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.verdict import MET, check_threshold
+from fairviz.files import write_bytes
 from fairviz.jobs.experiment import carry_out
 from fairviz.model.keys import key_in, new_key
-from fairviz.pipeline.choice import choose
+from fairviz.pipeline.choice import Choice, choose
+from fairviz.pipeline.download import Export
+from fairviz.pipeline.effects import Effects
+from fairviz.pipeline.fit import Fitted
 from fairviz.pipeline.task_model import check_task_model
-from fairviz.result import Result
+from fairviz.report.choice_report import choice_report
+from fairviz.report.limits import figures_by_limit
+from fairviz.store.model_file import save
 from fairviz.store.record import MemoryRecord
 from fairviz.store.spec import DEFAULT_THRESHOLD, Form, RunSpec
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result:
+    """A censored table with its verdict. `hide` makes one.
+
+    Attributes
+    ----------
+    data : data frame
+        The censored table, with the same index and no protected column.
+    verdict : {"met", "not met", "inconclusive"}
+        On `data`, with every one of its rows and columns.
+    audit : AuditReport
+        The evidence for that verdict.
+    threshold : float
+        The limit that the verdict is on.
+    notes : list of str
+        What was assumed or left out in reading the table.
+    rules : list of str
+        Those that a repair found in the rows and keeps, such as "pay = rate × hours".
+    coarsened : dict
+        What was done to any whole column, by its name.
+    dropped : list of str
+        The columns that were removed because they gave too much away.
+    texts : dict
+        How each column of free text is given: "as it is", "masked" or "topic".
+
+    Examples
+    --------
+    >>> import fairviz, numpy as np, pandas as pd
+    >>> rng = np.random.default_rng(0)
+    >>> people = pd.DataFrame({"sex": rng.choice(["f", "m"], 600), "age": rng.poisson(40, 600)})
+    >>> result = fairviz.hide(people, "sex", threshold=0.7)
+    >>> result.verdict, result.data.equals(people[["age"]])
+    ('met', True)
+    """
+
+    _choice: Choice
+    _rows: Prepared
+    _fitted: dict[int, Fitted]  # by number
+    _frame_labels: tuple[pd.Index, dict[str, Any]] | None = (
+        None  # the index, and the columns' names
+    )
+
+    @cached_property
+    def data(self) -> pd.DataFrame:
+        release = self._export.release(self._rows, self._own)
+        table = release.table(release.row_order)
+        if self._frame_labels is None:
+            return table
+        index, names = self._frame_labels
+        table = table.rename(columns=names)
+        return table if release.shuffle is not None else table.set_axis(index)
+
+    @property
+    def verdict(self) -> str | None:
+        return self.audit.verdict
+
+    @property
+    def audit(self) -> AuditReport:
+        return self._choice.report
+
+    @property
+    def threshold(self) -> float | None:
+        return self._choice.threshold
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self._choice.data.notes)
+
+    @property
+    def rules(self) -> list[str]:
+        return list(self._choice.account.rules)
+
+    @property
+    def coarsened(self) -> dict[str, str]:
+        changes = self._choice.chosen.figures.changes
+        return dict(changes.coarsened) if changes else {}
+
+    @property
+    def dropped(self) -> list[str]:
+        changes = self._choice.chosen.figures.changes
+        return list(changes.dropped) if changes else []
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {text.column: text.treatment for text in self._choice.chosen.fit.texts}
+
+    def at(self, threshold: float) -> "Result":
+        """The result for another limit, with no new training.
+
+        Give a recipient only one of them: comparing two shows which rows were changed.
+
+        Parameters
+        ----------
+        threshold : float
+            From 0.5 to 1.
+
+        Returns
+        -------
+        Result
+        """
+        check_threshold(threshold)
+        return replace(self, _choice=self._choice.at(threshold))
+
+    def trade_off(self) -> pd.DataFrame:
+        """What each limit costs.
+
+        Returns
+        -------
+        data frame
+            A row for each threshold from 0.5 to 1, with its verdict, leakage and costs.
+        """
+        return figures_by_limit(self._choice)
+
+    def relations(self) -> pd.DataFrame:
+        """Each column's relation to the target, in the original table and in `data`.
+
+        Returns
+        -------
+        data frame
+            The standardised coefficients of one linear regression on all columns, `before` and
+            `after`. A row's `term` is a number's `column`, or a common label against the
+            commonest. A target with many classes has a row for each `outcome`. `change` is
+            "flips", "moves", "gone" or empty.
+        """
+        if not self._choice.data.target:
+            raise InputError("Relations need a target: give one to `hide`.")
+        return self._effects.relations.copy()
+
+    def by_group(self) -> pd.DataFrame:
+        """What the change does to each group.
+
+        Returns
+        -------
+        data frame
+            Each `group` with its share of `cells_changed`. With a target, also its `true` rate of
+            the `outcome`, or its mean amount, and that `predicted_before` and `predicted_after`.
+        """
+        return self._effects.groups.copy()
+
+    def summary(self) -> str:
+        """The verdict and its cost, in plain words."""
+        account = self._choice.account
+        lines = [account.headline, *account.attribute_lines, *account.lines]
+        return "\n".join(lines)
+
+    def apply(self, new_rows: pd.DataFrame) -> pd.DataFrame:
+        """Censor more rows in the same way, with the same key.
+
+        Parameters
+        ----------
+        new_rows : data frame
+            With the columns of the first table. The protected ones and the target are not needed.
+
+        Returns
+        -------
+        data frame
+            With the columns of `data`, and the index of `new_rows`.
+        """
+        model, column = self._choice.chosen.model(), self._choice.data.id_column
+        ids = None
+        if column and isinstance(new_rows, pd.DataFrame):
+            ids = match_columns(new_rows, [column])[column]
+        release = model.release(model.read_frame(new_rows, ids), self._choice.chosen.run.key())
+        table = release.table(np.arange(len(release))).set_axis(new_rows.index)
+        return table.rename(columns=self._frame_labels[1]) if self._frame_labels else table
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file, for `load` and `fairviz apply`. It does not hold the key.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write or replace.
+        """
+        save(self._choice.chosen.model(), path)
+
+    def report(self, path: str | os.PathLike[str], *, with_rows: bool = False) -> None:
+        """Write the report for a stakeholder, with a slider that works offline.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The HTML file to write or replace.
+        with_rows : bool, default=False
+            Add a few real rows, which change as the slider moves.
+        """
+        check_destination(Path(path))
+        write_bytes(Path(path), choice_report(self._choice, with_rows=with_rows).encode())
+
+    def write(self, path: str | os.PathLike[str]) -> list[str]:
+        """Write `data` as a file, with text that no spreadsheet would run as a formula.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The .csv, .xlsx, .parquet, .npy or .npz file to write or replace.
+
+        Returns
+        -------
+        list of str
+            Anything that you should know about the file.
+        """
+        check_destination(
+            Path(path), (*FORMATS, *(ALBUMS if self._choice.data.kind == "images" else ()))
+        )
+        return self._export.write(Path(path), self._rows, self._own).cautions
+
+    @property
+    def _effects(self) -> Effects:
+        if (effects := self._choice.account.effects) is None:
+            raise InputError(
+                "These rows are texts or were rebuilt from codes: no cell was repaired."
+            )
+        return effects
+
+    @property
+    def _export(self) -> Export:
+        return Export.of(self._choice.chosen)
+
+    @property
+    def _own(self) -> Fitted | None:
+        return self._fitted.get(self._choice.chosen.fit.number)
+
+    def _repr_html_(self) -> str:
+        return f"<p>{'<br>'.join(map(html.escape, self.summary().splitlines()))}</p>"
+
+    def __repr__(self) -> str:
+        return (
+            f"Result(threshold={self.threshold}, verdict={self.verdict!r}, "
+            f"leakage={self.audit.leakage:.3f})"
+        )
 
 
 def hide(

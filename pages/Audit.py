@@ -1,10 +1,9 @@
 import streamlit as st
 
 from fairviz.ui.shared.layout import page, when_opened
-from fairviz.ui.shared.result_choice import choose_result
-from fairviz.ui.shared.verdict import show_verdict
+from fairviz.ui.shared.result_choice import choose_result, show_verdict
 from fairviz.ui.views import audit as audit_view
-from fairviz.ui.views.maps import show_maps
+from fairviz.ui.views.audit import show_maps
 
 with page("Audit", lead="What fresh attackers can still find, and what the hiding cost."):
     choice = choose_result()

@@ -7,9 +7,7 @@ from fairviz.ui.shared.data_choice import choose_data
 from fairviz.ui.shared.layout import page
 from fairviz.ui.shared.live import follow_run
 from fairviz.ui.shared.text import for_page, literal
-from fairviz.ui.views.compare.form import offer_comparison
-from fairviz.ui.views.compare.page import show_comparison
-from fairviz.ui.views.compare.selection import comparable
+from fairviz.ui.views.compare import comparable, offer_comparison, show_comparison
 
 with page("Compare", lead="Several methods on the very same rows."):
     spec = choose_data()

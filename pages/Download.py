@@ -5,7 +5,7 @@ from fairviz.store.runs import list_runs
 from fairviz.ui.shared.layout import link, page
 from fairviz.ui.shared.result_choice import choose_result
 from fairviz.ui.views import download as download_view
-from fairviz.ui.views.applying import offer_applying
+from fairviz.ui.views.download import offer_applying
 
 with page("Download", lead="Hand over the censored data, or censor more of it."):
     if not list_runs():

@@ -8,10 +8,10 @@ from fairviz.ui.shared.result_choice import has_result
 from fairviz.ui.shared.run_choice import choose_run, show_unfinished
 from fairviz.ui.shared.text import literal
 from fairviz.ui.shared.view import view
-from fairviz.ui.views.threshold import controls, figures, slider
+from fairviz.ui.views import threshold
 
 with page("Threshold", "", can_present=True):
-    slider.take_move()
+    threshold.take_move()
     presenting = is_presenting()
     top = st.container(horizontal=True, vertical_alignment="bottom")
     heading = top.empty()
@@ -31,26 +31,26 @@ with page("Threshold", "", can_present=True):
             show_unfinished(run)
         st.stop()
 
-    choice = controls.settled_choice(run)
+    choice = threshold.settled_choice(run)
     if presenting:
         title = f"Hiding {choice.data.attribute} in {choice.data.title}"
         heading.title(literal(title), anchor=False)
-        figures.offer_report(choice, top)
-    slider.show_board(choice)
+        threshold.offer_report(choice, top)
+    threshold.show_board(choice)
     if presenting:
         st.stop()
 
-    when_opened("Ask it backwards: which limit?", controls.offer_questions, choice)
+    when_opened("Ask it backwards: which limit?", threshold.offer_questions, choice)
     if choice.data.possible_favourables:
         label = "Approvals in detail" if choice.policy else "Which outcome do people want?"
-        when_opened(label, figures.show_policy, choice)
-    when_opened("Other ways to hide it", figures.show_alternatives, choice)
-    when_opened("The whole trade-off as a chart", figures.show_trade_off, choice)
-    figures.offer_downloads(choice)
+        when_opened(label, threshold.show_policy, choice)
+    when_opened("Other ways to hide it", threshold.show_alternatives, choice)
+    when_opened("The whole trade-off as a chart", threshold.show_trade_off, choice)
+    threshold.offer_downloads(choice)
     if status in LIVE:
         st.caption("Other ways to hide it are still being tried.")
         follow_run(run, shown=n_fits)
     elif status != DONE:
         show_unfinished(run)
     elif not run.spec.sweep and (choice.data.kind == "text" or not run.spec.has_slider):
-        controls.offer_sweep(run)
+        threshold.offer_sweep(run)

@@ -1,10 +1,8 @@
 import streamlit as st
 
 from fairviz.ui.shared.layout import next_step, page
-from fairviz.ui.shared.result_choice import choose_result
-from fairviz.ui.shared.verdict import show_verdict
-from fairviz.ui.views.topics import overview
-from fairviz.ui.views.topics.examples import Examples
+from fairviz.ui.shared.result_choice import choose_result, show_verdict
+from fairviz.ui.views import topics
 
 with page("Topics", lead="The themes that a computer finds in the texts, before and after."):
     choice = choose_result()
@@ -12,14 +10,14 @@ with page("Topics", lead="The themes that a computer finds in the texts, before 
     if not data.text_columns:
         message = "This run's data has no text. Choose another run, or train one on reviews."
         next_step(message, "Train", "Train on made-up reviews", run=None, data="hotels")
-    column = overview.choose_column(data.text_columns)
+    column = topics.choose_column(data.text_columns)
     picture = st.container()
     show_verdict(choice)
-    found = overview.choose_topics(chosen, column)
+    found = topics.choose_topics(chosen, column)
     with picture:
-        overview.show_flow(found, data.group_names)
-    overview.show_tables(found)
-    examples = Examples(chosen, column, found)
+        topics.show_flow(found, data.group_names)
+    topics.show_tables(found)
+    examples = topics.Examples(chosen, column, found)
     examples.show_typical()
     examples.follow_one()
-    overview.offer_topics(chosen, found)
+    topics.offer_topics(chosen, found)

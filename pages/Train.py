@@ -4,8 +4,7 @@ from streamlit.delta_generator import DeltaGenerator
 import fairviz.ui  # noqa: F401  (first: it makes imports take turns)
 from fairviz.jobs.queue import start_run
 from fairviz.store.runs import list_runs
-from fairviz.ui.shared.current_run import run_in_view
-from fairviz.ui.shared.layout import go_to, page, showing_errors
+from fairviz.ui.shared.layout import go_to, page, run_in_view, showing_errors
 from fairviz.ui.shared.view import view
 from fairviz.ui.views.train import choose_spec, is_order_open
 from fairviz.ui.views.training import list_going, show_training

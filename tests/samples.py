@@ -8,8 +8,7 @@ import pandas as pd
 from fairviz.data.builtin import digits
 from fairviz.data.builtin.loans import make_loans
 from fairviz.data.dataset import DataSpec
-from fairviz.data.reading.grouping import Grouping
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles
 from fairviz.data.uploads import Upload
 from fairviz.jobs.experiment import execute
 from fairviz.store.runs import Run

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from safetensors import safe_open
 
 import fairviz
-from fairviz.censors.repair.numbers import NumberColumn
+from fairviz.censors.repair.tokens import NumberColumn
 from fairviz.data.blending import blended, outer_bounds, shared_counts
 from fairviz.groups import FEWEST_PEOPLE
 from tests.cli.steps import run

@@ -1,5 +1,6 @@
 """What every censor shares: scikit-learn's conventions, scaling, and validation rows."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
@@ -16,21 +17,29 @@ from torch import Tensor
 from fairviz import progress
 from fairviz.alignment import check_row_order, in_column_order
 from fairviz.censors.registry import METHODS, Method
-from fairviz.censors.shared.leftovers import warn_of_protected_columns
 from fairviz.censors.shared.noise import FreshNoise, KeyedNoise, Noise
-from fairviz.censors.shared.rows import Rows
-from fairviz.censors.shared.targets import number_classes, target_series
+from fairviz.censors.shared.rows import BatchStep, Rows
 from fairviz.data.blending import outer_bounds
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdict import check_threshold
-from fairviz.groups import FEWEST_SCORED_ROWS, Groups
+from fairviz.groups import FEWEST_SCORED_ROWS, MOST_CODED_OUTCOMES, MOST_OUTCOMES, Groups
 from fairviz.moved import with_new_names
+from fairviz.nn import training as loop
 from fairviz.nn.device import pick_device
 
 _FLOATS = [np.float64, np.float32]
 _VALIDATION_SHARE = 0.2
 _BLOCK_VALUES = 100_000  # scaling in blocks spares a float64 copy of the rows
+
+_EPOCHS = 30
+_FEWEST_STEPS = 300
+
+_BANDS = 10  # an amount's decile holds 95% of its variance, if it is roughly normal
+
+_SAMPLE_ROWS = 5_000
+_FEWEST_ROWS = 20  # in fewer, a column can follow the groups by chance
+_DEFAULT_NAME = "group"
 
 
 class BaseCensor(TransformerMixin, BaseEstimator, ABC):
@@ -280,3 +289,69 @@ def unpack_validation(validation: tuple[Any, ...], split_by: Any) -> tuple[Any, 
         raise InputError("With split_by, expected validation=(X, sensitive_features, y, split_by).")
     check_row_order(validation_X=X, validation_groups=groups, y=y, split_by=units)
     return X, groups, y, units
+
+
+class GradientCensor(Censor):
+    epochs: int | None
+    batch_size: int
+    learning_rate: float
+
+    def _train(
+        self, step: BatchStep, training: Rows, generator: torch.Generator, stage: int = 1
+    ) -> None:
+        take_step = training.in_batches(step, self.batch_size, generator)
+        steps = loop.steps_per_epoch(len(training), self.batch_size)
+        epochs = self.epochs or max(_EPOCHS, math.ceil(_FEWEST_STEPS / steps))
+        with progress.span(0, 1, "Training"):
+            self.history_ += loop.train(
+                take_step, epochs, steps, stage=stage, first_epoch=len(self.history_)
+            )
+
+
+def target_series(y: Any, n_rows: int) -> pd.Series:
+    """With no target, all unknown."""
+    values = pd.Series(np.asarray([None] * n_rows if y is None else y, dtype=object).ravel())
+    if len(values) != n_rows:
+        raise InputError(
+            f"Got {len(values):,} target values for {n_rows:,} rows; expected one each."
+        )
+    return values
+
+
+def reads_as_amount(values: pd.Series) -> bool:
+    is_number = pd.api.types.infer_dtype(values) in ("integer", "floating", "mixed-integer-float")
+    return is_number and values.nunique() > MOST_CODED_OUTCOMES
+
+
+def number_classes(values: pd.Series) -> np.ndarray:
+    """From 0, with -1 where unknown. An amount of too many values is cut into bands."""
+    if values.nunique() > MOST_OUTCOMES:
+        if not reads_as_amount(values):
+            raise InputError(
+                f"The target has {values.nunique():,} different labels; expected numbers, or at "
+                f"most {MOST_OUTCOMES} classes."
+            )
+        values = np.ceil(values.astype(float).rank(pct=True) * _BANDS)
+    classes: np.ndarray = pd.factorize(values, sort=True)[0]
+    return classes
+
+
+def warn_of_protected_columns(
+    features: np.ndarray, names: np.ndarray | None, groups: Groups
+) -> None:
+    """By its name, or because the group alone decides its value, as with a one-hot column."""
+    sample = slice(None, None, len(features) // _SAMPLE_ROWS + 1)
+    rows, index = features[sample], groups.index[sample]
+    _, first, group = np.unique(index, return_index=True, return_inverse=True)
+    is_copy = (rows == rows[first][group]).all(axis=0) & (rows != rows[0]).any(axis=0)
+    is_copy &= len(rows) >= _FEWEST_ROWS
+    if names is not None:
+        is_copy |= np.isin(names, groups.categories.columns.drop(_DEFAULT_NAME, errors="ignore"))
+    if is_copy.any():
+        number = int(is_copy.argmax())
+        progress.warn(
+            f"Column {number if names is None else repr(names[number])} of X is the protected "
+            "attribute itself. Drop it first: hiding it costs detail in the other columns, and "
+            "new rows would need it.",
+            UserWarning,
+        )

@@ -16,7 +16,7 @@ from fairviz.censors.shared.feature_map import FeatureMap
 from fairviz.censors.shared.noise import FreshNoise, Noise
 from fairviz.censors.shared.rows import Rows
 from fairviz.censors.shared.search import bisect
-from fairviz.evaluation.certificate import (
+from fairviz.evaluation.bounds import (
     cell_counts,
     lowest_certifiable,
     parity_bound,

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
-from fairviz.censors.shared.gradient import GradientCensor
+from fairviz.censors.base import GradientCensor
 from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Batch, Rows
 from fairviz.nn import training as loop

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
 from fairviz.alignment import check_row_order
-from fairviz.censors.shared.gradient import GradientCensor
+from fairviz.censors.base import GradientCensor
 from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Batch, Rows
 from fairviz.groups import known_groups

@@ -19,7 +19,7 @@ from fairviz.censors.registry import (
 )
 from fairviz.censors.settings import GROUP_AWARE_CAUTION
 from fairviz.cli import options as o
-from fairviz.cli.paths import check_paths
+from fairviz.cli.options import check_paths
 from fairviz.cli.terminal import exit_by_verdict, print_audit, tell, working
 from fairviz.errors import InputError
 from fairviz.evaluation.verdict import check_threshold
@@ -78,6 +78,7 @@ def censor(
 ) -> None:
     """Train a censor and audit its release. The verdict is on all that --output holds."""
     with working():
+        from fairviz.api import Result
         from fairviz.cli.request import Request, assignments, favourable_hint, notation
         from fairviz.data.catalog import load
         from fairviz.data.prepared import prepare
@@ -89,8 +90,7 @@ def censor(
         from fairviz.pipeline.choice import choose
         from fairviz.pipeline.download import Export
         from fairviz.pipeline.outlook import settled_form
-        from fairviz.pipeline.renaming import names_path, renaming_note
-        from fairviz.result import Result
+        from fairviz.pipeline.release import names_path, renaming_note
         from fairviz.store.runs import Run
         from fairviz.store.spec import Form, RunSpec
 
@@ -210,9 +210,9 @@ def apply(
 
 def _check_one_array(spec: "RunSpec", data: "Prepared") -> None:
     """Before training, on the columns that the release will have."""
-    from fairviz.data.writing.array_files import check_one_array
+    from fairviz.data.writing.files import check_one_array
     from fairviz.model.release import TRAINED_ON
-    from fairviz.store.storage import censor_class
+    from fairviz.store.model_file import censor_class
 
     has_decoder = hasattr(censor_class(spec.method)(), "inverse_transform")
     is_code = spec.form.as_codes or (METHODS[spec.method].returns_codes and not has_decoder)

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fairviz.cli import options as o
-from fairviz.cli.paths import check_paths
+from fairviz.cli.options import check_paths
 from fairviz.cli.terminal import exit_by_verdict, tell, working
 from fairviz.errors import InputError
 from fairviz.files import write_bytes
@@ -70,7 +70,7 @@ def decisions(
         from fairviz.decisions.file import Rule, check_decisions, may_be_probability
         from fairviz.decisions.findings import NO_LEGAL_CONCLUSION
         from fairviz.decisions.yes_or_no import Meanings
-        from fairviz.report.approvals_report import approvals_report
+        from fairviz.report.html import approvals_report
 
         given = [option is not None for option in (decision, favourable, score)]
         n_cuts = (rate is not None) + above_median

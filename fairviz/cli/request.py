@@ -7,14 +7,12 @@ import pandas as pd
 
 from fairviz.data.catalog import SOURCES, load, resolved
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, MULTILINGUAL_MODEL, Dataset, DataSpec
-from fairviz.data.reading.beside import FILE
+from fairviz.data.reading.albums import FILE
 from fairviz.data.reading.columns import KINDS, Notation, find_name
-from fairviz.data.reading.favourable import check_has_outcomes, find_answer
 from fairviz.data.reading.grid import name_key
-from fairviz.data.reading.grouping import Grouping
 from fairviz.data.reading.identifiers import with_people
 from fairviz.data.reading.images import check_shrinking
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles, check_has_outcomes, find_answer
 from fairviz.data.reading.table import Table
 from fairviz.data.uploads import Upload
 from fairviz.errors import InputError

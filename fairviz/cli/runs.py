@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fairviz.cli import options as o
-from fairviz.cli.paths import check_paths
+from fairviz.cli.options import check_paths
 from fairviz.cli.terminal import tell, working
 from fairviz.evaluation.verdict import check_threshold
 from fairviz.files import write_bytes
@@ -16,7 +16,7 @@ from fairviz.files import write_bytes
 def runs(as_json: o.Json = False) -> None:
     """List the runs of the app and the command line, newest first."""
     with working():
-        from fairviz.report.outcome import outcome
+        from fairviz.report.comparison import outcome
         from fairviz.store.runs import list_runs
 
         found = [

@@ -50,7 +50,7 @@ def sweep(
     with working():
         from fairviz.cli.request import Request, favourable_hint, notation
         from fairviz.data.catalog import load
-        from fairviz.jobs.batch import run_all
+        from fairviz.jobs.experiment import run_all
         from fairviz.jobs.queue import default_name
         from fairviz.pipeline.approvals import check_rate
         from fairviz.pipeline.choice import choose
@@ -105,7 +105,7 @@ def benchmark(
         import pandas as pd
 
         from fairviz.data.writing.files import FORMATS, check_destination, write_table
-        from fairviz.jobs.batch import run_all
+        from fairviz.jobs.experiment import run_all
         from fairviz.papers.suites import SUITES, named, suite_runs
         from fairviz.report.comparison import figures_table, summarise
 

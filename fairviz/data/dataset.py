@@ -7,9 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from fairviz.data.reading.columns import Notation
-from fairviz.data.reading.favourable import check_has_outcomes, find_outcome
-from fairviz.data.reading.grouping import Grouping
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles, check_has_outcomes, find_outcome
 
 DEFAULT_TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

@@ -20,11 +20,11 @@ from fairviz.data.embedding import cache_folder
 from fairviz.data.reading.albums import is_album, open_album
 from fairviz.data.reading.columns import Notation
 from fairviz.data.reading.grid import unique_names
+from fairviz.data.reading.images import Tones
 from fairviz.data.reading.profile import Profile
 from fairviz.data.reading.reader import Reader, check_file
 from fairviz.data.reading.roles import Roles
 from fairviz.data.reading.table import Holds, Table
-from fairviz.data.reading.tones import Tones
 from fairviz.data.reading.workbook import SheetStyle
 from fairviz.errors import InputError
 from fairviz.files import home_folder, private_folder, read_json, replacing, write_bytes, write_json

@@ -11,11 +11,11 @@ from fairviz.evaluation.bounds import standard_error
 from fairviz.evaluation.contests import ContestCurve
 from fairviz.evaluation.curve import LeakCurve
 from fairviz.evaluation.folds import AuditRows, cross_fit, cross_fit_among, halved
-from fairviz.evaluation.judgement import DOUBLINGS
 from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.rounds import Answers, Round, play
 from fairviz.evaluation.snapshots import Snapshots
+from fairviz.evaluation.verdict import DOUBLINGS
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups
 
 # Adversaries that learn at 0 know the rows that are not changed yet. Those that learn near the end

@@ -1,6 +1,8 @@
 """What a person would look for in a table's cells: endings, weekdays, sums that do not add up."""
 
 import itertools
+import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -22,6 +24,10 @@ _MOST_FORMULAS = 40
 _MOST_PAIRED = 12  # columns of one kind
 _RUN_LENGTHS, _PERIODS, _PARTS = (4, 16, 64, 256), (2, 3, 4, 5, 6, 7, 10, 12), (2, 8, 32)
 _RARE = "a value that no other row has"
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[^\W\d_]+|\d+")  # annaF01 has three
+_MOST_WORDS, _FEWEST_NAMES = 40, 5
+_PLACES = 6  # from each end
 
 
 @dataclass(frozen=True)
@@ -203,3 +209,32 @@ def ranks(numbers: np.ndarray) -> np.ndarray:
 def _compact(labels: np.ndarray) -> np.ndarray:
     """A large table has hundreds of clues."""
     return labels.astype(np.min_scalar_type(labels.max(initial=0)))
+
+
+def name_clues(names: pd.Series) -> list[Clue]:
+    """The word that tells may stand anywhere, and no two folders need be alike."""
+    if holds_numbers(names):
+        return []
+    title, paths = str(names.name), names.astype("str").fillna("").tolist()
+    folders = [path.split("/")[:-1] for path in paths]
+    words = [[word.lower() for word in _WORD.findall(p.rpartition("/")[2])] for p in paths]
+    features: list[tuple[str, object]] = [
+        (f"the folder in {title}", ["/".join(own) for own in folders])
+    ]
+    for place in range(-_PLACES, _PLACES):
+        features.append((f"the folder in {title}", [_at(own, place) for own in folders]))
+        features.append((f"a word of {title}", [_at(own, place) for own in words]))
+    every = [dict.fromkeys(word.lower() for word in _WORD.findall(path)) for path in paths]
+    for word, count in Counter(word for own in every for word in own).most_common(_MOST_WORDS):
+        if count >= _FEWEST_NAMES:
+            features.append((f"a word of {title}", [word in own for own in every]))
+    for place in (0, -1):  # such as a camera's counter, behind any word
+        numbers = [_at([word for word in own if word.isdecimal()], place) for own in words]
+        ranks = pd.to_numeric(pd.Series(numbers), errors="coerce").rank(pct=True)
+        features.append((f"the number in {title}", (ranks * _PLACES * 2) // 1))
+    clues = (Clue.of((title,), subject, "", pd.Series(values)) for subject, values in features)
+    return [clue for clue in clues if len(clue.names) > 1]
+
+
+def _at(parts: list[str], place: int) -> str:
+    return parts[place] if -len(parts) <= place < len(parts) else ""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairviz.evaluation import wording
 from fairviz.evaluation.contests import Contest  # noqa: F401  where pickles of format 1 look
-from fairviz.evaluation.judgement import Judgement
+from fairviz.evaluation.verdict import Judgement
 from fairviz.records import parse
 
 

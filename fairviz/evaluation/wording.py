@@ -2,8 +2,7 @@
 
 import math
 
-from fairviz.evaluation.judgement import Judgement
-from fairviz.evaluation.verdict import INCONCLUSIVE, MET, NOT_MET
+from fairviz.evaluation.verdict import INCONCLUSIVE, MET, NOT_MET, Judgement
 from fairviz.groups import JOINER
 
 VERDICT_WORDS = {MET: "met", NOT_MET: "not met", INCONCLUSIVE: "not proven"}

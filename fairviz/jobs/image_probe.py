@@ -1,17 +1,26 @@
-"""The attackers that the pages ask about single images."""
+"""Attackers that the pages ask about single images, as they were and as they are censored."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import balanced_accuracy_score
 
 from fairviz import progress
+from fairviz.censors.flow.censor import LatentFlow
+from fairviz.censors.flow.field import N_STEPS
 from fairviz.data.prepared import Prepared
+from fairviz.data.reading.images import as_features
 from fairviz.evaluation.attackers.examples import Examples, Predictor
 from fairviz.evaluation.attackers.panel import NEIGHBOURS, NETWORK, WHITENED_NEIGHBOURS, Adversary
-from fairviz.model.model import Model
+from fairviz.model.keys import content_ids
+from fairviz.model.model import Inputs, Model
+from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.outlook import few_of_each_group
+from fairviz.pipeline.release import data_of
+from fairviz.pipeline.task_model import TaskRows, fit_scorer
 
 # The audit's best on images. A network alone misses much of what a network was trained to hide.
 _ADVERSARIES = (NETWORK, NEIGHBOURS, WHITENED_NEIGHBOURS)
@@ -19,6 +28,8 @@ _MOST_KNOWN_ROWS = 50_000
 _FAINTEST = 1e-10  # of the largest variance; less is rounding
 
 _Scaling = Callable[[np.ndarray], np.ndarray]
+
+_PATH_STEPS = [quarter * N_STEPS // 4 - 1 for quarter in (1, 2, 3)]
 
 
 @dataclass(frozen=True)
@@ -84,3 +95,65 @@ def _scaling(known: np.ndarray, *, whitens: bool) -> _Scaling:
     is_real = variances > _FAINTEST * variances.max()
     whitening = axes * is_real / np.sqrt(np.where(is_real, variances, 1))
     return lambda rows: (rows - centre) @ whitening
+
+
+def examine(chosen: Candidate) -> dict[str, np.ndarray]:
+    """An attacker's confidence in each group `before` and `after`, and if they are known, the
+    class that each image `became` and its `path` there."""
+    run, model, stored = chosen.run, chosen.model(), chosen.arrays()
+    data = data_of(run)
+    sample = data.sample_rows
+    with progress.span(0, 0.7):
+        before, after = image_attackers(model, data, run.key())
+    found = {
+        "before": before.confidence(data.features[sample]),
+        "after": after.confidence(stored["codes"]),
+    }
+    if data.outcomes is not None:
+        with progress.span(0.7, 1):
+            few = few_of_each_group(data, data.split.training)
+            few = few[data.outcomes[few] >= 0]
+            classify = fit_scorer(data, TaskRows(data.features[few]), few)
+            found["became"] = classify(TaskRows(stored["restored"])).argmax(axis=1)
+    # The stored images of an earlier format were drawn otherwise than the model now draws them.
+    if isinstance(censor := model.censor, LatentFlow) and run.holds_release:
+        inputs = model.inputs_of(data, sample)
+        steps = censor.paths(inputs.features, inputs.ids, run.key())[_PATH_STEPS]
+        found["path"] = np.array([censor.inverse_transform(each) for each in steps], np.float16)
+    return found
+
+
+@dataclass(frozen=True)
+class ImageAnswer:
+    original: np.ndarray  # (1, pixels), from 0 to 1
+    censored: np.ndarray
+    before: np.ndarray  # the attacker's confidence in each group
+    after: np.ndarray
+
+
+@dataclass(frozen=True)
+class ImageQuestioning:
+    """The attacker of censored images has learned from censored images, as a recipient would."""
+
+    model: Model
+    key: bytes
+    groups: pd.DataFrame  # each one's labels
+    before: ImageAttacker
+    after: ImageAttacker
+
+    @classmethod
+    def of(cls, chosen: Candidate) -> "ImageQuestioning":
+        model, data, key = chosen.model(), data_of(chosen.run), chosen.run.key()
+        return cls(model, key, data.groups.categories, *image_attackers(model, data, key))
+
+    def ask(self, pixels: np.ndarray) -> ImageAnswer:
+        """`pixels` are from 0 to 255. A censor that needs the group gets the attacker's guess."""
+        table = as_features(pixels[None])
+        original = table.to_numpy()
+        before, labels = self.before.confidence(original)[0], None
+        if self.model.censor.needs_sensitive_features:
+            labels = self.groups.iloc[[before.argmax()]].reset_index(drop=True)
+        inputs = Inputs(table, original, labels, content_ids(table, Counter()), table[[]], None)
+        codes = self.model.release(inputs, self.key).after.to_numpy()
+        censored = self.model.censor.inverse_transform(codes)
+        return ImageAnswer(original, censored, before, self.after.confidence(codes)[0])

@@ -17,8 +17,8 @@ from fairviz.data.dataset import DEFAULT_TEXT_MODEL
 from fairviz.data.encoding import Encoding, Number, Text, embed_columns
 from fairviz.data.prepared import Prepared
 from fairviz.data.reading.columns import Notation, match_columns, parse_column
-from fairviz.data.reading.grouping import Grouping
 from fairviz.data.reading.profile import infer_notation
+from fairviz.data.reading.roles import Grouping
 from fairviz.errors import InputError
 from fairviz.model.keys import content_ids, key_check, key_in, own_key, without_leading_zeros
 from fairviz.model.novelty import mended, novelties

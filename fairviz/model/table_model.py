@@ -9,9 +9,8 @@ import pandas as pd
 
 from fairviz.censors.base import Censor
 from fairviz.censors.repair.base import TableCensor
-from fairviz.censors.repair.labels import LabelColumn
-from fairviz.censors.repair.schema import Column
 from fairviz.censors.repair.table_repair import TableRepair
+from fairviz.censors.repair.tokens import Column, LabelColumn
 from fairviz.data.encoding import embed_columns
 from fairviz.data.floats import holds_numbers
 from fairviz.data.prepared import Prepared

@@ -8,7 +8,7 @@ from fairviz.papers.claims import (
     hides_more,
     predicts_better,
 )
-from fairviz.papers.measures import FOREST, LOGISTIC, attribute_accuracy, target_accuracy
+from fairviz.papers.reruns import FOREST, LOGISTIC, attribute_accuracy, target_accuracy
 
 CLASSIFIERS = (LOGISTIC, FOREST, "RBF SVM", "Decision tree")
 FIGURES = {"adult": 3, "compas": 4, "german": 5, "bank": 6}

@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from fairviz.papers.measures import LEAKAGE, Estimate, Measure
-from fairviz.papers.reruns import Rerun
+from fairviz.papers.reruns import LEAKAGE, Estimate, Measure, Rerun
 
 HELD, DID_NOT_HOLD = "held", "did not hold"
 TOO_CLOSE, UNTESTED = "is too close to call", "was not tested"

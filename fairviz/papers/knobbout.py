@@ -1,7 +1,6 @@
 """Knobbout (2022): its published figures and its claims."""
 
-from fairviz.explore.regrouping import Regrouping
-from fairviz.explore.topic_table import TopicTable
+from fairviz.explore.regrouping import Regrouping, TopicTable
 from fairviz.papers.claims import (
     DID_NOT_HOLD,
     HELD,
@@ -13,14 +12,14 @@ from fairviz.papers.claims import (
     hides_more,
     keeps_more,
 )
-from fairviz.papers.measures import (
+from fairviz.papers.reruns import (
     KEPT,
     LOGISTIC,
     NETWORK,
     Measure,
+    Rerun,
     attribute_accuracy,
 )
-from fairviz.papers.reruns import Rerun
 
 ONE_STAGE, THREE_STAGES = "ALFR-DS(1)", "ALFR-DS(3)"
 ALFR_LR, ALFR_MLP = "ALFR (LR)", "ALFR (MLP)"

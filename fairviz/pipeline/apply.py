@@ -12,13 +12,12 @@ import pandas as pd
 
 from fairviz import progress
 from fairviz.data.prepared import FEWEST_GROUP_ROWS
-from fairviz.data.reading.albums import Album, open_album
-from fairviz.data.reading.beside import FILE, album_table
+from fairviz.data.reading.albums import FILE, Album, album_table, open_album
 from fairviz.data.reading.columns import Notation, match_columns
+from fairviz.data.reading.grid import naming_rows
 from fairviz.data.reading.images import as_features, check_shrinking, read_pixels
 from fairviz.data.reading.profile import infer_notation, is_free_text
 from fairviz.data.reading.reader import Reader
-from fairviz.data.reading.row_names import naming_rows
 from fairviz.data.writing.files import (
     ALBUMS,
     TYPED_FORMATS,
@@ -33,7 +32,7 @@ from fairviz.evaluation.table_audit import audit_cells
 from fairviz.groups import Groups
 from fairviz.model.keys import own_key
 from fairviz.model.model import Model, Tally
-from fairviz.pipeline.renaming import names_path, new_names, renaming_note, write_names
+from fairviz.pipeline.release import names_path, new_names, renaming_note, write_names
 
 _MOST_AUDITED_ROWS = 20_000
 _NOT_CARRIED = "row(s) have no “{}” to carry through, so it is left out."

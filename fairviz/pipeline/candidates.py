@@ -12,9 +12,8 @@ import pandas as pd
 from fairviz.censors.registry import METHODS
 from fairviz.evaluation.curve import STRENGTHS
 from fairviz.model.keys import key_check
-from fairviz.store.figures import LEFT_ALONE, RESULT, Aim, Figures, Fit
+from fairviz.store.figures import LEFT_ALONE, RESULT, Aim, Figures, Fit, Slider, arrays_at
 from fairviz.store.record import Record
-from fairviz.store.slider import Slider, arrays_at
 from fairviz.store.spec import DEFAULT_THRESHOLD
 
 if TYPE_CHECKING:

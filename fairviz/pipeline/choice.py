@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fairviz.censors.registry import DROPPING, METHODS, REPAIR
-from fairviz.data.reading.favourable import check_has_outcomes, find_outcome
+from fairviz.data.reading.roles import check_has_outcomes, find_outcome
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdict import MET
@@ -14,10 +14,9 @@ from fairviz.pipeline.approvals import Policy, check_rate
 from fairviz.pipeline.candidates import Candidate, candidates, hides_nothing, pick
 from fairviz.pipeline.effects import Effects
 from fairviz.report.account import Account
-from fairviz.store.figures import Aim, DataSummary, Figures
+from fairviz.store.figures import LIMITS, Aim, DataSummary, Figures
 from fairviz.store.record import Record
 from fairviz.store.runs import DamagedRunError
-from fairviz.store.slider import LIMITS
 from fairviz.store.spec import DEFAULT_THRESHOLD, RunSpec
 
 ALL_METHODS = "all"

@@ -10,7 +10,7 @@ import pandas as pd
 
 from fairviz import progress
 from fairviz.data.prepared import Prepared
-from fairviz.data.reading.beside import FILE
+from fairviz.data.reading.albums import FILE
 from fairviz.data.reading.workbook import SheetStyle
 from fairviz.data.uploads import style_of
 from fairviz.data.writing.files import (
@@ -25,8 +25,7 @@ from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
 from fairviz.model.release import Release
 from fairviz.pipeline.candidates import Candidate
-from fairviz.pipeline.release import data_of, draw
-from fairviz.pipeline.renaming import new_names, write_names
+from fairviz.pipeline.release import data_of, draw, new_names, write_names
 from fairviz.store.runs import DamagedRunError
 from fairviz.store.spec import Form
 

@@ -13,15 +13,19 @@ from fairviz.censors.base import BaseCensor, Censor
 from fairviz.censors.flow.censor import LatentFlow
 from fairviz.censors.registry import METHODS, check_kind
 from fairviz.censors.repair.base import TableCensor
-from fairviz.censors.repair.labels import is_unique_text
-from fairviz.censors.repair.least_change import full_dropping, light_droppings
+from fairviz.censors.repair.coarsening import unseen_leak
+from fairviz.censors.repair.drop_proxies import full_dropping, light_droppings
 from fairviz.censors.repair.table_repair import TableRepair
+from fairviz.censors.repair.tokens import is_unique_text
 from fairviz.censors.repair.training_table import TrainingTable
 from fairviz.censors.reversal.noise_module import NoiseModule
 from fairviz.data.encoding import Encoding
 from fairviz.data.floats import holds_numbers
 from fairviz.data.prepared import Prepared
+from fairviz.data.reading.columns import as_text
+from fairviz.data.writing.spelling import Spelling, cells_differ
 from fairviz.errors import InputError
+from fairviz.evaluation.clues import Clue
 from fairviz.evaluation.cross_rows import released_id
 from fairviz.evaluation.verdict import MET, NOT_MET
 from fairviz.model.model import Layout, Model
@@ -38,14 +42,15 @@ from fairviz.pipeline.text_options import (
     text_changes,
     text_options,
 )
-from fairviz.pipeline.uniform import telling_spellings
 from fairviz.store.figures import CELLS_AS_GOOD, LEFT_ALONE, RESULT, Figures, Fit
+from fairviz.store.model_file import censor_class, stored_parameters
 from fairviz.store.spec import DEFAULT_THRESHOLD, RunSpec
-from fairviz.store.storage import censor_class, stored_parameters
 
 # Two independent leaks add roughly in squares, so cells and texts each get this share of the room.
 _SHARE_BESIDE_TEXT = 0.7
 _WORTH_A_COLUMN = 0.03  # of the cells, which a dropping must save beside a repair that is met
+
+_MOST_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -330,3 +335,21 @@ def _repairable(table: pd.DataFrame) -> pd.DataFrame:
     return table[
         [n for n, cells in table.items() if holds_numbers(cells) or not is_unique_text(cells)]
     ]
+
+
+def telling_spellings(data: Prepared, names: list[str], allowed: float) -> tuple[str, ...]:
+    """Those of these columns whose unusual spellings add more than `allowed` to the leak."""
+    dataset, rows, found = data.dataset, data.split.all[:_MOST_ROWS], []
+    if dataset.cells is None:
+        return ()
+    for name in names:
+        cells, values = dataset.cells(name), dataset.features[name]
+        usual = Spelling(cells, values).rewritten(rows, values.iloc[rows], is_uniform=True)
+        is_odd = cells_differ(cells.iloc[rows], usual)
+        if is_odd.any():
+            outlines = as_text(cells.iloc[rows]).str.replace(r"\d+", "9", regex=True).fillna("")
+            ways = (is_odd, pd.Series(np.where(is_odd, outlines, None)))
+            clues = [Clue.of((name,), "", "", labels) for labels in ways]
+            if unseen_leak(values.iloc[rows], data.groups.take(rows), clues) > allowed:
+                found.append(name)
+    return tuple(found)

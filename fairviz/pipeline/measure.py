@@ -10,18 +10,16 @@ from fairviz import progress
 from fairviz.data.prepared import Prepared
 from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH
 from fairviz.evaluation.audit import attack_snapshots
-from fairviz.evaluation.certificate import cell_counts
+from fairviz.evaluation.bounds import cell_counts
 from fairviz.evaluation.contests import ContestCurve, decision_contests
 from fairviz.evaluation.curve import LeakCurve
 from fairviz.evaluation.folds import MOST_ROWS, AuditRows
 from fairviz.evaluation.report import AuditReport
 from fairviz.model.release import TRAINED_ON, Release
-from fairviz.pipeline.analysing import analyse
-from fairviz.pipeline.costs import Costing
+from fairviz.pipeline.costs import Costing, analyse
 from fairviz.pipeline.snapshots import features_of, numbers_of, snapshots_of
 from fairviz.pipeline.task_model import learning_rows, with_classifiers
-from fairviz.store.figures import Analysis, Costs, Figures
-from fairviz.store.slider import FigureCurve, Slider
+from fairviz.store.figures import Analysis, Costs, FigureCurve, Figures, Slider
 
 # Picking columns one at a time gains far less from luck than the best of this many sets would.
 _MOST_COLUMN_SETS = 2**12

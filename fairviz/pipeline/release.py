@@ -1,21 +1,26 @@
-"""A run's release, drawn from its key."""
+"""A run's release, drawn from its key: its rows, their order, and any new names for images."""
 
+import hmac
+from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from fairviz.data.prepared import Prepared, prepare
-from fairviz.data.reading.beside import FILE
+from fairviz.data.reading.albums import FILE
+from fairviz.data.writing.files import write_table
 from fairviz.errors import InputError
 from fairviz.model.release import TRAINED_ON, Release
-from fairviz.pipeline.renaming import new_names
 from fairviz.store.record import Record
 from fairviz.store.spec import Form
 
 if TYPE_CHECKING:
     from fairviz.model.model import Model
+
+_NAME_LENGTH = 16
 
 
 def data_of(run: Record) -> Prepared:
@@ -71,3 +76,29 @@ def in_form(release: Release, data: Prepared, key: bytes, form: Form) -> Release
             release, carried=release.carried.assign(**{FILE: new_names(dataset.file_names, key)})
         )
     return replace(release, shuffle=shuffle)
+
+
+def new_names(names: Iterable[str], key: bytes) -> list[str]:
+    """Only the key ties them to the old ones. Mixed formats become PNG, since those can tell."""
+    names = list(names)
+    suffixes = {PurePosixPath(name).suffix.lower() for name in names}
+    suffix = suffixes.pop() if len(suffixes) == 1 else ".png"
+    digests = (hmac.new(key, f"name\0{name}".encode(), "sha256").hexdigest() for name in names)
+    return [f"{digest[:_NAME_LENGTH]}{suffix}" for digest in digests]
+
+
+def names_path(output: Path) -> Path:
+    """Beside the output, and never in it."""
+    return output.with_name(f"{output.name}.names.csv")
+
+
+def write_names(old: Iterable[str], new: Iterable[str], output: Path) -> None:
+    table = pd.DataFrame({"old name": list(old), "new name": list(new)}, dtype="str")
+    write_table([table], names_path(output))
+
+
+def renaming_note(list_name: str) -> str:
+    return (
+        "The images are shuffled and have new names that say nothing. The old and new names are "
+        f"in {list_name}. Keep that file to yourself."
+    )

@@ -8,8 +8,7 @@ import pandas as pd
 
 from fairviz.data.encoding import Text, texts_of
 from fairviz.data.prepared import Prepared
-from fairviz.evaluation.clues import Clue, column_clues, order_clues
-from fairviz.evaluation.names import name_clues
+from fairviz.evaluation.clues import Clue, column_clues, name_clues, order_clues
 from fairviz.evaluation.reading import Reading, as_numbers, read, read_texts, values_of
 from fairviz.evaluation.snapshots import Snapshots
 from fairviz.model.release import Release

@@ -7,8 +7,7 @@ import pandas as pd
 
 from fairviz.data.encoding import texts_of
 from fairviz.data.prepared import Prepared
-from fairviz.explore.regrouping import Regrouping, by_clustering, by_release
-from fairviz.explore.topic_table import Authors
+from fairviz.explore.regrouping import Authors, Regrouping, by_clustering, by_release
 from fairviz.explore.topics import usual_count
 from fairviz.groups import Groups
 from fairviz.pipeline.candidates import Candidate

@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from fairviz.explore.columns import telling_columns
+from fairviz.evaluation.single_columns import telling_columns
 from fairviz.pipeline.choice import Choice
 from fairviz.report.board import MARKUP, SCRIPT, STYLE
 from fairviz.report.board.content import board, start_of

@@ -1,21 +1,24 @@
-"""Finished runs as rows of a table."""
+"""Finished runs in lists and tables, with labels that tell them apart."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairviz.censors.settings import LITERAL_RULE
 from fairviz.evaluation.contests import DECISIONS
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.pipeline.approvals import Policy
-from fairviz.pipeline.candidates import frontier
+from fairviz.pipeline.candidates import Candidate, frontier
 from fairviz.pipeline.choice import Choice, choose
+from fairviz.report.account import LITTLE_LEFT
 from fairviz.store.figures import Figures
-from fairviz.store.runs import Run
+from fairviz.store.runs import DAMAGED, DONE, LIVE, DamagedRunError, Run
+from fairviz.store.spec import RunSpec
 
 UNCENSORED = "Uncensored"
 # The pages' names for the columns of `figures_table`.
@@ -163,3 +166,79 @@ def adversary_table(before: AuditReport, after: AuditReport) -> pd.DataFrame:
 
 def _plain_accuracy(report: AuditReport | None) -> str:
     return "" if report is None or pd.isna(report.accuracy) else f"{report.accuracy:.1%}"
+
+
+def variant_labels(specs: Sequence[RunSpec]) -> list[str]:
+    """Equal for runs that differ at most in their seed and audit."""
+    return _told_apart([spec.method_title for spec in specs], [_details(spec) for spec in specs])
+
+
+def distinct_titles(candidates: Sequence[Candidate]) -> list[str]:
+    specs = [each.run.spec for each in candidates]
+    details = [[*_details(spec), f"seed {spec.seed}"] for spec in specs]
+    return numbered(_told_apart([each.title for each in candidates], details))
+
+
+def numbered(labels: Sequence[str]) -> list[str]:
+    """
+    >>> numbered(["ALFR", "LEACE", "ALFR"])
+    ['ALFR', 'LEACE', 'ALFR, run 2']
+    """
+    counts: Counter[str] = Counter()
+    distinct = []
+    for label in labels:
+        counts[label] += 1
+        distinct.append(label if counts[label] == 1 else f"{label}, run {counts[label]}")
+    return distinct
+
+
+def _details(spec: RunSpec) -> list[str]:
+    is_literal = LITERAL_RULE.items() <= spec.settings.items()
+    settings = {k: v for k, v in spec.settings.items() if not (is_literal and k in LITERAL_RULE)}
+    details = ["literal"] if is_literal else []
+    details += [
+        f"{name.removeprefix('n_').replace('_', ' ')} {value}"
+        for name, value in sorted(settings.items())
+    ]
+    details += ["trade-off"] if spec.sweep else []
+    details += [f"limit {spec.threshold * 100:.4g}"] if spec.threshold else []
+    details += ["codes"] if spec.form.as_codes else []
+    return details + (["for the task"] if spec.use_target else [])
+
+
+def _told_apart(titles: list[str], details: list[list[str]]) -> list[str]:
+    """Those that share a title also get the details that they do not all share."""
+    labels = []
+    for title, own in zip(titles, details, strict=True):
+        namesakes = [each for other, each in zip(titles, details, strict=True) if other == title]
+        telling = [detail for detail in own if not all(detail in each for each in namesakes)]
+        labels.append(f"{title} ({', '.join(telling)})" if telling else title)
+    return labels
+
+
+def outcome(run: Run) -> str:
+    status = run.state.status
+    if status in LIVE and run.cancel_requested:
+        return "Cancelling"
+    if status != DONE:
+        return status.capitalize()
+    try:
+        if run.spec.sweep:
+            return f"Trade-off of {len(run.fit_numbers())} censors"
+        account = choose(run).account
+    except DamagedRunError:
+        return DAMAGED.capitalize()
+    report, before = account.report, account.before.audit.leakage
+    parts = [f"Guessed right {report.leakage:.0%}, from {before:.0%}"]
+    if changes := account.after.changes:
+        parts.append(f"{changes.cells_left:.0%} of cells kept")
+        parts += [text.summary for text in account.after.changed_texts]
+    elif account.after.texts:
+        parts += [f"text {text.description}" for text in account.after.texts]
+    elif account.after.kept is not None:
+        parts.append(f"{max(0.0, account.after.kept):.0%} kept")
+    if report.verdict:
+        parts.append(f"limit {VERDICT_WORDS[report.verdict]}")
+    if account.losses:
+        parts.append(LITTLE_LEFT)
+    return ", ".join(parts)

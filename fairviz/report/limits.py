@@ -12,8 +12,7 @@ from fairviz.evaluation.verdict import INCONCLUSIVE, MET
 from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.pipeline.choice import Choice
 from fairviz.report.account import LITTLE_LEFT, Account
-from fairviz.store.figures import LEFT_ALONE, Figures
-from fairviz.store.slider import LIMITS
+from fairviz.store.figures import LEFT_ALONE, LIMITS, Figures
 
 _ROUND_LIMITS = LIMITS[10::10]
 

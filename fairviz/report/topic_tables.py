@@ -2,8 +2,7 @@
 
 import math
 
-from fairviz.explore.regrouping import USUAL_WORDS, Regrouping
-from fairviz.explore.topic_table import Measure
+from fairviz.explore.regrouping import USUAL_WORDS, Measure, Regrouping
 from fairviz.groups import FEWEST_PEOPLE
 from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.topics import regrouping_of

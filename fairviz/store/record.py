@@ -1,9 +1,12 @@
 """What a run measured, wherever it is held."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict, is_dataclass, replace
 from fnmatch import fnmatch
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,20 +14,22 @@ import numpy as np
 import pandas as pd
 from safetensors.numpy import load_file, save
 
+from fairviz import __version__
 from fairviz.data.encoding import Encoding
 from fairviz.files import read_json, replacing, write_bytes, write_json
 from fairviz.groups import Groups
 from fairviz.records import parse
 from fairviz.store import migrations
-from fairviz.store.figures import Analysis, DataSummary, Figures, Fit
-from fairviz.store.provenance import versions
-from fairviz.store.slider import Slider
+from fairviz.store.figures import Analysis, DataSummary, Figures, Fit, Slider
 from fairviz.store.spec import RunSpec
 
 if TYPE_CHECKING:
     from fairviz.model.model import Model
 
 Content = TypeVar("Content")
+
+_LIBRARIES = ("torch", "scikit-learn", "numpy", "pandas", "scipy", "concept-erasure")
+_PRESENTATION = ("ui", "cli", "app")  # folders that decide no stored figure
 
 
 class Record(ABC):
@@ -232,3 +237,14 @@ def _write_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
 def _write_table(path: Path, table: pd.DataFrame) -> None:
     with replacing(path) as draft:
         table.to_parquet(draft, index=False)
+
+
+@cache
+def versions() -> dict[str, str]:
+    """Of everything that a run's figures depend on."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for path in sorted(package.rglob("*.py")):
+        if path.relative_to(package).parts[0] not in _PRESENTATION:
+            digest.update(path.read_bytes())
+    ours = {"fairviz": __version__, "fairviz source": digest.hexdigest()[:12]}
+    return ours | {name: version(name) for name in _LIBRARIES}

@@ -25,9 +25,7 @@ from fairviz.files import (
 from fairviz.model.keys import keep_key, own_key
 from fairviz.progress import Meter
 from fairviz.records import parse
-from fairviz.store.first_look import FirstLook
-from fairviz.store.provenance import versions
-from fairviz.store.record import Record
+from fairviz.store.record import Record, versions
 from fairviz.store.spec import RunSpec
 
 FORMAT, _FIRST_WITH_RELEASE, _FIRST_WITH_EVERY_ROW = 4, 3, 4
@@ -37,6 +35,8 @@ LIVE = (QUEUED, RUNNING)
 
 Content = TypeVar("Content")
 _Instant: Any = Annotated[datetime, msgspec.Meta(tz=True)]
+
+_MOST_NAMED = 3
 
 
 class DamagedRunError(FairvizError):
@@ -50,6 +50,24 @@ class State:
     device: str | None = None
     seconds: float | None = None
     chosen: int | None = None  # the number of the fit that is the run's result
+
+
+@dataclass(frozen=True)
+class FirstLook:
+    attribute: str
+    leakage: float
+    columns: dict[str, float]  # the leakage of each alone, if it surely tells; the worst first
+
+    @property
+    def text(self) -> str:
+        text = (
+            f"Before censoring, a quick attacker guesses {self.attribute} right about "
+            f"{self.leakage * 100:.0f} times in 100."
+        )
+        named = [f"“{name}” ({leak * 100:.0f})" for name, leak in self.columns.items()]
+        if not named:
+            return text
+        return f"{text} Most is given away by {', '.join(named[:_MOST_NAMED])}."
 
 
 @dataclass(frozen=True)

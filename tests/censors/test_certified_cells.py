@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fairviz
-from fairviz.evaluation.certificate import parity_bound
+from fairviz.evaluation.bounds import parity_bound
 from tests.samples import planted
 
 

@@ -19,7 +19,7 @@ from fairviz.censors import registry
 from fairviz.censors.shared import rows
 from fairviz.evaluation.attackers.panel import LOGISTIC
 from fairviz.nn import training
-from fairviz.store.storage import censor_class, dump_censor, load_censor
+from fairviz.store.model_file import censor_class, dump_censor, load_censor
 from tests.samples import planted
 
 pytestmark = pytest.mark.filterwarnings("ignore::fairviz.ThresholdWarning")

@@ -12,7 +12,7 @@ from PIL import Image
 
 from fairviz.data.reading import limits
 from fairviz.data.reading.table import Table
-from fairviz.pipeline.renaming import new_names
+from fairviz.pipeline.release import new_names
 from tests.cli.steps import run
 from tests.samples import bars, planted
 

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import fairviz
-from fairviz.evaluation.attackers.nearest import _largest
+from fairviz.evaluation.attackers.neighbours import _largest
 from fairviz.evaluation.attackers.panel import NEIGHBOURS, STANDARD, WHITENED_NEIGHBOURS
 from fairviz.evaluation.audit import attack
 from fairviz.evaluation.bounds import bounds, lowest_provable

@@ -12,7 +12,7 @@ from fairviz.evaluation.folds import AuditRows
 from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.snapshots import Snapshots
 from fairviz.groups import Groups
-from fairviz.store.slider import LIMITS, FigureCurve, Slider
+from fairviz.store.figures import LIMITS, FigureCurve, Slider
 
 ROWS = 4000
 SIDE = np.resize([-1.0, 1.0], ROWS)

@@ -9,9 +9,9 @@ import torch
 from torch.nn.functional import normalize
 
 from fairviz.censors.repair.predictor import fit_classifier
-from fairviz.censors.repair.schema import Schema
+from fairviz.censors.repair.tokens import Schema
 from fairviz.data.builtin.loans import make_loans
-from fairviz.evaluation.attackers import nearest as search
+from fairviz.evaluation.attackers import neighbours as search
 from fairviz.evaluation.attackers.examples import Examples
 from fairviz.evaluation.attackers.trees import Folding, fit_boosted_trees
 from fairviz.evaluation.contests import Contest, contest_curves, guessing_contests

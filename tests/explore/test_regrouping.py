@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from fairviz.explore.regrouping import by_clustering, by_release
-from fairviz.explore.topic_table import Authors, tabulate
+from fairviz.explore.regrouping import Authors, by_clustering, by_release, tabulate
 from fairviz.report.topic_tables import topic_tables
 
 N = 300

@@ -6,7 +6,7 @@ from distributed import Client, LocalCluster
 
 from fairviz import progress
 from fairviz.errors import FairvizError
-from fairviz.jobs.batch import run_all
+from fairviz.jobs.experiment import run_all
 from fairviz.papers.suites import SUITES, suite_runs
 from fairviz.pipeline.fit import build_censor
 from fairviz.report.comparison import figures_table, summarise

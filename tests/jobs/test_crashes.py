@@ -10,8 +10,7 @@ import pytest
 
 from fairviz.data.builtin.loans import make_loans
 from fairviz.data.dataset import DataSpec
-from fairviz.data.reading.grouping import Grouping
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles
 from fairviz.data.uploads import Upload
 from fairviz.store.runs import list_runs
 from tests.samples import finished_run, small_spec
@@ -39,8 +38,8 @@ def write_half(path, content, write=pathlib.Path.write_bytes):
     write(path, content[: len(content) // 2] if is_last else content)
     is_last and die()
 
-jobs.Job.advance, pathlib.Path.write_bytes = advance, write_half
-jobs.QUEUE.find(queue.start_run(parse(json.loads(sys.argv[1]), RunSpec)).id).ended.wait()
+queue.Job.advance, pathlib.Path.write_bytes = advance, write_half
+queue.QUEUE.find(queue.start_run(parse(json.loads(sys.argv[1]), RunSpec)).id).ended.wait()
 """
 
 
@@ -80,7 +79,7 @@ def test_while_downloading(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     serve_locally = """
         import http.server, threading
-        from fairviz.data.builtin.german import GERMAN_FILE
+        from fairviz.data.builtin.tables import GERMAN_FILE
         from tests.data.builtin.test_downloads import Handler
         server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
         server.asked = []

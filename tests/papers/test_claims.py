@@ -9,8 +9,7 @@ from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import TaskFigures
 from fairviz.papers import cerrato, knobbout
 from fairviz.papers.claims import DID_NOT_HOLD, HELD, TOO_CLOSE, UNEVEN, UNTESTED
-from fairviz.papers.measures import NETWORK
-from fairviz.papers.reruns import Rerun
+from fairviz.papers.reruns import NETWORK, Rerun
 from fairviz.store.figures import Figures
 
 NEAR_CHANCE, BEATS_ALFR, MORE_STAGES = knobbout.OF_ACCURACIES

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from fairviz.cli import commands
 from fairviz.data.catalog import load
 from fairviz.data.dataset import DataSpec
-from fairviz.data.reading.favourable import find_answer
+from fairviz.data.reading.roles import find_answer
 from fairviz.errors import InputError
 from fairviz.pipeline.choice import choose
 from fairviz.pipeline.release import data_of

@@ -13,8 +13,7 @@ from typer.testing import CliRunner
 from fairviz.cli import commands
 from fairviz.data.builtin.loans import make_loans
 from fairviz.data.dataset import DataSpec
-from fairviz.data.reading.grouping import Grouping
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles
 from fairviz.data.uploads import Upload
 from fairviz.evaluation.verdict import MET
 from fairviz.jobs.experiment import execute_or_raise
@@ -24,8 +23,8 @@ from fairviz.pipeline.release import data_of
 from fairviz.report.choice_report import choice_report
 from fairviz.report.limits import limits_table, loosest_with_ratio, strictest_costing
 from fairviz.report.trade_off import Places
+from fairviz.store.figures import LIMITS
 from fairviz.store.runs import Run
-from fairviz.store.slider import LIMITS
 from fairviz.store.spec import Form, RunSpec
 from tests.outsider import outside_leak
 from tests.samples import HOSTILE, finished_run, small_spec

@@ -5,10 +5,9 @@ import pandas as pd
 
 from fairviz import progress
 from fairviz.data.dataset import DataSpec
-from fairviz.data.reading.grouping import Grouping
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles
 from fairviz.data.uploads import Upload
-from fairviz.jobs.batch import run_all
+from fairviz.jobs.experiment import run_all
 from fairviz.store.spec import RunSpec
 
 

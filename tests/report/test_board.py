@@ -11,8 +11,7 @@ from typer.testing import CliRunner
 
 from fairviz.cli import commands
 from fairviz.data.dataset import DataSpec
-from fairviz.data.reading.grouping import Grouping
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles
 from fairviz.data.uploads import Upload
 from fairviz.evaluation.verdict import MET
 from fairviz.jobs.experiment import execute_or_raise
@@ -22,8 +21,8 @@ from fairviz.report.choice_report import choice_report
 from fairviz.report.headlines import headlines
 from fairviz.report.limits import loosest_with_ratio
 from fairviz.report.samples import before_and_after, cell_text
+from fairviz.store.figures import LIMITS
 from fairviz.store.runs import Run, list_runs
-from fairviz.store.slider import LIMITS
 from fairviz.store.spec import RunSpec
 from tests.pipeline.test_approvals import APPROVAL_WORDS, borrowers
 from tests.plumbing import quick_attackers

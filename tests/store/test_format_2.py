@@ -13,8 +13,8 @@ import fairviz
 from fairviz.pipeline.choice import choose
 from fairviz.pipeline.download import Export
 from fairviz.report.choice_report import choice_report
+from fairviz.store.figures import LIMITS
 from fairviz.store.runs import find_run
-from fairviz.store.slider import LIMITS
 from tests.cli.steps import cells, run
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "format-2"

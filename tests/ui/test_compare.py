@@ -15,8 +15,7 @@ from fairviz.papers.suites import SUITES, suite_runs
 from fairviz.pipeline.candidates import candidates
 from fairviz.pipeline.choice import choose
 from fairviz.report.choice_report import choice_report
-from fairviz.report.comparison import verdict_counts
-from fairviz.report.labels import distinct_titles, variant_labels
+from fairviz.report.comparison import distinct_titles, variant_labels, verdict_counts
 from fairviz.store.runs import Run
 from tests.plumbing import quick_attackers
 from tests.samples import finished_run, small_spec

@@ -6,11 +6,11 @@ import shutil
 import numpy as np
 import pytest
 
-from fairviz.data.builtin.handwriting import as_digit
+from fairviz.data.builtin.digits import as_digit
 from fairviz.data.dataset import DataSpec
 from fairviz.jobs.queue import QUEUE
 from fairviz.pipeline.choice import choose
-from fairviz.report.pictures import count_pages, mixed_rows
+from fairviz.report.samples import count_pages, mixed_rows
 from fairviz.store.runs import Run
 from fairviz.store.spec import RunSpec
 from fairviz.ui.views.images.gallery import Gallery

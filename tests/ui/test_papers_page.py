@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from fairviz import progress
-from fairviz.data.builtin import digits, hotels, mortgages
+from fairviz.data.builtin import digits, hotels, loans
 from fairviz.errors import TrainingError
 from fairviz.evaluation.attackers import panel
 from fairviz.jobs import experiment
@@ -43,7 +43,7 @@ def cut_down(monkeypatch, name, label, **settings):
 def tiny(monkeypatch, tmp_path):
     monkeypatch.setenv("FAIRVIZ_DATA", str(tmp_path / "nothing downloaded"))
     monkeypatch.setattr(hotels, "make_hotel_reviews", partial(hotels.make_hotel_reviews, 240))
-    monkeypatch.setattr(mortgages, "make_mortgages", partial(mortgages.make_mortgages, 160))
+    monkeypatch.setattr(loans, "make_mortgages", partial(loans.make_mortgages, 160))
     whole = digits._digits
     monkeypatch.setattr(digits, "_digits", lambda t, x, y, d: whole(t, x[::12], y[::12], d))
     cut_down(monkeypatch, "stacking-small", "ALFR-DS(3)", epochs=3, n_components=4)

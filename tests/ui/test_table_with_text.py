@@ -5,12 +5,11 @@ import pytest
 
 from fairviz import progress
 from fairviz.data.dataset import DataSpec
-from fairviz.data.reading.grouping import Grouping
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles
 from fairviz.data.uploads import Upload
 from fairviz.jobs.experiment import execute_or_raise
 from fairviz.pipeline.choice import Question, Terms, choose
-from fairviz.pipeline.planning import plan
+from fairviz.pipeline.outlook import plan
 from fairviz.report.board.content import board
 from fairviz.report.headlines import headlines
 from fairviz.report.limits import limits_table, strictest_costing

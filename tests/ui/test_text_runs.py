@@ -3,8 +3,7 @@
 import pytest
 
 from fairviz.data.dataset import DataSpec
-from fairviz.data.reading.grouping import Grouping
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles
 from fairviz.data.uploads import Upload
 from fairviz.pipeline.choice import choose
 from fairviz.store.spec import RunSpec

@@ -9,8 +9,7 @@ import pytest
 from fairviz.data.builtin import hotels
 from fairviz.data.builtin.hotels import make_hotel_reviews
 from fairviz.data.dataset import DataSpec
-from fairviz.data.reading.grouping import Grouping
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles
 from fairviz.data.uploads import Upload
 from fairviz.pipeline.choice import choose
 from fairviz.pipeline.topics import regrouping_of

@@ -1,5 +1,6 @@
 """The kinds of code that the noisy bottleneck tries, each tuned on the same validation rows."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,11 +10,9 @@ from torch import Tensor
 
 from fairviz import progress
 from fairviz.censors.bottleneck import recipes, swapping
-from fairviz.censors.bottleneck.code import Code
-from fairviz.censors.bottleneck.decoding import fit_decoder, least_squares
+from fairviz.censors.bottleneck.code import Code, fit_decoder, least_squares
 from fairviz.censors.bottleneck.game import BottleneckGame
 from fairviz.censors.bottleneck.linear import LinearBottleneck
-from fairviz.censors.bottleneck.tightening import tighten
 from fairviz.censors.shared.feature_map import FeatureMap, principal_axes
 from fairviz.censors.shared.noise import FreshNoise
 from fairviz.censors.shared.rows import Rows, Validator
@@ -38,6 +37,12 @@ _SWAP_WINS_BELOW = 0.15  # of room; the adversarial code then keeps less, and ta
 # The wide code's two penalties, each divided by the threshold's distance from chance.
 _GAP_WEIGHT, _KINSHIP_WEIGHT = 0.007, 0.022
 _WIDE_NOISE = (0.5, 6.0)  # the range searched; the code is shaped for a noise of 1
+
+_SMALLEST_RISES = (1.15, 1.4, 2.0, 3.0, 4.0)  # after each failure in turn
+_LARGEST_RISE, _LARGEST_FALL = 4.0, 0.4
+_RISE_POWER = 1.3  # of the excess, since a leak falls more slowly than the noise rises
+_ROOM_WORTH_USING = 0.03
+_WIDEST_GAP = 1.5  # the ratio of a noise that passes to one that fails; closer, luck would decide
 
 
 @dataclass(frozen=True)
@@ -240,3 +245,41 @@ class Families:
         restored = decoder.predict(code.release(self.validation.features, self._draws(1)))
         errors = restored.to(features.device).clamp(*self._bounds) - self.validation.features
         return Result(code, report, goal.shortfall(report), decoder, float(errors.square().mean()))
+
+
+def tighten(
+    start: Code, audit: Callable[[Code], AuditReport], goal: Goal
+) -> tuple[Code, AuditReport]:
+    """Raise the noise until the goal is met, or lower it if there is room. Then bisect back."""
+    reports: dict[float, AuditReport] = {}  # by how many times the noise of `start`
+
+    def scaled(strength: float) -> Code:
+        return replace(start, noise=strength * start.noise)
+
+    def passes(strength: float) -> bool:
+        if strength not in reports:
+            with progress.span(1 - 0.4 ** len(reports), 1 - 0.4 ** (len(reports) + 1)):
+                reports[strength] = audit(scaled(strength))
+        return not goal.shortfall(reports[strength])
+
+    def leak(strength: float) -> float:
+        return goal.counted(reports[strength]).leakage
+
+    low = high = 1.0
+    if passes(high) and reports[high].leakage < goal.aim - _ROOM_WORTH_USING:
+        low = max(_LARGEST_FALL, goal.excess(reports[high].leakage))
+        if passes(low):
+            high = low
+    for smallest in _SMALLEST_RISES:
+        if passes(high):
+            break
+        rise = min(_LARGEST_RISE, max(smallest, goal.excess(leak(high)) ** _RISE_POWER))
+        low, high = high, high * rise
+    if not passes(high):
+        high = min(reports, key=lambda strength: goal.shortfall(reports[strength]))
+        return scaled(high), reports[high]
+
+    while high > _WIDEST_GAP * low and leak(high) < goal.aim:
+        middle = math.sqrt(low * high)
+        low, high = (low, middle) if passes(middle) else (middle, high)
+    return scaled(high), reports[high]

@@ -8,8 +8,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from fairviz import progress
-from fairviz.censors.bottleneck.code import Code
-from fairviz.censors.bottleneck.decoding import Bounds, row_errors
+from fairviz.censors.bottleneck.code import Bounds, Code, row_errors
 from fairviz.censors.bottleneck.recipes import Recipe
 from fairviz.censors.shared.feature_map import FeatureMap
 from fairviz.censors.shared.rows import Rows

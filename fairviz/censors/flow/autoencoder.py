@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn.functional import affine_grid, grid_sample
 
 from fairviz.censors.shared.feature_map import principal_axes
 from fairviz.nn import backprop
@@ -18,6 +19,8 @@ _WHITENING = 0.15  # 0.5 would give the faintest component as much say as the st
 _ENCODER, _DECODER = (384, 192), (256, 512)
 _LEARNING_RATE = 4e-3
 _MOST_AXIS_ROWS = 20_000
+
+_DISTORTION, _SHIFT = 0.08, 0.04  # standard deviations, as shares of half the image
 
 
 @dataclass(frozen=True)
@@ -70,3 +73,13 @@ def fit_coder(
     history = loop.train(step, plan.epochs, plan.steps)
     encoder.standardize_on(inputs)
     return Coder(encoder.wrapped(before=projection), decoder.frozen(), ink), history
+
+
+def warped(pixels: Tensor, shape: tuple[int, ...], generator: torch.Generator) -> Tensor:
+    """`pixels` is (images, height × width × channels), and `shape` is those three."""
+    images = pixels.view(-1, *shape).permute(0, 3, 1, 2)
+    spread = torch.tensor([_DISTORTION, _DISTORTION, _SHIFT])
+    maps = torch.eye(2, 3) + spread * torch.randn(len(images), 2, 3, generator=generator)
+    grid = affine_grid(maps, list(images.shape), align_corners=False)
+    moved = grid_sample(images, grid, "bicubic", "border", align_corners=False)
+    return moved.permute(0, 2, 3, 1).flatten(1).clamp_(0, 1)

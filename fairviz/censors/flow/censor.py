@@ -9,11 +9,9 @@ from torch import Tensor
 
 from fairviz import progress
 from fairviz.censors.base import Censor
-from fairviz.censors.flow.autoencoder import NOISE, fit_coder
-from fairviz.censors.flow.field import Field, fit_field
+from fairviz.censors.flow.autoencoder import NOISE, fit_coder, warped
+from fairviz.censors.flow.field import BLUR, Field, Weighted, fit_field, match_pairs, visible_metric
 from fairviz.censors.flow.gate import fit_gate
-from fairviz.censors.flow.pairing import BLUR, Weighted, match_pairs, visible_metric
-from fairviz.censors.flow.warping import warped
 from fairviz.censors.shared.noise import FreshNoise, Noise
 from fairviz.censors.shared.rows import Rows
 from fairviz.censors.shared.search import margin_of, warn_of_miss

@@ -1,14 +1,16 @@
-"""The velocity field that carries codes from one group onto another, and its flow matching."""
+"""The velocity field that carries codes from one group onto another, and the pairs it learns."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 from torch.nn.functional import mse_loss, silu
 
+from fairviz import progress
 from fairviz.censors.flow.autoencoder import NOISE
-from fairviz.censors.flow.pairing import Pairs
 from fairviz.nn import training as loop
 from fairviz.nn.device import mixed_precision
 from fairviz.nn.networks import Network, SmoothNetwork
@@ -20,6 +22,29 @@ _LEARNING_RATE = 3.5e-3  # three times this diverges
 _FARTHEST = 8.0  # standard deviations; out there the field has learned nothing, and could run away
 _EARLY, _GUIDANCE = 0.1, 1.25  # a share of the training, and how far to go beyond its end
 _LATE = 0.5  # times are drawn towards 1, where the fine shape of the destination is decided
+
+BLUR = 0.7  # added to a code before it moves, so that a small group covers a large one evenly
+_MATCHED_TOGETHER = 128
+
+
+@dataclass(frozen=True)
+class Weighted:
+    """Codes, with the group that each looks like and its weight in that group."""
+
+    codes: Tensor
+    groups: Tensor
+    weights: Tensor
+
+    def draw(self, group: int, count: int, generator: torch.Generator) -> Tensor:
+        weights = self.weights * (self.groups == group)
+        return self.codes[torch.multinomial(weights, count, True, generator=generator)]
+
+
+@dataclass(frozen=True)
+class Pairs:
+    starts: Tensor
+    ends: Tensor
+    routes: Tensor  # (pairs, 2): origin and destination
 
 
 def velocity(layers: list[Network], codes: Tensor, times: Tensor, routes: Tensor) -> Tensor:
@@ -89,3 +114,39 @@ def fit_field(
 
     history = loop.train(step, plan.epochs, plan.steps, first_epoch=plan.epochs)
     return Field(*([layer.frozen() for layer in each] for each in (layers, early))), history
+
+
+def visible_metric(codes: Tensor, features: Tensor) -> Tensor:
+    """(width, width): how much a step in the code changes the row, on average."""
+    gram = codes.T @ codes + 1e-3 * len(codes) * torch.eye(codes.shape[1])
+    slopes: Tensor = torch.linalg.solve(gram, codes.T @ features)
+    return slopes @ slopes.T
+
+
+def match_pairs(
+    sources: Weighted,
+    targets: Weighted,
+    routes: list[tuple[int, int]],
+    metric: Tensor,
+    count: int,
+    generator: torch.Generator,
+) -> Pairs:
+    """About `count` pairs, by optimal assignment within small sets. That keeps slant and weight."""
+    each = _MATCHED_TOGETHER * (count // len(routes) // _MATCHED_TOGETHER + 1)
+    starts = torch.cat([sources.draw(origin, each, generator) for origin, _ in routes])
+    starts += BLUR * torch.randn(starts.shape, generator=generator)
+    ends = torch.cat([targets.draw(destination, each, generator) for _, destination in routes])
+    order = []
+    for first in range(0, len(starts), _MATCHED_TOGETHER):
+        progress.report(first / len(starts))
+        rows = slice(first, first + _MATCHED_TOGETHER)
+        distances = _squared_distances(starts[rows], ends[rows], metric)
+        order.append(first + linear_sum_assignment(distances)[1])
+    return Pairs(
+        starts, ends[np.concatenate(order)], torch.tensor(routes).repeat_interleave(each, 0)
+    )
+
+
+def _squared_distances(starts: Tensor, ends: Tensor, metric: Tensor) -> np.ndarray:
+    """Up to a constant in each row and column, which no assignment depends on."""
+    return (-(starts - starts.mean(0)) @ metric @ (ends - ends.mean(0)).T).numpy()

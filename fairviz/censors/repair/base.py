@@ -10,13 +10,18 @@ from sklearn.utils import check_array
 
 from fairviz import progress
 from fairviz.alignment import check_row_order
-from fairviz.censors.base import BaseCensor, unpack_validation
-from fairviz.censors.repair.labels import is_unique_text
+from fairviz.censors.base import (
+    BaseCensor,
+    number_classes,
+    reads_as_amount,
+    target_series,
+    unpack_validation,
+    warn_of_protected_columns,
+)
 from fairviz.censors.repair.screening import Target
+from fairviz.censors.repair.tokens import is_unique_text
 from fairviz.censors.repair.training_table import TrainingTable
-from fairviz.censors.shared.leftovers import warn_of_protected_columns
 from fairviz.censors.shared.search import nearest_threshold, warn_of_miss
-from fairviz.censors.shared.targets import number_classes, reads_as_amount, target_series
 from fairviz.data.floats import holds_numbers
 from fairviz.data.reading.people import names_people
 from fairviz.errors import InputError

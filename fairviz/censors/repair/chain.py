@@ -1,11 +1,17 @@
-"""One network that gives each column's distribution, from the earlier columns and a condition."""
+"""The chain: each column's distribution given the earlier ones, and moving rows between two."""
+
+import itertools
+import math
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, embedding, linear
+from torch.nn.functional import cross_entropy, embedding, embedding_bag, linear
 
-from fairviz.censors.repair.schema import Schema
+from fairviz.censors.repair.exposure import Assignment
+from fairviz.censors.repair.tokens import Schema
+from fairviz.nn import training as loop
+from fairviz.nn.optimizer import Optimizer
 
 _NEVER = -1e6  # the logit of a token that no training row has; far below any Gaussian's tail
 _SHARPEST, _FLATTEST = -3.5, 1.0  # log σ; the first is about half a bin
@@ -13,6 +19,20 @@ _RIDGE_ROWS = 2.0
 # What tells the conditions apart is all that the repair removes, so it must be learned well before
 # the rest begins to overfit.
 _CONDITION_GAIN = 4.0
+
+_LEARNING_RATE = 1e-2
+_DECAY_ROWS, _WEIGHT_DECAYS = 3_000, (0.1, 1.0)  # fewer rows need more decay, within this range
+_WARM_UP = 0.05  # of the training
+_ROUNDS = 20  # each is a point on the training curve
+# It is not stopped early: a half-trained chain leaks more than one that overfits.
+_USUAL_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 20, 100, 700
+
+# A cell's fate: it changes only if need be, never, or with no regard to what it held.
+CARRIED, STAYS, REDRAWN = 0, 1, 2
+
+_SURELY_ABSENT = 6.0  # rows expected by chance; a pair that has none is ruled out
+_ROWS_PER_RULE = 8  # for each token, to believe that one column decides another
+_PENALTY = 12.0  # on the logits, for each pair that is ruled out
 
 
 class Chain(nn.Module):
@@ -124,3 +144,113 @@ class Chain(nn.Module):
         lines = torch.vstack([conditions, (tokens + self.offsets).T[:-1] + len(self.conditions)])
         so_far = torch.ones(len(lines), len(lines)).tril()[self.n_given :]
         return (so_far @ embedding(lines, table).flatten(1)).view(-1, table.shape[1])
+
+
+def chain_width(n_rows: int) -> int:
+    """A small table gets a small chain."""
+    return int(np.clip(16 * round(math.sqrt(n_rows) / 24), 32, 96))
+
+
+def train_chain(
+    chain: Chain,
+    tokens: np.ndarray,
+    assignment: Assignment,
+    epochs: int | None,
+    generator: torch.Generator,
+) -> list[dict[str, float]]:
+    cells = torch.from_numpy(tokens)
+    chain.start_from(cells)
+    # Each row is an example twice: of its source, by its weight, and of its target.
+    conditions = torch.tensor(np.r_[assignment.source, assignment.target])
+    totals = np.bincount(assignment.source, assignment.weight) + 1e-12
+    usual = totals / np.bincount(assignment.source).clip(1)
+    chances = np.r_[assignment.weight / usual[assignment.source], np.ones(len(tokens))]
+
+    batch_size = int(np.clip(len(tokens) // 8, 128, 448))
+    steps = (epochs or _USUAL_EPOCHS) * 2 * len(tokens) // batch_size
+    steps = max(1, steps) if epochs else int(np.clip(steps, _FEWEST_STEPS, _MOST_STEPS))
+    per_round = math.ceil(steps / _ROUNDS)
+    weight_decay = float(np.clip(_DECAY_ROWS / len(tokens), *_WEIGHT_DECAYS))
+    optimizer = Optimizer(chain.parameters(), _LEARNING_RATE, 0.9, weight_decay)
+    weights, batches = torch.tensor(chances), list[Tensor]()
+
+    def step(fraction: float) -> dict[str, Tensor]:
+        if not batches:
+            drawn = torch.multinomial(weights, per_round * batch_size, True, generator=generator)
+            batches.extend(drawn.split(batch_size))
+        examples = batches.pop()
+        loss = chain.loss(cells[examples % len(cells)], conditions[examples])
+        optimizer.descend(loss, min(0.1 + fraction / _WARM_UP, 1 - fraction))
+        return {"surprise": loss}
+
+    return loop.train(step, min(steps, _ROUNDS), per_round)
+
+
+def impossible_pairs(tokens: np.ndarray, sizes: list[int]) -> list[Tensor]:
+    """For each column, (all earlier columns' tokens, its tokens): which never occur together."""
+    found = [[np.zeros((0, size), bool)] for size in sizes]
+    for earlier, later in itertools.combinations(range(len(sizes)), 2):
+        shape = sizes[earlier], sizes[later]
+        pairs = tokens[:, earlier] * shape[1] + tokens[:, later]
+        counts = np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(tokens)
+        is_rule = any((counts > 0).sum(axis=axis).max() == 1 for axis in (0, 1))
+        is_rule &= len(tokens) >= _ROWS_PER_RULE * max(shape)
+        found[later].append((counts == 0) & (is_rule | (expected >= _SURELY_ABSENT)))
+    return [torch.from_numpy(np.vstack(parts)) for parts in found]
+
+
+@torch.no_grad()
+def transport(
+    chain: Chain,
+    impossible: list[Tensor],
+    tokens: np.ndarray,
+    fates: np.ndarray,
+    assignment: Assignment,
+    draws: np.ndarray,
+    by_rank: int | None,
+) -> np.ndarray:
+    """The repaired tokens. `draws` is (rows, columns, 2). Column `by_rank` keeps its order."""
+    old, n_rows = torch.from_numpy(tokens), len(tokens)
+    # The original rows under their sources, and below them the repaired under their targets.
+    cells = torch.cat([old, old])
+    conditions = torch.tensor(np.r_[assignment.source, assignment.target])
+    reading, writing = chain.tables(chain.reading), chain.tables(chain.writing)
+    state, uniform = chain.start(conditions), torch.from_numpy(draws)
+    for j in range(old.shape[1]):
+        if j >= chain.n_given:
+            earlier = cells[:, :j] + chain.offsets[:j]
+            hidden = chain.hidden(state + chain.places[j])
+            logits = chain.logits(j, hidden, writing[j], chain.scores[earlier], conditions)
+            if impossible[j].any():
+                logits -= _PENALTY * embedding_bag(earlier, impossible[j].float(), mode="sum")
+            p, q = logits.softmax(1).split(n_rows)
+            couple = _same_rank if j == by_rank else _least_change
+            new = couple(p, q, old[:, j], uniform[:, j])
+            fate = torch.from_numpy(fates[:, j])
+            if (is_redrawn := fate == REDRAWN).any():
+                new[is_redrawn] = _at_rank(q[is_redrawn], uniform[is_redrawn, j, 0])
+            cells[n_rows:, j] = torch.where(fate == STAYS, old[:, j], new)
+        state += reading[j][cells[:, j]]
+    return cells[n_rows:].numpy()
+
+
+def _same_rank(p: Tensor, q: Tensor, old: Tensor, draws: Tensor) -> Tensor:
+    """The token at the same randomised rank in q as the old one has in p."""
+    own, through = (each.gather(1, old[:, None])[:, 0] for each in (p, p.cumsum(1)))
+    return _at_rank(q, (through - draws[:, 0] * own) / p.sum(1).clamp(min=1e-30))
+
+
+def _at_rank(q: Tensor, rank: Tensor) -> Tensor:
+    totals = q.cumsum(1)
+    return (totals < (rank.clamp(1e-6, 1 - 1e-6) * totals[:, -1])[:, None]).sum(1)
+
+
+def _least_change(p: Tensor, q: Tensor, old: Tensor, draws: Tensor) -> Tensor:
+    """Keep a token with probability q/p, and carry p's surplus onto q's in order."""
+    stays = draws[:, 1] * p.gather(1, old[:, None])[:, 0] <= q.gather(1, old[:, None])[:, 0]
+    moves, new = ~stays, old.clone()
+    gap = p[moves] - q[moves]
+    shortage = (-gap).clamp(min=0) + 1e-6 * q[moves]  # rounding can leave no shortage at all
+    new[moves] = _same_rank(gap.clamp(min=0), shortage, old[moves], draws[moves])
+    return new

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairviz.censors.repair.labels import LabelColumn
-from fairviz.censors.repair.schema import fit_column
+from fairviz.censors.repair.tokens import LabelColumn, fit_column
 from fairviz.data.encoding import OTHER
 from fairviz.data.floats import as_floats, grid_of, holds_numbers, with_numbers
 from fairviz.data.reading.columns import as_text

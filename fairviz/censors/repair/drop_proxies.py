@@ -1,6 +1,6 @@
 """Hiding the groups by leaving out the columns that give them away."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import pandas as pd
@@ -8,10 +8,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from fairviz import progress
 from fairviz.censors.repair.base import TableCensor
+from fairviz.censors.repair.table_repair import TableRepair
 from fairviz.censors.repair.training_table import TrainingTable
 
 _ATTEMPTS = 3  # the audit's attackers may find more than the quick trees that choose the columns
 _COUNTLESS = 30
+
+_MARGINS = (0.4, 1.0)  # shares of the usual margin; the audit of the release has the last word
 
 
 class DropProxies(TableCensor, method="drop-proxies"):
@@ -119,3 +122,29 @@ def choose_columns(data: TrainingTable, aim: float) -> list[int]:
         for order in orders
     ]
     return max(options, key=data.usefulness_of)
+
+
+def light_droppings(
+    repair: TableRepair, data: TrainingTable, least: float
+) -> Iterator[DropProxies]:
+    """Those that keep more than this share of the columns, each more careful than the last."""
+    n_too_few = least * len(data.free)
+    if sum(data.screen.leak_alone(each) <= repair.threshold for each in data.free) <= n_too_few:
+        return
+    tried = [data.all_columns]
+    for share in _MARGINS:
+        columns = sorted(choose_columns(data, repair.threshold - share * data.margin))
+        if columns not in tried and len(columns) - len(data.fixed) > max(0, n_too_few):
+            tried.append(columns)
+            yield _like(repair).keeping(data, columns)
+
+
+def full_dropping(repair: TableRepair, data: TrainingTable) -> Iterator[DropProxies]:
+    """What the user gets by asking for it, unless that is every column or none."""
+    dropping = _like(repair).fit_on(data)
+    if 0 < len(dropping.dropped_) < len(data.free):
+        yield dropping
+
+
+def _like(repair: TableRepair) -> DropProxies:
+    return DropProxies(repair.threshold, keep=repair.keep, random_state=repair.random_state)

@@ -1,6 +1,7 @@
 """The trained repair: from a table's tokens to their repaired version, at full strength."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -8,19 +9,32 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from fairviz import progress
 from fairviz.censors.repair import exposure
-from fairviz.censors.repair.chain import Chain
+from fairviz.censors.repair.chain import (
+    CARRIED,
+    REDRAWN,
+    STAYS,
+    Chain,
+    chain_width,
+    impossible_pairs,
+    train_chain,
+    transport,
+)
 from fairviz.censors.repair.exposure import Assignment, Bands
-from fairviz.censors.repair.labels import LabelColumn
-from fairviz.censors.repair.lead import Lead
-from fairviz.censors.repair.predictor import Ensemble, TokenReader
-from fairviz.censors.repair.schema import Schema
-from fairviz.censors.repair.transport import CARRIED, REDRAWN, STAYS, transport
+from fairviz.censors.repair.predictor import Ensemble, Lead, TokenReader, fit_classifier, fit_lead
+from fairviz.censors.repair.screening import Target
+from fairviz.censors.repair.tokens import LabelColumn, Schema
 from fairviz.evaluation.parallel import side_by_side
+from fairviz.groups import Groups
 
 _ATTEMPTS, _NEAR_ENOUGH = 3, 2  # the second in bins of the lead
 _DRAWS_PER_CELL = 2 * _ATTEMPTS + 1  # and one for its place in a new bin
 _BLOCK_ROWS = 4_096  # few enough to stay in the cache
+
+MOST_PASSES = 3
+_PROBED_ROWS = (6_000, 20_000)  # with fewer, luck would decide; a small table's are repeated
+_TOLERATED, _WORTH_A_PASS = 0.05, 0.025  # of the exposure; each pass changes more cells
 
 
 @dataclass(frozen=True)
@@ -235,3 +249,88 @@ def exposure_of(logits: Tensor, usual_logits: Tensor | None, shares: np.ndarray)
     """Nothing is spent on hiding what the columns that must stay give away."""
     usual = shares if usual_logits is None else usual_logits.softmax(1).numpy()
     return (logits.softmax(1).numpy() - usual) / shares
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to repair, and how."""
+
+    given: list[int]
+    repaired: list[int]
+    given_leak: bool  # whether the given columns say anything about the groups
+    group_aware: bool
+    epochs: int | None
+
+
+def fit_repairer(
+    schema: Schema,
+    tokens: np.ndarray,
+    groups: Groups,
+    target: Target | None,
+    plan: Plan,
+    folds: list[np.ndarray],
+    generator: torch.Generator,
+) -> tuple[Repairer, Guesses, list[dict[str, float]]]:
+    """Also the cross-fitted guesses, which are like those for new rows, and the history."""
+    seed, features = generator.initial_seed(), schema.features(tokens)
+    shares, gate, given_gate, bands, exposures = groups.counts / len(tokens), None, None, None, None
+    if not plan.group_aware:
+        with progress.span(0, 0.12, "Finding the rows that give the attribute away"):
+            gate, logits = fit_classifier(features, groups.index, folds, generator)
+        usual = None
+        if plan.given_leak:
+            with progress.span(0.12, 0.18):
+                inputs = schema.take(plan.given).features(tokens[:, plan.given])
+                given_gate, usual = fit_classifier(inputs, groups.index, folds, generator)
+        exposures = exposure_of(logits, usual, shares)
+        bands = Bands.fit(exposures, seed)
+    with progress.span(0.18, 0.3):
+        lead, lead_tokens = (
+            fit_lead(features, target, exposures, folds, generator) if target else (None, None)
+        )
+    del features
+
+    repairer = Repairer(
+        schema, plan.given, plan.repaired, shares, gate, given_gate, bands, lead, {}, []
+    )
+    guesses = Guesses(exposures, lead_tokens)
+    draws = np.random.default_rng(seed).random((len(tokens), 2))
+    cells = repairer.in_chain_order(tokens, lead_tokens)
+    n_conditions = bands.n_conditions if bands else 1 + len(shares)
+    chain = Chain(
+        repairer.chain_schema, len(plan.given), n_conditions, chain_width(len(cells)), generator
+    )
+    with progress.span(0.3, 0.95, "Training: learning which values fit a row"):
+        history = train_chain(
+            chain,
+            cells,
+            repairer.assign(guesses, groups.index, draws),
+            plan.epochs,
+            generator,
+        )
+    impossible = impossible_pairs(cells, chain.sizes)
+    trained = replace(
+        repairer, weights=dict(chain.state_dict()), impossible=impossible, redraws_unknown=True
+    )
+    with progress.span(0.95, 1):
+        return _with_enough_passes(trained, tokens, seed), guesses, history
+
+
+def _with_enough_passes(repairer: Repairer, tokens: np.ndarray, seed: int) -> Repairer:
+    """Another pass, for as long as it takes away much of the rows' original exposure."""
+    tokens = np.resize(tokens, (np.clip(len(tokens), *_PROBED_ROWS), tokens.shape[1]))
+    guesses = repairer.guess(tokens)
+    if guesses.exposure is None:  # a repaired row is no longer like its true group
+        return repairer
+    original = guesses.exposure - guesses.exposure.mean(axis=0)
+    rng, fates, left = np.random.default_rng(seed), np.full(tokens.shape, CARRIED), math.inf
+    for passes in range(1, MOST_PASSES + 1):
+        draws = rng.random((len(tokens), repairer.n_draws), np.float32)
+        tokens, _ = repairer.repair_tokens(tokens, fates, None, draws, 1, guesses)
+        guesses, before = repairer.guess(tokens), left
+        left = np.sum(original * guesses.exposure) / (np.square(original).sum() + 1e-12)
+        if before - left < _WORTH_A_PASS:
+            return replace(repairer, passes=passes - 1)
+        if left <= _TOLERATED:
+            break
+    return replace(repairer, passes=passes)

@@ -9,10 +9,10 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from sklearn.metrics import roc_auc_score
 
 from fairviz import progress
-from fairviz.censors.repair.schema import Column, Schema
-from fairviz.evaluation.attackers.counting import counted_likelihoods
+from fairviz.censors.repair.tokens import Column, Schema
 from fairviz.evaluation.bounds import standard_error
 from fairviz.evaluation.contests import guessing_contests
+from fairviz.evaluation.single_columns import counted_likelihoods
 from fairviz.groups import Groups, cap_groups
 
 _MOST_ROWS = 20_000

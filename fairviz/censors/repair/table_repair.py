@@ -13,10 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from fairviz import progress
 from fairviz.alignment import check_row_order
 from fairviz.censors.repair.base import TableCensor
-from fairviz.censors.repair.fitting import MOST_PASSES, Plan, fit_repairer
-from fairviz.censors.repair.preparation import Preparation, prepare_table
-from fairviz.censors.repair.procedure import Procedure
-from fairviz.censors.repair.repairer import Guesses
+from fairviz.censors.repair.preparation import Preparation, Procedure, prepare_table
+from fairviz.censors.repair.repairer import MOST_PASSES, Guesses, Plan, fit_repairer
 from fairviz.censors.repair.training_table import TrainingTable
 from fairviz.censors.shared.noise import FreshNoise
 from fairviz.censors.shared.strength import AnyStrength

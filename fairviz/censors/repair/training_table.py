@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from fairviz.censors.repair.coarsening import unseen_leak
-from fairviz.censors.repair.schema import Schema
 from fairviz.censors.repair.screening import Screen, Target, dependence, task_quality
+from fairviz.censors.repair.tokens import Schema
 from fairviz.evaluation.audit import attack
 from fairviz.evaluation.bounds import learning_allowance, standard_error
 from fairviz.evaluation.clues import Clue, column_clues, ranks, row_clues

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from fairviz.censors.shared.gradient import GradientCensor
+from fairviz.censors.base import GradientCensor
 from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Batch, Rows
 from fairviz.nn import backprop

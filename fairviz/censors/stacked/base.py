@@ -10,13 +10,13 @@ from typing import Self
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import mse_loss
 
 from fairviz import progress
 from fairviz.censors.base import Censor
 from fairviz.censors.shared.feature_map import principal_axes
 from fairviz.censors.shared.noise import FreshNoise, Noise
 from fairviz.censors.shared.rows import Batch, Rows, Validator
-from fairviz.censors.stacked.distilling import distil
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdict import MET
 from fairviz.nn import training as loop
@@ -34,6 +34,8 @@ _COMPONENTS = 128
 _WIDEST_CODE = 40
 _STAGE_EPOCHS = 10
 _FEWEST_STAGE_STEPS = 300
+
+_DISTILLED_HIDDEN = (256, 256)
 
 
 @dataclass(frozen=True)
@@ -238,3 +240,15 @@ class StackedCensor(Censor):
 
     def _decode(self, codes: Tensor) -> Tensor:
         return self.decoders_[self.stage_ - 1].predict(codes)
+
+
+def distil(inputs: Tensor, codes: Tensor, steps: int, generator: torch.Generator) -> Network:
+    """Its small errors can carry the attribute, so the result must be audited again."""
+    student = Network(
+        [inputs.shape[1], *_DISTILLED_HIDDEN, codes.shape[1]], generator, shortcut=True
+    )
+    batches = loop.shuffled_batches(len(inputs), 256, generator)
+    lr_scales = [loop.cosine_decay(step / steps) for step in range(steps)]
+    return loop.minimize(
+        lambda rows: mse_loss(student(inputs[rows]), codes[rows]), student, batches, 3e-3, lr_scales
+    )

@@ -9,13 +9,21 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from fairviz.data import embedding
-from fairviz.groups import FEWEST_PEOPLE, Groups
+from fairviz.data.words import masked, words_of
+from fairviz.evaluation.attackers.panel import WORD_READERS
+from fairviz.evaluation.folds import cross_fit
+from fairviz.evaluation.reading import read_texts
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.steering import attack_folds
+from fairviz.groups import FEWEST_PEOPLE, Groups, cap_groups
 
 # Of the words, to mask. With more than half gone, a text can no longer be read.
 SHARES = np.arange(51) / 100
 
 _PRIOR_VARIANCE = 0.125  # of a word's log rate in one group, about what its meaning suggests
 _NEWTON_STEPS = 30
+
+_MOST_ROWS = 1_500  # to score, and as many to learn from
 
 
 @dataclass(frozen=True)
@@ -105,3 +113,19 @@ def _cuts_and_signals(leans: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray
     cuts = np.r_[np.inf, (leans + np.r_[leans[1:], 0]) / 2][n_masked]
     squares_left = np.r_[(shares * leans**2)[::-1].cumsum()[::-1], 0]
     return cuts, np.sqrt(squares_left[n_masked])
+
+
+def leak_at_most_masking(
+    texts: Sequence[str], groups: Groups, model: str, seed: int
+) -> AuditReport:
+    """To the attackers that read only words. Half of the texts choose what is masked."""
+    scored, known = groups.split((1, 1), seed)
+    leanings = Leanings.of([words_of(texts[row]) for row in known], groups.take(known), model)
+    most = _MOST_ROWS // groups.n_groups
+    scored, known = (part[cap_groups(groups.index[part], most, seed)] for part in (scored, known))
+    rows = np.r_[scored, known]
+    words = np.array(sorted({word for row in rows for word in words_of(texts[row])}), object)
+    hidden = set(words[leanings.levels(words.tolist(), model) <= SHARES[-1]])
+    reading = read_texts("text", [masked(texts[row], hidden) for row in rows], None)
+    plan = cross_fit(groups.take(rows), len(scored), 2, seed, np.arange(len(scored), len(rows)))
+    return attack_folds(reading, groups.take(rows), plan, seed, WORD_READERS)

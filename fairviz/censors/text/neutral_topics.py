@@ -1,10 +1,12 @@
 """Topics of texts that do not follow the groups, with a bound on every model built on them."""
 
+import itertools
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import torch
+from scipy.stats import chi2_contingency
 from sklearn.cluster import KMeans
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
@@ -15,13 +17,10 @@ from fairviz.censors.base import Censor
 from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Rows
 from fairviz.censors.text.base import TextCensor, Texts, holds_texts
-from fairviz.censors.text.erasing import erased, fit_eraser
-from fairviz.censors.text.merging import merge_clusters
-from fairviz.censors.text.naming import name_topics, numbered
+from fairviz.censors.text.topic_names import name_topics, numbered
 from fairviz.data.blending import shared_counts
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL
-from fairviz.evaluation.bounds import lowest_provable
-from fairviz.evaluation.certificate import cell_counts, parity_bound
+from fairviz.evaluation.bounds import cell_counts, lowest_provable, parity_bound
 from fairviz.groups import Groups
 from fairviz.nn.training import one_hot
 
@@ -29,6 +28,10 @@ _STARTS = 3  # of K-Means
 _FOLDS = 4
 _CAUTION = 1.4  # times the margin; merging goes by the same counts that it is then judged on
 _JUDGED_SHARE = 1 / 3  # a verdict rests on about this many other rows for each one learned from
+
+_SHRINKAGE = 0.65  # of a column's mean variance
+
+_BY_CHANCE = 0.02  # groups that differ no more than this often by luck give nothing to merge by
 
 
 class NeutralTopics(TextCensor, Censor, method="neutral-topics"):
@@ -243,3 +246,64 @@ def _erased_as_new(rows: np.ndarray, groups: Groups, seed: int) -> np.ndarray:
 def _nearest(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
     nearest: np.ndarray = (np.square(centres).sum(axis=1) - 2 * rows @ centres.T).argmin(axis=1)
     return nearest
+
+
+def fit_eraser(rows: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The guesses and the gaps, both (columns, groups − 1). This is LEACE, with shrinkage."""
+    first, *others = (rows[groups == group].mean(axis=0) for group in np.unique(groups))
+    gaps = (np.reshape(others, (-1, len(first))) - first).T.astype(float)
+    centred = rows - rows.mean(axis=0)
+    covariance = (centred.T @ centred).astype(float) / len(rows)
+    shrinkage = _SHRINKAGE * (covariance.diagonal().mean() or 1.0)
+    guesses = np.linalg.solve(covariance + shrinkage * np.eye(len(covariance)), gaps)
+    guesses = guesses @ np.linalg.pinv(gaps.T @ guesses)
+    return guesses.astype(np.float32), gaps.astype(np.float32)
+
+
+def erased(rows: np.ndarray, guesses: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """On the rows that were learned from, every group then has the same mean."""
+    left: np.ndarray = rows - (rows @ guesses) @ gaps.T
+    return left
+
+
+def merge_clusters(counts: np.ndarray, centres: np.ndarray, aim: float) -> np.ndarray:
+    """Each cluster's topic, so that the topics leak at most `aim`. `counts` is (groups, clusters).
+
+    Each step takes the pair that hides most for the spread that it adds, as Ward measures that.
+    """
+    topics = np.arange(len(centres))
+    while True:
+        members = np.eye(topics.max() + 1)[topics]
+        joint = counts @ members
+        if _leakage(joint) <= aim or not _groups_differ(joint):
+            return topics
+        sizes = joint.sum(axis=0).clip(1e-9)
+        means = (members.T * counts.sum(axis=0)) @ centres / sizes[:, None]
+        first, second = _best_pair(joint, means, sizes)
+        topics = np.unique(np.where(topics == second, first, topics), return_inverse=True)[1]
+
+
+def _leakage(counts: np.ndarray) -> float:
+    """Of the best attacker on the two groups that differ most, less most of what luck adds."""
+    rows = counts.sum(axis=1, keepdims=True)
+    shares = counts / rows
+    variances = shares * (1 - shares) / rows
+    distances = [
+        np.sqrt((np.square(shares[a] - shares[b]) - variances[a] - variances[b]).clip(0)).sum() / 2
+        for a, b in itertools.combinations(range(len(counts)), 2)
+    ]
+    return float(0.5 + max(distances) / 2)
+
+
+def _groups_differ(counts: np.ndarray) -> bool:
+    return bool(chi2_contingency(counts[:, counts.any(axis=0)]).pvalue < _BY_CHANCE)
+
+
+def _best_pair(counts: np.ndarray, means: np.ndarray, sizes: np.ndarray) -> tuple[int, int]:
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    leans = shares - shares.mean(axis=0)
+    a, b = np.triu_indices(len(means), 1)
+    gains = (np.abs(leans[:, a]) + np.abs(leans[:, b]) - np.abs(leans[:, a] + leans[:, b])).sum(0)
+    spreads = sizes[a] * sizes[b] / (sizes[a] + sizes[b]) * np.square(means[a] - means[b]).sum(1)
+    best = np.argmax(gains / spreads.clip(1e-9))
+    return int(a[best]), int(b[best])

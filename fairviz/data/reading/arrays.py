@@ -10,9 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairviz.data.reading.damage import refusing_damage
 from fairviz.data.reading.grid import CHUNK_CELLS, unique_names
-from fairviz.data.reading.limits import check_archive, check_shape
+from fairviz.data.reading.limits import check_archive, check_shape, refusing_damage
 from fairviz.data.reading.numbers import EXACT_BELOW
 from fairviz.errors import InputError
 

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairviz.data.reading import dates, numbers, times
-from fairviz.data.reading.grid import name_key
-from fairviz.data.reading.row_names import CellError
+from fairviz.data.reading.grid import CellError, name_key
 from fairviz.errors import InputError
 
 ColumnKind = Literal["number", "category", "date", "time", "text", "identifier"]

@@ -8,9 +8,9 @@ import pandas as pd
 from fairviz.data.dataset import Dataset
 from fairviz.data.floats import holds_numbers
 from fairviz.data.reading.columns import as_text
+from fairviz.data.reading.grid import naming_rows
 from fairviz.data.reading.identifiers import hidden_identifiers, proposed_unit, with_unit
 from fairviz.data.reading.roles import Roles
-from fairviz.data.reading.row_names import naming_rows
 from fairviz.data.reading.table import Table
 from fairviz.errors import InputError
 

@@ -1,16 +1,17 @@
-"""Finding the table in rows of cells: under any title, and without the empty rows."""
+"""Finding the table in rows of cells, and naming its rows as their owner sees them."""
 
 import itertools
 import re
 import unicodedata
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
+import numpy as np
 import pandas as pd
 
 from fairviz.data.reading import numbers
 from fairviz.data.reading.limits import check_shape
-from fairviz.data.reading.row_names import SHEET_ROW
 from fairviz.errors import InputError
 
 CHUNK_CELLS = 2_000_000
@@ -36,6 +37,8 @@ _CURRENCY = re.compile("EUR|USD|GBP|CHF")
 UNNAMED = "unnamed "
 
 Numbered = tuple[int, Sequence[str]]
+
+SHEET_ROW = "row"  # names an index that holds the numbers that a spreadsheet shows
 
 
 def tables_in(name: str, rows: Iterator[Sequence[str]], notes: list[str]) -> Iterator[pd.DataFrame]:
@@ -207,3 +210,29 @@ def unique_names(header: Sequence[object], notes: list[str]) -> list[str]:
             notes.append(f"A second column named “{wanted}” became “{name}”.")
         names[name] = None
     return list(names)
+
+
+def row_name(position: int, numbers: np.ndarray | None = None) -> str:
+    """Without the spreadsheet's numbers, the records are counted from 1."""
+    return f"record {position + 1}" if numbers is None else f"row {numbers[position]}"
+
+
+class CellError(InputError):
+    """Its message holds the row's name between two parts. `naming_rows` supplies a better one."""
+
+    def __init__(self, before: str, position: int, after: str) -> None:
+        super().__init__(before, position, after)
+        self.before, self.position, self.after = before, position, after
+        self.row = row_name(position)
+
+    def __str__(self) -> str:
+        return f"{self.before} {self.row}{self.after}"
+
+
+@contextmanager
+def naming_rows(name: Callable[[int], str]) -> Iterator[None]:
+    try:
+        yield
+    except CellError as error:
+        error.row = name(error.position)
+        raise

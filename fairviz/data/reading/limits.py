@@ -1,6 +1,8 @@
-"""How large a file may be."""
+"""The files that are refused: those that are too large, and those that are damaged."""
 
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from fairviz.errors import InputError
 
@@ -34,3 +36,14 @@ def check_shape(name: str, n_rows: int, n_columns: int) -> None:
     for unit, (size, most) in sizes.items():
         if size > most:
             raise InputError(f"{name} has more than the limit of {most:,} {unit}.")
+
+
+@contextmanager
+def refusing_damage(message: str) -> Iterator[None]:
+    """Parsers raise nearly every kind of error on bytes that they do not expect."""
+    try:
+        yield
+    except (InputError, PermissionError):
+        raise
+    except Exception as error:
+        raise InputError(message) from error

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from fairviz.data.reading import dates, numbers, times
-from fairviz.data.reading.codes import are_codes
 from fairviz.data.reading.columns import (
     ORDERED_KINDS,
     ColumnKind,
@@ -17,6 +16,7 @@ from fairviz.data.reading.columns import (
     present,
 )
 from fairviz.data.reading.grid import UNNAMED
+from fairviz.data.reading.numbers import are_long
 from fairviz.data.reading.people import looks_personal
 
 _SAMPLE = 5_000
@@ -29,6 +29,17 @@ _LETTERS_PER_WORD = 2.5
 _COUNT_NAME = re.compile(r"(?i)count|num|score|rating|grade|level|years|months|days|[^su]s$")
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|index|no|nr|number|phone)\.?$)|[a-z]I[Dd]$")
 _CODE_NAME = re.compile(r"(?i)post.?code|postal|(^|[\W_])(zip|plz)($|[\W_]|code)|postleitzahl")
+
+_AMOUNT_NAME = re.compile(
+    r"(?i)(^|[\W_])(age|amount|balance|count|quantity|qty|total|hours|minutes|days|years)($|[\W_])"
+)
+_TIME_NAME = re.compile(r"(?i)time|date|epoch|nanos|[\W_](at|ns|ts)$")
+_DIALLING_NAME = re.compile(r"(?i)phone|dial|calling|country|prefix")
+_VERSION_NAME = re.compile(r"(?i)(^|[\W_])(version|ver|release|section)($|[\W_])")
+_STRAY_SHARE = 0.01  # of cells, below which a spelling is a slip
+_FEW_VALUES = 12
+_HIGHEST_GRADE = 10
+_HIGHEST_MINOR = 49  # of a version; 1.5 beside 1.50 is an amount, typed in two ways
 
 
 @dataclass(frozen=True)
@@ -165,3 +176,61 @@ def infer_notation(table: pd.DataFrame, usual_decimal: str | None) -> Notation:
             orders.update(possible)
     decimal = marks.pop() if len(marks) == 1 else usual_decimal
     return Notation(decimal, orders.pop() if len(orders) == 1 else None, refuses_overflow=True)
+
+
+def are_codes(cells: pd.Series) -> bool:
+    """Of a column in which most cells could be read as numbers."""
+    name, distinct = str(cells.name), cells.drop_duplicates()
+    return (
+        _has_leading_zeros(name, cells, distinct)
+        or _are_too_long(name, distinct)
+        or _are_dialled(name, distinct)
+        or _are_grades(name, distinct)
+        or _are_versions(name, distinct)
+    )
+
+
+def _has_leading_zeros(name: str, cells: pd.Series, distinct: pd.Series) -> bool:
+    is_padded = distinct.str.match(r"0\d")
+    if not is_padded.any():
+        return False
+    if distinct.str.fullmatch(r"\d+").all() and distinct.str.match(r"0\d\d").any():
+        return True
+    # Such as 08.50 or -04, which are filled to a width.
+    is_amount = distinct.str.fullmatch(r"\d+[.,]\d\d?").all() and distinct.str.len().nunique() == 1
+    if is_amount or _AMOUNT_NAME.search(name) or distinct.str.match(r"[-+]\d").any():
+        return False
+    return len(distinct) <= _FEW_VALUES or cells.str.match(r"0\d").mean() >= _STRAY_SHARE
+
+
+def _are_too_long(name: str, distinct: pd.Series) -> bool:
+    """As amounts they would be rounded, and two of them could become one."""
+    return are_long(distinct) and not (_AMOUNT_NAME.search(name) or _TIME_NAME.search(name))
+
+
+def _are_dialled(name: str, distinct: pd.Series) -> bool:
+    """A change, such as +5, is short or has a negative one beside it."""
+    with_plus = distinct[distinct.str.startswith("+")]
+    if with_plus.empty or not distinct.str.fullmatch(r"\+?[\d ]+").all():
+        return False
+    return bool(_DIALLING_NAME.search(name) or with_plus.str.count(r"\d").min() >= 8)
+
+
+def _are_grades(name: str, distinct: pd.Series) -> bool:
+    """Such as 2-, which in a column of amounts is an accountant's -2."""
+    if not (distinct.str.endswith("-").any() and distinct.str.fullmatch(r"\d\d?[-+]?").all()):
+        return False
+    is_low = distinct.str.rstrip("+-").astype(int).max() <= _HIGHEST_GRADE
+    return bool(distinct.str.endswith("+").any() or (is_low and not _AMOUNT_NAME.search(name)))
+
+
+def _are_versions(name: str, distinct: pd.Series) -> bool:
+    """Such as 1.1 and 1.10. What follows the point is counted up, so 1.05 is none."""
+    if not distinct.str.fullmatch(r"\d{1,4}(\.(0|[1-9]\d?))?").all():
+        return False
+    dotted = distinct[distinct.str.contains(".", regex=False)]
+    if _VERSION_NAME.search(name):
+        return not dotted.empty
+    if not (dotted + "0").isin(dotted).any():
+        return False
+    return bool(dotted.str.partition(".")[2].astype(int).max() <= _HIGHEST_MINOR)

@@ -1,9 +1,95 @@
-"""What the user says each column of a file is for."""
+"""What the user says the columns are for: the groups, the target and its favourable outcome."""
 
+import itertools
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from decimal import Decimal, InvalidOperation
 
-from fairviz.data.reading.columns import Notation
-from fairviz.data.reading.grouping import Grouping
+import numpy as np
+import pandas as pd
+
+from fairviz.data.reading.columns import Notation, parse_column
+from fairviz.data.reading.dates import days
+from fairviz.data.reading.grid import name_key
+from fairviz.errors import InputError
+
+FEWEST_TO_CUT = 7  # a number with fewer distinct values is a code for the group
+
+HIGH, LOW = "high", "low"  # the answers for an amount
+
+_MOST_NAMED = 12
+_TRUTHS = {"true": "1", "false": "0"}
+
+
+@dataclass(frozen=True)
+class Grouping:
+    name: str
+    cuts: tuple[float, ...] = ()  # each starts a new band of a numeric column
+    merged: tuple[str, ...] = ()  # labels that form one group
+    cuts_dates: bool = False  # the cuts are days since 1970
+
+    @property
+    def kind(self) -> str:
+        return "date" if self.cuts_dates else "number" if self.cuts else "category"
+
+    @property
+    def typed_cuts(self) -> list[str]:
+        return [self._text(cut) for cut in self.cuts]
+
+    def label(self, values: pd.Series, notation: Notation) -> pd.Series:
+        """Each row's group, or NaN."""
+        if self.cuts:
+            numbers = parse_column(values, self.kind, notation).values
+            numbers = days(numbers) if self.cuts_dates else numbers
+            edges = [-np.inf, *sorted(set(self.cuts)), np.inf]
+            names = [self._band(*pair) for pair in itertools.pairwise(edges)]
+            return pd.cut(numbers, edges, right=False, labels=names).astype("str")
+        labels = parse_column(values, "category", notation).values
+        spellings = {name_key(label): label for label in labels.dropna().unique()}
+        merged = [spellings.get(name_key(label), label) for label in self.merged]
+        return labels.mask(labels.isin(merged), " or ".join(sorted(merged)))
+
+    def check(self, labels: pd.Series, notation: Notation) -> None:
+        known = {name_key(v) for v in parse_column(labels, "category", notation).values.unique()}
+        if unknown := [label for label in self.merged if name_key(label) not in known]:
+            raise InputError(f"The column “{self.name}” has no group “{unknown[0]}” to merge.")
+
+    def cut_at(self, typed: list[str]) -> "Grouping":
+        """Numbers, or for a column of dates, years or dates such as 1980-01-31."""
+        with suppress(ValueError):
+            cuts = [_day(each) if self.cuts_dates else float(each) for each in typed]
+            if cuts and all(map(math.isfinite, cuts)):
+                return replace(self, cuts=tuple(cuts), merged=())
+        expected = "dates such as 1980 or 1995-07-01" if self.cuts_dates else "numbers such as 30"
+        raise InputError(f"Got the cut points “{' '.join(typed)}”; expected {expected}.")
+
+    def _text(self, cut: float) -> str:
+        return str(np.datetime64(int(cut), "D")) if self.cuts_dates else f"{cut:.10g}"
+
+    def _band(self, low: float, high: float) -> str:
+        below, above = ("before", "and later") if self.cuts_dates else ("under", "and over")
+        if low == -np.inf:
+            return f"{below} {self._text(high)}"
+        if high == np.inf:
+            return f"{self._text(low)} {above}"
+        return f"{self._text(low)} to {below} {self._text(high)}"
+
+
+def _day(typed: str) -> float:
+    if not re.fullmatch(r"\d{4}(-\d\d){0,2}", typed.strip()):
+        raise ValueError
+    return float(np.datetime64(typed.strip(), "D").astype(int))
+
+
+def default_cuts(numbers: pd.Series) -> tuple[float, ...]:
+    """The median, or none if the values are few enough to be the groups themselves."""
+    distinct = np.unique(numbers.dropna())
+    if len(distinct) < FEWEST_TO_CUT:
+        return ()
+    return (float(max(numbers.quantile(0.5, interpolation="higher"), distinct[1])),)
 
 
 @dataclass(frozen=True)
@@ -30,3 +116,39 @@ class Roles:
         """With these choices of how to read the cells."""
         decimal, day_first, not_missing = notation.decimal, notation.day_first, notation.not_missing
         return replace(self, decimal=decimal, day_first=day_first, not_missing=not_missing)
+
+
+def check_has_outcomes(kind: str, *, has_target: bool) -> None:
+    if kind == "images":
+        raise InputError("Images get no approval rates, so they take no favourable outcome.")
+    if not has_target:
+        raise InputError("A favourable outcome needs a target (--target).")
+
+
+def find_answer(wanted: str, target: str, answers: Sequence[str]) -> str:
+    """The one of `answers` that is meant."""
+    for key in (name_key, _value):
+        if len(alike := [each for each in answers if key(each) == key(wanted)]) == 1:
+            return alike[0]
+    named = " or ".join(f"“{each}”" for each in answers[:_MOST_NAMED])
+    more = f", or one of {len(answers) - _MOST_NAMED} more" if len(answers) > _MOST_NAMED else ""
+    raise InputError(
+        f"Got “{wanted}” as the favourable outcome of “{target}”; expected {named}{more}."
+    )
+
+
+def find_outcome(wanted: str, target: str, outcomes: Sequence[str], *, is_amount: bool) -> str:
+    """An amount's outcomes are its two halves, of which the lower is named “under …”."""
+    if not is_amount:
+        return find_answer(wanted, target, outcomes)
+    is_low = find_answer(wanted, target, (HIGH, LOW)) == LOW
+    return sorted(outcomes, key=lambda half: half.startswith("under ") == is_low)[-1]
+
+
+def _value(label: str) -> Decimal | str:
+    """Equal for 1, 1.0, 1,0 and TRUE, which programs write for one another."""
+    key = name_key(label)
+    with suppress(InvalidOperation):
+        if (number := Decimal(_TRUTHS.get(key, key).replace(",", "."))).is_finite():
+            return number
+    return key

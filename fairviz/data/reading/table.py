@@ -10,9 +10,15 @@ import numpy as np
 import pandas as pd
 
 from fairviz.data.dataset import Dataset
-from fairviz.data.reading.albums import is_album, open_album
+from fairviz.data.reading.albums import (
+    FILE,
+    album_table,
+    folder_columns,
+    is_album,
+    joined,
+    open_album,
+)
 from fairviz.data.reading.arrays import ARRAYS
-from fairviz.data.reading.beside import FILE, album_table, folder_columns, joined
 from fairviz.data.reading.columns import (
     ORDERED_KINDS,
     ColumnKind,
@@ -22,14 +28,11 @@ from fairviz.data.reading.columns import (
     parse_column,
 )
 from fairviz.data.reading.dates import days
-from fairviz.data.reading.favourable import HIGH, LOW
-from fairviz.data.reading.grouping import Grouping, default_cuts
-from fairviz.data.reading.images import as_features, read_pixels
+from fairviz.data.reading.grid import CellError, naming_rows, row_name
+from fairviz.data.reading.images import Tones, as_features, read_pixels
 from fairviz.data.reading.profile import Profile, doubts, infer_notation, profile_column
 from fairviz.data.reading.reader import Reader
-from fairviz.data.reading.roles import Roles
-from fairviz.data.reading.row_names import CellError, naming_rows, row_name
-from fairviz.data.reading.tones import Tones
+from fairviz.data.reading.roles import HIGH, LOW, Grouping, Roles, default_cuts
 from fairviz.errors import InputError
 from fairviz.groups import MOST_CODED_OUTCOMES, MOST_OUTCOMES
 

@@ -12,8 +12,7 @@ import pandas as pd
 
 from fairviz.data.floats import as_floats, holds_numbers, with_numbers
 from fairviz.data.reading.numbers import EXACT_BELOW, are_long
-from fairviz.data.writing.duration_spellers import duration_speller
-from fairviz.data.writing.spellers import Speller, moment_speller, number_speller
+from fairviz.data.writing.spellers import Speller, duration_speller, moment_speller, number_speller
 
 _SAMPLE, _EXTREMES = 300, 5
 _CONVERSIONS: dict[type, Speller] = {

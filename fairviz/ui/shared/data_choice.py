@@ -12,8 +12,7 @@ from fairviz.data.catalog import SOURCES, find_source, load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, MULTILINGUAL_MODEL, Dataset, DataSpec, Shape
 from fairviz.data.uploads import Upload, list_uploads
 from fairviz.store.runs import DamagedRunError
-from fairviz.ui.shared.current_run import run_in_view
-from fairviz.ui.shared.layout import next_step
+from fairviz.ui.shared.layout import next_step, run_in_view
 from fairviz.ui.shared.view import select, view
 
 _TEXT_MODELS = {

@@ -1,4 +1,8 @@
-"""Putting charts and pictures on a page."""
+"""Putting charts and pictures on a page, with buttons to save them and to open them full screen."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -11,6 +15,20 @@ from fairviz.ui.shared.view import view
 _UNUSED_TOOLS = ["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "resetScale2d"]
 # A saved picture cannot load the page's font, and labels that were measured in it would not fit.
 _FONT = "Arial, sans-serif"
+
+_MARKUP = '<div class="chart-tools"><button>Save picture</button><button>Full screen</button></div>'
+_STYLE = """
+.chart-tools { position: absolute; right: 0; top: -4px; z-index: 1; opacity: 0 }
+.chart-tools button { border: 0; padding: 0 6px; font-size: 12px; color: inherit }
+.chart-tools button { background: var(--st-background-color) }
+[class*=st-key-chart-frame]:hover .chart-tools, .chart-tools:focus-within { opacity: 0.85 }
+[class*=st-key-chart-frame]:fullscreen { padding: 3rem; overflow: auto; background: var(--page) }
+"""
+_SCRIPT = files(__package__).joinpath("chart_tools.js").read_text(encoding="utf-8")
+
+_mount = st.components.v2.component(
+    "fairviz_chart_tools", html=_MARKUP, css=_STYLE, js=_SCRIPT, isolate_styles=False
+)
 
 
 def picture_name() -> str:
@@ -33,3 +51,11 @@ def show_strip(label: str, picture: Image.Image) -> None:
     left, right = st.columns([1, 7], vertical_alignment="center")
     left.markdown(literal(label))
     right.image(picture, width="stretch", output_format="PNG")
+
+
+@contextmanager
+def with_tools(key: str) -> Iterator[None]:
+    """For one element that is drawn in HTML."""
+    with st.container(key=f"chart-frame-{key}", gap=None):
+        _mount(key=f"chart-tools-{key}", data=picture_name())
+        yield

@@ -1,17 +1,25 @@
-"""The decision that the view holds, which every page shows alike."""
+"""The choice that the view holds, and its verdict, which every page shows alike."""
 
 import streamlit as st
 
 from fairviz.censors.registry import METHODS
+from fairviz.evaluation.verdict import INCONCLUSIVE, MET, NOT_MET
 from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.choice import Choice, Question, Terms
-from fairviz.report.labels import distinct_titles
+from fairviz.report.comparison import distinct_titles
 from fairviz.store.runs import LIVE, Run, list_runs
-from fairviz.ui.shared.current_run import has_result
-from fairviz.ui.shared.layout import next_step
+from fairviz.ui.shared.layout import has_result, next_step
 from fairviz.ui.shared.live import follow_run
 from fairviz.ui.shared.run_choice import choose_run, show_unfinished
+from fairviz.ui.shared.text import literal, with_list
 from fairviz.ui.shared.view import select, view
+
+_BOXES = {
+    MET: ("success", "check_circle"),
+    NOT_MET: ("error", "cancel"),
+    INCONCLUSIVE: ("warning", "help"),
+    None: ("info", "info"),
+}
 
 
 def choice_in_view(run: Run, *, with_newer: bool = False) -> Choice:
@@ -74,3 +82,23 @@ def require_decoder(chosen: Candidate) -> None:
             f"{METHODS[chosen.fit.method].title} makes codes, and cannot rebuild rows from them."
         )
         next_step(message, "Audit", "See its audit instead")
+
+
+def verdict_box(verdict: str | None, line: str, details: list[str]) -> None:
+    box, icon = _BOXES[verdict]
+    with st.container(gap="xsmall"):
+        getattr(st, box)(literal(line), icon=f":material/{icon}:")
+        st.expander("How sure is this?", type="compact").markdown(with_list("", details))
+
+
+def show_verdict(choice: Choice, remark: str = "") -> None:
+    account = choice.account
+    details = [*account.verdict_details, *filter(None, [remark, choice.explanation])]
+    verdict_box(choice.report.verdict, account.verdict_line, details)
+    with st.container():  # so that what follows keeps its place when these come and go
+        if account.text_note:
+            st.info(literal(account.text_note), icon=":material/edit:")
+        for warning in account.warnings:
+            st.warning(literal(warning), icon=":material/warning:")
+        for way_out in filter(None, [account.advice, account.offer]):
+            st.caption(literal(way_out))

@@ -4,10 +4,17 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.jobs.queue import start_run
-from fairviz.report.outcome import outcome
+from fairviz.report.comparison import outcome
 from fairviz.store.runs import CANCELLED, DAMAGED, DONE, FAILED, INTERRUPTED, Run, list_runs
-from fairviz.ui.shared.current_run import run_in_view, usual_run
-from fairviz.ui.shared.layout import DATA_OPTIONS, RUN_OPTIONS, go_to, link, next_step
+from fairviz.ui.shared.layout import (
+    DATA_OPTIONS,
+    RUN_OPTIONS,
+    go_to,
+    link,
+    next_step,
+    run_in_view,
+    usual_run,
+)
 from fairviz.ui.shared.text import for_page, literal
 from fairviz.ui.shared.view import select, view
 

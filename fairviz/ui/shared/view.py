@@ -6,13 +6,16 @@ the user arrives, and is written once at the top of each full run. For the same 
 assigns to a widget's key. A widget that must show another value is replaced by a new one.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from fairviz.report.samples import count_pages, mixed_rows
 
 Value = TypeVar("Value")
 Address = dict[str, list[str]]
@@ -166,3 +169,75 @@ def select_several(
     key = view().bind(name, shown, resets, pins=pins, depends_on=options)
     st.multiselect(label, list(options), shown, options.__getitem__, key, **arguments)
     return shown
+
+
+@dataclass(frozen=True)
+class Answers:
+    prefix: str  # of their names in the address
+    about: Mapping[str, object]  # what they are answers about, written down with any of them
+
+    def under(self, name: str, value: str) -> "Answers":
+        """Those that lapse when this answer changes."""
+        return Answers(f"{self.prefix}{name}-", {**self.about, self.prefix + name: value})
+
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for name in view().values if name.startswith(self.prefix))
+
+    def get(self, name: str) -> str | None:
+        return view().get(self.prefix + name)
+
+    def get_all(self, name: str) -> list[str]:
+        return view().get_all(self.prefix + name)
+
+    def keep(self, changes: Mapping[str, object]) -> None:
+        """For answers from widgets that know nothing of the view."""
+        named = {self.prefix + name: value for name, value in changes.items()}
+        if view().changed(named) != view().values:
+            view().update(**named, **self.about)
+
+    def key(self, name: str, shown: object, **arguments: Any) -> str:
+        return view().bind(self.prefix + name, shown, pins=self.about, **arguments)
+
+    def select(
+        self,
+        label: str,
+        name: str,
+        options: Sequence[str],
+        default: str | None = None,
+        **arguments: Any,
+    ) -> str | None:
+        shown = self.get(name) if self.get(name) in options else default
+        index = None if shown is None else options.index(shown)
+        key = self.key(name, shown, resets=self.under(name, "").names(), depends_on=options)
+        st.selectbox(label, options, index, key=key, **arguments)
+        return shown
+
+    def select_several(
+        self, label: str, name: str, options: Sequence[str], **arguments: Any
+    ) -> list[str]:
+        shown = [each for each in dict.fromkeys(self.get_all(name)) if each in options]
+        key = self.key(name, shown, depends_on=options)
+        st.multiselect(label, options, shown, key=key, **arguments)
+        return shown
+
+    def radio(
+        self,
+        label: str,
+        name: str,
+        options: Mapping[str, str],
+        default: str | None = None,
+        **arguments: Any,
+    ) -> str | None:
+        """`options` gives the label of each answer."""
+        shown = self.get(name) if self.get(name) in options else default
+        index = None if shown is None else list(options).index(shown)
+        key = self.key(name, shown, depends_on=options)
+        st.radio(label, list(options), index, options.__getitem__, key, **arguments)
+        return shown
+
+
+def choose_page(groups: np.ndarray, count: int, name: str) -> np.ndarray:
+    """The rows on the chosen page. A box with another `name` starts at the first page."""
+    last = count_pages(groups, count)
+    page = st.number_input(f"Page, of {last:,}", 1, last, key=f"page-{name}-{last}", width=140)
+    return mixed_rows(groups, count, page - 1)

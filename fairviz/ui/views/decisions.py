@@ -8,8 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from fairviz.data.reading.columns import Notation
-from fairviz.data.reading.grouping import Grouping
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles
 from fairviz.data.reading.table import Table
 from fairviz.data.uploads import Upload, list_uploads
 from fairviz.decisions.file import (
@@ -23,13 +22,11 @@ from fairviz.decisions.findings import NO_LEGAL_CONCLUSION
 from fairviz.decisions.rates import FOUR_FIFTHS, SMALL_SHARE
 from fairviz.decisions.yes_or_no import BLANK, Meanings, count_values, number_in, spellings
 from fairviz.errors import InputError
-from fairviz.report.approvals_report import approvals_report
-from fairviz.ui.shared.answers import Answers
-from fairviz.ui.shared.chart_tools import with_tools
-from fairviz.ui.shared.drawing import show_part
+from fairviz.report.html import approvals_report
+from fairviz.ui.shared.drawing import show_part, with_tools
+from fairviz.ui.shared.result_choice import verdict_box
 from fairviz.ui.shared.text import for_page, literal
-from fairviz.ui.shared.verdict import verdict_box
-from fairviz.ui.shared.view import select, view
+from fairviz.ui.shared.view import Answers, select, view
 from fairviz.ui.views.roles import choose_grouping
 from fairviz.ui.views.upload import choose_notation
 

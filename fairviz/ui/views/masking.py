@@ -12,10 +12,10 @@ from fairviz.data.encoding import texts_of
 from fairviz.data.words import marked
 from fairviz.pipeline.candidates import Candidate
 from fairviz.store.figures import TOPIC
-from fairviz.ui.charts.common import AFTER
+from fairviz.ui.charts import AFTER
 from fairviz.ui.shared.live import in_background
-from fairviz.ui.shared.paging import choose_page
 from fairviz.ui.shared.text import literal, percent
+from fairviz.ui.shared.view import choose_page
 
 if TYPE_CHECKING:
     from fairviz.jobs.text_probe import Answer, Questioning

@@ -11,9 +11,7 @@ from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import FEWEST_GROUP_ROWS, split_rows
 from fairviz.data.reading import identifiers
 from fairviz.data.reading.columns import KINDS
-from fairviz.data.reading.favourable import find_answer
-from fairviz.data.reading.grouping import Grouping
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles, find_answer
 from fairviz.data.reading.table import Table
 from fairviz.data.uploads import Upload
 from fairviz.errors import InputError

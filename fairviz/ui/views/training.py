@@ -1,23 +1,56 @@
 """A run on the Train page, while it trains and when it has ended."""
 
+import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
+from fairviz.censors.registry import METHODS
+from fairviz.censors.settings import NOISE_MODULE_WEIGHTS
 from fairviz.pipeline.choice import Choice
 from fairviz.progress import duration
-from fairviz.report.pictures import mixed_rows
+from fairviz.report.samples import mixed_rows
 from fairviz.store.runs import DONE, LIVE, Run
-from fairviz.ui.charts import common as charts
+from fairviz.ui import charts
 from fairviz.ui.shared.drawing import show_chart, show_strip
 from fairviz.ui.shared.layout import link
 from fairviz.ui.shared.live import follow_run
-from fairviz.ui.shared.result_choice import choice_in_view
+from fairviz.ui.shared.result_choice import choice_in_view, show_verdict
 from fairviz.ui.shared.run_choice import home_page, show_unfinished
 from fairviz.ui.shared.text import literal
-from fairviz.ui.shared.verdict import show_verdict
-from fairviz.ui.views.curves import show_curves
 from fairviz.ui.views.images.gallery import STRIP_LENGTH, Gallery
 
 _MOST_LISTED = 3
+
+_EPOCH_AXIS = "Passes over the data (epochs)"
+_CURVES = {
+    "error": (
+        "Detail lost",
+        "Reconstruction error",
+        "Mean squared reconstruction error, as a share of the data's variance.",
+    ),
+    "dampening": (
+        "Dampening δ",
+        "Opponent's skill, δ",
+        "The training opponent's skill: 0 when it guesses blindly, 1 when it is always right. "
+        "ALFR-DS pushes harder when this is high.",
+    ),
+    "task": ("Mistakes on the outcome", "Loss", "Cross-entropy on the target, on training rows."),
+    "surprise": (
+        "How well values are predicted",
+        "Loss",
+        "The repair learns which values fit a row. This is its cross-entropy per cell.",
+    ),
+    "flow": (
+        "Learning to move the rows",
+        "Loss",
+        "The flow-matching loss. It never reaches 0, since a row could go to many places.",
+    ),
+    "distance": (
+        "Difference between the groups",
+        "Distance",
+        "How differently the groups' training rows are spread over the cells or prototypes.",
+    ),
+}
 
 
 def list_going(runs: list[Run]) -> None:
@@ -64,3 +97,81 @@ def _show_result(run: Run) -> None:
             link("Reconstructions", "See the censored rows")
         link("Threshold", "See what other limits cost")
         link("Download", "Take the data")
+
+
+def show_curves(run: Run) -> None:
+    history = run.history()
+    if not history["epochs"]:
+        return
+    epochs, audits = pd.DataFrame(history["epochs"]), pd.DataFrame(history["audits"])
+    epochs["stage"] = epochs["stage"].map({n: _stage_name(run, n) for n in set(epochs["stage"])})
+    if "adversary" in epochs or len(audits):
+        st.subheader(
+            "Can the attribute still be guessed?",
+            anchor=False,
+            help="Balanced accuracy. The censor learns to fool its training opponent, so only "
+            "the fresh attackers are evidence. They steer the training on validation rows, so the "
+            "verdict rests on other rows.",
+        )
+        show_chart(_guesses(epochs, audits, run.spec.threshold), key="guesses")
+    for number, name in enumerate(name for name in _CURVES if name in epochs):
+        if number % 2 == 0:
+            columns = st.columns(2)
+        title, axis, explanation = _CURVES[name]
+        with columns[number % 2]:
+            st.subheader(title, anchor=False, help=explanation)
+            colour = (
+                charts.AFTER if name in ("error", "task", "surprise", "flow") else charts.TRAINING
+            )
+            show_chart(_curve(epochs, name, axis, colour), key=name)
+
+
+def _stage_name(run: Run, number: int) -> str:
+    """Methods that do not stack start afresh each time, with another setting."""
+    if run.spec.method != "noise-module":
+        is_stack = "n_stages" in METHODS[run.spec.method].settings
+        return f"{'Stage' if is_stack else 'Attempt'} {number}"
+    weight = NOISE_MODULE_WEIGHTS[number - 1]
+    is_picked = weight in (run.arrays("points/1").get("weight", []) if run.fit_numbers() else [])
+    return f"<b>λ = {weight:g}, picked</b>" if is_picked else f"λ = {weight:g}"
+
+
+def _staged(epochs: pd.DataFrame, y_title: str, height: int) -> go.Figure:
+    chart = charts.figure(_EPOCH_AXIS, y_title, height)
+    starts = epochs.groupby("stage")["epoch"].min()
+    for stage, start in starts.items() if len(starts) > 1 else ():
+        charts.rule(chart, start - 0.5, stage, {"color": charts.BEFORE, "width": 0.7})
+    return chart
+
+
+def _curve(epochs: pd.DataFrame, column: str, y_title: str, colour: str) -> go.Figure:
+    chart = _staged(epochs, y_title, 280)
+    chart.add_scatter(x=epochs["epoch"], y=epochs[column], line_color=colour, name=y_title)
+    return chart.update_yaxes(rangemode="tozero")
+
+
+def _guesses(epochs: pd.DataFrame, audits: pd.DataFrame, threshold: float | None) -> go.Figure:
+    chart = _staged(epochs, charts.GUESS_AXIS, 340)
+    if "adversary" in epochs:
+        chart.add_scatter(
+            x=epochs["epoch"],
+            y=epochs["adversary"],
+            line_color=charts.TRAINING,
+            mode="lines",
+            name="Training opponent (not evidence)",
+        )
+    if len(audits):
+        chart.add_scatter(
+            x=audits["epoch"],
+            y=audits["leakage"],
+            error_y={
+                "array": audits["upper"] - audits["leakage"],
+                "arrayminus": audits["leakage"] - audits["lower"],
+            },
+            mode="markers",
+            marker={"color": charts.AFTER, "size": 11},
+            name="Fresh attackers",
+        )
+    charts.mark_chance_and_limit(chart, threshold, across=True)
+    chart.update_layout(showlegend=True, legend_y=1.1).update_xaxes(rangemode="tozero")
+    return chart.update_yaxes(range=[0.43, 1.01], tickformat=".0%")

@@ -4,7 +4,7 @@ import pytest
 import fairviz
 from fairviz.evaluation.attackers.examples import Examples
 from fairviz.evaluation.task import fit_task_model, variance_kept
-from fairviz.store.storage import dump_censor, load_censor
+from fairviz.store.model_file import dump_censor, load_censor
 from tests.samples import planted
 
 TRAIN, TEST = slice(4000), slice(4000, None)

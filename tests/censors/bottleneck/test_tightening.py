@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from fairviz.censors.bottleneck.code import Code
-from fairviz.censors.bottleneck.tightening import tighten
+from fairviz.censors.bottleneck.families import tighten
 from fairviz.censors.shared.search import Goal
 
 

@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import fairviz
-from fairviz.censors.repair import base, fitting, predictor, table_repair, training_table
+from fairviz.censors.repair import base, predictor, repairer, table_repair, training_table
 from fairviz.evaluation.attackers.panel import NEIGHBOURS
 from fairviz.evaluation.steering import attack_briefly, brief_curve
 
@@ -50,7 +50,7 @@ def little_work(monkeypatch):
 
     monkeypatch.setattr(predictor, "_MOST_STEPS", 1)
     monkeypatch.setattr(predictor, "_CHECKS", 1)
-    monkeypatch.setattr(fitting, "_PROBED_ROWS", (ROWS, ROWS))
+    monkeypatch.setattr(repairer, "_PROBED_ROWS", (ROWS, ROWS))
     monkeypatch.setattr(training_table, "attack", attack)
     monkeypatch.setattr(table_repair, "cross_fitted_curve", curve)
 

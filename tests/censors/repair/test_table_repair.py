@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 
 import fairviz
-from fairviz.store.storage import dump_censor, load_censor
+from fairviz.store.model_file import dump_censor, load_censor
 from tests.outsider import outside_leak
 
 pytestmark = pytest.mark.filterwarnings("ignore::fairviz.ThresholdWarning")

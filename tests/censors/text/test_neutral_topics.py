@@ -5,7 +5,7 @@ from sklearn.cluster import KMeans
 
 import fairviz
 from benchmarks.topics import leak
-from fairviz.censors.text.naming import NO_TEXT, name_topics
+from fairviz.censors.text.topic_names import NO_TEXT, name_topics
 from fairviz.groups import Groups
 from tests.tickets import WordCounter, count_words, theme_share, tickets
 

@@ -13,7 +13,7 @@ from fairviz.data import embedding
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL
 from fairviz.data.words import masked, words_of
 from fairviz.groups import Groups
-from fairviz.store.storage import dump_censor, load_censor
+from fairviz.store.model_file import dump_censor, load_censor
 from tests.word_counts import fillers, stub_the_model, with_word
 
 GROUPS = np.arange(480) % 3

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import center_of_mass
 
-from fairviz.data.builtin.handwriting import as_digit
+from fairviz.data.builtin.digits import as_digit
 
 SEVEN = np.array([[0, 0], [0.6, 0], [0.2, 1]])
 

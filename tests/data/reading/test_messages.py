@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 from fairviz.data.reading.frames import frame_dataset
-from fairviz.data.reading.grouping import Grouping
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles
 from fairviz.data.reading.table import Table
 from fairviz.data.uploads import Upload
 from fairviz.errors import InputError

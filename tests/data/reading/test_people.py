@@ -12,10 +12,9 @@ from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.data.reading.columns import Notation
 from fairviz.data.reading.frames import frame_dataset
-from fairviz.data.reading.grouping import Grouping
 from fairviz.data.reading.people import names_people
 from fairviz.data.reading.profile import profile_column
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles
 from fairviz.data.reading.table import Table
 from fairviz.data.uploads import Upload
 

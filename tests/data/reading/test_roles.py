@@ -8,8 +8,7 @@ from fairviz import InputError
 from fairviz.data.builtin.loans import make_loans
 from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import prepare
-from fairviz.data.reading.grouping import Grouping
-from fairviz.data.reading.roles import Roles
+from fairviz.data.reading.roles import Grouping, Roles
 from fairviz.data.uploads import Upload, list_uploads
 from fairviz.data.writing.files import csv_text
 from fairviz.evaluation.attackers.panel import LOGISTIC

@@ -7,8 +7,8 @@ import numpy as np
 import streamlit as st
 
 from fairviz.evaluation.wording import in_100
-from fairviz.report.pictures import as_address
-from fairviz.ui.charts.common import AFTER, LIMIT
+from fairviz.report.samples import as_address
+from fairviz.ui.charts import AFTER, LIMIT
 from fairviz.ui.shared.text import literal
 from fairviz.ui.views.images.gallery import Findings, Gallery
 

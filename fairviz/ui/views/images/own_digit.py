@@ -8,14 +8,14 @@ import numpy as np
 import streamlit as st
 
 from fairviz.censors.registry import METHODS
-from fairviz.data.builtin.handwriting import Strokes, as_digit
+from fairviz.data.builtin.digits import Strokes, as_digit
 from fairviz.pipeline.candidates import Candidate
 from fairviz.ui.shared.live import in_background
 from fairviz.ui.shared.text import literal, percent
 from fairviz.ui.views.images.gallery import Gallery
 
 if TYPE_CHECKING:
-    from fairviz.jobs.image_questioning import ImageAnswer, ImageQuestioning
+    from fairviz.jobs.image_probe import ImageAnswer, ImageQuestioning
 
 _PAD, _DRAWING = "pad", "own-digit"
 _MARKUP = """
@@ -38,7 +38,7 @@ def show_own_digit(gallery: Gallery) -> None:
         digit = as_digit(_take_strokes())
 
     def learn() -> "ImageQuestioning":
-        from fairviz.jobs.image_questioning import ImageQuestioning  # loads torch
+        from fairviz.jobs.image_probe import ImageQuestioning  # loads torch
 
         return ImageQuestioning.of(chosen)
 

@@ -7,10 +7,10 @@ import streamlit as st
 from fairviz.evaluation.wording import coin, in_100
 from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.choice import Choice, choose
-from fairviz.report.labels import distinct_titles
+from fairviz.report.comparison import distinct_titles
 from fairviz.store.runs import DONE, DamagedRunError, runs_on
 from fairviz.ui.shared.drawing import show_strip
-from fairviz.ui.shared.paging import choose_page
+from fairviz.ui.shared.view import choose_page
 from fairviz.ui.views.images.gallery import STRIP_LENGTH, Gallery
 
 _USUALLY_SHOWN = 3

@@ -8,15 +8,13 @@ import streamlit as st
 from fairviz.data.catalog import SOURCES
 from fairviz.papers import cerrato
 from fairviz.papers.cerrato import CLASSIFIERS, FIGURES, NOISE_MODULE
-from fairviz.papers.measures import LEAKAGE, Measure, attribute_accuracy, target_accuracy
-from fairviz.papers.reruns import Rerun
+from fairviz.papers.reruns import LEAKAGE, Measure, Rerun, attribute_accuracy, target_accuracy
 from fairviz.store.figures import Figures
-from fairviz.ui.charts.papers import accuracies
 from fairviz.ui.shared.drawing import show_chart, show_part
 from fairviz.ui.shared.layout import link
 from fairviz.ui.shared.view import select, view
 from fairviz.ui.views.audit import show_noise_module
-from fairviz.ui.views.papers.paper import Paper, show_awaited, show_claims
+from fairviz.ui.views.papers.paper import Paper, accuracies, show_awaited, show_claims
 
 
 def _show_results(reruns: list[Rerun]) -> None:

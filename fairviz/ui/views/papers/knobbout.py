@@ -5,24 +5,28 @@ import streamlit as st
 
 from fairviz.data.catalog import SOURCES
 from fairviz.evaluation.wording import in_100
-from fairviz.explore.regrouping import USUAL_WORDS, Regrouping
-from fairviz.explore.topic_table import TopicRow
+from fairviz.explore.regrouping import USUAL_WORDS, Regrouping, TopicRow
 from fairviz.papers import knobbout
 from fairviz.papers.knobbout import ALFR_LR, THREE_STAGES
-from fairviz.papers.measures import KEPT, LEAKAGE, LOGISTIC, NETWORK, attribute_accuracy
-from fairviz.papers.reruns import Rerun
+from fairviz.papers.reruns import KEPT, LEAKAGE, LOGISTIC, NETWORK, Rerun, attribute_accuracy
 from fairviz.papers.suites import SUITES
 from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.topics import regrouping_of
-from fairviz.report.pictures import mixed_rows
+from fairviz.report.samples import mixed_rows
 from fairviz.store.runs import list_runs, stored
-from fairviz.ui.charts.common import titled
-from fairviz.ui.charts.papers import SHOWN_AS, by_epoch
+from fairviz.ui.charts import titled
 from fairviz.ui.shared.drawing import show_chart, show_part, show_strip
 from fairviz.ui.shared.layout import link
 from fairviz.ui.shared.text import literal
 from fairviz.ui.views.images.gallery import STRIP_LENGTH, Gallery
-from fairviz.ui.views.papers.paper import Paper, show_awaited, show_claims, show_finding
+from fairviz.ui.views.papers.paper import (
+    SHOWN_AS,
+    Paper,
+    by_epoch,
+    show_awaited,
+    show_claims,
+    show_finding,
+)
 
 _DATA_NAMES = {
     "mnist": "MNIST",

@@ -1,8 +1,10 @@
-"""What both papers show: the idea, the button that reruns it, and findings."""
+"""What both papers show: the idea, the button that reruns it, findings and charts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
+import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from fairviz.jobs.queue import QUEUE
@@ -10,14 +12,29 @@ from fairviz.papers.claims import DID_NOT_HOLD, HELD, RULES, Claim, Finding
 from fairviz.papers.reruns import Rerun
 from fairviz.papers.suites import SUITES, named, suite_runs
 from fairviz.store.runs import FAILED, LIVE, Run, list_runs
+from fairviz.ui import charts
 from fairviz.ui.shared.live import follow_job, follow_run, offer_job
-from fairviz.ui.shared.text import for_page, literal, with_list
+from fairviz.ui.shared.text import chart_text, for_page, literal, with_list
 from fairviz.ui.shared.view import view
 
 _SIZES = {"small": "Small: two minutes, no download", "full": "Full: the paper's own data"}
 _MARKS = {HELD: ":blue[:material/check_circle:]", DID_NOT_HOLD: ":orange[:material/cancel:]"}
 _NO_MARK = ":gray[:material/help:]"
 _MOST_FAILURES = 5
+
+_LINES = {
+    "ALFR-DS(1)": {"color": charts.TRAINING, "dash": "dash"},
+    "ALFR-DS(2)": {"color": charts.GROUPS[3], "dash": "dashdot"},
+    "ALFR-DS(3)": {"color": charts.AFTER},
+    "ALFR (LR)": {"color": charts.GROUPS[0], "dash": "longdash"},
+    "ALFR (MLP)": {"color": charts.GROUPS[1], "dash": "longdashdot"},
+    "Uncensored": {"color": charts.BEFORE, "dash": "dot"},
+}
+# The paper's name for it is that of the untouched data on other pages.
+SHOWN_AS = {"Uncensored": "Autoencoder"}
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up")
+_LEGEND_BELOW = {"yref": "container", "y": 0, "yanchor": "bottom"}
+_ROOM = 0.02  # beside the outermost marks
 
 
 @dataclass(frozen=True)
@@ -78,7 +95,7 @@ def _job_key(suite: str) -> str:
 
 def _offer_rerun(paper: Paper, suite: str, reruns: list[Rerun]) -> None:
     def work() -> None:
-        from fairviz.jobs.batch import run_all  # loads torch
+        from fairviz.jobs.experiment import run_all  # loads torch
 
         run_all(named(suite_runs(SUITES[suite], [], None)))
 
@@ -118,3 +135,52 @@ def show_finding(claim: str, finding: Finding | None) -> None:
         mark = _MARKS.get(finding.outcome, _NO_MARK) if finding.is_agreed else _NO_MARK
         sentence = f"**{literal(finding.verdict)}:** {literal(finding.evidence)}."
     st.markdown(f"{mark} The paper: *{literal(claim)}* {sentence}")
+
+
+def by_epoch(histories: Mapping[str, pd.DataFrame], column: str, title: str) -> go.Figure:
+    """Each history has a row for each epoch. A diamond marks the first of a new stage."""
+    chart = charts.figure("Passes over the data (epochs)", title, 380)
+    drawn = {label: each for label, each in histories.items() if label in _LINES and column in each}
+    for label, epochs in drawn.items():
+        chart.add_scatter(
+            x=epochs.index,
+            y=epochs[column],
+            name=SHOWN_AS.get(label, label),
+            mode="lines+markers",
+            line=_LINES[label],
+            marker={"symbol": "diamond", "size": 10 * (epochs["stage"].diff() > 0), "opacity": 1},
+        )
+    if "ALFR-DS(3)" in drawn:
+        starts = drawn["ALFR-DS(3)"]["stage"].drop_duplicates()
+        for epoch, stage in starts.items():
+            line = {"color": charts.BEFORE, "width": 0.7}
+            charts.rule(chart, epoch - 0.5, f"Stage {stage:g} of 3", line)
+    return chart.update_layout(legend=_LEGEND_BELOW, showlegend=True, yaxis_rangemode="tozero")
+
+
+def accuracies(
+    table: pd.DataFrame, title: str, majority: float, uncensored: float | None
+) -> go.Figure:
+    """`table` is (methods, classifiers). Dots, unlike bars, need no axis that starts at zero."""
+    chart = charts.figure(chart_text(title), None, 190 + 56 * len(table))
+    for number, (name, values) in enumerate(table.items()):
+        chart.add_scatter(
+            x=values,
+            y=table.index,
+            name=name,
+            mode="markers",
+            marker={"color": charts.group_colour(number), "symbol": _SYMBOLS[number], "size": 11},
+            offsetgroup=name,
+            orientation="h",
+            hovertemplate="%{y}: %{x:.1%}",
+        )
+    marks = list(table.to_numpy().ravel())
+    for name, value, dash in (("Majority", majority, "dot"), ("Uncensored", uncensored, "solid")):
+        if value is not None:
+            line = {"color": charts.BEFORE, "dash": dash}
+            label = f"{name}, {value:.1%}"
+            chart.add_vline(value, line=line, name=label, showlegend=True, layer="below")
+            marks.append(value)
+    chart.update_xaxes(range=[min(marks) - _ROOM, max(marks) + _ROOM], tickformat=".0%")
+    chart.update_layout(scattermode="group", scattergap=0.35, legend=_LEGEND_BELOW)
+    return chart.update_xaxes(showgrid=True).update_yaxes(autorange="reversed")

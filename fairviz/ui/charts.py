@@ -1,14 +1,18 @@
-"""Colours that mean the same on every page, and the simpler charts."""
+"""Plotly figures, in colours that mean the same on every page. Nothing here imports Streamlit."""
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from fairviz.censors.registry import METHODS
+from fairviz.data.reading.times import minutes
 from fairviz.evaluation.report import AuditReport
+from fairviz.report.trade_off import Place, Places
+from fairviz.ui import charts
 from fairviz.ui.shared.text import chart_text
 
 if TYPE_CHECKING:
@@ -60,6 +64,9 @@ _MAP_MARGIN = 0.05  # of the map's width and height
 _JITTER = 0.012  # of a map's width
 _TITLE_WIDTH, _TITLE_LINE = 55, 20  # characters that fit half a page, and pixels
 GUESS_AXIS = "Attacker's right guesses"
+
+_MOST_LABELS = 15
+_BINS = 25
 
 
 def figure(x_title: str | None, y_title: str | None, height: int = 320) -> go.Figure:
@@ -267,3 +274,62 @@ def noise_weights(sizes: dict[str, tuple[float, ...]]) -> go.Figure:
             name=name,
         )
     return chart.update_yaxes(type="category", autorange="reversed")
+
+
+def distribution(before: pd.Series, after: pd.Series) -> go.Figure:
+    if before.dtype.kind == "m":
+        before, after = ((minutes(t) / 60).rename(f"{t.name}, in hours") for t in (before, after))
+    sides = (("Before", before, charts.BEFORE), ("After censoring", after, charts.AFTER))
+    title = chart_text(before.name)
+    if before.dtype.kind in "iufM":
+        chart = charts.figure(title, "Share of rows", 340)
+        for name, values, colour in sides:
+            cells = values.dropna().astype(before.dtype)
+            chart.add_histogram(
+                x=cells, name=name, marker_color=colour, histnorm="probability", nbinsx=_BINS
+            )
+        return chart.update_yaxes(tickformat=".0%")
+
+    labels = _shares(before).index[:_MOST_LABELS]
+    chart = charts.figure("Share of rows", title, 340)
+    for name, values, colour in sides:
+        chart.add_bar(
+            x=_shares(values).reindex(labels, fill_value=0),
+            y=[chart_text(label) for label in labels],
+            orientation="h",
+            name=name,
+            marker_color=colour,
+        )
+    chart.update_yaxes(type="category", autorange="reversed", dtick=1)
+    return chart.update_xaxes(tickformat=".0%")
+
+
+def _shares(values: pd.Series) -> pd.Series:
+    return values.astype("str").fillna("(missing)").value_counts(normalize=True)
+
+
+def trade_off(places: Places, threshold: float | None) -> go.Figure:
+    chart = charts.figure(charts.GUESS_AXIS, chart_text(places.measure), 380)
+
+    def draw(own: list[Place], name: str, **style: Any) -> None:
+        chart.add_scatter(
+            x=[place.leakage for place in own],
+            y=[place.worth for place in own],
+            text=[place.title or name for place in own],
+            name=name,
+            hovertemplate="%{text}<br>guessed right %{x:.1%}<extra></extra>",
+            **{"mode": "markers"} | style,
+        )
+
+    for line in places.lines:
+        key = line[0].method
+        draw(line, METHODS[key].title, mode="lines", line_color=charts.method_marker(key)["color"])
+    for key, method in METHODS.items():
+        if own := [place for place in places.dots if place.method == key]:
+            draw(own, method.title, marker=charts.method_marker(key))
+    draw([places.uncensored], "Uncensored", marker=charts.UNCENSORED)
+    if places.picked:
+        draw([places.picked], "Picked", marker=charts.RING)
+    charts.mark_chance_and_limit(chart, threshold, across=False)
+    chart.update_layout(legend_y=1.1).update_xaxes(tickformat=".0%")
+    return chart.update_yaxes(tickformat=".2f")

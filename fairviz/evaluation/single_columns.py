@@ -1,14 +1,23 @@
-"""A quick look at which columns give the protected attribute away by themselves."""
+"""Which columns give the group away by themselves, by an attacker that only counts."""
 
 import numpy as np
 import pandas as pd
 
-from fairviz.evaluation.attackers.counting import counted_likelihoods
 from fairviz.evaluation.contests import guessing_contests
 from fairviz.evaluation.report import AuditReport
 from fairviz.groups import Groups
 
 _BINS = 10
+
+
+def counted_likelihoods(cells: np.ndarray, groups: Groups, halves: list[np.ndarray]) -> np.ndarray:
+    """(rows, groups), each half of the rows from the other's counts. `cells` are from 0."""
+    likelihoods = np.zeros((len(cells), groups.n_groups))
+    for known, scored in (halves, halves[::-1]):
+        counts = np.full((cells.max() + 1, groups.n_groups), 1e-3)
+        np.add.at(counts, (cells[known], groups.index[known]), 1)
+        likelihoods[scored] = (counts / counts.sum(axis=0))[cells[scored]]
+    return likelihoods
 
 
 def telling_columns(table: pd.DataFrame, groups: Groups) -> dict[str, AuditReport]:

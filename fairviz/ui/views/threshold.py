@@ -1,22 +1,70 @@
-"""What the presenter sets. All of it goes into the view."""
+"""The Threshold page: the board, what the presenter sets, and what is folded away under it."""
+
+from dataclasses import replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.censors.registry import METHODS, for_sweep
 from fairviz.decisions.rates import FOUR_FIFTHS
 from fairviz.jobs.queue import start_run
 from fairviz.pipeline.approvals import Policy
 from fairviz.pipeline.choice import ALL_METHODS, Choice
-from fairviz.report.limits import Answer, loosest_with_ratio, strictest_costing
+from fairviz.report.board import MARKUP, SCRIPT, STYLE, Json
+from fairviz.report.board.content import board, is_on_the_track, start_of
+from fairviz.report.choice_report import choice_report
+from fairviz.report.limits import Answer, alternatives_table, loosest_with_ratio, strictest_costing
+from fairviz.report.trade_off import Places
 from fairviz.store.runs import DONE, LIVE, Run, runs_on
 from fairviz.store.spec import DEFAULT_THRESHOLD, RunSpec
+from fairviz.ui.charts import trade_off
 from fairviz.ui.shared.data_choice import shape_of
-from fairviz.ui.shared.layout import go_to
+from fairviz.ui.shared.drawing import show_chart, show_part, with_tools
+from fairviz.ui.shared.layout import go_to, link
 from fairviz.ui.shared.result_choice import choice_in_view
 from fairviz.ui.shared.run_choice import run_label
 from fairviz.ui.shared.text import literal
 from fairviz.ui.shared.view import select, select_several, view
 from fairviz.ui.views.train import sweep_limit
+
+_KEY, _TURN = "board", "board-turn"
+
+_mount = st.components.v2.component("fairviz_board", html=MARKUP, css=STYLE, js=SCRIPT)
+
+
+def take_move() -> None:
+    """Put the limit at which the thumb was let go into the view.
+
+    Every request repeats the last move, and a progress bar's poll may repeat an earlier one. So
+    moves are numbered, and each is taken once.
+    """
+    current, move = view(), st.session_state.get(_KEY, {}).get("move")
+    if move and move["turn"] > st.session_state.get(_TURN, 0):
+        st.session_state[_TURN] = move["turn"]
+        current.update(threshold=f"{move['limit']:g}", point=None)
+
+
+def show_board(choice: Choice) -> None:
+    data = {
+        "content": _content(_identity(choice), choice),
+        "start": start_of(choice),
+        "turn": st.session_state.get(_TURN, 0),
+    }
+    with with_tools(_KEY):
+        _mount(key=_KEY, data=data, on_move_change=lambda: None)
+
+
+def _identity(choice: Choice) -> str:
+    """All that its board depends on."""
+    question, terms = choice.question, choice.terms
+    if is_on_the_track(choice):
+        terms = replace(terms, threshold=None)
+    return repr((question.run.id, [each.key for each in question.pool], question.planned, terms))
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _content(identity: str, _choice: Choice) -> Json:
+    return board(_choice, with_rows=True)
 
 
 def offer_sweep(run: Run) -> None:
@@ -114,3 +162,50 @@ def offer_narrowing(choice: Choice) -> None:
             placeholder="None",
             help="They join the table. Only the methods under “Pick among” can be picked.",
         )
+
+
+def show_policy(choice: Choice) -> None:
+    policy, (left, right) = choice.policy, st.columns(2, gap="large")
+    with left:
+        offer_favourable(choice)
+    if policy is None:
+        return
+    with right:
+        offer_rate(policy)
+    show_part("table", policy.table())
+    if policy.stability:
+        st.markdown(literal(policy.stability))
+
+
+def show_alternatives(choice: Choice) -> None:
+    show_part("table", alternatives_table(choice))
+    st.caption("The best of each method at this limit. In brackets, 95% intervals.")
+    offer_narrowing(choice)
+
+
+def show_trade_off(choice: Choice) -> None:
+    show_chart(trade_off(Places.of(choice), choice.threshold), key="trade-off")
+    st.caption("Up and to the left is better. A line is one fit at every strength.")
+
+
+def offer_report(choice: Choice, place: DeltaGenerator, *, with_rows: bool = False) -> None:
+    place.download_button(
+        "Download decision report",
+        lambda: choice_report(choice, with_rows=with_rows),
+        "fairviz-decision-report.html",
+        "text/html",
+        on_click="ignore",
+        icon=":material/description:",
+    )
+
+
+def offer_downloads(choice: Choice) -> None:
+    with_rows = st.checkbox(
+        "Put the examples above in the report",
+        help="They come from real rows of your data. Without them, it shows no one person.",
+    )
+    row = st.container(horizontal=True, vertical_alignment="center")
+    offer_report(choice, row, with_rows=with_rows)
+    with row:
+        link("Download", "Take the data and model")
+        link("Audit", "See its full audit")

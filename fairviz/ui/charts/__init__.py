@@ -1,1 +1,0 @@
-"""Figures and images. Nothing here imports Streamlit."""
