@@ -13,6 +13,7 @@ from fairviz.jobs.experiment import carry_out
 from fairviz.model.keys import new_key
 from fairviz.pipeline.choice import Choice, choose
 from fairviz.report.limits import loosest_with_ratio
+from fairviz.report.metrics import ACCURACY, sides
 from fairviz.store.record import MemoryRecord
 from fairviz.store.spec import (
     ADULT_DEMONSTRATION,
@@ -39,7 +40,7 @@ def described(choice: Choice) -> str:
     parts = [
         f"{report.verdict} at {choice.threshold}",
         f"strictest limit met {choice.strictest_met}",
-        f"leakage {choice.account.before.audit.leakage:.3f} to {report.leakage:.3f}",
+        f"leakage {choice.before.audit.leakage:.3f} to {report.leakage:.3f}",
     ]
     if policy := choice.policy:
         before, after = policy.before.ratio.value, policy.after.ratio.value
@@ -51,7 +52,7 @@ def _cost_of_four_fifths(choice: Choice) -> str:
     limit = loosest_with_ratio(choice, FOUR_FIFTHS).limit
     if limit is None:
         return "four fifths is not reached"
-    before, after = choice.at(limit).account.main_figure
+    before, after = map(ACCURACY.value, sides(choice.at(limit)))
     return f"four fifths at {limit} takes accuracy from {before:.3f} to {after:.3f}"
 
 

@@ -22,18 +22,121 @@ from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdict import MET, check_threshold
 from fairviz.files import write_bytes
-from fairviz.jobs.experiment import carry_out
 from fairviz.model.keys import key_in, new_key
+from fairviz.model.release import Release
 from fairviz.pipeline.choice import Choice, choose
 from fairviz.pipeline.download import Export
 from fairviz.pipeline.effects import Effects
-from fairviz.pipeline.fit import Fitted
+from fairviz.pipeline.fit import fit
+from fairviz.pipeline.measure import Effort, Evidence, measure
+from fairviz.pipeline.recording import Measured, add_fit, begin
+from fairviz.pipeline.release import draw, redraw
 from fairviz.pipeline.task_model import check_task_model
+from fairviz.report.account import Account
 from fairviz.report.choice_report import choice_report
 from fairviz.report.limits import figures_by_limit
 from fairviz.store.model_file import save
 from fairviz.store.record import MemoryRecord
 from fairviz.store.spec import DEFAULT_THRESHOLD, Form, RunSpec
+
+
+def hide(
+    frame: pd.DataFrame,
+    protected: Any,
+    *,
+    target: Any = None,
+    favourable: Any = None,
+    keep: Any = None,
+    threshold: float = DEFAULT_THRESHOLD,
+    method: str | None = None,
+    id: Any = None,
+    key: str | bytes | None = None,
+    shuffle: bool | None = None,
+    task_model: Any = None,
+    random_state: int | None = 0,
+) -> "Result":
+    """Hide the protected columns of a table, with the least change that meets the threshold.
+
+    Parameters
+    ----------
+    frame : data frame
+        Numbers, labels, dates, free text and missing cells.
+    protected : column name, or list of them
+        What to hide. A number or a date with many values is cut at its median.
+    target : column name, optional
+        The outcome to stay useful for. It is in the result only if you also `keep` it.
+    favourable : optional
+        The value of `target` that people want, or "high" or "low" for an amount. Approval rates
+        are given only with it.
+    keep : column name, or list of them, optional
+        Columns to copy as they are. The verdict covers them. Identifiers are left out unless kept.
+    threshold : float, default=0.6
+        The highest balanced accuracy allowed to an attacker, from 0.5 to 1.
+    method : str, optional
+        A method's key, such as "drop-proxies". By default the table is changed as little as it
+        can be, and columns are dropped only where that is about as useful as a repair.
+    id : column name, optional
+        Names each row's person, who then gets the same random draws in every table.
+    key : str or bytes, optional
+        The secret that the draws follow from. Give the same one to get the same table again. By
+        default it is new each time.
+    shuffle : bool, optional
+        True gives the rows in a random order, under a new index. By default the order and the
+        index stay, and an error says if they alone break the threshold.
+    task_model : scikit-learn estimator, optional
+        It is cloned, and measures the cost in place of boosted trees. It is given the censored
+        frame or, if it cannot take that, the frame as numbers.
+    random_state : int or None, default=0
+        Fixes the split and the training, but not the draws.
+
+    Returns
+    -------
+    Result
+
+    Examples
+    --------
+    >>> import fairviz, numpy as np, pandas as pd
+    >>> rng = np.random.default_rng(0)
+    >>> people = pd.DataFrame({"sex": rng.choice(["female", "male"], 1000)})
+    >>> people["height"] = rng.normal(np.where(people["sex"] == "male", 178, 165), 7).round()
+    >>> result = fairviz.hide(people, "sex", threshold=0.75)
+    >>> result.verdict, list(result.data)
+    ('met', ['height'])
+    """
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"Got a {type(frame).__name__}; expected a pandas DataFrame.")
+    if key is not None and not (isinstance(key, str | bytes) and key):
+        raise InputError(f"Got key={key!r}; expected a secret text that is not empty.")
+    dataset = frame_dataset(frame, _names(protected), _names(keep), target, favourable, id)
+    seed = random_state if isinstance(random_state, int) else _drawn(random_state)
+    spec = RunSpec.choosing(
+        DataSpec(IN_MEMORY, split_seed=seed),
+        method or recommended(dataset.shape),
+        threshold=threshold,
+        seed=seed,
+        use_target=target is not None,
+        form=Form(is_shuffled=shuffle),
+    )
+    spec.check()
+    data = prepare(spec.data, dataset)
+    check_task_model(task_model, data)
+    record = MemoryRecord(spec, key_in(key) if key else new_key())
+    effort, releases = Effort(seed, task_model=task_model), {}
+    evidence: list[Evidence] = []
+    with progress.watch(_Unwarned()):
+        spec = replace(spec, form=begin(record, data, task_model))
+        for trained in fit(spec, data, evidence):  # a further one only while the limit is missed
+            release = draw(trained.model, data, record.key(), spec.form)
+            redrawn = redraw(trained.model, data, record.key())
+            evidence.append(measure(release, data, effort, redrawn))
+            number = add_fit(record, Measured.of(trained, release, evidence[-1], data), data)
+            releases[number] = release
+    choice = choose(record)
+
+    result = Result(choice, data, releases, (frame.index, {str(name): name for name in frame}))
+    if result.verdict != MET:
+        progress.warn(result.summary())
+    return result
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -73,10 +176,8 @@ class Result:
 
     _choice: Choice
     _rows: Prepared
-    _fitted: dict[int, Fitted]  # by number
-    _frame_labels: tuple[pd.Index, dict[str, Any]] | None = (
-        None  # the index, and the columns' names
-    )
+    _releases: dict[int, Release]  # of the fits, by number
+    _frame_labels: tuple[pd.Index, dict[str, Any]] | None = None  # its index and column names
 
     @cached_property
     def data(self) -> pd.DataFrame:
@@ -106,7 +207,7 @@ class Result:
 
     @property
     def rules(self) -> list[str]:
-        return list(self._choice.account.rules)
+        return list(Account.of(self._choice).rules)
 
     @property
     def coarsened(self) -> dict[str, str]:
@@ -177,7 +278,7 @@ class Result:
 
     def summary(self) -> str:
         """The verdict and its cost, in plain words."""
-        account = self._choice.account
+        account = Account.of(self._choice)
         lines = [account.headline, *account.attribute_lines, *account.lines]
         return "\n".join(lines)
 
@@ -245,7 +346,7 @@ class Result:
 
     @property
     def _effects(self) -> Effects:
-        if (effects := self._choice.account.effects) is None:
+        if (effects := self._choice.effects) is None:
             raise InputError(
                 "These rows are texts or were rebuilt from codes: no cell was repaired."
             )
@@ -256,8 +357,8 @@ class Result:
         return Export.of(self._choice.chosen)
 
     @property
-    def _own(self) -> Fitted | None:
-        return self._fitted.get(self._choice.chosen.fit.number)
+    def _own(self) -> Release | None:
+        return self._releases.get(self._choice.chosen.fit.number)
 
     def _repr_html_(self) -> str:
         return f"<p>{'<br>'.join(map(html.escape, self.summary().splitlines()))}</p>"
@@ -267,96 +368,6 @@ class Result:
             f"Result(threshold={self.threshold}, verdict={self.verdict!r}, "
             f"leakage={self.audit.leakage:.3f})"
         )
-
-
-def hide(
-    frame: pd.DataFrame,
-    protected: Any,
-    *,
-    target: Any = None,
-    favourable: Any = None,
-    keep: Any = None,
-    threshold: float = DEFAULT_THRESHOLD,
-    method: str | None = None,
-    id: Any = None,
-    key: str | bytes | None = None,
-    shuffle: bool | None = None,
-    task_model: Any = None,
-    random_state: int | None = 0,
-) -> Result:
-    """Hide the protected columns of a table, with the least change that meets the threshold.
-
-    Parameters
-    ----------
-    frame : data frame
-        Numbers, labels, dates, free text and missing cells.
-    protected : column name, or list of them
-        What to hide. A number or a date with many values is cut at its median.
-    target : column name, optional
-        The outcome to stay useful for. It is in the result only if you also `keep` it.
-    favourable : optional
-        The value of `target` that people want, or "high" or "low" for an amount. Approval rates
-        are given only with it.
-    keep : column name, or list of them, optional
-        Columns to copy as they are. The verdict covers them. Identifiers are left out unless kept.
-    threshold : float, default=0.6
-        The highest balanced accuracy allowed to an attacker, from 0.5 to 1.
-    method : str, optional
-        A method's key, such as "drop-proxies". By default the table is changed as little as it
-        can be, and columns are dropped only where that is about as useful as a repair.
-    id : column name, optional
-        Names each row's person, who then gets the same random draws in every table.
-    key : str or bytes, optional
-        The secret that the draws follow from. Give the same one to get the same table again. By
-        default it is new each time.
-    shuffle : bool, optional
-        True gives the rows in a random order, under a new index. By default the order and the
-        index stay, and an error says if they alone break the threshold.
-    task_model : scikit-learn estimator, optional
-        It is cloned, and measures the cost in place of boosted trees. It is given the censored
-        frame or, if it cannot take that, the frame as numbers.
-    random_state : int or None, default=0
-        Fixes the split and the training, but not the draws.
-
-    Returns
-    -------
-    Result
-
-    Examples
-    --------
-    >>> import fairviz, numpy as np, pandas as pd
-    >>> rng = np.random.default_rng(0)
-    >>> people = pd.DataFrame({"sex": rng.choice(["female", "male"], 1000)})
-    >>> people["height"] = rng.normal(np.where(people["sex"] == "male", 178, 165), 7).round()
-    >>> result = fairviz.hide(people, "sex", threshold=0.75)
-    >>> result.verdict, list(result.data)
-    ('met', ['height'])
-    """
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"Got a {type(frame).__name__}; expected a pandas DataFrame.")
-    if key is not None and not (isinstance(key, str | bytes) and key):
-        raise InputError(f"Got key={key!r}; expected a secret text that is not empty.")
-    dataset = frame_dataset(frame, _names(protected), _names(keep), target, favourable, id)
-    seed = random_state if isinstance(random_state, int) else _drawn(random_state)
-    spec = RunSpec.choosing(
-        DataSpec(IN_MEMORY, split_seed=seed),
-        method or recommended(dataset.shape),
-        threshold=threshold,
-        seed=seed,
-        use_target=target is not None,
-        form=Form(is_shuffled=shuffle),
-    )
-    spec.check()
-    data = prepare(spec.data, dataset)
-    check_task_model(task_model, data)
-    record = MemoryRecord(spec, key_in(key) if key else new_key())
-    with progress.watch(_Unwarned()):
-        fitted = carry_out(record, data, task_model=task_model)
-    names = {str(name): name for name in frame}
-    result = Result(choose(record), data, fitted, (frame.index, names))
-    if result.verdict != MET:
-        progress.warn(result.summary())
-    return result
 
 
 def _names(given: Any) -> list[Hashable]:

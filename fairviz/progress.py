@@ -92,6 +92,23 @@ def share(index: int, weights: Sequence[float]) -> tuple[float, float]:
     return sum(weights[:index]) / total, sum(weights[: index + 1]) / total
 
 
+class Shares:
+    """Hands out the enclosing span from left to right, to steps whose number is not known."""
+
+    def __init__(self) -> None:
+        self._taken = 0.0
+
+    def take(self, part: float) -> tuple[float, float]:
+        """The start and end of this part of what is left."""
+        start = self._taken
+        self._taken += part * (1 - start)
+        return start, self._taken
+
+    def split(self, count: int) -> list[tuple[float, float]]:
+        """All that is left, in equal parts."""
+        return [self.take(1 / left) for left in range(count, 0, -1)]
+
+
 def report(fraction: float, message: str | None = None) -> None:
     current = _current.get()
     current.observer.advance(current.start + fraction * current.width, message or current.message)

@@ -173,7 +173,7 @@ def test_every_row_is_scored_and_counted(result):
     assert all(sum(each.rows) == len(LOANS) for each in result.audit.contests)
     counts = {each.name: each.rows for each in result._choice.policy.after.groups}
     assert counts == LOANS["sex"].value_counts().to_dict()
-    assert result.at(1.0).audit.leakage == result._choice.account.before.audit.leakage
+    assert result.at(1.0).audit.leakage == result._choice.before.audit.leakage
 
 
 @pytest.mark.plumbing

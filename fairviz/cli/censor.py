@@ -91,6 +91,7 @@ def censor(
         from fairviz.pipeline.download import Export
         from fairviz.pipeline.outlook import settled_form
         from fairviz.pipeline.release import names_path, renaming_note
+        from fairviz.report.account import Account
         from fairviz.store.runs import Run
         from fairviz.store.spec import Form, RunSpec
 
@@ -129,9 +130,9 @@ def censor(
         if key and not key.exists():
             tell([f"Making the key {key}. Keep it secret, and give it to `fairviz apply`."])
         run = Run.create(spec, default_name(spec), keep_key(key) if key else None)
-        fitted = execute_or_raise(run, data)
+        releases = execute_or_raise(run, data)
         choice = choose(run)
-        result = Result(choice, data, fitted)
+        result = Result(choice, data, releases)
         with ExitStack() as drafts:  # so that a failure leaves none of the three
             if model:
                 result.save(drafts.enter_context(replacing(model)))
@@ -140,7 +141,7 @@ def censor(
             cautions = result.write(output) if output else []
         if output and Export.of(choice.chosen).renames:
             cautions.append(renaming_note(str(names_path(output))))
-    account = choice.account
+    account = Account.of(choice)
     tell(cautions)
     if as_json:
         extras = {"run": run.id, "method": choice.chosen.fit.method}

@@ -42,6 +42,7 @@ def report(
     """Write the report of the Threshold page, for the run's own limit or another."""
     with working():
         from fairviz.pipeline.choice import choose
+        from fairviz.report.account import Account
         from fairviz.report.choice_report import choice_report
         from fairviz.store.runs import find_run
 
@@ -49,7 +50,6 @@ def report(
         check_paths([], None, output)
         choice = choose(find_run(run), threshold).approving(favourable, rate)
         write_bytes(output, choice_report(choice, with_rows=with_rows).encode())
-    print(choice.account.headline)
-    if choice.policy:
-        print(choice.policy.summary)
+    account = Account.of(choice)
+    print(*filter(None, [account.headline, account.approvals]), sep="\n")
     tell([f"Wrote {output}."])

@@ -124,8 +124,9 @@ def benchmark(
                 if run.state.status == "done"
             ]
             if done:
-                tables.append(figures_table(done).assign(suite=name))
-                summary = summarise(tables[-1], _SHOWN)
+                table = figures_table(done).rename(columns=lambda key: key.replace("_", " "))
+                tables.append(table.assign(suite=name))
+                summary = summarise(table, dict.fromkeys(_SHOWN, 3))
                 summary.columns = summary.columns.str.removeprefix("protected accuracy, ")
                 print(f"\n{SUITES[name].description}\n{summary.to_string(index=False)}", flush=True)
         if output and tables:

@@ -17,6 +17,7 @@ ALL_REVIEWS = 25_000
 _WIDEST_TABLE = 200  # columns; more are an embedding
 
 Kind = Literal["images", "text", "table"]
+AS_IT_IS, MASKED, TOPIC = "as it is", "masked", "topic"  # how a column of free text is given
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
 """What a code is still good for: variance kept, and a fresh model's accuracy."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
 from fairviz.evaluation.attackers.examples import Examples, Predictor
 
 _DATA_BESIDE_TASK = 0.03  # what all the data is worth, in AUC or R²
+_LITTLE_ACCURACY, _LITTLE_RANKING = 0.25, 0.5  # shares of a gain over guessing
+_REAL_ACCURACY, _REAL_RANKING = 0.01, 0.05  # smaller gains may be luck to begin with
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,17 @@ class TaskFigures:
     def quality(self) -> float:
         """R² or else AUC, since accuracy hides the cost when one outcome is rare."""
         return (self.auc or self.accuracy) if self.r2 is None else self.r2
+
+    def lost_since(self, before: "TaskFigures") -> Literal["r2", "accuracy", "auc"] | None:
+        """The figure, if any, by which little is left of what a model gained over guessing."""
+        if before.r2 is not None and self.r2 is not None:
+            is_lost = before.r2 > _REAL_RANKING and self.r2 < _LITTLE_ACCURACY * before.r2
+            return "r2" if is_lost else None
+        gained, left = before.accuracy - before.majority, self.accuracy - self.majority
+        if gained > _REAL_ACCURACY and left < _LITTLE_ACCURACY * gained:
+            return "accuracy"
+        gained, left = (before.auc or 0.5) - 0.5, (self.auc or 0.5) - 0.5
+        return "auc" if gained > _REAL_RANKING and left < _LITTLE_RANKING * gained else None
 
 
 def usefulness(task_quality: float | None, share_left: float) -> float:

@@ -1,4 +1,4 @@
-"""Fits carried out in other processes: on this computer's cores, or on a Dask cluster."""
+"""Where a fit is carried out: in this process, on this computer's cores, or on a Dask cluster."""
 
 import os
 import pickle
@@ -17,17 +17,47 @@ from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
 
 from fairviz import progress
+from fairviz.data.prepared import Prepared
 from fairviz.errors import FairvizError, InputError
 from fairviz.nn.device import pick_device
-from fairviz.pipeline.fit import Fitted, Subject, fit_and_measure
+from fairviz.pipeline.fit import fit
+from fairviz.pipeline.measure import Effort, Evidence, measure
+from fairviz.pipeline.recording import Measured
+from fairviz.pipeline.release import draw, redraw
+from fairviz.store.figures import RESULT
 from fairviz.store.spec import RunSpec
-
-Fitter = Callable[[RunSpec, Subject], Iterable[Fitted]]
 
 _MOST_PROCESSES = 4
 _MOST_COPIED_BYTES = 500_000_000  # each process gets its own copy of the rows
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _EXITING = threading.Event()
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What every fit of a run works on."""
+
+    data: Prepared
+    key: bytes
+
+
+Fitter = Callable[[RunSpec, Subject], Iterable[Measured]]
+
+
+def fit_and_measure(spec: RunSpec, subject: Subject) -> Iterator[Measured]:
+    """The steps of `hide`, with their progress, for a record that may be on another computer."""
+    data, key, effort = subject.data, subject.key, Effort(spec.seed, spec.thorough)
+    evidence: list[Evidence] = []
+    for trained in fit(spec, data, evidence):
+        is_result = trained.label in (RESULT, spec.result_label)
+        which = "" if is_result else f" of {trained.label.lower()}"
+        with progress.span(*trained.share):
+            with progress.span(0, 0.12, "Censoring every row"):
+                release = draw(trained.model, data, key, spec.form)
+                redrawn = redraw(trained.model, data, key)
+            with progress.span(0.12, 1, f"Auditing the release{which}"):
+                evidence.append(measure(release, data, effort, redrawn))
+        yield Measured.of(trained, release, evidence[-1], data)
 
 
 @contextmanager
@@ -44,7 +74,7 @@ def local_fitter(fits: list[RunSpec], subject: Subject) -> Iterator[Fitter]:
     )
     folder = TemporaryDirectory(prefix="fairviz-", ignore_cleanup_errors=True)
     try:
-        gauges = {fit.key: _Gauge(Path(folder.name, str(n))) for n, fit in enumerate(fits)}
+        gauges = {f.key: _Gauge(Path(folder.name, str(n))) for n, f in enumerate(fits)}
         futures = {f.key: pool.submit(_fit_elsewhere, f, subject, gauges[f.key]) for f in fits}
         # At exit the pool waits for every fit, and no public hook runs before that.
         threading._register_atexit(_EXITING.set)  # type: ignore[attr-defined]
@@ -104,7 +134,7 @@ def cluster_fitter(client: Any, fits: Iterable[RunSpec], subject: Subject) -> Fi
 
 
 def _awaiting(futures: dict[str, Any], gauges: dict[str, _Gauge]) -> Fitter:
-    def results(spec: RunSpec, subject: Subject) -> list[Fitted]:
+    def results(spec: RunSpec, subject: Subject) -> list[Measured]:
         while True:
             if _EXITING.is_set():
                 raise progress.Cancelled
@@ -138,7 +168,7 @@ class _Transcript(progress.Observer):
 
 def _fit_elsewhere(
     spec: RunSpec, subject: Subject, gauge: _Gauge | None = None
-) -> tuple[list[Fitted], _Transcript]:
+) -> tuple[list[Measured], _Transcript]:
     transcript = _Transcript(gauge)
     with progress.watch(transcript):
         return [replace(f, release=None) for f in fit_and_measure(spec, subject)], transcript

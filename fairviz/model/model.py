@@ -105,7 +105,7 @@ class Model:
 
     @classmethod
     def of(cls, censor: Censor, data: Prepared) -> "Model":
-        return cls(censor, data.encoding, data.dataset.groupings, False, Layout.of(data))
+        return cls(censor, data.encoding, data.dataset.groupings, _layout=Layout.of(data))
 
     @property
     def text_model(self) -> str:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from fairviz.data.dataset import AS_IT_IS, TOPIC
 from fairviz.data.embedding import embed
 from fairviz.data.encoding import texts_of
 from fairviz.data.reading.grid import unique_names
 from fairviz.data.writing.spelling import Spelling
-from fairviz.store.figures import AS_IT_IS, TOPIC
 
 TRAINED_ON = "fairviz_trained_on"
 

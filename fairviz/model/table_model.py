@@ -49,6 +49,10 @@ class TableModel(TextModel):
         return is_random or self._text_censor is not None
 
     @property
+    def leaves_a_column(self) -> bool:
+        return not self._own.keys() <= set(map(str, self._censor.dropped_))
+
+    @property
     def _modelled(self) -> dict[str, Column]:
         names = map(str, self._censor.modelled_)
         return dict(zip(names, self._censor.schema_.columns, strict=True))
@@ -68,11 +72,13 @@ class TableModel(TextModel):
         parsed = {}
         for name, column in self._own.items():
             parsed[name] = values = _parse(found[name], column, notation)
-            notes[_BLANK.format(name)] += len(values) * (len(values) > 1 and values.isna().all())
+            if len(values) > 1 and values.isna().all():
+                notes[_BLANK.format(name)] += len(values)
         for name in self._modelled.keys() - self._own.keys():
             with suppress(InputError, KeyError):
                 parsed[name] = _parse(carried[name], self._modelled[name], notation)
-            notes[_UNPLANNED.format(name)] += len(carried) * (name not in parsed)
+            if name not in parsed:
+                notes[_UNPLANNED.format(name)] += len(carried)
         texts, features = super()._parse(found, carried, notation, notes)
         table = pd.concat([pd.DataFrame(parsed, carried.index), texts], axis=1)
         if isinstance(self._censor, TableRepair):

@@ -8,12 +8,12 @@ import pandas as pd
 
 from fairviz.censors.text.base import TextCensor, Texts
 from fairviz.censors.text.neutral_topics import NeutralTopics
+from fairviz.data.dataset import AS_IT_IS, MASKED, TOPIC
 from fairviz.data.encoding import Encoding, texts_of
 from fairviz.data.reading.columns import Notation, parse_column
 from fairviz.errors import InputError
 from fairviz.model.model import Inputs, Model
 from fairviz.model.release import Release, TextColumn
-from fairviz.store.figures import AS_IT_IS, MASKED, TOPIC
 
 TextCensors = dict[str, TextCensor | None]  # by column; None leaves it as it is
 

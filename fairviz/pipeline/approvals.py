@@ -68,11 +68,6 @@ class Policy:
             f"most likely to be “{self.favourable}” are approved."
         )
 
-    @property
-    def summary(self) -> str:
-        before, after = ratio_text(self.before.ratio), ratio_text(self.after.ratio)
-        return f"{self.sentence} The impact ratio then goes from {before} to {after}."
-
     def to_dict(self) -> dict[str, Any]:
         sides = {
             side: {"impact_ratio": asdict(rates.ratio), "groups": list(map(asdict, rates.groups))}
@@ -115,10 +110,6 @@ class Policy:
     @cached_property
     def after(self) -> Rates:
         return Rates.of(self._approved_after, self._groups)
-
-    def parity_gaps(self) -> tuple[float, float]:
-        """Before and after: the widest gap in approvals."""
-        return self.before.gap.value, self.after.gap.value
 
     def error_gaps(self) -> tuple[float | None, float | None]:
         """Before and after: the widest gap in approvals among people with the same true outcome."""

@@ -155,8 +155,8 @@ def pick(pool: Sequence[Candidate], threshold: float, aim: Aim, choices: int) ->
     meeting = meeting or [each for each in pool if each.figures.audit.leakage <= threshold]
     if not meeting:
         return min(_unbeaten(pool, aim), key=lambda each: each.lowest_met(choices))
-    first = max((each.is_left_alone, each.fit.words_left) for each in meeting)
-    meeting = [each for each in meeting if (each.is_left_alone, each.fit.words_left) == first]
+    first = max((each.is_left_alone, each.fit.test.words_left) for each in meeting)
+    meeting = [each for each in meeting if (each.is_left_alone, each.fit.test.words_left) == first]
     return max(_unbeaten(meeting, aim), key=lambda each: each.usefulness(aim))
 
 

@@ -1,4 +1,4 @@
-"""A fixed set of candidates, a limit, and the one picked. Every page and report shows one."""
+"""The last step: a run's candidates, a limit, and the one that is picked. Every page shows one."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -13,7 +13,6 @@ from fairviz.evaluation.verdict import MET
 from fairviz.pipeline.approvals import Policy, check_rate
 from fairviz.pipeline.candidates import Candidate, candidates, hides_nothing, pick
 from fairviz.pipeline.effects import Effects
-from fairviz.report.account import Account
 from fairviz.store.figures import LIMITS, Aim, DataSummary, Figures
 from fairviz.store.record import Record
 from fairviz.store.runs import DamagedRunError
@@ -222,28 +221,29 @@ class Choice:
         return self.question.strictest_met(self.terms)
 
     @property
+    def before(self) -> Figures:
+        return self.question.baseline
+
+    @property
+    def after(self) -> Figures:
+        return self.chosen.figures
+
+    @property
     def loses_outcome(self) -> bool:
-        figures = self.question.baseline, self.chosen.figures
-        return Account(self.report, self.data, *figures).target_loss is not None
+        before, after = self.before.task, self.after.task
+        return bool(before and after and after.lost_since(before))
 
     @cached_property
     def report(self) -> AuditReport:
         return (self.file_audit or self.chosen.figures.audit).at(self.threshold, self.choices)
 
     @cached_property
-    def account(self) -> Account:
-        figures = self.question.baseline, self.chosen.figures
-        is_missed = self.report.verdict not in (None, MET) and not self.file_audit
-        strictest = self.strictest_met if is_missed else None
-        effects = Effects(self.chosen, self.data) if self.chosen.figures.changes else None
-        is_futile = self.is_futile(self.chosen)
-        useful = self.question.strictest_useful(self.terms) if self.loses_outcome else None
-        account = Account(
-            self.report, self.data, *figures, is_futile, strictest, effects, self.policy, useful
-        )
-        return replace(account, dropping=self._dropping()) if is_missed else account
+    def effects(self) -> Effects | None:
+        """If the table itself is returned."""
+        return Effects(self.chosen, self.data) if self.after.changes else None
 
-    def _dropping(self) -> Figures | None:
+    @property
+    def dropping(self) -> Figures | None:
         """Of the dropping that the run made for this limit, if it was passed over as too costly."""
         spec, passed_over = self.question.spec, self.question.gutting - {self.chosen.key}
         droppings = [each for each in self.pool if each.fit.method == DROPPING]

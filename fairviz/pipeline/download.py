@@ -1,9 +1,8 @@
-"""The file that is handed over."""
+"""Where a download is written: the file that is handed over."""
 
 from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -28,9 +27,6 @@ from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.release import data_of, draw, new_names, write_names
 from fairviz.store.runs import DamagedRunError
 from fairviz.store.spec import Form
-
-if TYPE_CHECKING:
-    from fairviz.pipeline.fit import Fitted
 
 _SEVERAL_FILES = (
     "A file was also made from this run at another limit, or by another method. Give each "
@@ -86,11 +82,11 @@ class Export:
         }
         return [_SEVERAL_FILES] if names - {self.candidate.name} else []
 
-    def release(self, data: Prepared, fitted: "Fitted | None" = None) -> Release:
-        """`fitted` is this candidate's, from a caller that has it at hand."""
+    def release(self, data: Prepared, drawn: Release | None = None) -> Release:
+        """`drawn` is this candidate's own release, from a caller that has it at hand."""
         candidate, run = self.candidate, self.candidate.run
-        if fitted and fitted.release and not self.is_new_release:
-            return fitted.release.at(candidate.strength)
+        if drawn and not self.is_new_release:
+            return drawn.at(candidate.strength)
         model, stored = run.model(candidate.fit.number), f"exports/{candidate.name}-codes"
         release = draw(model, data, run.key(), self.form, every_strength=candidate.fit.has_slider)
         release = release.at(candidate.strength)
@@ -100,13 +96,13 @@ class Export:
         return release
 
     def write(
-        self, destination: Path, data: Prepared | None = None, fitted: "Fitted | None" = None
+        self, destination: Path, data: Prepared | None = None, drawn: Release | None = None
     ) -> Written:
         run = self.candidate.run
         data = data or data_of(run)
         check_room(destination, len(data.features))
         with progress.span(0, 0.2, "Censoring every row"):
-            release = self.release(data, fitted)
+            release = self.release(data, drawn)
         audit = (self.written() or Written([])).audit
         if self.is_new_release and not audit:
             from fairviz.pipeline.measure import Effort, measure  # loads torch

@@ -1,4 +1,4 @@
-"""The one place where a release is attacked, and its figures are put together."""
+"""The third step, and the one place where a release is attacked and its figures put together."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -44,11 +44,17 @@ class Evidence:
     baseline: "Evidence | None" = None  # of its strength 0, if that is the data as it was
     analysis: Analysis | None = None
 
+    def at(self, limit: float, choices: int) -> Figures:
+        """Judged against the limit, with any slider moved there."""
+        slider = self.slider
+        figures = slider.figures(slider.step_for(limit, choices)) if slider else self.figures
+        return replace(figures, audit=figures.audit.at(limit, choices))
+
 
 def measure(
     release: Release, data: Prepared, effort: Effort, redrawn: Release | None = None
 ) -> Evidence:
-    """`redrawn` holds the test rows from another key, to count the decisions that luck makes."""
+    """`redrawn` is from `redraw`."""
     costing = Costing(release, data, effort.task_model, redrawn)
     with progress.span(0, 0.15):
         costs = costing.curve()

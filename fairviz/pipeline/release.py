@@ -1,4 +1,4 @@
-"""A run's release, drawn from its key: its rows, their order, and any new names for images."""
+"""The second step: a release is drawn from its key, with its order and any new names."""
 
 import hmac
 from collections.abc import Iterable
@@ -38,6 +38,14 @@ def draw(
     inputs = model.inputs_of(data)
     release = model.release(inputs, key, as_codes=form.as_codes, every_strength=every_strength)
     return in_form(release, data, key, form)
+
+
+def redraw(model: "Model", data: Prepared, key: bytes) -> Release | None:
+    """The test rows from another key, which show how many decisions luck makes."""
+    if not model.adds_noise or data.outcomes is None:
+        return None
+    inputs = model.inputs_of(data, data.split.test[: len(data.costed_rows)])
+    return model.release(inputs, key + b" again", every_strength=True)
 
 
 def untouched(data: Prepared, key: bytes, form: Form) -> Release:

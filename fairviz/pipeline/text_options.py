@@ -11,12 +11,13 @@ from fairviz.censors.text.base import TextCensor, Texts
 from fairviz.censors.text.leanings import leak_at_most_masking
 from fairviz.censors.text.neutral_topics import NeutralTopics
 from fairviz.censors.text.redact import Redact
+from fairviz.data.dataset import AS_IT_IS, MASKED, TOPIC
 from fairviz.data.encoding import Encoding
 from fairviz.data.prepared import Prepared
 from fairviz.evaluation.reading import Reading
 from fairviz.model.text_model import TextCensors, texts_in
 from fairviz.pipeline.outlook import few_of_each_group, quick_audit
-from fairviz.store.figures import AS_IT_IS, MASKED, TOPIC, TextChange
+from fairviz.store.figures import TextChange
 from fairviz.store.model_file import censor_class
 from fairviz.store.spec import RunSpec
 

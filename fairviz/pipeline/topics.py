@@ -11,7 +11,6 @@ from fairviz.explore.regrouping import Authors, Regrouping, by_clustering, by_re
 from fairviz.explore.topics import usual_count
 from fairviz.groups import Groups
 from fairviz.pipeline.candidates import Candidate
-from fairviz.report.samples import embeddings_of
 from fairviz.store.record import Record
 
 _NUMBERS = "protected-numbers"
@@ -75,6 +74,13 @@ def censored_rows(chosen: Candidate, column: str) -> np.ndarray:
     """Rebuilt embeddings where there are any, since a narrow code has lost the geometry."""
     arrays = chosen.arrays()
     return embeddings_of(chosen.run, chosen, column) if "restored" in arrays else arrays["codes"]
+
+
+def embeddings_of(run: Record, censored: Candidate | None, column: str) -> np.ndarray:
+    """With no candidate, the uncensored ones."""
+    blocks = run.encoding().blocks()
+    rows = censored.arrays()["restored"] if censored else run.arrays("test")["original"]
+    return rows[:, next(place for each, place in blocks if each.name == column)]
 
 
 def _authors(groups: Groups, numbers: pd.DataFrame) -> Authors:

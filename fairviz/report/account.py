@@ -6,14 +6,24 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from fairviz.censors.registry import DROPPING, METHODS
+from fairviz.data.dataset import MASKED, TOPIC
 from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.task import TaskFigures
 from fairviz.evaluation.verdict import MET
 from fairviz.evaluation.wording import in_100
-from fairviz.pipeline.approvals import Policy
+from fairviz.pipeline.choice import Choice
 from fairviz.pipeline.effects import Effects
-from fairviz.store.figures import MASKED, TOPIC, Changes, DataSummary, Figures
+from fairviz.report.metrics import (
+    AUC,
+    DETAIL_KEPT,
+    IMPACT_RATIO,
+    METRICS,
+    Side,
+    sides,
+    suited_metrics,
+    text_note,
+)
+from fairviz.store.figures import DataSummary, Figures
 
 GOOD_FOR = (
     "A repaired table is good for training and scoring models that must not use {}. Do not "
@@ -23,23 +33,39 @@ GOOD_FOR = (
 LITTLE_LEFT = "but little is left"  # where there is no room for `losses`
 
 _LITTLE_DETAIL = 0.25  # of the variance
-# A target counts as lost when this little is left of what a model gained over guessing.
-_LITTLE_ACCURACY, _LITTLE_RANKING = 0.25, 0.5
-_REAL_ACCURACY, _REAL_RANKING = 0.01, 0.05  # smaller gains may be luck to begin with
 
 
 @dataclass(frozen=True)
 class Account:
-    report: AuditReport  # the audit that the verdict rests on
-    data: DataSummary
-    before: Figures
-    after: Figures
+    before: Side
+    after: Side
     is_futile: bool = False  # doing nothing beats it
     strictest_met: float | None = None  # of the run's limits, if this one is missed
-    effects: Effects | None = None  # if the table itself is returned
-    policy: Policy | None = None  # if the favourable outcome is known
     strictest_useful: float | None = None  # met with the outcome kept, if this result loses it
+    effects: Effects | None = None  # if the table itself is returned
     dropping: Figures | None = None  # what dropping columns gives, if this misses the limit
+
+    @classmethod
+    def of(cls, choice: Choice) -> "Account":
+        is_missed = choice.report.verdict not in (None, MET) and not choice.file_audit
+        useful = choice.question.strictest_useful(choice.terms) if choice.loses_outcome else None
+        return cls(
+            *sides(choice),
+            is_futile=choice.is_futile(choice.chosen),
+            strictest_met=choice.strictest_met if is_missed else None,
+            strictest_useful=useful,
+            effects=choice.effects,
+            dropping=choice.dropping if is_missed else None,
+        )
+
+    @property
+    def report(self) -> AuditReport:
+        """The audit that the verdict rests on."""
+        return self.after.figures.audit
+
+    @property
+    def data(self) -> DataSummary:
+        return self.after.data
 
     @property
     def verdict_line(self) -> str:
@@ -63,47 +89,23 @@ class Account:
 
     @property
     def cost(self) -> str:
-        before = self.before.audit
-        clue = f", and its best clue was “{before.clue}”" if before.clue else ""
-        sentences = [f"Before censoring, the attacker got {in_100(before.leakage)}{clue}."]
-        if self.before.task and self.after.task:
-            sentences.append(self._task_cost(self.before.task, self.after.task))
-        if self.after.changes:
-            sentences.append(_what_changed(self.after.changes, self.data.text_columns))
-            if self.data.text_columns and not self.after.texts:
-                sentences.append(self.text_note)
-        elif self.after.kept is not None and not self.after.texts:
-            sentences.append(f"{_share(self.after.kept)} of the data's detail is kept.")
-        sentences += [f"“{text.column}” is {text.description}." for text in self.after.texts]
-        return " ".join(sentences)
+        metrics = (each for each in suited_metrics(self.after) if each is not IMPACT_RATIO)
+        return " ".join(filter(None, (each.sentence(self.before, self.after) for each in metrics)))
+
+    @property
+    def approvals(self) -> str | None:
+        is_known = IMPACT_RATIO.suits(self.after)
+        return IMPACT_RATIO.sentence(self.before, self.after) if is_known else None
 
     @property
     def text_note(self) -> str:
-        """What was done to free text, which is never folded away. Empty if nothing was."""
-        if self.after.changes and self.data.text_columns and not self.after.texts:
-            return "Free text is released as censored numbers."
-        return " ".join(f"“{t.column}” is {t.description}." for t in self.after.changed_texts)
+        return text_note(self.after)
 
     @property
     def is_repaired(self) -> bool:
         """Whether any cell is changed outside the free text."""
-        shares = self.after.changes.columns if self.after.changes else {}
+        shares = self.after.figures.changes.columns if self.after.figures.changes else {}
         return any(share for name, share in shares.items() if name not in self.data.text_columns)
-
-    @property
-    def has_outcome(self) -> bool:
-        """The digit decides the group, so hiding one is meant to cost accuracy."""
-        return self.after.task is not None and self.data.kind != "images"
-
-    @property
-    def main_figure(self) -> tuple[float, float | None]:
-        """Before and after: accuracy, R² for an amount, or with no outcome the detail kept."""
-        before, after = self.before.task, self.after.task
-        if not (self.has_outcome and before and after):
-            return 1.0, self.after.share_left
-        if before.r2 is not None:
-            return before.r2, after.r2
-        return before.accuracy, after.accuracy
 
     @property
     def warnings(self) -> list[str]:
@@ -130,7 +132,7 @@ class Account:
     def room(self) -> str:
         """How unequal decisions on these rows can be, going by the verdict's own upper bound."""
         gap = math.ceil(round((2 * self.report.lowest_met - 1) * 100, 6))
-        where = "in approval rates" if self.policy else "between the groups in any decision"
+        where = "in approval rates" if self.after.policy else "between the groups in any decision"
         return (
             f"What still leaks leaves room for a gap of up to {gap} points {where}, if somebody "
             "built a model to discriminate."
@@ -149,8 +151,8 @@ class Account:
             return None
         n_dropped = len(changes.dropped)
         deed = f"Dropping {n_dropped} of the {n_dropped + len(changes.columns)} columns instead"
-        cost = f"{_share(changes.cells_left)} of the cells would be left"
-        if (task := self.dropping.task) and (own := self.after.task):
+        cost = f"{in_100(changes.cells_left)}% of the cells would be left"
+        if (task := self.dropping.task) and (own := self.after.figures.task):
             measure = "AUC" if task.r2 is None else "R²"
             cost += (
                 f", and the {measure} for {self.data.target} would be {task.quality:.3f} against "
@@ -166,8 +168,7 @@ class Account:
     @property
     def lines(self) -> list[str]:
         """All that follows the verdict, where there is only text."""
-        approvals = self.policy.summary if self.policy else None
-        return [self.cost, *filter(None, [approvals, self.rules_kept]), *self.remarks]
+        return [self.cost, *filter(None, [self.approvals, self.rules_kept]), *self.remarks]
 
     @property
     def remarks(self) -> list[str]:
@@ -177,18 +178,20 @@ class Account:
     def losses(self) -> list[str]:
         """Warnings that the data, or the target, did not survive."""
         warnings = []
-        changes = self.after.changes
-        kept, what = (changes.cells_left, "cells") if changes else (self.after.kept, "detail")
-        if kept is not None and kept < _LITTLE_DETAIL and (changes or not self.after.texts):
+        changes = self.after.figures.changes
+        kept, what = (
+            (changes.cells_left, "cells") if changes else (self.after.figures.kept, "detail")
+        )
+        if kept is not None and kept < _LITTLE_DETAIL and (changes or not self.after.figures.texts):
             warnings.append(
-                f"Most of the data is lost: only {_share(kept)} of its {what} can still be read, "
+                f"Most of the data is lost: only {in_100(kept)}% of its {what} can still be read, "
                 "so the censored rows say little about the original ones."
             )
-        for text in self.after.texts:
+        for text in self.after.figures.texts:
             is_blanked = text.treatment == MASKED and text.words_left < _LITTLE_DETAIL
             if is_blanked or (text.treatment == TOPIC and text.n_topics < 2):
                 warnings.append(f"Little is left of “{text.column}”: it is {text.description}.")
-        if loss := self.target_loss:
+        if loss := self._target_loss:
             way = "A looser limit or more rows may keep it."
             if self.strictest_useful and self.strictest_useful > (self.report.threshold or 1):
                 way = f"A limit of {self.strictest_useful * 100:.4g} is met and keeps it."
@@ -196,91 +199,46 @@ class Account:
         return warnings
 
     def to_dict(self) -> dict[str, Any]:
-        figures: dict[str, Any] = {
-            "leakage_uncensored": self.before.audit.leakage,
-            "clue_uncensored": self.before.audit.clue,
-            "kept": self.after.kept,
-        }
-        if changes := self.after.changes:
-            figures["changes"] = asdict(changes) | {"cells": changes.cells}
-        if self.after.texts:
-            figures["texts"] = [asdict(text) for text in self.after.texts]
+        """For `--json`."""
+        after, found = self.after.figures, self.report.to_dict()
+        found |= {"clue_uncensored": self.before.figures.audit.clue, DETAIL_KEPT.key: None}
+        for metric in METRICS:
+            if (value := metric.value(self.after)) is not None:
+                found |= {metric.key: value, f"{metric.key}_uncensored": metric.value(self.before)}
+        if after.changes:
+            found["changes"] = asdict(after.changes) | {"cells": after.changes.cells}
+        if after.texts:
+            found["texts"] = [asdict(text) for text in after.texts]
         if self.effects:
-            figures["rules"] = self.rules
+            found["rules"] = self.rules
             tables = {"relations": self.effects.relations, "by_group": self.effects.groups}
             for name, table in tables.items():  # pandas writes NaN as null
-                figures[name] = json.loads(table.to_json(orient="records"))
-        if not (self.before.task and self.after.task):
-            return self.report.to_dict() | figures
-        if self.after.task.r2 is not None:
-            figures |= {"task_r2": self.after.task.r2, "task_r2_uncensored": self.before.task.r2}
-        figures["task_accuracy"] = self.after.task.accuracy
-        figures["task_accuracy_uncensored"] = self.before.task.accuracy
-        figures["task"] = asdict(self.after.task)
-        if policy := self.policy:
-            figures["approvals"] = policy.to_dict()
-            figures["task"]["parity_gap"] = policy.parity_gaps()[1]
-            figures["task"]["odds_gap"] = policy.error_gaps()[1]
-        return self.report.to_dict() | figures
-
-    def _task_cost(self, before: TaskFigures, after: TaskFigures) -> str:
-        if before.r2 is not None and after.r2 is not None:
-            then, now = in_100(before.r2), in_100(after.r2)
-            found = f"A model explains {now}% of the variation in {self.data.target} (R²)"
-        else:
-            then, now = in_100(before.accuracy), in_100(after.accuracy)
-            found = f"{self._target} is predicted right {now} times in 100"
-        direction = "down" if float(now) < float(then) else "up"
-        change = "as before" if now == then else f"{direction} from {then}"
-        return f"{found}, {change}."
+                found[name] = json.loads(table.to_json(orient="records"))
+        if after.task:
+            found["task"] = asdict(after.task)
+        if policy := self.after.policy:
+            found["approvals"] = policy.to_dict()
+            found["task"]["parity_gap"] = policy.after.gap.value
+            found["task"]["odds_gap"] = policy.error_gaps()[1]
+        return found
 
     @property
-    def target_loss(self) -> str | None:
-        before, after = self.before.task, self.after.task
+    def _target_loss(self) -> str | None:
+        before, after, target = self.before.figures.task, self.after.figures.task, self.data.target
         if not (before and after):
             return None
-        if before.r2 is not None and after.r2 is not None:
-            is_lost = before.r2 > _REAL_RANKING and after.r2 < _LITTLE_ACCURACY * before.r2
-            return (
-                f"{self.data.target} is predicted hardly better than by its average"
-                if is_lost
-                else None
-            )
-        gained, left = before.accuracy - before.majority, after.accuracy - after.majority
-        if gained > _REAL_ACCURACY and left < _LITTLE_ACCURACY * gained:
-            return (
-                f"{self.data.target} is predicted {'no' if left <= 0 else 'hardly'} better than by "
-                f"always giving the commonest answer, which gets {in_100(after.majority)} in 100"
-            )
-        gained, left = (before.auc or 0.5) - 0.5, (after.auc or 0.5) - 0.5
-        if gained > _REAL_RANKING and left < _LITTLE_RANKING * gained:
-            return (
-                f"the quality of ranking by {self.data.target} (AUC) falls from {before.auc:.3f} "
-                f"to {after.auc:.3f}, where chance gets 0.5"
-            )
+        match after.lost_since(before):
+            case "r2":
+                return f"{target} is predicted hardly better than by its average"
+            case "accuracy":
+                how = "no" if after.accuracy <= after.majority else "hardly"
+                return (
+                    f"{target} is predicted {how} better than by always giving the commonest "
+                    f"answer, which gets {in_100(after.majority)} in 100"
+                )
+            case "auc":
+                return (
+                    f"the quality of ranking by {target} (AUC) falls from "
+                    f"{AUC.number(self.before)} to {AUC.number(self.after)}, where chance gets 0.5"
+                )
         return None
-
-    @property
-    def _target(self) -> str:
-        name = self.data.target or ""
-        return name[:1].upper() + name[1:]
-
-
-def _what_changed(changes: Changes, text_columns: list[str]) -> str:
-    sentences = [
-        "No cell is changed outside the free text." if text_columns else "No cell is changed."
-    ]
-    if changes.cells:
-        cells, rows = _share(changes.cells), _share(changes.rows)
-        sentences = [f"{cells} of the cells are changed, in {rows} of the rows."]
-    elif not (changes.dropped or text_columns):
-        return "The table is left as it is: nothing is changed."
-    sentences += [f"“{name}” is {how}." for name, how in changes.coarsened.items()]
-    if changes.dropped:
-        count, names = len(changes.dropped), ", ".join(f"“{name}”" for name in changes.dropped)
-        sentences.append(f"Dropped, of {count + len(changes.columns)} columns: {names}.")
-    return " ".join(sentences)
-
-
-def _share(kept: float) -> str:
-    return f"{in_100(kept)}%"

@@ -8,13 +8,14 @@ import pandas as pd
 
 from fairviz.evaluation.single_columns import telling_columns
 from fairviz.pipeline.choice import Choice
+from fairviz.report.account import Account
 from fairviz.report.board import MARKUP, SCRIPT, STYLE
 from fairviz.report.board.content import board, start_of
 from fairviz.report.comparison import adversary_table
 from fairviz.report.effect_charts import changed_by_group, effect_charts
-from fairviz.report.headlines import headlines
 from fairviz.report.html import TEMPLATES
 from fairviz.report.limits import alternatives_table, limits_table
+from fairviz.report.metrics import headlines, sides
 from fairviz.report.trade_off import Places
 from fairviz.store.record import Record
 from fairviz.store.runs import CANCELLED, FAILED, INTERRUPTED, RUNNING, Run
@@ -57,17 +58,17 @@ def choice_report(choice: Choice, *, with_rows: bool = False) -> str:
     """`with_rows` adds a few real test rows, images or topics."""
     chosen, data, places = choice.chosen, choice.data, Places.of(choice)
     limits = [choice.threshold] if choice.threshold else []
-    effects = None if chosen.is_left_alone else choice.account.effects
+    effects = None if chosen.is_left_alone else choice.effects
     return TEMPLATES.get_template("choice_report.html").render(
         choice=choice,
-        account=choice.account,
+        account=Account.of(choice),
         verdict=choice.report.verdict,
         data=data,
         ending=_ending(choice.question.run),
         today=date.today(),
         board={"content": board(choice, with_rows=with_rows), "start": start_of(choice), "turn": 0},
         board_files={"markup": MARKUP, "script": SCRIPT, "style": STYLE},
-        headlines=headlines(choice),
+        headlines=headlines(*sides(choice)),
         places=places,
         x=_Axis.spanning([0.5, *limits, *(place.leakage for place in places.all)], 60, 690),
         y=_Axis.spanning([place.worth for place in places.all], 270, 25),
@@ -77,7 +78,7 @@ def choice_report(choice: Choice, *, with_rows: bool = False) -> str:
         topics=_topic_tables(choice),
         effect_charts=effect_charts(effects) if effects else [],
         changed_by_group=changed_by_group(effects) if effects else {},
-        adversaries=adversary_table(choice.account.before.audit, choice.report),
+        adversaries=adversary_table(choice.before.audit, choice.report),
         split=pd.DataFrame(
             {"Group": data.group_names} | {k.capitalize(): v for k, v in data.group_rows.items()}
         ),
@@ -104,7 +105,7 @@ def _columns_table(choice: Choice) -> pd.DataFrame:
     """The columns that gave the attribute away or were changed, with what became of them."""
     if choice.data.kind != "table":
         return pd.DataFrame()
-    run, changes = choice.question.run, choice.account.after.changes
+    run, changes = choice.question.run, choice.after.changes
     sample = run.sample().drop(columns=choice.data.text_columns)
     telling = telling_columns(sample, run.test_groups().take(slice(len(sample))))
     table = {"Right guesses from it alone": {name: r.interval for name, r in telling.items()}}
@@ -113,10 +114,10 @@ def _columns_table(choice: Choice) -> pd.DataFrame:
         changed = {name: f"{share:.1%} of its cells changed" for name, share in shares if share}
         for name, how in changes.coarsened.items():
             changed[name] = f"{how}; {changed[name]}" if name in changed else how
-        changed |= {text.column: text.description for text in choice.account.after.changed_texts}
+        changed |= {text.column: text.description for text in choice.after.changed_texts}
         table["What became of it"] = dict.fromkeys(telling, "unchanged") | changed
         table["What became of it"] |= dict.fromkeys(changes.dropped, "dropped")
-        for text in choice.account.after.changed_texts:
+        for text in choice.after.changed_texts:
             table["Right guesses from it alone"][text.column] = "not measured"
     found = pd.DataFrame(table).fillna("no sure sign")
     return found.rename_axis("Column").reset_index()

@@ -1,7 +1,7 @@
 """Finished runs in lists and tables, with labels that tell them apart."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,28 +15,26 @@ from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.pipeline.approvals import Policy
 from fairviz.pipeline.candidates import Candidate, frontier
 from fairviz.pipeline.choice import Choice, choose
-from fairviz.report.account import LITTLE_LEFT
-from fairviz.store.figures import Figures
+from fairviz.report.account import LITTLE_LEFT, Account
+from fairviz.report.metrics import (
+    ACCURACY,
+    LEAKAGE,
+    METRICS,
+    Metric,
+    sides,
+)
 from fairviz.store.runs import DAMAGED, DONE, LIVE, DamagedRunError, Run
 from fairviz.store.spec import RunSpec
 
 UNCENSORED = "Uncensored"
-# The pages' names for the columns of `figures_table`.
-_PLAIN_NAMES = {
-    "data": "Data",
-    "method": "Method",
-    "seed": "Seed",
-    "leakage": "Attacker's right guesses, in 100",
-    "upper bound": "Upper bound on those, in 100",
-    "lowest met": "Strictest limit proven, in 100",
-    "kept": "Detail kept, in 100",
-    "task accuracy": "Outcome predicted right, in 100",
-    "task majority": "Commonest answer right, in 100",
-    "AUC": "AUC",
-    "R²": "Outcome explained (R²), in 100",
-    "parity gap": "Gap in approval rates, in points",
-    "protected accuracy": "Attacker's plain accuracy, in 100",
-    "protected majority": "Largest group, in 100",
+STRICTEST = "lowest_met"
+# The papers' plain accuracies and the bounds, which only a comparison shows.
+_DETAILS = {
+    "upper_bound": "Upper bound on those",
+    STRICTEST: "Strictest limit proven",
+    "protected_accuracy": "Attacker's plain accuracy",
+    "protected_majority": "Largest group",
+    "task_majority": "Commonest answer right",
 }
 
 
@@ -46,11 +44,13 @@ def figures_table(labelled: Iterable[tuple[str, Run]]) -> pd.DataFrame:
 
 
 def choices_table(labelled: Iterable[tuple[str, Choice]]) -> pd.DataFrame:
-    return _table([_row(label, choice) for label, choice in labelled])
+    """A column is a metric's key, and any detail follows it after a comma."""
+    return _table([_row(label, choice, is_censored=True) for label, choice in labelled])
 
 
-def beside_uncensored(table: pd.DataFrame, choice: Choice, uncensored: Figures) -> pd.DataFrame:
-    return pd.concat([table, _table([_row(UNCENSORED, choice, uncensored)])], ignore_index=True)
+def beside_uncensored(table: pd.DataFrame, choice: Choice) -> pd.DataFrame:
+    row = _row(UNCENSORED, choice, is_censored=False)
+    return pd.concat([table, _table([row])], ignore_index=True)
 
 
 def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
@@ -58,56 +58,63 @@ def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(table.columns[3:], float))
 
 
-def _row(label: str, choice: Choice, uncensored: Figures | None = None) -> dict[str, Any]:
-    run = choice.question.run
-    test = uncensored or replace(choice.chosen.figures, audit=choice.report)
-    row: dict[str, Any] = {"data": choice.data.title, "method": label, "seed": run.spec.seed}
-    row |= {"leakage": test.audit.leakage, "upper bound": test.audit.upper}
-    lowest = test.audit.lowest_met if uncensored else choice.strictest_met or 1.0
-    row |= {"lowest met": lowest, "kept": test.kept}
-    row |= {"protected accuracy": test.audit.accuracy, "protected majority": test.audit.majority}
-    for column, report in list(test.audit.by_attribute().items())[1:]:
-        row[f"leakage, {column} alone"] = report.leakage
-    for name, report in test.audit.by_adversary().items():
-        if name != DECISIONS:
-            row[f"protected accuracy, {name.lower()}"] = report.accuracy
-    if task := test.task:
-        row |= {"task accuracy": task.accuracy, "task majority": task.majority, "AUC": task.auc}
-        row |= {f"task accuracy, {n.lower()}": value for n, value in task.by_classifier.items()}
-        row |= {} if task.r2 is None else {"R²": task.r2}
+def _row(label: str, choice: Choice, *, is_censored: bool) -> dict[str, Any]:
+    run, terms = choice.question.run, choice.terms
     # Not at the run's own rate, since all runs must share one.
-    if policy := Policy.of(run, choice.chosen, choice.terms.outcome, choice.terms.rate):
-        before, after = policy.parity_gaps()
-        row["parity gap"] = before if uncensored else after
+    policy = Policy.of(run, choice.chosen, terms.outcome, terms.rate)
+    side = replace(sides(choice)[is_censored], policy=policy)
+    audit, task = side.figures.audit, side.figures.task
+    row: dict[str, Any] = {"data": choice.data.title, "method": label, "seed": run.spec.seed}
+    row |= {metric.key: metric.value(side) for metric in METRICS}
+    row["upper_bound"] = audit.upper
+    row[STRICTEST] = (choice.strictest_met or 1.0) if is_censored else audit.lowest_met
+    row |= {"protected_accuracy": audit.accuracy, "protected_majority": audit.majority}
+    for column, report in list(audit.by_attribute().items())[1:]:
+        row[f"{LEAKAGE.key}, {column} alone"] = report.leakage
+    for name, report in audit.by_adversary().items():
+        if name != DECISIONS:
+            row[f"protected_accuracy, {name.lower()}"] = report.accuracy
+    if task:
+        row["task_majority"] = task.majority
+        row |= {f"{ACCURACY.key}, {n.lower()}": each for n, each in task.by_classifier.items()}
     return row
 
 
+def _metric(column: str) -> Metric | None:
+    return next((each for each in METRICS if each.key == column.partition(", ")[0]), None)
+
+
 def plain_name(column: str) -> str:
-    figure, _, detail = column.partition(", ")
-    return f"{_PLAIN_NAMES[figure]} ({detail})" if detail else _PLAIN_NAMES[figure]
+    key, _, detail = column.partition(", ")
+    if metric := _metric(column):
+        name = ", ".join(filter(None, [metric.title, metric.unit]))
+    else:
+        name = f"{_DETAILS[key]}, in 100" if key in _DETAILS else key.capitalize()
+    return f"{name} ({detail})" if detail else name
 
 
 def in_plain_words(table: pd.DataFrame) -> pd.DataFrame:
     """With the names and units that the pages use."""
-    scaled = table.assign(
-        **{name: 100 * table[name] for name in table.columns[3:] if name != "AUC"}
-    )
-    return scaled.rename(columns=plain_name)
+    shares = [name for name in table.columns[3:] if not (m := _metric(name)) or m.unit]
+    return table.assign(**{name: 100 * table[name] for name in shares}).rename(columns=plain_name)
 
 
-def summarise(table: pd.DataFrame, columns: Iterable[str], decimals: int = 3) -> pd.DataFrame:
-    """Mean ± standard deviation over the seeds, as text."""
+def plain_decimals(column: str) -> int:
+    return metric.decimals if (metric := _metric(column)) else 1
+
+
+def summarise(table: pd.DataFrame, decimals: Mapping[str, int]) -> pd.DataFrame:
+    """Mean ± standard deviation over the seeds, as text, of the columns in `decimals`."""
 
     def cell(values: pd.Series) -> str:
         if values.isna().all():
             return "n/a"
-        spec = f".{3 if values.name == 'AUC' else decimals}f"
-        return f"{values.mean():{spec}}" + (
-            f" ± {values.std():{spec}}" if values.count() > 1 else ""
-        )
+        spec = f".{decimals[str(values.name)]}f"
+        deviation = f" ± {values.std():{spec}}" if values.count() > 1 else ""
+        return f"{values.mean():{spec}}{deviation}"
 
     grouped = table.groupby(list(table.columns[:2]), sort=False)
-    summary = grouped[[name for name in columns if name in table]].agg(cell)
+    summary = grouped[[name for name in decimals if name in table]].agg(cell)
     summary.insert(0, "seeds", grouped.size())
     return summary.reset_index()
 
@@ -225,18 +232,18 @@ def outcome(run: Run) -> str:
     try:
         if run.spec.sweep:
             return f"Trade-off of {len(run.fit_numbers())} censors"
-        account = choose(run).account
+        account = Account.of(choose(run))
     except DamagedRunError:
         return DAMAGED.capitalize()
-    report, before = account.report, account.before.audit.leakage
-    parts = [f"Guessed right {report.leakage:.0%}, from {before:.0%}"]
-    if changes := account.after.changes:
-        parts.append(f"{changes.cells_left:.0%} of cells kept")
-        parts += [text.summary for text in account.after.changed_texts]
-    elif account.after.texts:
-        parts += [f"text {text.description}" for text in account.after.texts]
-    elif account.after.kept is not None:
-        parts.append(f"{max(0.0, account.after.kept):.0%} kept")
+    report, after = account.report, account.after.figures
+    parts = [f"Guessed right {report.leakage:.0%}, from {account.before.figures.audit.leakage:.0%}"]
+    if after.changes:
+        parts.append(f"{after.changes.cells_left:.0%} of cells kept")
+        parts += [text.summary for text in after.changed_texts]
+    elif after.texts:
+        parts += [f"text {text.description}" for text in after.texts]
+    elif after.kept is not None:
+        parts.append(f"{max(0.0, after.kept):.0%} kept")
     if report.verdict:
         parts.append(f"limit {VERDICT_WORDS[report.verdict]}")
     if account.losses:

@@ -1,5 +1,6 @@
 """The same decision at other limits and by other methods, and the search for a limit."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -7,18 +8,26 @@ import pandas as pd
 
 from fairviz.censors.registry import METHODS
 from fairviz.decisions.findings import ratio_text
-from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdict import INCONCLUSIVE, MET
 from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.pipeline.choice import Choice
 from fairviz.report.account import LITTLE_LEFT, Account
-from fairviz.store.figures import LEFT_ALONE, LIMITS, Figures
+from fairviz.report.metrics import (
+    LEAKAGE,
+    Metric,
+    Side,
+    kept_metric,
+    points_lost,
+    sides,
+    suited_metrics,
+)
+from fairviz.store.figures import LEFT_ALONE, LIMITS
 
 _ROUND_LIMITS = LIMITS[10::10]
 
 
 @dataclass(frozen=True)
-class Answer:
+class FoundLimit:
     limit: float | None  # None if no limit will do
     sentence: str
 
@@ -53,20 +62,12 @@ def figures_by_limit(choice: Choice) -> pd.DataFrame:
     """As numbers, with a row for each of the slider's limits."""
     rows = []
     for each in map(choice.at, LIMITS):
-        report, figures = each.report, each.chosen.figures
-        row = {"threshold": each.threshold, "verdict": report.verdict, "leakage": report.leakage}
-        row["method"] = (
-            LEFT_ALONE if each.chosen.is_left_alone else METHODS[each.chosen.fit.method].title
-        )
-        row["cells_kept" if figures.changes else "kept"] = figures.share_left
-        if figures.texts:
-            row["words_kept"] = each.chosen.fit.words_left
-        if (task := figures.task) and task.r2 is not None:
-            row["task_r2"] = task.r2
-        elif task:
-            row |= {"task_accuracy": task.accuracy, "task_auc": task.auc}
-        if each.policy:
-            row["impact_ratio"] = each.policy.after.ratio.value
+        after, chosen = sides(each)[1], each.chosen
+        method = LEFT_ALONE if chosen.is_left_alone else METHODS[chosen.fit.method].title
+        row = {"threshold": each.threshold, "verdict": each.report.verdict}
+        row |= {LEAKAGE.key: LEAKAGE.value(after), "method": method}
+        metrics = filter(None, [kept_metric(after), *suited_metrics(after)])
+        row |= {metric.key: metric.value(after) for metric in metrics}
         rows.append(row)
     return pd.DataFrame(rows)
 
@@ -81,51 +82,37 @@ def alternatives_table(choice: Choice) -> pd.DataFrame:
 
 
 def _row(choice: Choice) -> dict[str, str]:
-    account = choice.account
-    row = {"Censor": choice.chosen.title} | _cells(account.report, account.after)
+    account = Account.of(choice)
+    verdict = VERDICT_WORDS.get(choice.report.verdict or "", "")
     if account.is_futile:
-        row["Verdict"] += ", but no better than doing nothing"
+        verdict += ", but no better than doing nothing"
     elif account.losses:
-        row["Verdict"] += f", {LITTLE_LEFT}"
-    return row | ({"Impact ratio": ratio_text(p.after.ratio)} if (p := choice.policy) else {})
+        verdict += f", {LITTLE_LEFT}"
+    cells = _cells(account.after, suited_metrics(account.after))
+    return {"Censor": choice.chosen.title, "Verdict": verdict} | cells
 
 
 def _uncensored(choice: Choice) -> dict[str, str]:
-    before, policy = choice.question.baseline, choice.policy
-    row = {"Censor": LEFT_ALONE} | _cells(before.audit.at(None), before)
-    if verdict := before.audit.at(choice.threshold).verdict:
-        # Earlier runs attacked these rows only briefly, which cannot show that a limit is met.
-        is_sure = verdict != MET or choice.question.run.scores_every_row
-        row["Verdict"] = VERDICT_WORDS[verdict if is_sure else INCONCLUSIVE]
-    return row | ({"Impact ratio": ratio_text(policy.before.ratio)} if policy else {})
+    before, after = sides(choice)
+    verdict = before.figures.audit.at(choice.threshold).verdict
+    if verdict == MET and not choice.question.run.scores_every_row:
+        verdict = INCONCLUSIVE  # those rows were attacked too briefly to show it
+    cells = _cells(before, suited_metrics(after))
+    return {"Censor": LEFT_ALONE, "Verdict": VERDICT_WORDS.get(verdict or "", "")} | cells
 
 
-def _cells(report: AuditReport, figures: Figures) -> dict[str, str]:
-    cells = {"Verdict": VERDICT_WORDS.get(report.verdict or "", "")}
-    cells["Attacker's right guesses"] = report.interval
-    for column, part in list(report.by_attribute().items())[1:]:
-        verdict = f", {VERDICT_WORDS[part.verdict]}" if part.verdict else ""
-        cells[f"{column} alone"] = f"{part.leakage:.1%}{verdict}"
-    if (task := figures.task) and task.r2 is not None:
-        cells["Outcome explained (R²)"] = f"{task.r2:.1%}"
-    elif task:
-        cells["Outcome predicted right"] = f"{task.accuracy:.1%}"
-        cells["AUC"] = f"{task.auc or 0.5:.3f}"
-    if figures.changes:
-        summaries = (text.summary for text in figures.changed_texts)
-        return cells | {
-            "Kept": "; ".join([f"{figures.changes.cells_left:.1%} of cells", *summaries])
-        }
-    if figures.texts:
-        kept = (
-            f"{text.n_topics} topics" if text.n_topics else f"{text.words_left:.1%} of words"
-            for text in figures.texts
-        )
-        return cells | {"Kept": ", ".join(kept)}
-    return cells | {"Kept": "n/a" if figures.kept is None else f"{figures.kept:.1%} of detail"}
+def _cells(side: Side, metrics: list[Metric]) -> dict[str, str]:
+    parts = defaultdict(list)
+    for metric in metrics:
+        parts[metric.heading].append(metric.cell(side))
+        if metric is LEAKAGE:
+            for column, part in list(side.figures.audit.by_attribute().items())[1:]:
+                verdict = f", {VERDICT_WORDS[part.verdict]}" if part.verdict else ""
+                parts[f"{column} alone"].append(f"{part.leakage:.1%}{verdict}")
+    return {heading: "; ".join(filter(None, texts)) for heading, texts in parts.items()}
 
 
-def loosest_with_ratio(choice: Choice, ratio: float) -> Answer:
+def loosest_with_ratio(choice: Choice, ratio: float) -> FoundLimit:
     """The loosest limit at which the impact ratio is at least `ratio`."""
     found = None
     for each in _met(choice, reversed(LIMITS)):
@@ -133,35 +120,30 @@ def loosest_with_ratio(choice: Choice, ratio: float) -> Answer:
         estimate, limit = each.policy.after.ratio, f"{each.threshold * 100:.4g}"
         if found is None and estimate.value >= ratio:
             sentence = f"{limit} is the loosest limit with an impact ratio of at least {ratio:g}"
-            found = Answer(each.threshold, f"{sentence}: {ratio_text(estimate)}.")
+            found = FoundLimit(each.threshold, f"{sentence}: {ratio_text(estimate)}.")
         if found and estimate.lower >= ratio:
             where = "There" if each.threshold == found.limit else f"At a limit of {limit},"
             surely = f" {where} the whole interval is above it too."
-            return Answer(found.limit, found.sentence + surely)
+            return FoundLimit(found.limit, found.sentence + surely)
     if found:
-        return Answer(found.limit, f"{found.sentence} At no limit is the whole interval above it.")
-    return Answer(None, f"No limit that is met gives an impact ratio of at least {ratio:g}.")
+        return FoundLimit(
+            found.limit, f"{found.sentence} At no limit is the whole interval above it."
+        )
+    return FoundLimit(None, f"No limit that is met gives an impact ratio of at least {ratio:g}.")
 
 
-def strictest_costing(choice: Choice, points: float) -> Answer:
+def strictest_costing(choice: Choice, points: float) -> FoundLimit:
     """The strictest limit that is met, and costs at most this many points."""
     for each in _met(choice, LIMITS):
-        cost = _cost_in_fits(each.account)
+        cost = points_lost(*sides(each))
         if each.threshold and cost is not None and cost <= points:
-            return Answer(
+            return FoundLimit(
                 each.threshold,
                 f"{each.threshold * 100:.4g} is the strictest limit that is met and costs at most "
                 f"{points:g} points: it costs {max(0.0, cost):.1f}.",
             )
-    return Answer(None, f"No limit that is met costs at most {points:g} points.")
+    return FoundLimit(None, f"No limit that is met costs at most {points:g} points.")
 
 
 def _met(choice: Choice, limits: Iterable[float]) -> Iterator[Choice]:
     return (each for each in map(choice.at, limits) if each.report.verdict == MET)
-
-
-def _cost_in_fits(account: Account) -> float | None:
-    """Of the main figure or of a text's words, whichever loses more."""
-    before, after = account.main_figure
-    lost_words = [1 - text.words_left for text in account.after.changed_texts]
-    return None if after is None else 100 * max([before - after, *lost_words])

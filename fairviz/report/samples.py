@@ -31,13 +31,6 @@ def group_names_of(run: Record, n_rows: int) -> np.ndarray:
     return np.array(run.data().group_names)[run.arrays("test")["groups"][:n_rows]]
 
 
-def embeddings_of(run: Record, censored: Candidate | None, column: str) -> np.ndarray:
-    """With no candidate, the uncensored ones."""
-    blocks = run.encoding().blocks()
-    rows = censored.arrays()["restored"] if censored else run.arrays("test")["original"]
-    return rows[:, next(place for each, place in blocks if each.name == column)]
-
-
 def cell_text(value: object) -> str:
     if pd.isna(value):
         return "(missing)"

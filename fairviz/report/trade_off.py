@@ -46,7 +46,7 @@ class Places:
             Place(baseline.audit.leakage, baseline.worth(aim) or 0.0, LEFT_ALONE),
             [line(each) for each in choice.pool if each.fit.has_slider],
             [found for found in map(place, fixed) if found],
-            None if choice.account.is_futile else place(choice.chosen),
+            None if choice.is_futile(choice.chosen) else place(choice.chosen),
         )
 
     @property

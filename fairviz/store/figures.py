@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from fairviz.data.dataset import Kind
+from fairviz.data.dataset import AS_IT_IS, MASKED, TOPIC, Kind
 from fairviz.evaluation.curve import STRENGTHS, LeakCurve, Versions
 from fairviz.evaluation.regression import Regression
 from fairviz.evaluation.report import AuditReport
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 Aim = Literal["task", "detail"]  # what makes a censored result useful
 
 RESULT, LEFT_ALONE = "Result", "Left alone"  # labels; the second of one that changes nothing
-AS_IT_IS, MASKED, TOPIC = "as it is", "masked", "topic"  # how a column of free text is given
 # How far a result may fall short of the repair and still be about as useful.
 QUALITY_AS_GOOD, CELLS_AS_GOOD = 0.01, 0.1
 
@@ -194,6 +193,10 @@ class Figures(Costs):
     def changed_texts(self) -> list[TextChange]:
         return [text for text in self.texts if text.treatment != AS_IT_IS]
 
+    @property
+    def words_left(self) -> float:
+        return sum(text.words_left for text in self.texts) / max(1, len(self.texts))
+
     @classmethod
     def of(cls, audit: AuditReport, costs: Costs) -> "Figures":
         return cls(audit=audit, kept=costs.kept, task=costs.task, changes=costs.changes)
@@ -215,10 +218,6 @@ class Fit:
     @property
     def texts(self) -> list[TextChange]:
         return self.test.texts
-
-    @property
-    def words_left(self) -> float:
-        return sum(text.words_left for text in self.texts) / max(1, len(self.texts))
 
 
 @dataclass(frozen=True, kw_only=True)

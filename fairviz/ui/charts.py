@@ -11,8 +11,8 @@ import plotly.graph_objects as go
 from fairviz.censors.registry import METHODS
 from fairviz.data.reading.times import minutes
 from fairviz.evaluation.report import AuditReport
+from fairviz.report.metrics import LEAKAGE
 from fairviz.report.trade_off import Place, Places
-from fairviz.ui import charts
 from fairviz.ui.shared.text import chart_text
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ UNCENSORED = {"color": BEFORE, "symbol": "square", "size": 13}
 _MAP_MARGIN = 0.05  # of the map's width and height
 _JITTER = 0.012  # of a map's width
 _TITLE_WIDTH, _TITLE_LINE = 55, 20  # characters that fit half a page, and pixels
-GUESS_AXIS = "Attacker's right guesses"
+GUESS_AXIS = LEAKAGE.title
 
 _MOST_LABELS = 15
 _BINS = 25
@@ -279,10 +279,10 @@ def noise_weights(sizes: dict[str, tuple[float, ...]]) -> go.Figure:
 def distribution(before: pd.Series, after: pd.Series) -> go.Figure:
     if before.dtype.kind == "m":
         before, after = ((minutes(t) / 60).rename(f"{t.name}, in hours") for t in (before, after))
-    sides = (("Before", before, charts.BEFORE), ("After censoring", after, charts.AFTER))
+    sides = (("Before", before, BEFORE), ("After censoring", after, AFTER))
     title = chart_text(before.name)
     if before.dtype.kind in "iufM":
-        chart = charts.figure(title, "Share of rows", 340)
+        chart = figure(title, "Share of rows", 340)
         for name, values, colour in sides:
             cells = values.dropna().astype(before.dtype)
             chart.add_histogram(
@@ -291,7 +291,7 @@ def distribution(before: pd.Series, after: pd.Series) -> go.Figure:
         return chart.update_yaxes(tickformat=".0%")
 
     labels = _shares(before).index[:_MOST_LABELS]
-    chart = charts.figure("Share of rows", title, 340)
+    chart = figure("Share of rows", title, 340)
     for name, values, colour in sides:
         chart.add_bar(
             x=_shares(values).reindex(labels, fill_value=0),
@@ -309,7 +309,7 @@ def _shares(values: pd.Series) -> pd.Series:
 
 
 def trade_off(places: Places, threshold: float | None) -> go.Figure:
-    chart = charts.figure(charts.GUESS_AXIS, chart_text(places.measure), 380)
+    chart = figure(GUESS_AXIS, chart_text(places.measure), 380)
 
     def draw(own: list[Place], name: str, **style: Any) -> None:
         chart.add_scatter(
@@ -323,13 +323,13 @@ def trade_off(places: Places, threshold: float | None) -> go.Figure:
 
     for line in places.lines:
         key = line[0].method
-        draw(line, METHODS[key].title, mode="lines", line_color=charts.method_marker(key)["color"])
+        draw(line, METHODS[key].title, mode="lines", line_color=method_marker(key)["color"])
     for key, method in METHODS.items():
         if own := [place for place in places.dots if place.method == key]:
-            draw(own, method.title, marker=charts.method_marker(key))
-    draw([places.uncensored], "Uncensored", marker=charts.UNCENSORED)
+            draw(own, method.title, marker=method_marker(key))
+    draw([places.uncensored], "Uncensored", marker=UNCENSORED)
     if places.picked:
-        draw([places.picked], "Picked", marker=charts.RING)
-    charts.mark_chance_and_limit(chart, threshold, across=False)
+        draw([places.picked], "Picked", marker=RING)
+    mark_chance_and_limit(chart, threshold, across=False)
     chart.update_layout(legend_y=1.1).update_xaxes(tickformat=".0%")
     return chart.update_yaxes(tickformat=".2f")

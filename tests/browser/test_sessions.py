@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from fairviz.pipeline.choice import choose
+from fairviz.report.account import Account
 from fairviz.store.runs import Run, list_runs
 from tests.browser.conftest import PATIENCE
 from tests.browser.steps import settle
@@ -90,7 +91,7 @@ def test_after_the_server_is_killed_runs_are_whole_or_start_again(tab, server, t
         after = tab.context.browser.new_page(base_url=restarted.url)
         after.set_default_timeout(PATIENCE)
         after.goto(f"/Audit?run={earlier.id}")
-        expect(after.get_by_text(choose(earlier).account.verdict_line)).to_be_visible()
+        expect(after.get_by_text(Account.of(choose(earlier)).verdict_line)).to_be_visible()
         after.goto(f"/Train?run={broken.id}")
         expect(after.get_by_text("This run was interrupted")).to_be_visible()
         after.get_by_role("button", name="Start it again").click()

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from fairviz.pipeline.choice import Question, Terms
+from fairviz.report.account import Account
 from fairviz.report.choice_report import choice_report
 from fairviz.store.runs import find_run
 from tests.browser.steps import download, limit_slider, settle, thumb_at
@@ -21,7 +22,7 @@ def choice(home):
 
 
 def expect_limit(tab, choice, limit):
-    expect(tab.locator(".board summary")).to_have_text(choice.at(limit).account.verdict_line)
+    expect(tab.locator(".board summary")).to_have_text(Account.of(choice.at(limit)).verdict_line)
 
 
 def test_all_follows_a_held_thumb_and_stays_when_it_is_let_go(choice, tab, tmp_path):

@@ -3,8 +3,8 @@ import json
 import pandas as pd
 
 import fairviz
+from fairviz.data.dataset import MASKED
 from fairviz.pipeline.choice import choose
-from fairviz.store.figures import MASKED
 from fairviz.store.runs import list_runs
 from tests.cli.steps import cells, run
 from tests.tickets import count_words, theme_share, tickets

@@ -18,6 +18,7 @@ from fairviz.data.reading.roles import find_answer
 from fairviz.errors import InputError
 from fairviz.pipeline.choice import choose
 from fairviz.pipeline.release import data_of
+from fairviz.report.account import Account
 from fairviz.report.choice_report import choice_report
 from fairviz.report.comparison import figures_table
 from fairviz.report.limits import figures_by_limit
@@ -68,7 +69,7 @@ def test_without_an_answer_nobody_is_approved_until_the_report_is_told(tmp_path)
     (run,) = list_runs()
     assert json.loads(printed.stdout)["task"]["auc"]
     choice = choose(run)
-    texts = [printed.output, *choice.account.lines, *figures_by_limit(choice)]
+    texts = [printed.output, *Account.of(choice).lines, *figures_by_limit(choice)]
     texts += [*figures_table([("LEACE", run)]), (tmp_path / "r.html").read_text(encoding="utf-8")]
     assert not APPROVAL_WORDS.findall(" ".join(texts))
 

@@ -20,8 +20,10 @@ from fairviz.jobs.experiment import execute_or_raise
 from fairviz.pipeline.choice import Question, Terms, choose
 from fairviz.pipeline.download import Export
 from fairviz.pipeline.release import data_of
+from fairviz.report.account import Account
 from fairviz.report.choice_report import choice_report
 from fairviz.report.limits import limits_table, loosest_with_ratio, strictest_costing
+from fairviz.report.metrics import ACCURACY, sides
 from fairviz.report.trade_off import Places
 from fairviz.store.figures import LIMITS
 from fairviz.store.runs import Run
@@ -57,7 +59,7 @@ def run(traced, home):
 def test_every_position_has_its_own_figures_and_the_loosest_changes_nothing(run, tmp_path):
     choices = [choose(run).at(limit) for limit in (0.66, 0.72, 0.78, 0.84, 1.0)]
     assert (np.diff([each.report.leakage for each in choices]) > 0.02).all()
-    assert (np.diff([each.account.after.changes.cells for each in choices]) < 0).all()
+    assert (np.diff([each.after.changes.cells for each in choices]) < 0).all()
     assert choices[-1].chosen.title == "Left alone"
     assert choices[-1].report.leakage == run.baseline().audit.leakage > 0.8
     # The baseline is read from the same slider, so only the file itself can confirm them both.
@@ -75,7 +77,7 @@ def test_the_file_at_a_position_holds_the_very_rows_that_were_measured_and_shown
     assert Export.of(choice.chosen).write(tmp_path / "out.csv").audit is None
     written, loans = pd.read_csv(tmp_path / "out.csv"), make_loans(2000)
     changed = (written != loans[list(written)]).to_numpy().mean()
-    assert changed == pytest.approx(choice.account.after.changes.cells, abs=1e-9)
+    assert changed == pytest.approx(choice.after.changes.cells, abs=1e-9)
     assert (written.iloc[test].to_numpy() == choice.chosen.sample().to_numpy()).all()
     assert choice.report.leakage - 0.05 < outside_leak(written, loans["sex"]) < 0.75
     assert not Export.of(choice.chosen).cautions_on_others()
@@ -96,7 +98,7 @@ def test_the_question_can_be_asked_backwards(run):
     assert choice.at(limit).policy.after.ratio.value >= 0.7
     looser = [choice.at(each) for each in LIMITS if each > limit]
     assert max(d.policy.after.ratio.value for d in looser if d.report.verdict == MET) < 0.7
-    before, after = choice.at(strictest_costing(choice, 2).limit).account.main_figure
+    before, after = map(ACCURACY.value, sides(choice.at(strictest_costing(choice, 2).limit)))
     assert before - after <= 0.02
     assert strictest_costing(choice, -50).limit is None
 
@@ -104,7 +106,7 @@ def test_the_question_can_be_asked_backwards(run):
 def test_the_report_says_what_the_screen_said(run):
     choice = Question.of(run).choose(Terms(0.8, "drop-proxies"))
     report = html.unescape(choice_report(choice))
-    for part in (choice.account.headline, "narrowed to Drop proxies", "Table repair, at"):
+    for part in (Account.of(choice).headline, "narrowed to Drop proxies", "Table repair, at"):
         assert part in report
     assert re.search(r">occupation</td>.*?>dropped<", report)
     first_met = next(limit for limit in LIMITS if choice.at(limit).report.verdict == MET)
@@ -116,7 +118,7 @@ def test_the_report_and_the_list_of_runs_need_no_app(run, tmp_path):
     line = ["report", "Slider", "--threshold", "0.8", "--output", str(tmp_path / "r.html")]
     assert CliRunner().invoke(commands, line).exit_code == 0
     written = html.unescape((tmp_path / "r.html").read_text(encoding="utf-8"))
-    assert choose(run, 0.8).account.headline in written
+    assert Account.of(choose(run, 0.8)).headline in written
 
 
 @pytest.mark.plumbing
@@ -135,7 +137,7 @@ def test_nothing_is_picked_that_doing_nothing_beats(run):
     dropped = question.pool[1]
     useless = replace(dropped, fit=replace(dropped.fit, test=run.baseline()))
     choice = replace(question, pool=[question.pool[0], useless]).choose(Terms(0.7, "drop-proxies"))
-    assert "Doing nothing is better" in choice.account.warnings[0]
+    assert "Doing nothing is better" in Account.of(choice).warnings[0]
     assert Places.of(choice).picked is None
     assert choice.among("all").chosen.fit.method == "table-repair"
 
@@ -146,8 +148,8 @@ def test_the_report_stands_alone_and_keeps_text_as_text(tmp_path, method):
     spec = replace(small_spec(tmp_path, hostile=True), method=method, use_target=True)
     run = finished_run(replace(spec, settings={"epochs": 20}), HOSTILE)
     choice = Question.of(run).choose(Terms(0.52, outcome=1, rate=0.4))
-    assert re.match("The limit of 52 in 100 is not (met|proven):", choice.account.headline)
-    assert "The strictest limit that this run meets" in choice.account.advice
+    assert re.match("The limit of 52 in 100 is not (met|proven):", Account.of(choice).headline)
+    assert "The strictest limit that this run meets" in Account.of(choice).advice
     assert choice.policy.after.lowest.rate <= 0.4 <= choice.policy.after.highest.rate
 
     report = choice_report(choice)

@@ -9,7 +9,7 @@ from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.task import TaskFigures
 from fairviz.evaluation.wording import range_in_100
 from fairviz.report.account import Account
-from fairviz.report.headlines import headlines
+from fairviz.report.metrics import Side, headlines
 from fairviz.store.figures import Figures
 
 
@@ -24,7 +24,13 @@ def account(kept=0.8, accuracy=0.83, auc=0.85):
         figures(0.58, kept, accuracy, auc),
         SimpleNamespace(attribute="sex", target="pay", text_columns=[], kind="table"),
     )
-    return Account(after.audit, data, figures(0.86, 1, 0.85, 0.9), after)
+    before = Side(data, figures(0.86, 1, 0.85, 0.9), is_censored=False)
+    return Account(before, Side(data, after, is_censored=True))
+
+
+def judged_by(account, report):
+    figures = replace(account.after.figures, audit=report)
+    return replace(account, after=replace(account.after, figures=figures))
 
 
 def test_a_verdict_comes_with_the_leak_before_and_the_cost():
@@ -65,7 +71,7 @@ def test_the_room_for_a_gap_rests_on_the_upper_bound():
     ],
 )
 def test_a_verdict_is_one_short_line_with_the_evidence_apart(attribute, limit, start):
-    found = replace(account(), report=account().report.at(limit))
+    found = judged_by(account(), account().report.at(limit))
     found.data.attribute = attribute
     line, details = found.verdict_line, " ".join(found.verdict_details)
     assert line.startswith(start)
@@ -79,7 +85,7 @@ def test_a_verdict_is_one_short_line_with_the_evidence_apart(attribute, limit, s
 def test_with_more_than_two_groups_a_coin_gets_its_reason():
     two = account()
     easier = replace(two.report.best, groups=["f", "x"], hits=[590, 590])
-    three = replace(two, report=two.report.including([easier]))
+    three = judged_by(two, two.report.including([easier]))
     assert "the easiest two groups apart 59.0 times, a coin 50" in three.verdict_line
     assert "“f” and “x”" in " ".join(three.verdict_details)
     assert "two groups easiest to tell apart" in three.headline
@@ -88,8 +94,7 @@ def test_with_more_than_two_groups_a_coin_gets_its_reason():
 
 def test_cards_and_sentences_round_alike():
     found = account(kept=0.7946, accuracy=0.7946)
-    choice = SimpleNamespace(account=found, report=found.report, data=found.data, policy=None)
-    shown = [card.after for card in headlines(choice)]
+    shown = [card.after for card in headlines(found.before, found.after)]
     assert shown == ["58.0", "79.5", "79.5"]
     assert "right 79.5 times" in found.cost
     assert "79.5% of the data's detail" in found.cost

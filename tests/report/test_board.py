@@ -16,10 +16,11 @@ from fairviz.data.uploads import Upload
 from fairviz.evaluation.verdict import MET
 from fairviz.jobs.experiment import execute_or_raise
 from fairviz.pipeline.choice import Question, Terms, choose
+from fairviz.report.account import Account
 from fairviz.report.board.content import board, start_of
 from fairviz.report.choice_report import choice_report
-from fairviz.report.headlines import headlines
 from fairviz.report.limits import loosest_with_ratio
+from fairviz.report.metrics import headlines, sides
 from fairviz.report.samples import before_and_after, cell_text
 from fairviz.store.figures import LIMITS
 from fairviz.store.runs import Run, list_runs
@@ -67,9 +68,9 @@ def test_every_position_is_the_choice_that_other_pages_show(run, method):
         choice = Question.of(run).choose(Terms(float(f"{position['limit']:g}"), method))
         scene = content["scenes"][position["scene"]]
         assert (choice.threshold, position["verdict"]) == (limit, choice.report.verdict)
-        assert position["line"] == choice.account.verdict_line
-        assert scene["cards"] == [asdict(each) for each in headlines(choice)]
-        assert scene["warnings"] == choice.account.warnings
+        assert position["line"] == Account.of(choice).verdict_line
+        assert scene["cards"] == [asdict(each) for each in headlines(*sides(choice))]
+        assert scene["warnings"] == Account.of(choice).warnings
         rates = [group["bar"][0] for group in scene["people"]["groups"]]
         assert rates == pytest.approx([each.rate for each in choice.policy.after.groups], abs=1e-4)
 
@@ -122,7 +123,10 @@ def test_the_presets_and_the_track_lead_to_what_they_name(run):
 def test_a_limit_between_positions_and_a_pick_by_hand_are_shown_as_they_are(run, terms):
     choice = Question.of(run).choose(terms)
     position = as_sent(choice)["positions"][start_of(choice)]
-    assert (position["limit"], position["line"]) == (terms.threshold, choice.account.verdict_line)
+    assert (position["limit"], position["line"]) == (
+        terms.threshold,
+        Account.of(choice).verdict_line,
+    )
     assert choice.explanation in position["details"]
 
 

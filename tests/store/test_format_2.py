@@ -65,7 +65,7 @@ def test_a_slider_keeps_the_positions_that_were_met_and_its_download(stored, tmp
     for limit, answer in EXPECTED["slider"].items():
         choice = choose(slider, float(limit))
         if answer["verdict"] == "met":
-            found = choice.chosen.step, choice.report.leakage, choice.account.after.task.accuracy
+            found = choice.chosen.step, choice.report.leakage, choice.after.task.accuracy
             assert found == (answer["step"], answer["leakage"], answer["accuracy"])
         assert choice.report.verdict == answer["verdict"]
     verdicts = [choose(slider, limit).report.verdict == "met" for limit in LIMITS]

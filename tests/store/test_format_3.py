@@ -34,7 +34,7 @@ def figures(choice):
         "step": choice.chosen.step,
         "leakage": choice.report.leakage,
         "lowest_met": choice.report.lowest_met,
-        "accuracy": choice.account.after.task.accuracy,
+        "accuracy": choice.after.task.accuracy,
         "ratio": choice.policy.after.ratio.value,
     }
 

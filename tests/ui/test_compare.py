@@ -133,7 +133,8 @@ def test_the_answer_given_on_threshold_is_used(runs):
     runs[0].write_record("uncensored", runs[0].baseline())
     assert not cells(visit("Compare", run=runs[0].id), "Gap")
     app = visit("Compare", run=runs[0].id, outcome="1", rate="30", compared=runs[0].id)
-    before, after = choose(runs[0]).approving("repaid", 0.3).policy.parity_gaps()
+    policy = choose(runs[0]).approving("repaid", 0.3).policy
+    before, after = policy.before.gap.value, policy.after.gap.value
     assert cells(app, "Gap") == [f"{100 * after:.1f}", f"{100 * before:.1f}"]
     assert "30 people in 100" in said(app)
 

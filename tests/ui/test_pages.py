@@ -21,6 +21,7 @@ from fairviz.jobs.queue import QUEUE, cancel_run, start_run
 from fairviz.pipeline.choice import choose
 from fairviz.pipeline.fit import build_censor
 from fairviz.pipeline.outlook import find_proxies
+from fairviz.report.account import Account
 from fairviz.store.runs import Run, list_runs
 from fairviz.store.spec import RunSpec
 from tests.data.reading.test_people import visits, word
@@ -165,7 +166,7 @@ def test_every_method_trains_from_the_train_page_and_opens_on_the_others(method,
         text = said(app)
         assert (name == "Threshold") == ("Before censoring" in on_the_board(app))
         if name not in ("Threshold", "Topics", "Compare"):
-            assert choose(run).account.verdict_line in text.replace("\u2060", "")
+            assert Account.of(choose(run)).verdict_line in text.replace("\u2060", "")
             assert "Before censoring" in text
         shows_module = "noise module learned" in text and "pressure to hide was λ" in text
         assert shows_module == (method == "noise-module" and name == "Audit")

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 from fairviz import progress
-from fairviz.data.dataset import DataSpec
+from fairviz.data.dataset import AS_IT_IS, MASKED, TOPIC, DataSpec
 from fairviz.data.reading.roles import Grouping, Roles
 from fairviz.data.uploads import Upload
 from fairviz.jobs.experiment import execute_or_raise
 from fairviz.pipeline.choice import Question, Terms, choose
 from fairviz.pipeline.outlook import plan
+from fairviz.report.account import Account
 from fairviz.report.board.content import board
-from fairviz.report.headlines import headlines
 from fairviz.report.limits import limits_table, strictest_costing
-from fairviz.store.figures import AS_IT_IS, MASKED, TOPIC
+from fairviz.report.metrics import headlines, sides
 from fairviz.store.runs import Run
 from fairviz.store.spec import RunSpec
 from tests.tickets import count_words, tickets
@@ -62,11 +62,11 @@ def test_each_limit_gets_the_least_change_and_a_changed_text_is_a_cost(spec, mon
     assert [text.treatment for text in strict.chosen.fit.texts] == [MASKED, AS_IT_IS]
     assert strict.report.verdict == "met"
     assert 3 <= strict.choices == len(run.fits()) <= 6
-    _, cells, words = headlines(strict)
+    _, cells, words = headlines(*sides(strict))
     assert cells.after == "66.7"
     assert 50 <= float(words.after) < 90
     assert "“ticket” is masked" in words.note
-    assert strict.account.caveat is None
+    assert Account.of(strict).caveat is None
     table = limits_table(strict).to_string()
     assert "66.7% of cells; “ticket” with" in table
     assert "aimed at" not in table
@@ -82,7 +82,7 @@ def test_each_limit_gets_the_least_change_and_a_changed_text_is_a_cost(spec, mon
 
     number = next(fit.number for fit in run.fits() if fit.texts[0].treatment == TOPIC)
     topic = Question.of(run).choose(Terms(0.85, point=str(number)))
-    assert headlines(topic)[2].after == "0.0"
+    assert headlines(*sides(topic))[2].after == "0.0"
     app = after_its_jobs(visit("Reconstructions", run=run.id, point=str(number)))
     assert "“ticket” is replaced by its topic" in app.info[0].value.replace("\\", "")
     shown = [each.proto.body for each in app.get("html") if "dir=" in each.proto.body]

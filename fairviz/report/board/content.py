@@ -11,10 +11,19 @@ from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdict import MET
 from fairviz.evaluation.wording import in_100
 from fairviz.pipeline.choice import Choice
+from fairviz.report.account import Account
 from fairviz.report.board import Json
 from fairviz.report.board.examples import changed_texts, examples
 from fairviz.report.board.people import people, people_key
-from fairviz.report.headlines import headlines
+from fairviz.report.metrics import (
+    IMPACT_RATIO,
+    LEAKAGE,
+    headlines,
+    main_metric,
+    points_lost,
+    sides,
+    text_note,
+)
 from fairviz.store.figures import LIMITS
 from fairviz.store.spec import DEFAULT_THRESHOLD
 
@@ -61,7 +70,7 @@ def board(choice: Choice, *, with_rows: bool) -> Json:
         "positions": positions,
         "scenes": [_scene(each) for each in scenes],
         "stretches": stretches,
-        "presets": presets(picks, [each.report.verdict == MET for each in choices]),
+        "presets": _presets(picks, [each.report.verdict == MET for each in choices]),
         "people": people_key(choice.policy) if choice.policy else None,
     } | (_examples(scenes) if with_rows else {"examples": None, "texts": None})
 
@@ -76,11 +85,11 @@ def _examples(scenes: list[Choice]) -> Json:
 
 def _changes_cells(choice: Choice) -> bool:
     changes = choice.chosen.figures.changes
-    return changes is None or bool(changes.dropped) or choice.account.is_repaired
+    return changes is None or bool(changes.dropped) or Account.of(choice).is_repaired
 
 
 def _position(choice: Choice) -> Json:
-    account, limit = choice.account, choice.threshold
+    account, limit = Account.of(choice), choice.threshold
     room = account.room if choice.data.kind == "table" else None
     remarks = filter(None, [room, account.advice, account.offer, choice.explanation])
     return {
@@ -107,9 +116,9 @@ def _margin(report: AuditReport) -> Json:
 
 def _scene(choice: Choice) -> Json:
     return {
-        "cards": [asdict(each) for each in headlines(choice)],
+        "cards": [asdict(each) for each in headlines(*sides(choice))],
         "people": people(choice.policy) if choice.policy else None,
-        "warnings": choice.account.warnings,
+        "warnings": Account.of(choice).warnings,
     }
 
 
@@ -129,7 +138,7 @@ def _stretches(choices: list[Choice]) -> list[Json]:
     return stretches
 
 
-def presets(picks: list[Choice], is_met: list[bool]) -> list[Json]:
+def _presets(picks: list[Choice], is_met: list[bool]) -> list[Json]:
     """Both lists have an entry for each position. A preset only leads to a limit that is met."""
     met = [number for number in range(len(picks)) if is_met[number]]
 
@@ -162,23 +171,19 @@ def _reaches_four_fifths(choice: Choice) -> bool:
 
 
 def _is_cheap(choice: Choice) -> bool:
-    cost = _cost(choice)
-    lost_words = [100 * (1 - text.words_left) for text in choice.chosen.fit.texts]
-    return cost is not None and max([cost, *lost_words]) <= _SMALL_COST
-
-
-def _cost(choice: Choice) -> float | None:
-    """In points, from the second card's figures as they are rounded there."""
-    cards = headlines(choice)
-    return round(float(cards[1].before) - float(cards[1].after), 1) if len(cards) > 1 else None
+    cost = points_lost(*sides(choice))
+    return cost is not None and cost <= _SMALL_COST
 
 
 def _consequence(choice: Choice) -> str:
-    parts = [f"Guessed {headlines(choice)[0].after} in 100"]
-    if policy := choice.policy:
-        parts.append(f"ratio {policy.after.ratio.value:.2f}")
-    if (cost := _cost(choice)) is not None and cost > 0:
-        parts.append(f"costs {cost:g} point{'' if cost == 1 else 's'}")
-    elif cost is not None and not choice.account.text_note:
-        parts.append("no cost")
-    return ", ".join([*parts, *(text.summary for text in choice.chosen.figures.changed_texts)])
+    before, after = sides(choice)
+    parts = [f"Guessed {LEAKAGE.number(after)} {LEAKAGE.unit}"]
+    if IMPACT_RATIO.suits(after):
+        parts.append(f"ratio {IMPACT_RATIO.number(after)}")
+    metric = main_metric(after)
+    if metric and (lost := metric.points_lost(before, after)) is not None:
+        if (cost := round(lost, 1)) > 0:
+            parts.append(f"costs {cost:g} point{'' if cost == 1 else 's'}")
+        elif not text_note(after):
+            parts.append("no cost")
+    return ", ".join([*parts, *(text.summary for text in choice.after.changed_texts)])

@@ -9,23 +9,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairviz.data.dataset import MASKED, TOPIC
 from fairviz.data.encoding import texts_of
 from fairviz.data.words import marked
 from fairviz.data.writing.spelling import cells_differ
 from fairviz.errors import InputError
 from fairviz.evaluation.wording import in_100
 from fairviz.pipeline.candidates import Candidate
+from fairviz.pipeline.topics import embeddings_of
 from fairviz.report.board import Json
 from fairviz.report.samples import (
     Painter,
     as_address,
     before_and_after,
     cell_text,
-    embeddings_of,
     group_names_of,
     mixed_rows,
 )
-from fairviz.store.figures import MASKED, TOPIC
 
 _ROWS, _COLUMNS, _IMAGES, _TOPICS, _WORDS = 5, 4, 14, 6, 3
 _ONLY_CODES = "This method releases codes, from which no rows can be rebuilt."

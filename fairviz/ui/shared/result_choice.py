@@ -6,6 +6,7 @@ from fairviz.censors.registry import METHODS
 from fairviz.evaluation.verdict import INCONCLUSIVE, MET, NOT_MET
 from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.choice import Choice, Question, Terms
+from fairviz.report.account import Account
 from fairviz.report.comparison import distinct_titles
 from fairviz.store.runs import LIVE, Run, list_runs
 from fairviz.ui.shared.layout import has_result, next_step
@@ -92,7 +93,7 @@ def verdict_box(verdict: str | None, line: str, details: list[str]) -> None:
 
 
 def show_verdict(choice: Choice, remark: str = "") -> None:
-    account = choice.account
+    account = Account.of(choice)
     details = [*account.verdict_details, *filter(None, [remark, choice.explanation])]
     verdict_box(choice.report.verdict, account.verdict_line, details)
     with st.container():  # so that what follows keeps its place when these come and go

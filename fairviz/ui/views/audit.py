@@ -8,7 +8,7 @@ from fairviz.explore.maps import pca_map, write_umaps
 from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.choice import Choice
 from fairviz.report.comparison import adversary_table
-from fairviz.report.headlines import headlines
+from fairviz.report.metrics import ACCURACY, AUC, headlines, sides
 from fairviz.store.runs import stored
 from fairviz.ui import charts
 from fairviz.ui.shared.drawing import show_chart, show_part
@@ -20,16 +20,16 @@ _SIDES = ("Before", "After censoring")
 
 
 def show_headlines(choice: Choice) -> None:
-    show_part("cards", headlines(choice))
+    show_part("cards", headlines(*sides(choice)))
 
 
 def show_adversaries(choice: Choice) -> None:
     st.subheader("Each attacker, before and after", anchor=False)
-    show_chart(charts.adversaries(choice.account.before.audit, choice.report))
+    show_chart(charts.adversaries(choice.before.audit, choice.report))
 
 
 def show_figures(choice: Choice) -> None:
-    before, after = choice.account.before, choice.report
+    before, after = choice.before, choice.report
     st.dataframe(adversary_table(before.audit, after), hide_index=True)
     st.caption(
         "“Before” is the data with the protected column merely dropped. The result speaks "
@@ -40,8 +40,8 @@ def show_figures(choice: Choice) -> None:
 
 
 def show_task(choice: Choice) -> None:
-    run, chosen, account = choice.question.run, choice.chosen, choice.account
-    data, before, after = choice.data, account.before.task, account.after.task
+    run, chosen = choice.question.run, choice.chosen
+    data, before, after = choice.data, choice.before.task, choice.after.task
     if not (before and after):
         return
     st.subheader(literal(f"Predicting {data.target}, group by group"), anchor=False)
@@ -49,19 +49,19 @@ def show_task(choice: Choice) -> None:
         low, high = data.outcome_names
         st.caption(literal(f"Here the amount is only told apart as “{low}” or “{high}”."))
     # A run of an earlier format scored only the test rows, which come first in any run.
-    test, sides = run.arrays("test"), {"before": run.arrays("baseline"), "after": chosen.arrays()}
-    known = np.flatnonzero(test["outcomes"][: len(sides["after"]["scores"])] >= 0)
+    test, scored = run.arrays("test"), {"before": run.arrays("baseline"), "after": chosen.arrays()}
+    known = np.flatnonzero(test["outcomes"][: len(scored["after"]["scores"])] >= 0)
     outcomes, groups = test["outcomes"][known], np.array(data.group_names)[test["groups"][known]]
     table = pd.DataFrame({"Rows": pd.Series(groups).value_counts().sort_index().map("{:,}".format)})
-    predicted = {side: arrays["scores"][known].argmax(1) for side, arrays in sides.items()}
-    for side, answers in predicted.items():
-        table[f"Right {side}"] = pd.Series(answers == outcomes).groupby(groups).mean().map(percent)
+    predicted = {when: arrays["scores"][known].argmax(1) for when, arrays in scored.items()}
+    for when, answers in predicted.items():
+        table[f"Right {when}"] = pd.Series(answers == outcomes).groupby(groups).mean().map(percent)
     st.dataframe(table.rename_axis("Group").reset_index(), hide_index=True)
     if data.kind == "images":
         return  # the digit decides the group, so gaps between groups mean nothing
-    overall = {"Measure": ["Right answers (accuracy)", "Quality of the ranking (AUC)"]}
-    for name, task in (("Before", before), ("After", after)):
-        overall[name] = [percent(task.accuracy), f"{task.auc:.3f}" if task.auc else "n/a"]
+    overall = {"Measure": [ACCURACY.title, AUC.title]}
+    for name, side in zip(("Before", "After"), sides(choice), strict=True):
+        overall[name] = [ACCURACY.cell(side), AUC.cell(side) if AUC.value(side) else "n/a"]
     overall["Always the commonest answer"] = [percent(after.majority), "0.500"]
     st.dataframe(pd.DataFrame(overall), hide_index=True)
     if policy := choice.policy:

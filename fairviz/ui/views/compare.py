@@ -16,18 +16,21 @@ from fairviz.jobs.queue import default_name, start_run
 from fairviz.papers.suites import compared
 from fairviz.pipeline.choice import Question, Terms
 from fairviz.report.comparison import (
+    STRICTEST,
     beside_uncensored,
     best_trade_offs,
     choices_table,
     in_plain_words,
     means_table,
     numbered,
+    plain_decimals,
     plain_name,
     summarise,
     variant_labels,
     verdict_counts,
     verdict_of,
 )
+from fairviz.report.metrics import ACCURACY, DETAIL_KEPT, LEAKAGE, METRICS
 from fairviz.store.figures import DataSummary, Figures
 from fairviz.store.runs import DONE, DamagedRunError, Run, finished_runs
 from fairviz.ui import charts
@@ -51,10 +54,8 @@ _WHOLE_LABELS = """<style>
 }
 </style>"""
 
-_SHOWN = ("leakage", "lowest met", "kept", "task accuracy", "AUC", "R²", "parity gap")
 _HEADINGS = {"seeds": "Seeds", "AUC": "Outcome predicted, as AUC"}
 
-_MEASURES = {"task accuracy": "Outcome predicted right", "kept": "Detail kept"}
 _LABEL_WIDTH = 30  # characters
 _LEGEND_LINE, _LEGEND_GAP, _AROUND_PLOT = 16, 6, 120  # pixels
 
@@ -70,7 +71,7 @@ def show_comparison(runs: list[Run]) -> None:
     table, first = choices_table(choices), next(iter(in_view.values()), choices[0][1])
     verdicts = [verdict_of(choice) for _, choice in choices]
     uncensored = first.question.baseline
-    whole = beside_uncensored(table, first, uncensored)
+    whole = beside_uncensored(table, first)
     show_tables(whole, [*verdicts, ""])
     if first.policy:
         st.caption(literal(first.policy.sentence))
@@ -126,13 +127,14 @@ def approvals_in_view(run: Run) -> Terms:
 def show_tables(table: pd.DataFrame, verdicts: list[str]) -> None:
     """`verdicts` has one for each row."""
     st.subheader("Mean ± deviation over the seeds", anchor=False)
-    shown = [*_SHOWN, *(name for name in table if name.startswith("leakage, "))]
+    by_attribute = [name for name in table if name.startswith(f"{LEAKAGE.key}, ")]
+    shown = [LEAKAGE.key, STRICTEST, *(metric.key for metric in METRICS), *by_attribute]
     plain = in_plain_words(table.dropna(axis=1, how="all"))
-    summary = summarise(plain, map(plain_name, shown), decimals=1)
+    summary = summarise(plain, {plain_name(name): plain_decimals(name) for name in shown})
     summary = summary.drop(columns="Data").rename(columns=_HEADINGS)
     # Any data meets a limit of 100.
-    proves_none = table.groupby("method", sort=False)["lowest met"].max().round(3) >= 1
-    summary.loc[proves_none.to_numpy(), plain_name("lowest met")] = "none"
+    proves_none = table.groupby("method", sort=False)[STRICTEST].max().round(3) >= 1
+    summary.loc[proves_none.to_numpy(), plain_name(STRICTEST)] = "none"
     means, counts = means_table(plain), verdict_counts(plain["Method"], verdicts)
     summary.insert(2, "Verdict", counts)
     means.insert(3, "Verdict", counts)
@@ -147,18 +149,16 @@ def show_trade_offs(
     table: pd.DataFrame, labelled: list[tuple[str, Run]], uncensored: Figures
 ) -> None:
     st.subheader("Hiding against usefulness", anchor=False)
-    measures = [name for name in _MEASURES if name in table and table[name].notna().any()]
-    if not measures:
+    titles = {m.key: m.title for m in (ACCURACY, DETAIL_KEPT) if table[m.key].notna().any()}
+    if not titles:
         return
-    measure = measures[0]
-    if len(measures) > 1:
-        measure = st.radio(
-            "Useful for", measures, format_func=_MEASURES.__getitem__, horizontal=True
-        )
+    measure = next(iter(titles))
+    if len(titles) > 1:
+        measure = st.radio("Useful for", titles, format_func=titles.__getitem__, horizontal=True)
     grouped = table.dropna(subset=measure).groupby("method", sort=False)[["leakage", measure]]
     means, spreads = grouped.mean(), grouped.std().fillna(0)
     keys = {label: run.spec.method for label, run in labelled}
-    chart = charts.figure(charts.GUESS_AXIS, _MEASURES[measure], 440)
+    chart = charts.figure(charts.GUESS_AXIS, titles[measure], 440)
     for label, (leakage, worth) in means.iterrows():
         chart.add_scatter(
             x=[leakage],
@@ -217,7 +217,7 @@ def show_accuracies(table: pd.DataFrame, data: DataSummary, baseline: Figures) -
     if baseline.task:
         sides.append(("task", f"Predicting {data.target}", baseline.task.accuracy))
     for column, (side, title, uncensored) in zip(st.columns(len(sides)), sides, strict=True):
-        grouped = table.groupby("method", sort=False)[f"{side} accuracy"]
+        grouped = table.groupby("method", sort=False)[f"{side}_accuracy"]
         chart = charts.figure(
             chart_text(title),
             None,
@@ -230,7 +230,7 @@ def show_accuracies(table: pd.DataFrame, data: DataSummary, baseline: Figures) -
             orientation="h",
             marker_color=charts.AFTER,
         )
-        majority = table[f"{side} majority"].iloc[0]
+        majority = table[f"{side}_majority"].iloc[0]
         lines = [(majority, "Majority", "dot"), (uncensored, "Uncensored", "solid")]
         for (value, name, dash), edge in zip(sorted(lines), ("right", "left"), strict=True):
             charts.rule(chart, value, name, {"color": charts.BEFORE, "dash": dash}, side=edge)

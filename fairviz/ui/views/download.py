@@ -21,6 +21,7 @@ from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.choice import Choice
 from fairviz.pipeline.download import Export
 from fairviz.pipeline.release import names_path
+from fairviz.report.account import Account
 from fairviz.store.runs import stored
 from fairviz.store.spec import Form
 from fairviz.ui.shared.layout import showing_errors
@@ -83,7 +84,7 @@ def show_verdict_on(export: Export, choice: Choice) -> None:
         show_verdict(replace(choice, file_audit=written.audit), _NEW_RELEASE)
     else:
         st.info(f"{_NEW_RELEASE} Prepare the file to see it.", icon=":material/info:")
-    if caveat := choice.account.caveat:  # too important to stay folded where the file is taken
+    if caveat := Account.of(choice).caveat:  # too important to stay folded where the file is taken
         st.caption(literal(caveat))
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from fairviz.data.dataset import TOPIC
 from fairviz.data.encoding import texts_of
 from fairviz.data.words import marked
 from fairviz.pipeline.candidates import Candidate
-from fairviz.store.figures import TOPIC
 from fairviz.ui.charts import AFTER
 from fairviz.ui.shared.live import in_background
 from fairviz.ui.shared.text import literal, percent

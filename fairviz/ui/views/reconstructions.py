@@ -9,6 +9,7 @@ from fairviz.censors.registry import METHODS
 from fairviz.data.catalog import SOURCES
 from fairviz.data.writing.spelling import cells_differ
 from fairviz.pipeline.choice import Choice
+from fairviz.report.account import Account
 from fairviz.report.effect_charts import changed_by_group, effect_charts, relations_table
 from fairviz.report.samples import before_and_after, cell_text
 from fairviz.store.record import Record
@@ -130,7 +131,7 @@ def _unused_name(name: str, table: pd.DataFrame) -> str:
 
 
 def show_effects(choice: Choice) -> None:
-    effects = choice.account.effects
+    effects = choice.effects
     if effects is None or effects.chosen.is_left_alone:
         return
     if shifts := effect_charts(effects):
@@ -144,6 +145,6 @@ def show_effects(choice: Choice) -> None:
         st.subheader("Whose cells changed", anchor=False)
         title = "Share of the group's cells that changed"
         show_chart(charts.ranked_shares(shares, title, charts.AFTER))
-    if rules := choice.account.rules:
+    if rules := Account.of(choice).rules:
         st.subheader("Rules that were found and kept", anchor=False)
         st.text("\n".join(rules))

@@ -13,7 +13,13 @@ from fairviz.pipeline.choice import ALL_METHODS, Choice
 from fairviz.report.board import MARKUP, SCRIPT, STYLE, Json
 from fairviz.report.board.content import board, is_on_the_track, start_of
 from fairviz.report.choice_report import choice_report
-from fairviz.report.limits import Answer, alternatives_table, loosest_with_ratio, strictest_costing
+from fairviz.report.limits import (
+    FoundLimit,
+    alternatives_table,
+    loosest_with_ratio,
+    strictest_costing,
+)
+from fairviz.report.metrics import outcome_metric, sides
 from fairviz.report.trade_off import Places
 from fairviz.store.runs import DONE, LIVE, Run, runs_on
 from fairviz.store.spec import DEFAULT_THRESHOLD, RunSpec
@@ -106,7 +112,7 @@ def offer_questions(choice: Choice) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         label = "The strictest limit that costs at most this many points"
-        measure = "the outcome's figure" if choice.account.has_outcome else "the share kept"
+        measure = "the outcome's figure" if outcome_metric(sides(choice)[1]) else "the share kept"
         measure += ", or of a text's words if they lose more" if choice.data.text_columns else ""
         cost = st.number_input(label, value=2.0, step=0.5, format="%g", help=f"Of {measure}.")
         _show_answer(strictest_costing(choice, cost), "cost")
@@ -117,7 +123,7 @@ def offer_questions(choice: Choice) -> None:
             _show_answer(loosest_with_ratio(choice, ratio), "ratio")
 
 
-def _show_answer(answer: Answer, key: str) -> None:
+def _show_answer(answer: FoundLimit, key: str) -> None:
     st.markdown(literal(answer.sentence))
     limit = answer.limit
     if limit and st.button(f"Move the slider to {limit * 100:.4g}", f"answer-{key}"):

@@ -13,9 +13,9 @@ from fairviz.explore.regrouping import USUAL_WORDS, Regrouping
 from fairviz.explore.topics import MOST_WORDS, usual_count
 from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.download import Export
-from fairviz.pipeline.topics import censored_rows, regrouping_of, released_regrouping
+from fairviz.pipeline.topics import censored_rows, embeddings_of, regrouping_of, released_regrouping
 from fairviz.report.html import part
-from fairviz.report.samples import embeddings_of, group_names_of
+from fairviz.report.samples import group_names_of
 from fairviz.report.topic_tables import TOO_LITTLE_LEFT, topic_tables
 from fairviz.ui.charts import AFTER, BEFORE, figure, group_colour
 from fairviz.ui.shared.data_choice import data_options

@@ -76,13 +76,13 @@ def show_training(run: Run) -> None:
 
 
 def _show_picture(choice: Choice) -> None:
-    if choice.data.kind == "images" and choice.account.after.kept is not None:
+    if choice.data.kind == "images" and choice.after.kept is not None:
         gallery = Gallery.of(choice.chosen)
         rows = mixed_rows(gallery.groups, STRIP_LENGTH)
         show_strip("Original", gallery.painter.strip(gallery.originals[rows]))
         show_strip("Censored", gallery.painter.strip(gallery.censored[rows]))
     else:
-        show_chart(charts.adversaries(choice.account.before.audit, choice.report))
+        show_chart(charts.adversaries(choice.before.audit, choice.report))
 
 
 def _show_result(run: Run) -> None:
@@ -93,7 +93,7 @@ def _show_result(run: Run) -> None:
         link("Audit", "See the full audit")
         if choice.data.kind == "text":
             link("Topics", "See the topics")
-        elif choice.account.after.kept is not None:
+        elif choice.after.kept is not None:
             link("Reconstructions", "See the censored rows")
         link("Threshold", "See what other limits cost")
         link("Download", "Take the data")

@@ -33,7 +33,7 @@ def show_side_by_side(gallery: Gallery, choice: Choice) -> None:
         rows = choose_page(gallery.groups, STRIP_LENGTH, "strips")
         with_differences, painter = st.toggle("Differences"), gallery.painter
     gallery.note_seen(rows)
-    originals, before = gallery.originals[rows], choice.account.before.audit.leakage
+    originals, before = gallery.originals[rows], choice.before.audit.leakage
     show_strip(f"Original: guessed {in_100(before)} in 100", painter.strip(originals))
     for each in (each for each in found if each.key in (own, *beside)):
         censored = each.arrays()["restored"][rows]
