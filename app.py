@@ -11,6 +11,7 @@ INTRODUCTION = (
 
 with page("Home", "Hide one thing. Keep the rest.", INTRODUCTION):
     # Imported last, so that a cold server shows the text above before it loads pandas.
+    import fairviz.ui.libraries  # noqa: F401
     from fairviz.ui.views.home import show_home
 
     show_home()

@@ -5,7 +5,7 @@ The names in ``__all__`` are the public interface. The submodules are internal.
 
 import lazy_loader
 
-from fairviz.moved import forward_old_modules
+from fairviz.store.legacy import forward_old_modules
 
 __version__ = "0.1.0"
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import platformdirs
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 _WAITS = (0.01, 0.03, 0.1, 0.3, 1.0)
 _STALE_SECONDS = 3_600
@@ -55,7 +55,7 @@ def replacing(path: Path) -> Iterator[Path]:
         _remove(draft)
 
 
-def _patiently(action: Callable[[], Result]) -> Result:
+def _patiently(action: Callable[[], Returned]) -> Returned:
     """Windows refuses to replace a file that is being read, and to read one being replaced."""
     for seconds in _WAITS:
         with suppress(PermissionError):

@@ -5,10 +5,10 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-Record = TypeVar("Record")
+Parsed = TypeVar("Parsed")
 
 
-def parse(stored: Any, kind: type[Record]) -> Record:
+def parse(stored: Any, kind: type[Parsed]) -> Parsed:
     """Check each field's type. Unknown fields are ignored, and absent ones get their defaults.
 
     So a field that is added later must have a default. Raises `ValueError`.

@@ -1,5 +1,6 @@
 import streamlit as st
 
+import fairviz.ui.libraries  # noqa: F401
 from fairviz.ui.shared.layout import page, when_opened
 from fairviz.ui.shared.result_choice import choose_result, show_verdict
 from fairviz.ui.views import audit as audit_view

@@ -1,6 +1,6 @@
 import streamlit as st
 
-import fairviz.ui  # noqa: F401  (first: it makes imports take turns)
+import fairviz.ui.libraries  # noqa: F401
 from fairviz.data.catalog import resolved
 from fairviz.store.runs import FAILED, LIVE, runs_of
 from fairviz.ui.shared.data_choice import choose_data

@@ -1,6 +1,6 @@
 import streamlit as st
 
-import fairviz.ui  # noqa: F401  (first: it makes imports take turns)
+import fairviz.ui.libraries  # noqa: F401
 from fairviz.data.catalog import find_source
 from fairviz.data.prepared import is_embedded, split_rows
 from fairviz.ui.shared.data_choice import cached_dataset, choose_data, data_options

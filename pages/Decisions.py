@@ -1,5 +1,6 @@
 import streamlit as st
 
+import fairviz.ui.libraries  # noqa: F401
 from fairviz.ui.shared.layout import page
 from fairviz.ui.views import decisions as decisions_view
 from fairviz.ui.views.upload import offer_upload

@@ -1,6 +1,6 @@
 import streamlit as st
 
-import fairviz.ui  # noqa: F401  (first: it makes imports take turns)
+import fairviz.ui.libraries  # noqa: F401
 from fairviz.store.runs import list_runs
 from fairviz.ui.shared.layout import link, page
 from fairviz.ui.shared.result_choice import choose_result

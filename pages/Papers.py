@@ -1,5 +1,6 @@
 import streamlit as st
 
+import fairviz.ui.libraries  # noqa: F401
 from fairviz.ui.shared.layout import page
 from fairviz.ui.shared.view import view
 from fairviz.ui.views.papers.cerrato import CERRATO

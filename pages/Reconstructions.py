@@ -1,3 +1,4 @@
+import fairviz.ui.libraries  # noqa: F401
 from fairviz.ui.shared.layout import page
 from fairviz.ui.views.reconstructions import show_reconstructions
 

@@ -1,6 +1,6 @@
 import streamlit as st
 
-import fairviz.ui  # noqa: F401  (first: it makes imports take turns)
+import fairviz.ui.libraries  # noqa: F401
 from fairviz.store.runs import DONE, LIVE, list_runs
 from fairviz.ui.shared.layout import is_presenting, next_step, page, when_opened
 from fairviz.ui.shared.live import follow_run

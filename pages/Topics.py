@@ -1,5 +1,6 @@
 import streamlit as st
 
+import fairviz.ui.libraries  # noqa: F401
 from fairviz.ui.shared.layout import next_step, page
 from fairviz.ui.shared.result_choice import choose_result, show_verdict
 from fairviz.ui.views import topics
@@ -17,7 +18,7 @@ with page("Topics", lead="The themes that a computer finds in the texts, before 
     with picture:
         topics.show_flow(found, data.group_names)
     topics.show_tables(found)
-    examples = topics.Examples(chosen, column, found)
+    examples = topics.TopicTexts(chosen, column, found)
     examples.show_typical()
     examples.follow_one()
     topics.offer_topics(chosen, found)

@@ -1,7 +1,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-import fairviz.ui  # noqa: F401  (first: it makes imports take turns)
+import fairviz.ui.libraries  # noqa: F401
 from fairviz.jobs.queue import start_run
 from fairviz.store.runs import list_runs
 from fairviz.ui.shared.layout import go_to, page, run_in_view, showing_errors

@@ -24,9 +24,9 @@ from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdict import check_threshold
 from fairviz.groups import FEWEST_SCORED_ROWS, MOST_CODED_OUTCOMES, MOST_OUTCOMES, Groups
-from fairviz.moved import with_new_names
 from fairviz.nn import training as loop
 from fairviz.nn.device import pick_device
+from fairviz.store.legacy import upgraded_attributes
 
 _FLOATS = [np.float64, np.float32]
 _VALIDATION_SHARE = 0.2
@@ -65,7 +65,7 @@ class BaseCensor(TransformerMixin, BaseEstimator, ABC):
                 cls.needs_sensitive_features = cls.method.needs_sensitive_features
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(with_new_names(state))
+        super().__setstate__(upgraded_attributes(type(self).__name__, state))
 
     def check_settings(self) -> None:
         for name, setting in self.method.settings.items():

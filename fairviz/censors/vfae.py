@@ -74,7 +74,7 @@ class Vfae(GradientCensor, method="vfae"):
     """
 
     __metadata_request__transform: ClassVar = {"sensitive_features": True}
-    protected_columns_: Sequence[str] = ()  # older model files do not name them
+    protected_columns_: Sequence[str] = ()
 
     def __init__(
         self,

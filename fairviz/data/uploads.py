@@ -46,7 +46,7 @@ class _Summary:
     notes: list[str]
     beside: tuple[str, ...] = ()
     holds: Holds = "cells"
-    format: int = 2  # or earlier
+    format: int = 0
     tones: Tones = ()
     shrinking: str = ""
 
@@ -144,7 +144,7 @@ class Upload:
             return load_file(self.folder / "pixels.safetensors")["pixels"]
 
     def _row_numbers(self) -> np.ndarray | None:
-        """Only messages need them, and uploads of formats 1 and 2 have none."""
+        """Only messages need them, so they may be absent."""
         with suppress(OSError, SafetensorError):
             return load_file(self.folder / "rows.safetensors")["numbers"]
         return None

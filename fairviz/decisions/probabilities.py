@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
 
-from fairviz.decisions.rates import Rates, Reading, large_groups
+from fairviz.decisions.rates import GroupEstimates, Rates, large_groups
 from fairviz.errors import InputError
 from fairviz.groups import JOINER
 
@@ -89,28 +89,30 @@ def _tells_groups_apart(shares: np.ndarray) -> bool:
     return bool(np.linalg.matrix_rank(shares.T @ shares, 1e-10 * len(shares)) == shares.shape[1])
 
 
-def _weighted(chosen: np.ndarray, shares: np.ndarray) -> Reading:
+def _weighted(chosen: np.ndarray, shares: np.ndarray) -> GroupEstimates:
     weights = shares / shares.sum(axis=0)
     return _reading(chosen, weights, chosen[:, None] - chosen @ weights)
 
 
-def _regressed(chosen: np.ndarray, shares: np.ndarray) -> Reading:
+def _regressed(chosen: np.ndarray, shares: np.ndarray) -> GroupEstimates:
     """Each group's rate is the fitted one of a person who is surely in it."""
     if len(shares) <= shares.shape[1] or not _tells_groups_apart(shares):
         anything = np.eye(shares.shape[1])  # an error of 1 gives an interval from 0 to 1
-        return Reading(_weighted(chosen, shares).rates, anything.diagonal(), anything)
+        return GroupEstimates(_weighted(chosen, shares).rates, anything.diagonal(), anything)
     weights = np.linalg.pinv(shares).T
     return _reading(chosen, weights, (chosen - shares @ (chosen @ weights))[:, None])
 
 
-def _reading(chosen: np.ndarray, weights: np.ndarray, residuals: np.ndarray) -> Reading:
+def _reading(chosen: np.ndarray, weights: np.ndarray, residuals: np.ndarray) -> GroupEstimates:
     """Both estimates are weighted sums of the decisions, and so have a sandwich covariance."""
     errors = weights * residuals
-    return Reading((chosen @ weights).clip(0, 1), 1 / (weights**2).sum(axis=0), errors.T @ errors)
+    return GroupEstimates(
+        (chosen @ weights).clip(0, 1), 1 / (weights**2).sum(axis=0), errors.T @ errors
+    )
 
 
-def _joined(readings: list[Reading]) -> Reading:
-    return Reading(
+def _joined(readings: list[GroupEstimates]) -> GroupEstimates:
+    return GroupEstimates(
         np.concatenate([each.rates for each in readings]),
         np.concatenate([each.independent_rows for each in readings]),
         block_diag(*(each.covariance for each in readings)),

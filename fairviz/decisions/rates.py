@@ -45,16 +45,16 @@ def groups_to_compare(counts: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Reading:
+class GroupEstimates:
     """One estimate of every group's rate. Two intervals combine by Zou and Donner's rule."""
 
     rates: np.ndarray
     independent_rows: np.ndarray
     covariance: np.ndarray | None = None  # where a row counts towards several groups
 
-    def take(self, groups: np.ndarray) -> "Reading":
+    def take(self, groups: np.ndarray) -> "GroupEstimates":
         covariance = None if self.covariance is None else self.covariance[np.ix_(groups, groups)]
-        return Reading(self.rates[groups], self.independent_rows[groups], covariance)
+        return GroupEstimates(self.rates[groups], self.independent_rows[groups], covariance)
 
     @property
     def ratio(self) -> float:
@@ -107,7 +107,7 @@ class Rates:
 
     names: list[str]
     rows: np.ndarray
-    readings: tuple[Reading, ...]  # one, or two if the groups are given as probabilities
+    readings: tuple[GroupEstimates, ...]  # one, or two if the groups are given as probabilities
     is_large: np.ndarray
 
     @classmethod
@@ -117,7 +117,7 @@ class Rates:
         present = np.flatnonzero(groups.counts)
         rows, names = groups.counts[present], [groups.names[number] for number in present]
         rates = np.bincount(groups.index, chosen, groups.n_groups)[present] / rows
-        reading = Reading(rates.clip(0, 1), groups.independent_counts[present])
+        reading = GroupEstimates(rates.clip(0, 1), groups.independent_counts[present])
         return cls(names, rows, (reading,), is_large[present])
 
     @property
@@ -191,7 +191,7 @@ class Rates:
         return np.flatnonzero(self.is_large & (self.rows > 1))
 
     @cached_property
-    def _compared_readings(self) -> list[Reading]:
+    def _compared_readings(self) -> list[GroupEstimates]:
         return [each.take(self._compared) for each in self.readings]
 
     @property

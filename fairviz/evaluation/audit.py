@@ -13,7 +13,7 @@ from fairviz.evaluation.curve import LeakCurve
 from fairviz.evaluation.folds import AuditRows, cross_fit, cross_fit_among, halved
 from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.rounds import Answers, Round, play
+from fairviz.evaluation.rounds import Round, RoundGuesses, play
 from fairviz.evaluation.snapshots import Snapshots
 from fairviz.evaluation.verdict import DOUBLINGS
 from fairviz.groups import FEWEST_SCORED_ROWS, Groups
@@ -122,7 +122,7 @@ def _rounds_apart(
 
 
 def _guards(
-    rounds: list[Answers], kinds: dict[bool, np.ndarray], leakage: float
+    rounds: list[RoundGuesses], kinds: dict[bool, np.ndarray], leakage: float
 ) -> Iterator[ContestCurve]:
     """The contests on any kind of row that is clearly worse than `leakage`, at full strength."""
     for answers, (is_trained, rows) in itertools.product(rounds, kinds.items()):

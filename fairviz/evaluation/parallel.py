@@ -13,13 +13,13 @@ from threadpoolctl import ThreadpoolController
 
 from fairviz import progress
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 _MOST_AT_ONCE = 4  # each holds its own copy of the rows
 _REPORT_EVERY = 0.2  # seconds
 
 
-def side_by_side(jobs: Sequence[Callable[[], Result]], costs: Sequence[float]) -> list[Result]:
+def side_by_side(jobs: Sequence[Callable[[], Returned]], costs: Sequence[float]) -> list[Returned]:
     """Each job's result. Progress, cancelling and failures reach the calling thread."""
     n_threads = torch.get_num_threads()
     count = min(len(jobs), n_threads, _MOST_AT_ONCE)
@@ -44,7 +44,7 @@ def side_by_side(jobs: Sequence[Callable[[], Result]], costs: Sequence[float]) -
     return [futures[number].result() for number in range(len(jobs))]
 
 
-def _in_turn(jobs: Sequence[Callable[[], Result]], costs: Sequence[float]) -> list[Result]:
+def _in_turn(jobs: Sequence[Callable[[], Returned]], costs: Sequence[float]) -> list[Returned]:
     results = []
     for number, job in enumerate(jobs):
         with progress.span(*progress.share(number, costs)):
@@ -57,7 +57,7 @@ class _Watcher(progress.Observer):
     stop: threading.Event
     fraction: float = 0.0
 
-    def run(self, job: Callable[[], Result]) -> Result:
+    def run(self, job: Callable[[], Returned]) -> Returned:
         with progress.watch(self):
             progress.report(0)
             result = job()

@@ -8,13 +8,14 @@ from typing import Any
 import pandas as pd
 
 from fairviz.evaluation import wording
-from fairviz.evaluation.contests import Contest  # noqa: F401  where pickles of format 1 look
+from fairviz.evaluation.contests import Contest  # noqa: F401  pickles look for it here
 from fairviz.evaluation.verdict import Judgement
 from fairviz.records import parse
+from fairviz.store.legacy import Upgraded
 
 
 @dataclass(frozen=True, repr=False)
-class AuditReport(Judgement):
+class AuditReport(Judgement, Upgraded):
     """How well the best adversary recovers the protected attribute. `audit` makes one.
 
     In a notebook it shows itself as a table.
@@ -126,10 +127,6 @@ class AuditReport(Judgement):
     def from_dict(cls, stored: dict[str, Any]) -> "AuditReport":
         """The reverse of `to_dict`."""
         return parse(stored, cls)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # An old pickle's cached bounds follow old rules.
-        vars(self).update({k: v for k, v in state.items() if k in self.__dataclass_fields__})
 
     def _repr_html_(self) -> str:
         parts = self.by_adversary()

@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 
 from fairviz import progress
-from fairviz.evaluation.attackers import views
 from fairviz.evaluation.attackers.examples import Examples, distinct_rows
 from fairviz.evaluation.attackers.lookup import Lookups
 from fairviz.evaluation.attackers.panel import READER, TEXT_READERS, Adversary
 from fairviz.evaluation.attackers.readers import shown_to_reader, telling_word
-from fairviz.evaluation.attackers.views import Products, View
+from fairviz.evaluation.attackers.scaling import Products, ScaledRows, scale_rows
 from fairviz.evaluation.contests import Contest, ContestCurve, contest_curves
 from fairviz.evaluation.cross_rows import ID_REMEDY
 from fairviz.evaluation.folds import Fold
@@ -56,7 +55,7 @@ class Guesses:
 
 
 @dataclass(frozen=True)
-class Answers:
+class RoundGuesses:
     """One round's."""
 
     snapshots: Snapshots
@@ -86,8 +85,8 @@ class Answers:
         return found
 
 
-def play(snapshots: Snapshots, rounds: Sequence[Round], seed: int) -> list[Answers]:
-    view, found = views.view(snapshots.reading), []
+def play(snapshots: Snapshots, rounds: Sequence[Round], seed: int) -> list[RoundGuesses]:
+    scaled, found = scale_rows(snapshots.reading), []
     groups = snapshots.groups.take(np.tile(np.arange(snapshots.n_rows), len(snapshots)))
     for number, own in enumerate(rounds):
         plan = [
@@ -95,10 +94,10 @@ def play(snapshots: Snapshots, rounds: Sequence[Round], seed: int) -> list[Answe
             for fold in own.plan
         ]
         with progress.span(*progress.share(number, [each.cost for each in rounds])):
-            guesses = guess(view, groups, plan, own.adversaries, seed)
+            guesses = guess(scaled, groups, plan, own.adversaries, seed)
         lines = np.concatenate([fold.score for fold in plan])
         guesses = [_by_row(each, lines, snapshots) for each in guesses]
-        found.append(Answers(snapshots, own, [*guesses, *_pooled(guesses, snapshots)]))
+        found.append(RoundGuesses(snapshots, own, [*guesses, *_pooled(guesses, snapshots)]))
     return found
 
 
@@ -121,14 +120,18 @@ def _pooled(guesses: list[Guesses], snapshots: Snapshots) -> Iterator[Guesses]:
 
 
 def guess(
-    view: View, groups: Groups, plan: list[Fold], adversaries: Sequence[Adversary], seed: int
+    scaled: ScaledRows,
+    groups: Groups,
+    plan: list[Fold],
+    adversaries: Sequence[Adversary],
+    seed: int,
 ) -> list[Guesses]:
     """Those that read the cells take part only if some clue tells something."""
-    if view.texts and READER in adversaries:
+    if scaled.texts and READER in adversaries:
         adversaries = [*TEXT_READERS, *adversaries]
     reads = any(adversary.needs_clues for adversary in adversaries)
     lookups = [
-        Lookups.of(view.clues, groups, fold.learn, fold.score, seed) if reads else None
+        Lookups.of(scaled.clues, groups, fold.learn, fold.score, seed) if reads else None
         for fold in plan
     ]
     adversaries = [each for each in adversaries if any(lookups) or not each.needs_clues]
@@ -136,17 +139,17 @@ def guess(
     for fold in plan:
         # A person's repeats would make chance look significant.
         people = fold.learn[groups.take(fold.learn).first_of_each_unit()]
-        products.append(Products.telling(view.standard[people], groups.index[people]))
+        products.append(Products.telling(scaled.standard[people], groups.index[people]))
 
     def answer(position: int, adversary: Adversary) -> np.ndarray:
         fold, known = plan[position], groups.take(plan[position].learn)
         if adversary.needs_clues and lookups[position] is None:
             return np.ones((len(fold.score), groups.n_groups))
         if adversary.needs_texts:
-            shown = shown_to_reader(adversary.sees, view.texts, view.standard)
+            shown = shown_to_reader(adversary.sees, scaled.texts, scaled.standard)
             examples = Examples(shown[fold.learn], known.index, known.units)
             return adversary.likelihoods(examples, shown[fold.score], seed + position)
-        learned, scored = _shown(adversary, view, fold, products[position], lookups[position])
+        learned, scored = _shown(adversary, scaled, fold, products[position], lookups[position])
         examples = Examples(learned, known.index, known.units)
         distinct, places = distinct_rows(scored)
         return adversary.likelihoods(examples, distinct, seed + position)[places]
@@ -160,8 +163,8 @@ def guess(
     clues: dict[str, tuple[str, ...]] = {
         "best clue": next(((each.clue, each.remedy) for each in named), ())
     }
-    if view.texts:
-        clues["words"] = (telling_word(view.texts, groups, plan[0].learn),)
+    if scaled.texts:
+        clues["words"] = (telling_word(scaled.texts, groups, plan[0].learn),)
     return [
         Guesses(
             adversary.name,
@@ -174,15 +177,21 @@ def guess(
 
 
 def _shown(
-    adversary: Adversary, view: View, fold: Fold, products: Products, lookups: Lookups | None
+    adversary: Adversary,
+    scaled: ScaledRows,
+    fold: Fold,
+    products: Products,
+    lookups: Lookups | None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """What it sees of the rows to learn from, and of those to score."""
     if adversary.sees == "white":
-        return view.white[fold.learn], view.white[fold.score]
+        return scaled.white[fold.learn], scaled.white[fold.score]
     if adversary.sees == "best clue":
         assert lookups
         return lookups.learned[:, lookups.best], lookups.scored[:, lookups.best]
-    learned, scored = (products.added_to(view.standard[rows]) for rows in (fold.learn, fold.score))
+    learned, scored = (
+        products.added_to(scaled.standard[rows]) for rows in (fold.learn, fold.score)
+    )
     if adversary.sees == "standard":
         return learned, scored
     assert lookups

@@ -89,7 +89,7 @@ def classical_accuracies(
 ) -> dict[str, float]:
     """Task accuracy of the noise-module paper's four classifiers, given (codes, outcomes)."""
     from fairviz.evaluation.attackers.panel import CLASSICAL, LOGISTIC
-    from fairviz.evaluation.attackers.views import view
+    from fairviz.evaluation.attackers.scaling import scale_rows
     from fairviz.evaluation.reading import Reading
 
     # A class needs a few rows for the SVM to calibrate itself.
@@ -98,7 +98,7 @@ def classical_accuracies(
     if len(seen) < 2:
         return {}
     columns, shares = (
-        view(Reading(np.vstack([codes, scored[0]]))),
+        scale_rows(Reading(np.vstack([codes, scored[0]]))),
         np.bincount(labels) / len(labels),
     )
     accuracies = {}

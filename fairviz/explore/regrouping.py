@@ -30,14 +30,14 @@ class Authors:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class TopicMean:
     value: float
     low: float
     high: float
 
 
 @dataclass(frozen=True)
-class Measure:
+class Trait:
     """A group's share, or the mean of a number."""
 
     name: str
@@ -56,7 +56,7 @@ class TopicRow:
     words: list[str]  # most typical first
     size: int
     is_private: bool  # too few people wrote on it for a report
-    estimates: list[Estimate | None]  # one for each measure; None if too few people give it
+    estimates: list[TopicMean | None]  # one for each measure; None if too few people give it
     suffix: str = ""  # tells it from a topic with the same words
 
     @property
@@ -79,10 +79,10 @@ class TopicTable:
         return replace(self, rows=rows)
 
 
-def measures_of(authors: Authors) -> list[Measure]:
+def measures_of(authors: Authors) -> list[Trait]:
     """The means come first."""
     return [
-        Measure(name, is_share, *map(float, (values.mean(), values.min(), values.max())))
+        Trait(name, is_share, *map(float, (values.mean(), values.min(), values.max())))
         for name, is_share, values in _measured(authors)
     ]
 
@@ -113,16 +113,16 @@ def _measured(authors: Authors) -> list[tuple[str, bool, pd.Series]]:
     return means + shares
 
 
-def _estimate(values: pd.Series, people: np.ndarray, is_share: bool) -> Estimate | None:
+def _estimate(values: pd.Series, people: np.ndarray, is_share: bool) -> TopicMean | None:
     """With a 95% interval, in which all the texts of one person count as one."""
     n_people = len(np.unique(people[values.notna()]))
     if n_people < FEWEST_PEOPLE:
         return None
     mean = float(values.mean())
     if is_share:
-        return Estimate(mean, *wilson(mean * n_people, n_people, ERROR_RATE / 2))
+        return TopicMean(mean, *wilson(mean * n_people, n_people, ERROR_RATE / 2))
     margin = student.isf(ERROR_RATE / 2, n_people - 1) * values.std() / np.sqrt(n_people)
-    return Estimate(mean, float(mean - margin), float(mean + margin))
+    return TopicMean(mean, float(mean - margin), float(mean + margin))
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ class Flow:
 
 @dataclass(frozen=True)
 class Regrouping:
-    measures: list[Measure]
+    measures: list[Trait]
     before: TopicTable  # largest topic first
     after: TopicTable | None  # None if too little is left for topics to mean anything
     flows: list[Flow]

@@ -115,7 +115,7 @@ def examine(chosen: Candidate) -> dict[str, np.ndarray]:
             few = few[data.outcomes[few] >= 0]
             classify = fit_scorer(data, TaskRows(data.features[few]), few)
             found["became"] = classify(TaskRows(stored["restored"])).argmax(axis=1)
-    # The stored images of an earlier format were drawn otherwise than the model now draws them.
+    # A path must end in the stored image, so that has to be the one that the key gives.
     if isinstance(censor := model.censor, LatentFlow) and run.holds_release:
         inputs = model.inputs_of(data, sample)
         steps = censor.paths(inputs.features, inputs.ids, run.key())[_PATH_STEPS]
@@ -132,7 +132,7 @@ class ImageAnswer:
 
 
 @dataclass(frozen=True)
-class ImageQuestioning:
+class ImageProbe:
     """The attacker of censored images has learned from censored images, as a recipient would."""
 
     model: Model
@@ -142,7 +142,7 @@ class ImageQuestioning:
     after: ImageAttacker
 
     @classmethod
-    def of(cls, chosen: Candidate) -> "ImageQuestioning":
+    def of(cls, chosen: Candidate) -> "ImageProbe":
         model, data, key = chosen.model(), data_of(chosen.run), chosen.run.key()
         return cls(model, key, data.groups.categories, *image_attackers(model, data, key))
 

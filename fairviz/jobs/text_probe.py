@@ -42,14 +42,14 @@ class _Attacker:
 
 
 @dataclass(frozen=True)
-class Answer:
+class TextAnswer:
     masked: str
     before: np.ndarray  # the attacker's confidence in each group
     after: np.ndarray
 
 
 @dataclass(frozen=True)
-class Questioning:
+class TextProbe:
     """The attacker of masked texts has learned from masked texts, as a recipient would."""
 
     censor: TextCensor
@@ -57,7 +57,7 @@ class Questioning:
     after: _Attacker
 
     @classmethod
-    def of(cls, chosen: Candidate, column: str) -> "Questioning":
+    def of(cls, chosen: Candidate, column: str) -> "TextProbe":
         model, data = chosen.model(), data_of(chosen.run)
         assert isinstance(model, TextModel)
         censor = model.text_censors[column]
@@ -70,7 +70,7 @@ class Questioning:
             masked = censor.rewrite(Texts(texts, censor.text_model))
             return cls(censor, before, _Attacker(masked, groups, censor.text_model))
 
-    def ask(self, texts: list[str]) -> list[Answer]:
+    def ask(self, texts: list[str]) -> list[TextAnswer]:
         masked = self.censor.rewrite(Texts(texts, self.censor.text_model))
         guesses = self.before.confidence(texts), self.after.confidence(masked)
-        return [Answer(*each) for each in zip(masked, *guesses, strict=True)]
+        return [TextAnswer(*each) for each in zip(masked, *guesses, strict=True)]

@@ -10,17 +10,16 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from bs4 import UnicodeDammit
 
-from fairviz import progress
 from fairviz.data.floats import as_floats, holds_numbers
 from fairviz.errors import InputError
 from fairviz.files import private_folder
 
 _CHECK_LENGTH = 4
-_PREFIX = b"fvkey1-"
+_PREFIX = "fvkey1-"
+_SEALED = re.compile(r"([0-9a-f]{64})-[0-9a-f]{8}")
 _SECRET = re.compile(rb"[0-9a-f]{64}")
-_SEALED = re.compile(rb"[0-9a-f]{64}-[0-9a-f]{8}")
-_PART_OF_SECRET = re.compile(rb"[0-9a-f]{16,63}")
 
 
 def new_key() -> bytes:
@@ -30,35 +29,29 @@ def new_key() -> bytes:
 def read_key(path: Path) -> bytes:
     if not path.is_file():
         raise InputError(f"There is no key file {path}.")
-    if not (key := path.read_bytes().strip()):
+    if not (content := path.read_bytes()).strip():
         raise InputError(f"The key file {path} is empty.")
-    return key_in(key, f"The key file {path.name}")
+    return key_in(content, f"The key file {path.name}").strip()
 
 
 def key_file(key: bytes) -> bytes:
     """A file's content. One of our own keys gets a checksum, so that damage shows."""
     if not _SECRET.fullmatch(key):
         return key
-    return _PREFIX + key + b"-" + hashlib.sha256(key).hexdigest()[:8].encode()
+    return _PREFIX.encode() + key + b"-" + hashlib.sha256(key).hexdigest()[:8].encode()
 
 
 def key_in(content: str | bytes, name: str = "The key") -> bytes:
     """The key in what `key_file` gave. Anything else was written by hand, and is the key itself."""
     content = content.encode() if isinstance(content, str) else content
-    letters = content.replace(b"\0", b"")  # an editor may have saved it as UTF-16
-    if (secret := _SECRET.search(letters)) and key_file(secret[0]) in letters:
-        return secret[0]
-    is_ours = _PREFIX in letters.lower() or _SEALED.search(letters)
-    if is_ours or (letters and _PREFIX.startswith(letters)):
+    text = (UnicodeDammit(content, user_encodings=["latin-1"]).unicode_markup or "").strip()
+    sealed = _SEALED.search(text)
+    if sealed and key_file(sealed[1].encode()).decode() in text:
+        return sealed[1].encode()
+    if sealed or (text and _PREFIX.startswith(text[: len(_PREFIX)].lower())):
         raise InputError(
             f"{name} was cut short or altered, so it would give people other answers. Use a "
             "whole copy of it."
-        )
-    if _PART_OF_SECRET.fullmatch(content) and len(content) != 32:  # a usual length for one's own
-        progress.warn(
-            f"{name} has {len(content)} digits. If fairviz made it, it had 64 and was cut short, "
-            "so people will get other answers than before.",
-            UserWarning,
         )
     return content
 

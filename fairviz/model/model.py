@@ -72,7 +72,7 @@ class Layout:
     data_name: str = ""  # picks the key that is kept for the user
     key_check: str = ""  # of the key that its first file was drawn from
     id_column: str | None = None  # that names each row's person
-    ignores_id_zeros: bool = False  # models of formats 1 and 2 tell 007 from 7
+    ignores_id_zeros: bool = False  # 007 and 7 are then one person
     keeps_names: bool = False  # of images, since they were found to say nothing
     tones: tuple[float, ...] = ()  # the values that became black and white, in deep images
     learned_all_rows: bool = False  # of that file, and not only its training and validation rows
@@ -291,7 +291,7 @@ class Model:
             ids = self._people(dataset.ids.to_numpy()[rows])
         elif self._layout.data_name:
             ids = self._content_ids(dataset.features, Counter())[rows]
-        else:  # as runs of formats 1 and 2 were downloaded
+        else:  # a model that names no data set draws by the rows' places
             ids = np.arange(len(dataset.features))[rows]
         cells = dataset.cells if isinstance(rows, slice) else None
         return Inputs(table, data.features[rows], labels, ids, carried, cells)

@@ -37,7 +37,7 @@ class TableModel(TextModel):
     """`_encoding` holds only the free-text columns."""
 
     _censor: TableCensor
-    _text_censor: Censor | None = None  # of their embeddings, in models of format 2
+    _text_censor: Censor | None = None  # if it gives free text as censored embeddings
 
     @property
     def columns(self) -> list[str]:

@@ -14,18 +14,16 @@ from fairviz.data.reading.columns import Notation, parse_column
 from fairviz.errors import InputError
 from fairviz.model.model import Inputs, Model
 from fairviz.model.release import Release, TextColumn
+from fairviz.store.legacy import Upgraded
 
 TextCensors = dict[str, TextCensor | None]  # by column; None leaves it as it is
 
 
 @dataclass(frozen=True)
-class TextModel(Model):
+class TextModel(Model, Upgraded):
     """Of free text alone. `_censor` only names the method: each column has a censor of its own."""
 
     text_censors: TextCensors = field(default_factory=dict)
-
-    def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update({"text_censors": {}} | state)  # a pickle of format 2 has none
 
     @property
     def free_texts(self) -> list[str]:

@@ -17,7 +17,7 @@ _WARM_UP, _HOLD = 0.05, 0.2  # shares of the training
 
 
 @dataclass(frozen=True)
-class Plan:
+class Schedule:
     epochs: int
     steps: int  # in each
     batch_size: int

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from fairviz.papers.reruns import LEAKAGE, Estimate, Measure, Rerun
+from fairviz.papers.reruns import LEAKAGE, Criterion, Rerun, Score
 
 HELD, DID_NOT_HOLD = "held", "did not hold"
 TOO_CLOSE, UNTESTED = "is too close to call", "was not tested"
@@ -39,7 +39,7 @@ class Finding:
 class Claim:
     text: str
     judge: Callable[..., Finding]  # takes a rerun, the measure and the labels
-    measure: Measure
+    measure: Criterion
     labels: tuple[str, ...]
 
     def finding(self, rerun: Rerun) -> Finding:
@@ -48,7 +48,7 @@ class Claim:
         return self.judge(rerun, self.measure, *self.labels)
 
 
-def hide(rerun: Rerun, measure: Measure, *labels: str) -> Finding:
+def hide(rerun: Rerun, measure: Criterion, *labels: str) -> Finding:
     """Each of these leaves an attacker near chance."""
     label, accuracy, majority = _best(rerun, measure, labels)
     _, leakage, coin = _best(rerun, LEAKAGE, labels)
@@ -59,7 +59,7 @@ def hide(rerun: Rerun, measure: Measure, *labels: str) -> Finding:
     return Finding(_is_near(accuracy, majority), evidence, _is_near(leakage, coin))
 
 
-def hides_more(rerun: Rerun, measure: Measure, label: str, *others: str) -> Finding:
+def hides_more(rerun: Rerun, measure: Criterion, label: str, *others: str) -> Finding:
     """The first leaks less than each of the others."""
     other, safest = _lowest(rerun, measure, others), _lowest(rerun, LEAKAGE, others)
     own, rival = (measure.mean(rerun.figures(each)) for each in (label, other))
@@ -74,7 +74,7 @@ def hides_more(rerun: Rerun, measure: Measure, label: str, *others: str) -> Find
     return Finding(_exceeds(rival, own), evidence, _exceeds(rival_leak, own_leak))
 
 
-def keeps_more(rerun: Rerun, measure: Measure, label: str, other: str) -> Finding:
+def keeps_more(rerun: Rerun, measure: Criterion, label: str, other: str) -> Finding:
     """Keeping more by hiding less settles nothing."""
     own, rival = (measure.mean(rerun.figures(each)) for each in (label, other))
     own_leak, rival_leak = (LEAKAGE.mean(rerun.figures(each)) for each in (label, other))
@@ -90,7 +90,7 @@ def keeps_more(rerun: Rerun, measure: Measure, label: str, other: str) -> Findin
     return Finding(outcome, evidence)
 
 
-def predicts_better(rerun: Rerun, measure: Measure, label: str, other: str) -> Finding:
+def predicts_better(rerun: Rerun, measure: Criterion, label: str, other: str) -> Finding:
     own, rival = (measure.mean(rerun.figures(each)) for each in (label, other))
     evidence = (
         f"the target is predicted right {own.value:.1%} of the time after “{label}”, and "
@@ -99,43 +99,43 @@ def predicts_better(rerun: Rerun, measure: Measure, label: str, other: str) -> F
     return Finding(_exceeds(own, rival), evidence)
 
 
-def are_useful(rerun: Rerun, measure: Measure, *labels: str) -> Finding:
+def are_useful(rerun: Rerun, measure: Criterion, *labels: str) -> Finding:
     """Each of these predicts the target better than the commonest answer does."""
     label, accuracy, majority = _best(rerun, measure, (_lowest(rerun, measure, labels),))
-    return Finding(_exceeds(accuracy, Estimate(majority)), _of_target(label, accuracy, majority))
+    return Finding(_exceeds(accuracy, Score(majority)), _of_target(label, accuracy, majority))
 
 
-def are_useless(rerun: Rerun, measure: Measure, *labels: str) -> Finding:
+def are_useless(rerun: Rerun, measure: Criterion, *labels: str) -> Finding:
     label, accuracy, majority = _best(rerun, measure, labels)
     return Finding(_is_near(accuracy, majority), _of_target(label, accuracy, majority))
 
 
-def _of_target(label: str, accuracy: Estimate, majority: float) -> str:
+def _of_target(label: str, accuracy: Score, majority: float) -> str:
     return (
         f"after “{label}” the target is predicted right {accuracy.value:.1%} of the time, against "
         f"a majority of {majority:.1%}"
     )
 
 
-def _lowest(rerun: Rerun, measure: Measure, labels: tuple[str, ...]) -> str:
+def _lowest(rerun: Rerun, measure: Criterion, labels: tuple[str, ...]) -> str:
     return min(labels, key=lambda each: measure.mean(rerun.figures(each)).value)
 
 
-def _best(rerun: Rerun, measure: Measure, labels: tuple[str, ...]) -> tuple[str, Estimate, float]:
+def _best(rerun: Rerun, measure: Criterion, labels: tuple[str, ...]) -> tuple[str, Score, float]:
     """The label that scores highest, its score, and that of chance."""
     label = max(labels, key=lambda each: measure.mean(rerun.figures(each)).value)
     seeds = rerun.figures(label)
     return label, measure.mean(seeds), measure.chance(seeds[0])
 
 
-def _exceeds(first: Estimate, second: Estimate) -> str:
+def _exceeds(first: Score, second: Score) -> str:
     lead, margin = first.value - second.value, 2 * math.hypot(first.error, second.error)
     if abs(lead) <= margin:
         return TOO_CLOSE
     return HELD if lead > 0 else DID_NOT_HOLD
 
 
-def _is_near(score: Estimate, chance: float) -> str:
+def _is_near(score: Score, chance: float) -> str:
     excess, margin = score.value - chance - _NEAR, 2 * score.error
     if excess > margin:
         return DID_NOT_HOLD

@@ -16,7 +16,7 @@ from fairviz.papers.reruns import (
     KEPT,
     LOGISTIC,
     NETWORK,
-    Measure,
+    Criterion,
     Rerun,
     attribute_accuracy,
 )
@@ -70,7 +70,7 @@ N_TOPICS_SHOWN = 8
 _FEWEST_SEEDS = 3
 
 
-def _varies_more(rerun: Rerun, measure: Measure, label: str, other: str) -> Finding:
+def _varies_more(rerun: Rerun, measure: Criterion, label: str, other: str) -> Finding:
     """Twice as much, at least. The paper's deviations are four times apart."""
     own, rival = (measure.values(rerun.figures(each)) for each in (label, other))
     if min(len(own), len(rival)) < _FEWEST_SEEDS:

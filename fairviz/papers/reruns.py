@@ -20,25 +20,25 @@ _KEPT_ERROR = 0.003  # not measured; it makes a difference of under a point a ti
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Score:
     value: float
     error: float = 0.0  # standard
 
 
 @dataclass(frozen=True)
-class Measure:
-    of: Callable[[Figures], Estimate]
+class Criterion:
+    of: Callable[[Figures], Score]
     chance: Callable[[Figures], float]  # what a guess that sees nothing scores
 
     def values(self, seeds: Sequence[Figures]) -> np.ndarray:
         return np.array([self.of(figures).value for figures in seeds])
 
-    def mean(self, seeds: Sequence[Figures]) -> Estimate:
+    def mean(self, seeds: Sequence[Figures]) -> Score:
         """All seeds share their rows, so more of them leave the rows' error as it is."""
         values = self.values(seeds)
         of_rows = np.mean([self.of(figures).error for figures in seeds])
         of_seeds = values.std(ddof=1) / math.sqrt(len(seeds)) if len(seeds) > 1 else 0.0
-        return Estimate(float(values.mean()), math.hypot(of_rows, of_seeds))
+        return Score(float(values.mean()), math.hypot(of_rows, of_seeds))
 
     def summary(self, seeds: Sequence[Figures]) -> str:
         """The mean, and with several seeds their deviation."""
@@ -46,39 +46,39 @@ class Measure:
         return f"{values.mean():.3f}" + (f" ± {values.std(ddof=1):.3f}" if len(seeds) > 1 else "")
 
 
-def attribute_accuracy(*classifiers: str) -> Measure:
+def attribute_accuracy(*classifiers: str) -> Criterion:
     """The plain accuracy of the best of these, as the papers report it."""
 
-    def of(figures: Figures) -> Estimate:
+    def of(figures: Figures) -> Score:
         attackers = figures.audit.by_adversary()
         return _share(max(attackers[name].accuracy for name in classifiers), figures)
 
-    return Measure(of, lambda figures: figures.audit.majority)
+    return Criterion(of, lambda figures: figures.audit.majority)
 
 
-def target_accuracy(*classifiers: str) -> Measure:
+def target_accuracy(*classifiers: str) -> Criterion:
     """Likewise, after a thorough audit."""
 
-    def of(figures: Figures) -> Estimate:
+    def of(figures: Figures) -> Score:
         assert figures.task
         return _share(max(figures.task.by_classifier[name] for name in classifiers), figures)
 
-    return Measure(of, lambda figures: figures.task.majority if figures.task else math.nan)
+    return Criterion(of, lambda figures: figures.task.majority if figures.task else math.nan)
 
 
-def _share(value: float, figures: Figures) -> Estimate:
-    return Estimate(value, math.sqrt(value * (1 - value) / figures.audit.rows))
+def _share(value: float, figures: Figures) -> Score:
+    return Score(value, math.sqrt(value * (1 - value) / figures.audit.rows))
 
 
-def _leakage(figures: Figures) -> Estimate:
+def _leakage(figures: Figures) -> Score:
     """By the further of its bounds, since the lower one stops at chance."""
     audit = figures.audit
     reach = max(audit.upper - audit.leakage, audit.leakage - audit.lower)
-    return Estimate(audit.leakage, reach / 2)
+    return Score(audit.leakage, reach / 2)
 
 
-LEAKAGE = Measure(_leakage, lambda figures: 0.5)
-KEPT = Measure(lambda figures: Estimate(figures.kept or 0.0, _KEPT_ERROR), lambda figures: 0.0)
+LEAKAGE = Criterion(_leakage, lambda figures: 0.5)
+KEPT = Criterion(lambda figures: Score(figures.kept or 0.0, _KEPT_ERROR), lambda figures: 0.0)
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class Rerun:
     def figures(self, label: str) -> list[Figures]:
         return [each.figures for each in self.results.get(label, [])]
 
-    def table(self, columns: Mapping[str, Measure]) -> pd.DataFrame:
+    def table(self, columns: Mapping[str, Criterion]) -> pd.DataFrame:
         """A row of text for each label."""
         rows = {}
         for label in self.results:
@@ -139,5 +139,5 @@ class Rerun:
 
 
 def _variant(spec: RunSpec) -> str:
-    """Without the form, which runs of earlier formats do not record."""
+    """The same for runs that differ only in their seed and form."""
     return replace(spec, seed=0, form=Form()).key

@@ -81,7 +81,7 @@ class Policy:
 
     @cached_property
     def _rows(self) -> slice:
-        """A run of an earlier format scored only the test rows, which come first in any run."""
+        """Those that are scored. If they are only the test rows, they come first."""
         return slice(min(len(self._scores["scores"]), len(self.run.arrays("test")["groups"])))
 
     @cached_property

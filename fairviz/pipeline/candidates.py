@@ -92,7 +92,7 @@ class Candidate:
     def usefulness(self, aim: Aim) -> float:
         if self.run.scores_every_row:
             return self.figures.usefulness(aim)
-        costs = self.fit.validation  # so that an earlier run's pick stays the same
+        costs = self.fit.validation
         if self.step is not None and self.slider.validation:
             costs = self.slider.validation.at(self.step)
         return -math.inf if costs is None else costs.usefulness(aim)
@@ -161,7 +161,7 @@ def pick(pool: Sequence[Candidate], threshold: float, aim: Aim, choices: int) ->
 
 
 def _unbeaten(pool: Sequence[Candidate], aim: Aim) -> list[Candidate]:
-    """Less any that another beats on both leak and cost. An earlier run's pick stays the same."""
+    """Less any that another beats on both leak and cost."""
     places = [(each.figures.audit.leakage, each.figures.worth(aim) or 0.0) for each in pool]
     pairs = zip(pool, frontier(places), strict=True)
     return [each for each, is_best in pairs if is_best or not each.run.scores_every_row]

@@ -212,7 +212,7 @@ class Choice:
     def is_futile(self, candidate: Candidate) -> bool:
         """Whether doing nothing beats it."""
         if candidate.is_left_alone or (self.data.carried and not candidate.run.holds_release):
-            return False  # in format 2, carried columns are in its audit but not in the baseline
+            return False  # its baseline then lacks the carried columns, which its audit has
         is_needed = candidate.step is not None and candidate.slider.starts_untouched
         return not is_needed and hides_nothing(candidate.figures, self.question.baseline)
 

@@ -25,6 +25,7 @@ from fairviz.evaluation.report import AuditReport
 from fairviz.model.release import Release
 from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.release import data_of, draw, new_names, write_names
+from fairviz.store import legacy
 from fairviz.store.runs import DamagedRunError
 from fairviz.store.spec import Form
 
@@ -87,11 +88,11 @@ class Export:
         candidate, run = self.candidate, self.candidate.run
         if drawn and not self.is_new_release:
             return drawn.at(candidate.strength)
-        model, stored = run.model(candidate.fit.number), f"exports/{candidate.name}-codes"
+        model = run.model(candidate.fit.number)
         release = draw(model, data, run.key(), self.form, every_strength=candidate.fit.has_slider)
         release = release.at(candidate.strength)
-        if run.has(f"{stored}.safetensors"):  # released before runs had keys
-            codes = pd.DataFrame(run.arrays(stored)["codes"], columns=release.after.columns)
+        if (kept := legacy.released_codes(run, candidate.name)) is not None:
+            codes = pd.DataFrame(kept, columns=release.after.columns)
             release = replace(release, before=codes, after=codes)
         return release
 

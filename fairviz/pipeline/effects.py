@@ -29,7 +29,7 @@ class Effects:
 
     @cached_property
     def analysis(self) -> Analysis | None:
-        """None without a target, and in runs of formats 1 and 2."""
+        """None without a target, or if the run did not record one."""
         return self.chosen.run.analysis(self.chosen.fit.number)
 
     @property

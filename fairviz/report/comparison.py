@@ -153,7 +153,7 @@ def best_trade_offs(means: pd.DataFrame, uncensored: AuditReport) -> pd.DataFram
 
 
 def adversary_table(before: AuditReport, after: AuditReport) -> pd.DataFrame:
-    """Some earlier runs attacked the uncensored rows briefly, and their accuracies fall short."""
+    """Where the uncensored rows were attacked only briefly, their accuracies are left out."""
     earlier = before.by_adversary()
     table = pd.DataFrame(
         {

@@ -41,7 +41,7 @@ def effect_charts(effects: Effects) -> list[ShiftChart]:
 
 
 def changed_by_group(effects: Effects) -> dict[str, float]:
-    """Empty in runs of format 2."""
+    """Empty if the run did not record it."""
     changes = effects.chosen.figures.changes
     return changes.groups if changes and changes.cells else {}
 

@@ -2,7 +2,7 @@
 
 import math
 
-from fairviz.explore.regrouping import USUAL_WORDS, Measure, Regrouping
+from fairviz.explore.regrouping import USUAL_WORDS, Regrouping, Trait
 from fairviz.groups import FEWEST_PEOPLE
 from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.topics import regrouping_of
@@ -39,7 +39,7 @@ def report_tables(chosen: Candidate) -> dict[str, str]:
     return tables
 
 
-def _figure(value: float, measure: Measure) -> str:
+def _figure(value: float, measure: Trait) -> str:
     if measure.is_share:
         return f"{value:.0%}"
     spread = measure.highest - measure.lowest
@@ -47,7 +47,7 @@ def _figure(value: float, measure: Measure) -> str:
     return f"{min(max(value, measure.lowest), measure.highest):,.{decimals}f}"
 
 
-def _place(value: float, measure: Measure) -> float:
+def _place(value: float, measure: Trait) -> float:
     """Along a track, in percent."""
     share = (value - measure.lowest) / (measure.highest - measure.lowest or 1)
     return round(100 * min(max(share, 0), 1), 1)

@@ -47,7 +47,7 @@ class DataSummary:
     notes: list[str]
     id_column: str | None = None
     carried: list[str] = field(default_factory=list)
-    image_shape: tuple[int, ...] = (28, 28, 1)  # at first, all images were digits
+    image_shape: tuple[int, ...] = ()
     is_shuffled: bool = False
 
     @classmethod
@@ -244,8 +244,8 @@ class Slider:
     test: FigureCurve
     starts_untouched: bool  # strength 0 is the data as it was
     untouched: Figures | None = None  # those of strength 0, if they were measured apart
-    steps: list[int] = field(default_factory=list)  # in format 2, the one for each of `LIMITS`
-    validation: CostCurve | None = None  # in formats 2 and 3, what a pick went by
+    steps: list[int] = field(default_factory=list)  # any that were fixed, one for each limit
+    validation: CostCurve | None = None  # what a pick goes by, unless every row is scored
 
     def figures(self, step: int) -> Figures:
         if self.untouched and not step:

@@ -44,9 +44,9 @@ from fairviz.files import write_bytes
 from fairviz.model.model import Layout, Model
 from fairviz.model.table_model import TableModel
 from fairviz.model.text_model import TextModel
-from fairviz.moved import with_new_names
 from fairviz.nn.networks import Network, SmoothNetwork
 from fairviz.records import parse
+from fairviz.store import legacy
 
 _SAVED = Notation(None, divides_percent=True)  # of a censor that never read a file
 
@@ -129,12 +129,12 @@ def load(path: str | os.PathLike[str]) -> Model:
     try:
         extras = parse(stored, _Extras)
         encoding = Encoding.from_list(extras.encoding)
-        shared = encoding, extras.groups, extras.by_position, extras.layout
+        read = encoding, extras.groups, extras.by_position, extras.layout
         names = [text.name for text in encoding.texts]
         texts = dict(zip(names, getattr(censor, "text_censors_", []), strict=False))
         if isinstance(censor, TableCensor):
-            return TableModel(censor, *shared, texts, censor.text_censor_)
-        return TextModel(censor, *shared, texts) if texts else Model(censor, *shared)
+            return TableModel(censor, *read, texts, censor.text_censor_)
+        return TextModel(censor, *read, texts) if texts else Model(censor, *read)
     except (KeyError, ValueError) as error:
         raise InputError(f"{Path(path).name} is damaged: its encoding is unreadable.") from error
 
@@ -176,12 +176,19 @@ def _as_model(censor: BaseCensor) -> Model:
     groupings = [Grouping(name) for name in getattr(censor, "protected_columns_", [])]
     if isinstance(censor, TableCensor):
         order, carried = (tuple(map(str, names)) for names in (censor.columns_, censor.fixed_names))
-        return TableModel(censor, Encoding(), groupings, False, Layout(order, carried, _SAVED))
+        return TableModel(censor, Encoding(), groupings, _layout=Layout(order, carried, _SAVED))
     if isinstance(censor, TextCensor) and censor.column_ is not None:
         text = Text(censor.column_, censor.text_model, 0, 1.0)
         named = type(censor)(**censor.get_params())
         layout = Layout(notation=_SAVED)
-        return TextModel(named, Encoding([text]), groupings, True, layout, {text.name: censor})
+        return TextModel(
+            named,
+            Encoding([text]),
+            groupings,
+            _by_position=True,
+            _layout=layout,
+            text_censors={text.name: censor},
+        )
     assert isinstance(censor, Censor)
     censor = copy.copy(censor)
     is_named = hasattr(censor, "feature_names_in_")
@@ -231,9 +238,7 @@ def _checksum(tensors: dict[str, np.ndarray]) -> int:
 
 
 def _check_weights(tensors: dict[str, np.ndarray], checksum: int | None) -> None:
-    """Format 1 has no checksum, but none of its matrices is all zeros."""
-    matrices = (each for each in tensors.values() if each.ndim == 2 and min(each.shape) > 1)
-    is_whole = all(map(np.any, matrices)) if checksum is None else checksum == _checksum(tensors)
+    is_whole = legacy.seems_whole(tensors) if checksum is None else checksum == _checksum(tensors)
     if not is_whole:
         raise ValueError("its weights have changed since it was saved")
 
@@ -257,8 +262,9 @@ def _plain(value: Any) -> Any:
 def _rebuild(header: _Header, tensors: dict[str, np.ndarray]) -> BaseCensor:
     censor = censor_class(header.method)(**header.parameters)
     censor.check_settings()
-    for name, packed in with_new_names(header.fitted).items():
-        setattr(censor, name, _unpack(packed, tensors))
+    fitted = _unpack({"dict": header.fitted}, tensors)
+    for name, value in legacy.upgraded_attributes(type(censor).__name__, fitted).items():
+        setattr(censor, name, value)
     return censor
 
 
@@ -309,7 +315,8 @@ def _pack(value: Any, tensors: dict[str, np.ndarray]) -> dict[str, Any]:
 
 
 def _unpack(packed: dict[str, Any], tensors: dict[str, np.ndarray]) -> Any:
-    ((kind, content),) = with_new_names(packed).items()
+    ((kind, content),) = packed.items()
+    kind = legacy.new_name(kind)
     match kind:
         case "network" | "smooth_network":
             weights = {k: torch.tensor(_unpack(v, tensors)) for k, v in content.items()}
@@ -317,7 +324,8 @@ def _unpack(packed: dict[str, Any], tensors: dict[str, np.ndarray]) -> Any:
         case "tensor":
             return torch.tensor(_unpack(content, tensors))
         case _ if kind in _PARTS:
-            return _PARTS[kind](**_unpack({"dict": with_new_names(content)}, tensors))
+            part, stored = _PARTS[kind], _unpack({"dict": content}, tensors)
+            return part(**legacy.upgraded_attributes(part.__name__, stored))
         case "dict":
             return {name: _unpack(each, tensors) for name, each in content.items()}
         case "censor":

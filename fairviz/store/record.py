@@ -19,7 +19,6 @@ from fairviz.data.encoding import Encoding
 from fairviz.files import read_json, replacing, write_bytes, write_json
 from fairviz.groups import Groups
 from fairviz.records import parse
-from fairviz.store import migrations
 from fairviz.store.figures import Analysis, DataSummary, Figures, Fit, Slider
 from fairviz.store.spec import RunSpec
 
@@ -50,14 +49,14 @@ class Record(ABC):
     def versions(self) -> dict[str, str]: ...
 
     @property
-    @abstractmethod
     def holds_release(self) -> bool:
         """Whether its figures are of the very rows that are handed over."""
+        return True
 
     @property
-    @abstractmethod
     def scores_every_row(self) -> bool:
-        """Whether its figures are of all its rows, and not only of the test rows."""
+        """Whether its figures are of all its rows. No pick may go by the test rows alone."""
+        return True
 
     @abstractmethod
     def key(self) -> bytes:
@@ -86,17 +85,14 @@ class Record(ABC):
     def _put(self, file: str, content: Content, write: Callable[[Path, Content], None]) -> None: ...
 
     def data(self) -> DataSummary:
-        data = self.record("data", DataSummary)
-        if data.favourable and not self.holds_release and self.spec.data.roles:
-            return replace(data, favourable=None)  # formats 1 and 2 guessed it for a user's file
-        return data
+        return self.record("data", DataSummary)
 
     def encoding(self) -> Encoding:
         return Encoding.from_list(self.record("encoding", list[dict[str, Any]]))
 
     def baseline(self) -> Figures:
         """The figures with the protected column merely dropped."""
-        return self._up_to_date(self.record("baseline", Figures), "baseline")
+        return self.record("baseline", Figures)
 
     def fit_numbers(self) -> list[int]:
         stems = (PurePosixPath(file).stem for file in self.files("points/*.json"))
@@ -107,9 +103,7 @@ class Record(ABC):
 
     def fit(self, number: int) -> Fit:
         name = f"points/{number}"
-        fit = self.record(name, Fit)
-        has_slider = self.has(f"{name}-slider.json")
-        return replace(fit, test=self._up_to_date(fit.test, name), has_slider=has_slider)
+        return replace(self.record(name, Fit), has_slider=self.has(f"{name}-slider.json"))
 
     def slider(self, number: int) -> Slider:
         return self._get(f"points/{number}-slider.json", _read_slider, is_large=True)
@@ -155,12 +149,6 @@ class Record(ABC):
         file = f"points/{number}-model.safetensors"
         self._put(file, model, lambda path, content: write_bytes(path, to_bytes(content)))
 
-    def _up_to_date(self, figures: Figures, name: str) -> Figures:
-        if self.holds_release or not migrations.lacks_decisions(figures):
-            return figures
-        scores, groups = self.arrays(name)["scores"], self.arrays("test")["groups"]
-        return migrations.with_decisions(figures, scores, groups, self.data())
-
 
 class MemoryRecord(Record):
     """For `hide`, which leaves nothing on the disk."""
@@ -183,14 +171,6 @@ class MemoryRecord(Record):
     @property
     def versions(self) -> dict[str, str]:
         return versions()
-
-    @property
-    def holds_release(self) -> bool:
-        return True
-
-    @property
-    def scores_every_row(self) -> bool:
-        return True
 
     def key(self) -> bytes:
         return self._key

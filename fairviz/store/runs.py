@@ -25,10 +25,11 @@ from fairviz.files import (
 from fairviz.model.keys import keep_key, own_key
 from fairviz.progress import Meter
 from fairviz.records import parse
+from fairviz.store import legacy
 from fairviz.store.record import Record, versions
 from fairviz.store.spec import RunSpec
 
-FORMAT, _FIRST_WITH_RELEASE, _FIRST_WITH_EVERY_ROW = 4, 3, 4
+FORMAT = 4
 QUEUED, RUNNING, DONE = "queued", "running", "done"
 CANCELLED, FAILED, INTERRUPTED, DAMAGED = "cancelled", "failed", "interrupted", "damaged"
 LIVE = (QUEUED, RUNNING)
@@ -209,11 +210,11 @@ class Run(Record):
 
     @property
     def holds_release(self) -> bool:
-        return self._header().format >= _FIRST_WITH_RELEASE
+        return legacy.holds_release(self._header().format)
 
     @property
     def scores_every_row(self) -> bool:
-        return self._header().format >= _FIRST_WITH_EVERY_ROW
+        return legacy.scores_every_row(self._header().format)
 
     def key(self) -> bytes:
         return keep_key(self.key_path, own_key(self.data().fingerprint))
@@ -221,6 +222,10 @@ class Run(Record):
     @property
     def key_path(self) -> Path:
         return self.folder / "key"
+
+    def record(self, name: str, kind: type[Content]) -> Content:
+        found: Content = legacy.upgraded_record(self, name, super().record(name, kind))
+        return found
 
     def has(self, file: str) -> bool:
         return (self.folder / file).exists()

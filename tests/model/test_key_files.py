@@ -28,8 +28,3 @@ def test_a_key_survives_an_editor(tmp_path, encoding):
 def test_a_key_of_ones_own_or_of_an_earlier_fairviz_is_used_as_it_is(tmp_path, key):
     (tmp_path / "k").write_bytes(key + b"\n")
     assert read_key(tmp_path / "k") == keep_key(tmp_path / "copy", key) == key
-
-
-def test_part_of_an_earlier_key_gets_a_warning():
-    with pytest.warns(UserWarning, match="has 40 digits"):
-        assert key_in("ab" * 20) == b"ab" * 20

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from fairviz import progress
 from fairviz.censors.base import Censor
-from fairviz.censors.bottleneck.families import Families, Result
+from fairviz.censors.bottleneck.families import Families, TunedCode
 from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Rows
 from fairviz.censors.shared.search import Goal, nearest_threshold
@@ -99,7 +99,7 @@ class NoisyBottleneck(Censor, method="noisy-bottleneck"):
         if self.validation_report_.verdict != MET:
             progress.warn(self._explain_miss(best, goal))
 
-    def _explain_miss(self, best: Result, goal: Goal) -> str:
+    def _explain_miss(self, best: TunedCode, goal: Goal) -> str:
         report = best.report
         if goal.threshold > self.threshold:
             cause = f"{report.rows:,} validation rows are too few to prove it"

@@ -1,16 +1,15 @@
 """The finished, random encoder of a noisy bottleneck, and the decoder that is trained for it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from fairviz.censors.shared.feature_map import FeatureMap
 from fairviz.censors.shared.noise import Noise
-from fairviz.moved import with_new_names
 from fairviz.nn import training as loop
 from fairviz.nn.networks import Network
+from fairviz.store.legacy import Upgraded
 
 _BLOCK_ROWS = 16_384
 
@@ -39,16 +38,13 @@ class Swap:
 
 
 @dataclass(frozen=True)
-class Code:
+class Code(Upgraded):
     """encoder(feature_map(x)), swapped if need be, plus noise · N(0, I). It lives on the CPU."""
 
     feature_map: FeatureMap
     encoder: Network
     noise: float
     swap: Swap | None = None
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(with_new_names(state))
 
     def signal(self, features: Tensor, noise: Noise) -> Tensor:
         parts = []

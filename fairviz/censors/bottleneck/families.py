@@ -46,7 +46,7 @@ _WIDEST_GAP = 1.5  # the ratio of a noise that passes to one that fails; closer,
 
 
 @dataclass(frozen=True)
-class Result:
+class TunedCode:
     code: Code
     report: AuditReport
     shortfall: float
@@ -89,9 +89,9 @@ class Families:
             changes |= recipes.for_target(self.training.n_outcomes, self._room)
         self._recipe = replace(recipe, **changes)
 
-    def search(self) -> Result:
+    def search(self) -> TunedCode:
         """The most useful result that meets the goal, or else the nearest."""
-        families: list[Callable[[], Result | None]] = [self._adversarial]
+        families: list[Callable[[], TunedCode | None]] = [self._adversarial]
         if not self._is_supervised:
             if self.training.groups.counts.max() >= _DOMINANT_SHARE * len(self.training):
                 families.insert(0, self._swapped)
@@ -114,7 +114,7 @@ class Families:
     def _width(self, recipe: recipes.Recipe) -> int:
         return self.width or recipes.code_width(recipe.width, self._room, self.training.n_columns)
 
-    def _adversarial(self) -> Result:
+    def _adversarial(self) -> TunedCode:
         """A leak through the target itself outlasts any noise that spares it, so train harder."""
         with progress.span(0, 0.8 if self._is_supervised else 1):
             result, rise = self._played(1)
@@ -124,7 +124,7 @@ class Families:
             harder, its_rise = self._played(_HARDER)
         return harder if (harder.shortfall, its_rise) < (result.shortfall, rise) else result
 
-    def _played(self, force: float) -> tuple[Result, float]:
+    def _played(self, force: float) -> tuple[TunedCode, float]:
         """Also how many times its noise had to be raised."""
         game = BottleneckGame(
             replace(self._recipe, width=self._width(self._recipe)),
@@ -149,7 +149,7 @@ class Families:
         leaks = (self._validator.probe(known, scored, each).leakage for each in adversaries)
         return self.goal.excess(max(leaks))
 
-    def _swapped(self) -> Result | None:
+    def _swapped(self) -> TunedCode | None:
         """None if the smaller groups cannot be recognised well enough to swap them."""
         largest = int(self.training.groups.counts.argmax())
         inputs = self._feature_map(self.training.features)
@@ -181,7 +181,7 @@ class Families:
             code = Code(self._feature_map, encoder, noise, swap)
             return self._finish(code, self.goal, self._audit)
 
-    def _linear(self) -> Result:
+    def _linear(self) -> TunedCode:
         room = self.goal.threshold - 0.5
         with progress.span(0, 0.1, "Trying a wide code"):
             family = LinearBottleneck(self.training, self._variances, self._axes)
@@ -225,7 +225,7 @@ class Families:
         with progress.span(1, 1):
             return self._validator.probe(known @ decoder, scored @ decoder, NEIGHBOURS)
 
-    def _finish(self, start: Code, goal: Goal, audit: Callable[[Code], AuditReport]) -> Result:
+    def _finish(self, start: Code, goal: Goal, audit: Callable[[Code], AuditReport]) -> TunedCode:
         """Adjust the noise until the audit passes, then train a decoder for it."""
         with progress.span(0, 0.7, "Attacking the code with fresh models"):
             code, report = tighten(start, audit, goal)
@@ -244,7 +244,9 @@ class Families:
             )
         restored = decoder.predict(code.release(self.validation.features, self._draws(1)))
         errors = restored.to(features.device).clamp(*self._bounds) - self.validation.features
-        return Result(code, report, goal.shortfall(report), decoder, float(errors.square().mean()))
+        return TunedCode(
+            code, report, goal.shortfall(report), decoder, float(errors.square().mean())
+        )
 
 
 def tighten(

@@ -40,7 +40,11 @@ class Coder:
 
 
 def fit_coder(
-    features: Tensor, ink: Tensor | None, width: int, plan: loop.Plan, generator: torch.Generator
+    features: Tensor,
+    ink: Tensor | None,
+    width: int,
+    plan: loop.Schedule,
+    generator: torch.Generator,
 ) -> tuple[Coder, list[dict[str, float]]]:
     """Pixels get cross-entropy, which keeps strokes sharp where squared error leaves a haze."""
     variances, axes = principal_axes(features[:: len(features) // _MOST_AXIS_ROWS + 1])

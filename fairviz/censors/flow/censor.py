@@ -22,7 +22,7 @@ from fairviz.evaluation.folds import AuditRows
 from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.snapshots import Snapshots
 from fairviz.evaluation.steering import brief_curve
-from fairviz.nn.training import Plan
+from fairviz.nn.training import Schedule
 
 _PIXEL_WIDTH, _OTHER_WIDTH = 28, 64
 _FEWEST_PIXELS = 64
@@ -165,11 +165,11 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
         ink = np.array([low - self.mean_, np.full(n_columns, high - low)]) / self.scale_
         return torch.tensor(ink, dtype=torch.float32)
 
-    def _plan(self, n_rows: int) -> Plan:
+    def _plan(self, n_rows: int) -> Schedule:
         if self.epochs:
-            return Plan(self.epochs, max(1, n_rows // self.batch_size), self.batch_size)
+            return Schedule(self.epochs, max(1, n_rows // self.batch_size), self.batch_size)
         n_steps = _MOST_STEPS * min(1.0, n_rows / _MANY_ROWS) ** _STEPS_POWER
-        return Plan(_USUAL_EPOCHS, math.ceil(n_steps / _USUAL_EPOCHS), self.batch_size)
+        return Schedule(_USUAL_EPOCHS, math.ceil(n_steps / _USUAL_EPOCHS), self.batch_size)
 
     def _with_copies(self, features: Tensor, ink: Tensor | None, on_cpu: torch.Generator) -> Tensor:
         n_copies = min(_MOST_COPIES, _ENOUGH_IMAGES // len(features))
@@ -183,7 +183,7 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
         self,
         training: Rows,
         codes: Tensor,
-        plan: Plan,
+        plan: Schedule,
         generator: torch.Generator,
         on_cpu: torch.Generator,
     ) -> Field:
@@ -194,7 +194,7 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
         reached = targets.groups.unique().tolist()
         ends = [group for group in reached if self.gate_.chances[group]]
         routes = [(start, end) for start in reached for end in ends if start != end]
-        plan = Plan(plan.epochs, math.ceil(_FLOW_STEPS * plan.steps), plan.batch_size)
+        plan = Schedule(plan.epochs, math.ceil(_FLOW_STEPS * plan.steps), plan.batch_size)
         count = plan.epochs * plan.steps * plan.batch_size // _USES_OF_A_PAIR
         with progress.span(0, 0.1):
             metric = visible_metric(real, training.features.cpu())

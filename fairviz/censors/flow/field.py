@@ -86,7 +86,7 @@ class Field:
 
 
 def fit_field(
-    pairs: Pairs, n_groups: int, plan: loop.Plan, generator: torch.Generator
+    pairs: Pairs, n_groups: int, plan: loop.Schedule, generator: torch.Generator
 ) -> tuple[Field, list[dict[str, float]]]:
     device, width = generator.device, pairs.starts.shape[1]
     first = [width + _FREQUENCIES + 2 * n_groups, _WIDTH]

@@ -10,7 +10,7 @@ from scipy.stats import chi2
 
 from fairviz import progress
 from fairviz.censors.repair.coarsening import Coarsening, coarsened, find_coarsening, pooling
-from fairviz.censors.repair.repairer import Guesses, Repairer
+from fairviz.censors.repair.repairer import Predictions, Repairer
 from fairviz.censors.repair.rules import Rules
 from fairviz.censors.repair.screening import coarse_tokens, dependence
 from fairviz.censors.repair.tokens import LabelColumn
@@ -122,7 +122,7 @@ class Procedure:
         groups: np.ndarray | None,
         draws: np.ndarray,
         strength: float,
-        guesses: Guesses | None = None,
+        guesses: Predictions | None = None,
     ) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
         """The rows before and after they are repaired, and their levels."""
         rules, basis = self.preparation.rules, self.preparation.basis(table)
@@ -154,7 +154,7 @@ class Procedure:
         groups: np.ndarray | None,
         draws: np.ndarray,
         strength: float,
-        guesses: Guesses | None,
+        guesses: Predictions | None,
     ) -> tuple[pd.DataFrame, np.ndarray]:
         assert self.repairer
         inputs = self.preparation.inputs or list(range(basis.shape[1]))

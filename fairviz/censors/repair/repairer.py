@@ -27,6 +27,7 @@ from fairviz.censors.repair.screening import Target
 from fairviz.censors.repair.tokens import LabelColumn, Schema
 from fairviz.evaluation.parallel import side_by_side
 from fairviz.groups import Groups
+from fairviz.store.legacy import Upgraded
 
 _ATTEMPTS, _NEAR_ENOUGH = 3, 2  # the second in bins of the lead
 _DRAWS_PER_CELL = 2 * _ATTEMPTS + 1  # and one for its place in a new bin
@@ -38,18 +39,18 @@ _TOLERATED, _WORTH_A_PASS = 0.05, 0.025  # of the exposure; each pass changes mo
 
 
 @dataclass(frozen=True)
-class Guesses:
+class Predictions:
     """What the predictors make of each row."""
 
     exposure: np.ndarray | None  # (rows, groups); none if the true groups are used
     lead: np.ndarray | None
 
-    def take(self, rows: np.ndarray) -> "Guesses":
-        return Guesses(*(None if each is None else each[rows] for each in vars(self).values()))
+    def take(self, rows: np.ndarray) -> "Predictions":
+        return Predictions(*(None if each is None else each[rows] for each in vars(self).values()))
 
 
 @dataclass(frozen=True)
-class Repairer:
+class Repairer(Upgraded):
     schema: Schema
     given: list[int]  # the columns that are copied
     repaired: list[int]  # the others, in the chain's order
@@ -61,7 +62,7 @@ class Repairer:
     weights: dict[str, Tensor]  # the chain's
     impossible: list[Tensor]
     passes: int = 1  # a chain that learned from few rows leaves a share of the leak at each
-    redraws_unknown: bool = False  # a repair in format 2 left new values as they were
+    redraws_unknown: bool = True  # or else values unlike any that it knows stay as they are
 
     @property
     def n_draws(self) -> int:
@@ -83,7 +84,7 @@ class Repairer:
         ordered = cells[:, self.given + self.repaired]
         return ordered if lead is None else np.insert(ordered, len(self.given), lead, axis=1)
 
-    def guess(self, tokens: np.ndarray) -> Guesses:
+    def guess(self, tokens: np.ndarray) -> Predictions:
         exposures = lead = None
         gate, given_gate, lead_model = self._readers
         if gate:
@@ -91,7 +92,7 @@ class Repairer:
             exposures = exposure_of(gate(tokens), usual, self.shares)
         if self.lead and lead_model:
             lead = self.lead.tokens(lead_model(tokens), exposures)
-        return Guesses(exposures, lead)
+        return Predictions(exposures, lead)
 
     @cached_property
     def _readers(self) -> tuple[TokenReader | None, ...]:
@@ -102,7 +103,9 @@ class Repairer:
             self.lead.model.reading(self.schema, every) if self.lead else None,
         )
 
-    def assign(self, guesses: Guesses, groups: np.ndarray | None, draws: np.ndarray) -> Assignment:
+    def assign(
+        self, guesses: Predictions, groups: np.ndarray | None, draws: np.ndarray
+    ) -> Assignment:
         if self.bands and guesses.exposure is not None:
             return self.bands.assign(guesses.exposure, draws)
         assert groups is not None
@@ -114,7 +117,7 @@ class Repairer:
         groups: np.ndarray | None,
         draws: np.ndarray,
         strength: float,
-        guesses: Guesses | None = None,
+        guesses: Predictions | None = None,
     ) -> tuple[pd.DataFrame, np.ndarray]:
         """The table, repaired where a row's level is below `strength`, and each row's level."""
         old, fates = self._read(table)
@@ -150,7 +153,7 @@ class Repairer:
         groups: np.ndarray | None,
         draws: np.ndarray,
         strength: float,
-        guesses: Guesses | None = None,
+        guesses: Predictions | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         guesses = guesses or self.guess(tokens)
         level = self.assign(guesses, groups, draws).level.copy()
@@ -180,7 +183,7 @@ class Repairer:
         fates: np.ndarray,
         groups: np.ndarray | None,
         draws: np.ndarray,
-        guesses: Guesses,
+        guesses: Predictions,
     ) -> np.ndarray:
         """One pass. Returns the tokens of the repaired columns.
 
@@ -270,7 +273,7 @@ def fit_repairer(
     plan: Plan,
     folds: list[np.ndarray],
     generator: torch.Generator,
-) -> tuple[Repairer, Guesses, list[dict[str, float]]]:
+) -> tuple[Repairer, Predictions, list[dict[str, float]]]:
     """Also the cross-fitted guesses, which are like those for new rows, and the history."""
     seed, features = generator.initial_seed(), schema.features(tokens)
     shares, gate, given_gate, bands, exposures = groups.counts / len(tokens), None, None, None, None
@@ -293,7 +296,7 @@ def fit_repairer(
     repairer = Repairer(
         schema, plan.given, plan.repaired, shares, gate, given_gate, bands, lead, {}, []
     )
-    guesses = Guesses(exposures, lead_tokens)
+    guesses = Predictions(exposures, lead_tokens)
     draws = np.random.default_rng(seed).random((len(tokens), 2))
     cells = repairer.in_chain_order(tokens, lead_tokens)
     n_conditions = bands.n_conditions if bands else 1 + len(shares)
@@ -309,9 +312,7 @@ def fit_repairer(
             generator,
         )
     impossible = impossible_pairs(cells, chain.sizes)
-    trained = replace(
-        repairer, weights=dict(chain.state_dict()), impossible=impossible, redraws_unknown=True
-    )
+    trained = replace(repairer, weights=dict(chain.state_dict()), impossible=impossible)
     with progress.span(0.95, 1):
         return _with_enough_passes(trained, tokens, seed), guesses, history
 

@@ -14,7 +14,7 @@ from fairviz import progress
 from fairviz.alignment import check_row_order
 from fairviz.censors.repair.base import TableCensor
 from fairviz.censors.repair.preparation import Preparation, Procedure, prepare_table
-from fairviz.censors.repair.repairer import MOST_PASSES, Guesses, Plan, fit_repairer
+from fairviz.censors.repair.repairer import MOST_PASSES, Plan, Predictions, fit_repairer
 from fairviz.censors.repair.training_table import TrainingTable
 from fairviz.censors.shared.noise import FreshNoise
 from fairviz.censors.shared.strength import AnyStrength
@@ -88,7 +88,7 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
     """
 
     __metadata_request__transform: ClassVar = {"sensitive_features": True}
-    preparation_ = Preparation()  # that of a repair in format 2
+    preparation_: Preparation
 
     def __init__(
         self,
@@ -225,7 +225,7 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
         groups = parameters.get("sensitive_features")
         return self.fit(X, y, **parameters).transform(X, sensitive_features=groups)
 
-    def train(self, data: TrainingTable) -> tuple[TrainingTable, Guesses | None]:
+    def train(self, data: TrainingTable) -> tuple[TrainingTable, Predictions | None]:
         """`fit_on` less the choice of a strength, for a caller that audits the release itself.
 
         Returns the rows as the repairer sees them, and its cross-fitted guesses for them.

@@ -42,7 +42,7 @@ class LabelColumn:
     labels: list[Any]  # those that enough people share, commonest first
     label_counts: np.ndarray
     counts: np.ndarray  # (tokens,)
-    is_open: bool = False  # in format 2, that labels of one row were common, and not stored
+    is_open: bool = False  # a label that it does not hold is ordinary, and not new
 
     @classmethod
     def fit(cls, values: pd.Series, people: np.ndarray | None = None) -> "LabelColumn":

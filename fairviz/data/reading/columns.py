@@ -48,8 +48,8 @@ class Notation:
     decimal: str | None = "."
     day_first: bool | None = None
     not_missing: tuple[str, ...] = ()  # labels, such as NA for North America
-    divides_percent: bool = False  # 18% is 0.18; files and models of format 1 hold 18
-    refuses_overflow: bool = False  # uploads of formats 1 and 2 hold 1e400 as missing
+    divides_percent: bool = False  # 18% is then 0.18, and otherwise 18
+    refuses_overflow: bool = False  # or else 1e400 is missing
 
     def over(self, other: "Notation") -> "Notation":
         """These choices, with the other's where these make none."""

@@ -3,7 +3,7 @@
 import csv
 import itertools
 import json
-import math
+import logging
 import re
 from collections import Counter
 from collections.abc import Generator, Iterator
@@ -12,33 +12,40 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from charset_normalizer import from_path
+from bs4 import UnicodeDammit
 
 from fairviz.data.reading.limits import check_shape
 from fairviz.errors import InputError
 
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_ENCODINGS = {  # each with the codec that drops its byte-order mark
+    None: ("utf-8", "UTF-8"),  # of an empty file
+    "utf-8": ("utf-8-sig", "UTF-8"),
+    "utf-16le": ("utf-16", "UTF-16"),
+    "utf-16be": ("utf-16", "UTF-16"),
+    "windows-1252": ("cp1252", "Windows-1252"),
+}
 _SAMPLE_LINES = 200
 _LONGEST_CELL = 10_000_000  # a long review is no error
 _SAMPLE_CHARACTERS = _LONGEST_CELL // (_SAMPLE_LINES + 1)
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1f]")
 
 csv.field_size_limit(_LONGEST_CELL)
+logging.getLogger("bs4.dammit").setLevel("ERROR")  # we refuse what it would warn of
 
 _BLOCK_ROWS = 20_000
 
 
 def text_lines(path: Path, notes: list[str]) -> Generator[str, None, None]:
-    matches = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
-    # Any text that is valid UTF-8 is that, however odd its letters.
-    is_utf_8 = any("utf_8" in match.could_be_from_charset for match in matches)
-    if not matches:
+    # Unlike a detector that goes by statistics, it never takes valid UTF-8 for anything else.
+    found = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    if found.contains_replacement_characters or found.original_encoding not in _ENCODINGS:
         raise InputError(f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252.")
-    encoding = "utf_8_sig" if is_utf_8 else matches[0].encoding
-    del matches  # they hold the whole file
-    if encoding != "utf_8_sig":
-        notes.append(f"Read the text as {'UTF-16' if encoding == 'utf_16' else 'Windows-1252'}.")
-    with path.open(encoding=encoding, newline="") as file:
+    codec, title = _ENCODINGS[found.original_encoding]
+    del found  # it holds the whole file
+    if title != "UTF-8":
+        notes.append(f"Read the text as {title}.")
+    with path.open(encoding=codec, newline="") as file:
         if _is_binary(file.read(_SAMPLE_CHARACTERS)):
             raise InputError(f"{path.name} is a binary file, not a table saved as text.")
         file.seek(0)

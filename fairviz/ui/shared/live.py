@@ -13,7 +13,7 @@ from fairviz.ui import charts
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.text import for_page, literal
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 _POLL_SECONDS = 1.0
 
@@ -70,8 +70,8 @@ def offer_job(key: str, title: str, work: Callable[[], object], need: str, actio
 
 
 def in_background(
-    key: str, title: str, work: Callable[[], Result], *, is_quick: bool = False
-) -> Result | None:
+    key: str, title: str, work: Callable[[], Returned], *, is_quick: bool = False
+) -> Returned | None:
     """The work's result once the queue has done it. Until then, its progress is shown.
 
     It replaces unfinished work of this title that the session asked for, and has moved on from.
@@ -86,7 +86,7 @@ def in_background(
     if is_quick:
         job.ended.wait(_POLL_SECONDS)
     if job.status == DONE:
-        result: Result = job.result
+        result: Returned = job.result
         return result
     offer_job(key, title, work, "Nothing was worked out.", "Try again")
     return None

@@ -172,13 +172,13 @@ def select_several(
 
 
 @dataclass(frozen=True)
-class Answers:
+class KeptAnswers:
     prefix: str  # of their names in the address
     about: Mapping[str, object]  # what they are answers about, written down with any of them
 
-    def under(self, name: str, value: str) -> "Answers":
+    def under(self, name: str, value: str) -> "KeptAnswers":
         """Those that lapse when this answer changes."""
-        return Answers(f"{self.prefix}{name}-", {**self.about, self.prefix + name: value})
+        return KeptAnswers(f"{self.prefix}{name}-", {**self.about, self.prefix + name: value})
 
     def names(self) -> tuple[str, ...]:
         return tuple(name for name in view().values if name.startswith(self.prefix))

@@ -48,7 +48,7 @@ def show_task(choice: Choice) -> None:
     if after.r2 is not None:
         low, high = data.outcome_names
         st.caption(literal(f"Here the amount is only told apart as “{low}” or “{high}”."))
-    # A run of an earlier format scored only the test rows, which come first in any run.
+    # If only the test rows are scored, they come first.
     test, scored = run.arrays("test"), {"before": run.arrays("baseline"), "after": chosen.arrays()}
     known = np.flatnonzero(test["outcomes"][: len(scored["after"]["scores"])] >= 0)
     outcomes, groups = test["outcomes"][known], np.array(data.group_names)[test["groups"][known]]

@@ -26,7 +26,7 @@ from fairviz.report.html import approvals_report
 from fairviz.ui.shared.drawing import show_part, with_tools
 from fairviz.ui.shared.result_choice import verdict_box
 from fairviz.ui.shared.text import for_page, literal
-from fairviz.ui.shared.view import Answers, select, view
+from fairviz.ui.shared.view import KeptAnswers, select, view
 from fairviz.ui.views.roles import choose_grouping
 from fairviz.ui.views.upload import choose_notation
 
@@ -49,13 +49,13 @@ def choose_upload() -> Upload:
         st.stop()
     source = view().get("data") or ""
     source = source if source in names else list(names)[-1]
-    select("File", "data", names, source, resets=Answers(_PREFIX, {}).names())
+    select("File", "data", names, source, resets=KeptAnswers(_PREFIX, {}).names())
     return Upload(source)
 
 
 def choose_check(upload: Upload) -> CheckedDecisions | None:
     table = upload.table()
-    form = Answers(_PREFIX, {"data": upload.source, f"{_PREFIX}file": upload.source})
+    form = KeptAnswers(_PREFIX, {"data": upload.source, f"{_PREFIX}file": upload.source})
     if form.get("file") not in (None, upload.source):  # another page has changed the data
         view().update(**dict.fromkeys(form.names()))
     names, (left, right) = list(table.profiles), st.columns(2, gap="large")
@@ -88,7 +88,7 @@ def choose_check(upload: Upload) -> CheckedDecisions | None:
     return check_decisions(table, roles, rule, probabilities, min_ratio, min_share)
 
 
-def _choose_ratio(form: Answers) -> float:
+def _choose_ratio(form: KeptAnswers) -> float:
     shown = view().parsed(f"{_PREFIX}ratio", float, FOUR_FIFTHS)
     shown = shown if math.isfinite(shown) else FOUR_FIFTHS
     st.number_input(
@@ -101,7 +101,7 @@ def _choose_ratio(form: Answers) -> float:
     return shown
 
 
-def _choose_notation(form: Answers) -> Notation:
+def _choose_notation(form: KeptAnswers) -> Notation:
     kept = Notation(
         form.get("decimal") if form.get("decimal") in (".", ",") else None,
         {"day": True, "month": False}.get(form.get("first") or ""),
@@ -113,7 +113,7 @@ def _choose_notation(form: Answers) -> Notation:
     return chosen
 
 
-def _is_probability(table: Table, roles: Roles, name: str, form: Answers) -> bool | None:
+def _is_probability(table: Table, roles: Roles, name: str, form: KeptAnswers) -> bool | None:
     """None until the question is answered."""
     if not may_be_probability(table, roles, name):
         return False
@@ -122,7 +122,7 @@ def _is_probability(table: Table, roles: Roles, name: str, form: Answers) -> boo
     return None if answer is None else answer == "yes"
 
 
-def _choose_grouping(table: Table, roles: Roles, name: str, form: Answers) -> Grouping:
+def _choose_grouping(table: Table, roles: Roles, name: str, form: KeptAnswers) -> Grouping:
     """Unlike for training, small groups are not merged unless the user says so."""
     if (kept := table.default_grouping(name, roles)).cuts:
         with suppress(InputError):
@@ -139,7 +139,7 @@ def _choose_grouping(table: Table, roles: Roles, name: str, form: Answers) -> Gr
     return Grouping(name, merged=tuple(merged))
 
 
-def _choose_rule(table: Table, form: Answers) -> Rule | None:
+def _choose_rule(table: Table, form: KeptAnswers) -> Rule | None:
     names = list(table.profiles)
     column = form.select(
         "The decision, or a score", "decision", names, likely_decision(table, names)
@@ -161,7 +161,7 @@ def _choose_rule(table: Table, form: Answers) -> Rule | None:
     return Rule(column, meanings) if meanings else None
 
 
-def _choose_meanings(cells: pd.Series, form: Answers) -> Meanings | None:
+def _choose_meanings(cells: pd.Series, form: KeptAnswers) -> Meanings | None:
     """None until every unclear value has been asked about."""
     labels = list(spellings(cells).value_counts().index[:_MOST_ASKED])
     numbers = sorted({number for each in labels if (number := number_in(each)) is not None})

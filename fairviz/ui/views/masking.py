@@ -18,7 +18,7 @@ from fairviz.ui.shared.text import literal, percent
 from fairviz.ui.shared.view import choose_page
 
 if TYPE_CHECKING:
-    from fairviz.jobs.text_probe import Answer, Questioning
+    from fairviz.jobs.text_probe import TextAnswer, TextProbe
 
 _TEXTS_SHOWN = 2
 _BOX = "white-space: pre-wrap; overflow-wrap: anywhere; max-height: 14em; overflow: auto"
@@ -46,10 +46,10 @@ def show_masking(chosen: Candidate, top: DeltaGenerator) -> None:
         typed = st.text_area("A text" if is_topic else "A text to mask", max_chars=20_000).strip()
         st.form_submit_button("Find its topic" if is_topic else "Mask it")
 
-    def learn() -> "Questioning":
-        from fairviz.jobs.text_probe import Questioning  # loads torch
+    def learn() -> "TextProbe":
+        from fairviz.jobs.text_probe import TextProbe  # loads torch
 
-        return Questioning.of(chosen, column)
+        return TextProbe.of(chosen, column)
 
     key = f"{chosen.key} masking {column}"
     if not (attacker := in_background(key, "Training an attacker on the texts", learn)):
@@ -85,7 +85,7 @@ def _show_pair(
     return sides
 
 
-def _show_guesses(sides: list[DeltaGenerator], answer: "Answer", names: list[str]) -> None:
+def _show_guesses(sides: list[DeltaGenerator], answer: "TextAnswer", names: list[str]) -> None:
     for side, confidence in zip(sides, (answer.before, answer.after), strict=True):
         name, sure = names[np.argmax(confidence)], float(confidence.max())
         side.progress(sure, literal(f"The attacker guesses “{name}”, {percent(sure, 0)} sure"))

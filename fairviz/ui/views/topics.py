@@ -118,7 +118,7 @@ class _Side:
     rows: np.ndarray | None  # in which nearness is measured; None where only topics are released
 
 
-class Examples:
+class TopicTexts:
     """From the test texts that the run keeps."""
 
     def __init__(self, chosen: Candidate, column: str, found: Regrouping) -> None:

@@ -38,7 +38,7 @@ class Handler(BaseHTTPRequestHandler):
 def remote(tmp_path, monkeypatch):
     monkeypatch.setenv("FAIRVIZ_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(downloads, "_PAUSES", (0, 0))
+    monkeypatch.setattr(downloads, "_RETRIES", 1)
     monkeypatch.setattr(downloads, "_PATIENCE", 1)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked = []

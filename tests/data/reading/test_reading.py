@@ -234,6 +234,7 @@ def test_any_amount_reads_back_in_any_notation(cents, marks):
 
 def test_utf_8_is_never_taken_for_anything_else(read):
     assert read("x\n" + "".join(f"−{n}.5\n" for n in range(400)))["x"].max() == -0.5
+    assert read("x,y\n€12 a,49\n§,72\n")["x"].tolist() == ["€12 a", "§"]
 
 
 @pytest.mark.parametrize("row", [",NA,NA,", "Sum,5,7,8", "Sum,5,,yes", "Lee,,,"])

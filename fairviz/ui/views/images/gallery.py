@@ -17,7 +17,7 @@ from fairviz.ui.shared.text import chart_text, literal, percent
 from fairviz.ui.shared.view import choose_page
 
 STRIP_LENGTH = 14
-Findings = dict[str, np.ndarray]  # see `examining.examine`
+Findings = dict[str, np.ndarray]  # see `image_probe.examine`
 _GRID_STYLE = """<style>
 [class*=st-key-grid] button {height: auto; padding: 3px; border-radius: 6px; border-width: 3px}
 [class*=st-key-grid] button img {max-height: none !important; width: 64px; display: block}

@@ -15,7 +15,7 @@ from fairviz.ui.shared.text import literal, percent
 from fairviz.ui.views.images.gallery import Gallery
 
 if TYPE_CHECKING:
-    from fairviz.jobs.image_probe import ImageAnswer, ImageQuestioning
+    from fairviz.jobs.image_probe import ImageAnswer, ImageProbe
 
 _PAD, _DRAWING = "pad", "own-digit"
 _MARKUP = """
@@ -37,10 +37,10 @@ def show_own_digit(gallery: Gallery) -> None:
         st.caption("Draw a digit here")
         digit = as_digit(_take_strokes())
 
-    def learn() -> "ImageQuestioning":
-        from fairviz.jobs.image_probe import ImageQuestioning  # loads torch
+    def learn() -> "ImageProbe":
+        from fairviz.jobs.image_probe import ImageProbe  # loads torch
 
-        return ImageQuestioning.of(chosen)
+        return ImageProbe.of(chosen)
 
     key = f"{chosen.key} {chosen.name} drawing"
     with right:

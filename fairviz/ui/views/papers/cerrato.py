@@ -8,7 +8,7 @@ import streamlit as st
 from fairviz.data.catalog import SOURCES
 from fairviz.papers import cerrato
 from fairviz.papers.cerrato import CLASSIFIERS, FIGURES, NOISE_MODULE
-from fairviz.papers.reruns import LEAKAGE, Measure, Rerun, attribute_accuracy, target_accuracy
+from fairviz.papers.reruns import LEAKAGE, Criterion, Rerun, attribute_accuracy, target_accuracy
 from fairviz.store.figures import Figures
 from fairviz.ui.shared.drawing import show_chart, show_part
 from fairviz.ui.shared.layout import link
@@ -61,7 +61,7 @@ def _show_figure(rerun: Rerun) -> None:
 
 
 def _show_side(
-    rerun: Rerun, title: str, accuracy: Callable[..., Measure], uncensored: Figures
+    rerun: Rerun, title: str, accuracy: Callable[..., Criterion], uncensored: Figures
 ) -> None:
     means = {
         name: {label: accuracy(name).mean(rerun.figures(label)).value for label in rerun.results}

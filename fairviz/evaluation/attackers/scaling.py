@@ -17,20 +17,20 @@ _FALSE_PRODUCTS = 0.2  # expected by chance; a false one costs less than a misse
 
 
 @dataclass(frozen=True)
-class View:
+class ScaledRows:
     white: np.ndarray  # uncorrelated columns of variance 1, so that no direction is faint
     standard: np.ndarray  # standardised columns and faint directions
     clues: list[Clue]
     texts: list[Prose]
 
 
-def view(reading: Reading) -> View:
+def scale_rows(reading: Reading) -> ScaledRows:
     """Rescale the numbers. Uses no labels, so all folds can share the result."""
     codes = reading.numbers
     live = np.ptp(codes, axis=0) > 0
     if not live.any():
         blank = np.zeros((len(codes), 1), np.float32)
-        return View(blank, blank, reading.clues, reading.texts)
+        return ScaledRows(blank, blank, reading.clues, reading.texts)
     columns = codes[:, live].astype(np.float64)
     columns -= np.median(columns[:: len(columns) // 2000 + 1], axis=0)
     columns /= np.abs(columns).max(axis=0)  # first, or squaring 1e-200 would give 0
@@ -44,7 +44,7 @@ def view(reading: Reading) -> View:
     faint = white[:, variances[real] < _FAINT_VARIANCE][:, :_MOST_FAINT]
     standard = np.hstack([columns, faint], dtype=np.float32)
     white = white.astype(np.float32).clip(-_CLIP, _CLIP)
-    return View(white, standard, reading.clues, reading.texts)
+    return ScaledRows(white, standard, reading.clues, reading.texts)
 
 
 def _pull_in_outliers(centred: np.ndarray) -> None:
