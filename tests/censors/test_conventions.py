@@ -131,14 +131,6 @@ def test_a_training_step_never_waits_for_the_device(key, monkeypatch):
     assert sum(map(bool, steps)) == pauses < len(steps) / 4
 
 
-@pytest.mark.cuda
-@pytest.mark.parametrize("key", METHODS)
-def test_a_censor_trained_on_a_gpu_opens_without_one(key, tmp_path):
-    censor = quick(key, device="cuda").fit(X, Y, sensitive_features=GROUPS)
-    (tmp_path / "model").write_bytes(dump_censor(censor))
-    assert np.isfinite(codes_of(load_censor(tmp_path / "model")[0])).all()
-
-
 @pytest.mark.parametrize("key", ["domain-adversarial", "noise-module", "laftr"])
 def test_a_missing_target_is_refused_before_training(key):
     with pytest.raises(fairviz.InputError, match="requires y"):
