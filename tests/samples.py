@@ -1,6 +1,9 @@
 """Small generated data, and shortcuts that several tests share."""
 
+import shutil
 import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -8,6 +11,7 @@ import pandas as pd
 from fairviz.data.builtin import digits
 from fairviz.data.builtin.loans import make_loans
 from fairviz.data.dataset import DataSpec
+from fairviz.data.prepared import prepare
 from fairviz.data.reading.roles import Grouping, Roles
 from fairviz.data.uploads import Upload
 from fairviz.jobs.experiment import execute
@@ -15,6 +19,7 @@ from fairviz.store.runs import Run
 from fairviz.store.spec import RunSpec
 
 HOSTILE = "**b** <b>x</b> <img src=x> ![i](x) :red[r] :smile: $a$"
+_SHARED, _SHARED_FOLDER = {}, TemporaryDirectory()
 
 
 def planted(n_rows=1500, n_groups=2, seed=0):
@@ -93,6 +98,20 @@ def finished_run(spec, name="A run"):
     run = Run.create(spec, name)
     execute(run)
     assert run.state.status == "done", run.state
+    return run
+
+
+def shared_run(spec, name="A run"):
+    """A finished run in this test's store. Each spec is trained once, and then copied."""
+    key = spec.key, prepare(spec.data).fingerprint
+    if key not in _SHARED:
+        run = finished_run(spec, name)
+        _SHARED[key] = shutil.copytree(run.folder, Path(_SHARED_FOLDER.name, run.id))
+        return run
+    run = Run.create(spec, name)
+    own = shutil.ignore_patterns("run.json", "name.json", "lock")
+    shutil.copytree(_SHARED[key], run.folder, ignore=own, dirs_exist_ok=True)
+    run.end("done")
     return run
 
 

@@ -85,7 +85,6 @@ def test_a_clue_is_removed_and_the_other_columns_stay(clue, column, home):
     assert not home.exists()
 
 
-@pytest.mark.plumbing
 def test_a_kept_column_and_the_order_of_the_rows_count():
     table = LOANS[["sex", "age", "occupation"]].head(600)
     with pytest.warns(fairviz.ThresholdWarning, match="occupation"):
@@ -191,7 +190,6 @@ def test_a_changed_cell_has_the_type_of_its_neighbours():
     assert {each.as_tuple().exponent for each in released["pay"]} == {-2}
 
 
-@pytest.mark.plumbing
 def test_a_result_that_loses_the_outcome_names_a_limit_that_keeps_it():
     rng = np.random.default_rng(0)
     is_male, noise = rng.random(800) < 0.5, rng.normal(size=(2, 800))

@@ -18,8 +18,6 @@ from fairviz.censors.registry import METHODS
 from fairviz.cli import commands
 from tests.samples import planted
 
-pytestmark = pytest.mark.plumbing
-
 X, GROUPS, Y = planted(400)
 TABLE = pd.DataFrame(X).add_prefix("x")
 CLASSES = [method.class_name for method in METHODS.values()]

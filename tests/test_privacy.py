@@ -49,7 +49,7 @@ def test_a_model_holds_no_ones_salary_and_no_rare_job(method, tmp_path, monkeypa
     table = payslips()
     table.to_csv("in.csv", index=False)
     line = "censor in.csv --protected sex --split-by person --threshold 0.99 --model m"
-    run(f"{line} --method {method}", (0, 3))
+    run(f"{line} --method {method}")
     text, numbers = contents("m")
     assert "nurse" in text
     assert "harpist" not in text and "astronaut" not in text

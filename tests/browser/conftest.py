@@ -6,10 +6,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.plumbing import quick_attackers
 from tests.server import QUIET_CHROMIUM, Server
 
-PATIENCE = 240_000  # milliseconds
+PATIENCE = 120_000  # milliseconds
 
 
 @pytest.fixture(scope="session")
@@ -28,9 +27,7 @@ def home(shared_home, monkeypatch):
 @pytest.fixture(scope="session")
 def server(shared_home):
     """Loading its libraries takes longer than some tests do, so they share it."""
-    with quick_attackers():
-        starting = Server(env=os.environ | {"FAIRVIZ_HOME": str(shared_home)})
-    with starting as started:
+    with Server(env=os.environ | {"FAIRVIZ_HOME": str(shared_home)}) as started:
         yield started
 
 

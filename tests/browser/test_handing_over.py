@@ -10,11 +10,11 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from fairviz.store.runs import list_runs
-from tests.browser.steps import choose, download, open_page, settle
+from tests.browser.steps import choose, download, enter, open_page, settle
 from tests.cli.steps import run
 from tests.samples import bars
 
-pytestmark = [pytest.mark.browser, pytest.mark.plumbing]
+pytestmark = pytest.mark.browser
 
 
 def upload(tab, label, path):
@@ -43,6 +43,8 @@ def test_a_saved_model_with_its_key_gives_people_the_answers_that_they_got(tab, 
 
     open_page(tab, "Train")
     choose(tab, "Method", "Noisy bottleneck")
+    tab.get_by_text("Advanced settings").click()
+    enter(tab, "Passes over the data", "5")
     start = tab.get_by_role("button", name="Start", exact=True)
     expect(start).to_be_disabled()
     tab.get_by_text("Shuffle the rows").click()

@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 import fairviz
 from tests.browser.steps import choose, download, open_page, settle
-from tests.samples import finished_run, small_spec
+from tests.samples import shared_run, small_spec
 
-pytestmark = [pytest.mark.browser, pytest.mark.plumbing]
+pytestmark = pytest.mark.browser
 
 
 def verdict(tab):
@@ -20,8 +20,8 @@ def verdict(tab):
 
 def test_every_page_and_the_report_show_the_same_pick(tab, tmp_path):
     spec = small_spec(tmp_path)
-    first = finished_run(replace(spec, method="leace", settings={}), "First")
-    second = finished_run(replace(spec, method="certified-cells", settings={}), "Second")
+    first = shared_run(replace(spec, method="leace", settings={}), "First")
+    second = shared_run(replace(spec, method="certified-cells", settings={}), "Second")
     tab.goto(f"/Threshold?run={first.id}&threshold=0.9")
     expect(tab.get_by_text("LEACE.")).to_be_attached()
 
@@ -42,7 +42,7 @@ def test_every_page_and_the_report_show_the_same_pick(tab, tmp_path):
     model = download(tab, "Download the model", tmp_path)
     assert fairviz.load(model).censor.method.key == "certified-cells"
 
-    finished_run(replace(spec, seed=1), "Unrelated")
+    shared_run(replace(spec, seed=1), "Unrelated")
     tab.goto(link)
     expect(verdict(tab)).to_have_text(said)
     second.delete()

@@ -15,7 +15,7 @@ from fairviz.store.runs import list_runs
 from tests.browser.steps import choose, download, enter, limit_slider, open_page, settle
 from tests.samples import HOSTILE, finished_run, small_spec
 
-pytestmark = [pytest.mark.browser, pytest.mark.plumbing]
+pytestmark = pytest.mark.browser
 
 
 def command(*arguments):

@@ -9,14 +9,14 @@ from fairviz.report.account import Account
 from fairviz.store.runs import Run, list_runs
 from tests.browser.conftest import PATIENCE
 from tests.browser.steps import settle
-from tests.samples import finished_run, small_spec, wait_until
+from tests.samples import finished_run, shared_run, small_spec, wait_until
 from tests.server import Server
 
-pytestmark = [pytest.mark.browser, pytest.mark.plumbing]
+pytestmark = pytest.mark.browser
 
 
 @pytest.fixture
-def server(home, attackers):
+def server(home):
     """These tests need a cold server, or stop it, so each has its own."""
     with Server() as started:
         yield started
@@ -79,7 +79,7 @@ def test_others_leave_a_live_run_alone_and_ctrl_c_ends_it_cleanly(tab, server, t
 
 def test_after_the_server_is_killed_runs_are_whole_or_start_again(tab, server, tmp_path):
     spec = small_spec(tmp_path)
-    earlier = finished_run(spec)
+    earlier = shared_run(spec)
     tab.goto(f"/Train?run={restartable(replace(spec, settings={'epochs': 10**6}), 'Long').id}")
     tab.get_by_role("button", name="Start it again").click()
     expect(tab.get_by_role("heading", name="Dampening δ")).to_be_visible()

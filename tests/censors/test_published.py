@@ -96,7 +96,6 @@ def test_the_noise_module_drowns_the_proxies_that_the_same_network_passes_on():
     assert ratio[:2].max() < ratio[2:4].min() / 3
 
 
-@pytest.mark.plumbing
 def test_the_noise_module_picks_its_weight_on_validation_rows():
     censor = fairviz.NoiseModule(n_components=16)
     codes(censor)
@@ -143,7 +142,6 @@ def test_several_adversaries_hide_the_group():
     assert linear_score(codes(fairviz.AlfrDS(adversary="several", epochs=60)), GROUPS[TEST]) < 0.72
 
 
-@pytest.mark.plumbing
 def test_a_distilled_encoder_imitates_the_stack_and_is_audited_again():
     censor = fairviz.AlfrDS(distill=True, n_stages=2, epochs=40)
     distilled, versions = codes(censor), censor.stages()

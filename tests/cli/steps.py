@@ -6,9 +6,9 @@ from typer.testing import CliRunner
 from fairviz.cli import commands
 
 
-def run(line, statuses=(0,)):
+def run(line, status=0):
     result = CliRunner().invoke(commands, line.split(), catch_exceptions=False)
-    assert result.exit_code in statuses, result.output
+    assert result.exit_code == status, result.output
     return result
 
 

@@ -58,7 +58,6 @@ def test_audit_gates_a_pipeline_on_codes_from_any_tool(loans):
     assert run(f"audit leaky.csv {gate}", status=3)["verdict"] == "not met"
 
 
-@pytest.mark.plumbing
 def test_audit_sees_a_leak_in_which_cells_are_empty(loans):
     loans.assign(age=loans["age"].where(loans["sex"] == "male"))[["sex", "age"]].to_csv(
         "t.csv", index=False
@@ -90,7 +89,6 @@ def test_censor_then_apply(loans):
         model.transform(loans.drop(columns="income"))
 
 
-@pytest.mark.plumbing
 def test_the_verdict_is_on_what_the_file_holds(loans):
     noise = np.random.default_rng(0).normal(size=1200)
     table = loans[["sex", "age"]].assign(
@@ -126,7 +124,6 @@ def test_the_rows_trained_on_are_judged_too():
     assert again["leakage"] > 0.75
 
 
-@pytest.mark.plumbing
 @pytest.mark.parametrize("spellings", [("Yes", "yes"), ("NA", "?"), ("5", "5.0"), ("a", "a ")])
 def test_a_leak_in_the_spelling_is_found(loans, spellings):
     table = loans[["sex", "age"]].head(400)
@@ -136,7 +133,6 @@ def test_a_leak_in_the_spelling_is_found(loans, spellings):
         assert run(f"{QUICK} --keep typed --output out.csv --json")["leakage"] == 1
 
 
-@pytest.mark.plumbing
 def test_audit_splits_by_a_column_of_either_file():
     codes, sex, person = repeated_people()
     pd.DataFrame(codes).add_prefix("x").to_csv("codes.csv", index=False)
@@ -147,7 +143,6 @@ def test_audit_splits_by_a_column_of_either_file():
     assert run("audit t.csv --protected sex --split-by person --json")["leakage"] < 0.65
 
 
-@pytest.mark.plumbing
 def test_censor_gives_the_leak_before_and_the_cost_and_warns_first_of_too_few_rows(loans):
     loans.head(400).to_csv("in.csv", index=False)
     result = run(f"{QUICK} --target repayment --set n_components=1 --threshold 0.52", status=3)

@@ -11,8 +11,6 @@ import fairviz
 from tests.cli.steps import run
 from tests.samples import admissions
 
-pytestmark = pytest.mark.plumbing
-
 CHECK = "decisions in.csv --protected sex --decision admitted --favourable yes"
 
 
@@ -24,7 +22,7 @@ def table(tmp_path, monkeypatch):
 
 
 def test_an_impact_ratio_of_068_is_not_met_and_audit_points_to_it(table, tmp_path):
-    found = json.loads(run(f"{CHECK} --min-ratio 0.8 --json --report r.html", (3,)).stdout)
+    found = json.loads(run(f"{CHECK} --min-ratio 0.8 --json --report r.html", status=3).stdout)
     expected = demographic_parity_ratio(
         table["able"], table["admitted"] == "yes", sensitive_features=table["sex"]
     )
@@ -39,7 +37,7 @@ def test_an_impact_ratio_of_068_is_not_met_and_audit_points_to_it(table, tmp_pat
     assert "is met" in run(f"{CHECK} --min-ratio 0.5").stdout
 
     table[["sex", "admitted"]].to_csv("in.csv", index=False)
-    assert "fairviz decisions" in run("audit in.csv --protected sex", (0, 3)).output
+    assert "fairviz decisions" in run("audit in.csv --protected sex").output
 
 
 def test_scores_intersections_and_errors():
@@ -69,7 +67,7 @@ def test_the_interval_covers_the_true_ratio():
     ],
 )
 def test_bad_input_exits_2_with_the_cause(line, cause):
-    assert cause in run(line, (2,)).stderr
+    assert cause in run(line, status=2).stderr
 
 
 def test_refusals_small_groups_and_unknown_groups_in_a_file(tmp_path):
@@ -77,19 +75,19 @@ def test_refusals_small_groups_and_unknown_groups_in_a_file(tmp_path):
     rows += [("x", "-")] * 3 + [("", "+")] * 7
     pd.DataFrame(rows, columns=["sex", "admitted"]).to_csv("in.csv", index=False)
     line = f"{CHECK.replace('yes', '+')} --min-ratio 0.8"
-    printed = run(f"{line} --report r.html", (3,)).stdout
+    printed = run(f"{line} --report r.html", status=3).stdout
     for text in (printed, (tmp_path / "r.html").read_text(encoding="utf-8")):
         assert "an impact ratio of 0.50" in text
         assert "Counted as yes: “+” (457). Counted as no: “-” (553)." in text
         assert "leave out 7 row(s)" in text
         assert "left out: too few" in text
-    assert json.loads(run(f"{line} --min-share 0 --json", (3,)).stdout)["impact_ratio"] == 0
+    assert json.loads(run(f"{line} --min-share 0 --json", status=3).stdout)["impact_ratio"] == 0
 
 
 def test_a_report_with_no_pair_to_compare(tmp_path):
     rows = [("m", "yes"), ("m", "")] * 100 + [("x", "yes")]
     pd.DataFrame(rows, columns=["sex", "admitted"]).to_csv("in.csv", index=False)
-    run(f"{CHECK} --min-ratio 0.8 --report r.html", (3,))
+    run(f"{CHECK} --min-ratio 0.8 --report r.html", status=3)
     report = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "no impact ratio" in report
     assert "100.0%" not in report.partition("Every group")[2]
@@ -99,7 +97,7 @@ def test_a_column_like_a_probability_gets_a_question():
     rows = [("20%", 5)] * 54 + [("20%", 3)] * 46 + [("80%", 5)] * 36 + [("80%", 3)] * 64
     pd.DataFrame(rows, columns=["p", "score"]).to_csv("in.csv", index=False)
     line = "decisions in.csv --score score --above-median --json"
-    assert "--probability" in run(f"{line} --protected p", (2,)).stderr
+    assert "--probability" in run(f"{line} --protected p", status=2).stderr
     found = json.loads(run(f"{line} --probability p --report r.html").stdout)
     assert found["range"] == pytest.approx([0.5, 0.396 / 0.504])
     found = json.loads(run(f"{line} --protected p --cut p=0.5").stdout)

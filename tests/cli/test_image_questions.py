@@ -37,14 +37,14 @@ def save_batches():
 def test_the_level_of_folders_and_the_size_are_asked_for():
     save_batches()
     line = "censor photos --method leace --output out --model m"
-    asked = " ".join(run(line, (2,)).stderr.split())
+    asked = " ".join(run(line, status=2).stderr.split())
     assert '--protected "outer folder" for f, m; or --protected "folder" for batch0' in asked
     for command in (f"{line} --protected f", "sweep photos --protected f"):
-        assert "60 × 40 pixels would come back at only 4 × 4" in run(command, (2,)).stderr
+        assert "60 × 40 pixels would come back at only 4 × 4" in run(command, status=2).stderr
     run(f"{line} --protected f --shrink")
     brightness = opened("out", pd.read_csv("out.names.csv")["new name"]).mean(axis=(1, 2))
     assert brightness.std() < 15  # it was 40
-    assert "--shrink" in run("apply m photos --output again", (2,)).stderr
+    assert "--shrink" in run("apply m photos --output again", status=2).stderr
     assert not Path("again").exists()
     run("apply m photos --output again --shrink")
 
@@ -78,7 +78,6 @@ def test_a_person_and_a_key_give_the_same_image_next_month():
     run(
         "censor scans --groups all.csv --protected bar --id person --key k --keep-order "
         "--method noisy-bottleneck --set epochs=3 --threshold 0.6 --model m --output first",
-        (0, 3),
     )
     first = opened("first", names[:20])
     Path("other").write_text("0123456789abcdef" * 4)
@@ -90,4 +89,4 @@ def test_a_person_and_a_key_give_the_same_image_next_month():
         run(f"apply m later --keep-names {options} --output {output}")
         assert (np.abs(opened(output, names[:20]) - first).max() <= 1) == is_same
     assert "No table gives" in run("apply m later --key k --output unlisted").stderr
-    assert "person" in run("apply m later --id person --output refused", (2,)).stderr
+    assert "person" in run("apply m later --id person --output refused", status=2).stderr

@@ -45,10 +45,10 @@ def test_embeddings_come_back_in_their_own_format():
 
 def test_pickled_arrays_and_unequal_files_are_refused():
     np.save("objects.npy", np.array([{}, {}]), allow_pickle=True)
-    assert "Python objects" in run("describe objects.npy", (2,)).stderr
+    assert "Python objects" in run("describe objects.npy", status=2).stderr
     np.save("emb.npy", np.ones((5, 2)))
     np.save("sex.npy", np.arange(4))
-    assert "5 rows, and sex.npy 4" in run("censor emb.npy --groups sex.npy", (2,)).stderr
+    assert "5 rows, and sex.npy 4" in run("censor emb.npy --groups sex.npy", status=2).stderr
 
 
 def save_images(names, images):
@@ -74,12 +74,11 @@ def save_listed_images(name_of):
     return names
 
 
-@pytest.mark.plumbing
 def test_images_in_their_groups_folders_come_back_under_names_that_say_nothing():
     images, is_upright = bars(400)
     names = [f"{'upright' if up else 'flat'}/{n}.png" for n, up in enumerate(is_upright)]
     save_images([f"bars/{name}" for name in names], images)
-    found = json.loads(run(f"{IMAGES} --output out.zip", (0, 3)).stdout)
+    found = json.loads(run(f"{IMAGES} --output out.zip").stdout)
     assert "out.zip.names.csv" in found["cautions"][0]
     files, listed = zipped("out.zip"), pd.read_csv("out.zip.names.csv")
     assert list(files) == list(listed["new name"])
@@ -102,7 +101,9 @@ def test_images_in_their_groups_folders_come_back_under_names_that_say_nothing()
 def test_a_word_in_the_names_is_hidden_in_tables_and_in_apply_or_else_it_breaks_the_limit():
     names = save_listed_images(lambda n, sex: f"{n}{'_x' * (n % 3)}_{sex}{'_y' * (n % 4)}_01.png")
     line = f"{IMAGES} --groups groups.csv"
-    assert json.loads(run(f"{line} --keep-order --output kept.zip", (3,)).stdout)["leakage"] > 0.95
+    assert (
+        json.loads(run(f"{line} --keep-order --output kept.zip", status=3).stdout)["leakage"] > 0.95
+    )
     assert sorted(zipped("kept.zip")) == sorted(names)
 
     assert json.loads(run(f"{line} --keep file --output out.csv").stdout)["leakage"] < 0.65
@@ -112,11 +113,10 @@ def test_a_word_in_the_names_is_hidden_in_tables_and_in_apply_or_else_it_breaks_
     assert list(zipped("again.zip")) == sorted(new)
 
 
-@pytest.mark.plumbing
 def test_names_that_say_nothing_stay():
     names = save_listed_images(lambda number, sex: f"scan_{number}.png")
     noisy = "--method noisy-bottleneck --set epochs=3"
-    run(f"{IMAGES} {noisy} --groups groups.csv --output out.zip", (0, 3))
+    run(f"{IMAGES} {noisy} --groups groups.csv --output out.zip")
     run("apply m bars --output again.zip")
     assert list(zipped("out.zip")) == sorted(names)
     first, again = (
@@ -136,7 +136,7 @@ def test_a_table_of_names_gives_the_groups_and_large_images_are_scaled_down():
     assert list(table.cells("group")) == ["first", "second", "third"]
     assert table.pixels().shape == (3, 27, 36, 3)
     assert "Scaled 3 image(s) to 36 × 27" in table.notes[0]
-    assert "which group each image is in" in run("censor photos", (2,)).stderr
+    assert "which group each image is in" in run("censor photos", status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_a_bad_zip_names_the_cause(monkeypatch, names, cause):
     with zipfile.ZipFile("t.zip", "w") as archive:
         for name in names:
             archive.writestr(name, "no image")
-    assert cause in run("censor t.zip", (2,)).stderr
+    assert cause in run("censor t.zip", status=2).stderr
 
 
 def test_new_names_keep_a_format_only_if_every_image_has_it():

@@ -25,7 +25,7 @@ def test_masked_texts_keep_their_theme_and_get_the_same_masks_next_month(tmp_pat
     assert theme_share(given["ticket"], table["theme"]) > 0.9
     assert chosen.fit.texts[0].treatment == MASKED
     asked = stub_the_model(monkeypatch, words=False)
-    run("apply m in.csv --output new.csv", (0, 3))
+    run("apply m in.csv --output new.csv")
     assert asked == ["mine"]
     assert cells("new.csv").equals(given)
 

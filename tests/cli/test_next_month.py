@@ -10,8 +10,6 @@ import fairviz
 from fairviz.data.builtin.loans import make_loans
 from tests.cli.steps import cells, run
 
-pytestmark = pytest.mark.plumbing
-
 CENSOR = "censor in.csv --protected sex --method leace --model m"
 KEEPING = f"{CENSOR} --keep id"
 APPLY = "apply m new.csv --output new_out.csv"
@@ -40,7 +38,7 @@ def test_new_rows_get_the_first_download_s_columns_and_an_audit(table):
     assert "no “id” to carry" in said
     assert "have not been audited" in said
     table[["sex", "region"]].to_csv("new.csv", index=False)
-    assert "lacks the columns “age”, “income”, “day”, “fee”" in run(APPLY, (2,)).stderr
+    assert "lacks the columns “age”, “income”, “day”, “fee”" in run(APPLY, status=2).stderr
 
 
 def test_rows_unlike_the_training_rows_are_named(table):
@@ -82,12 +80,12 @@ def test_gaps_stay_empty_and_a_telling_order_must_be_kept_or_shuffled(table):
     table.loc[::4, "age"] = None
     table.assign(fraud=np.arange(300) % 100 == 3).sort_values("sex").to_csv("in.csv", index=False)
     line = f"{KEEPING} --threshold 0.8 --output out.csv"
-    assert "--shuffle or --keep-order" in run(line, (2,)).stderr
+    assert "--shuffle or --keep-order" in run(line, status=2).stderr
     assert not Path("out.csv").exists()
-    kept = run(f"{line} --keep-order --target fraud --thorough", (3,))
+    kept = run(f"{line} --keep-order --target fraud --thorough", status=3)
     assert (cells("out.csv")["age"] == "").sum() == 75
     assert "order of the rows" in kept.stdout
-    assert "order of the rows" not in run(f"{line} --shuffle", (0, 3)).output
+    assert "order of the rows" not in run(f"{line} --shuffle").output
     ids = cells("out.csv")["id"]
     assert sorted(ids) == sorted(table["id"])
     assert 0.3 < (table.set_index("id")["sex"][ids[:100]] == "male").mean() < 0.7
@@ -96,7 +94,7 @@ def test_gaps_stay_empty_and_a_telling_order_must_be_kept_or_shuffled(table):
 def test_zeroed_weights_are_named_as_damage():
     run(KEEPING)
     Path("m").write_bytes(Path("m").read_bytes()[:-200] + bytes(200))
-    assert "m is damaged" in run("apply m in.csv --output out.csv", (2,)).stderr
+    assert "m is damaged" in run("apply m in.csv --output out.csv", status=2).stderr
 
 
 @pytest.mark.parametrize("method", ["leace", "table-repair --threshold 0.75"])
@@ -107,7 +105,7 @@ def test_times_of_day_are_censored_and_come_back_as_times(table, method):
     shifts = table[["sex", "age"]].assign(start=clock.dt.strftime("%I:%M %p"))
     shifts.to_csv("in.csv", index=False)
     shifts.assign(start=clock.dt.time).to_excel("new.xlsx", index=False)
-    run(f"censor in.csv --protected sex --method {method} --model m --output out.csv", (0, 3))
+    run(f"censor in.csv --protected sex --method {method} --model m --output out.csv")
     run("apply m new.xlsx --output new_out.csv")
     if method != "leace":  # which rebuilds every cell
         assert cells("out.csv")["start"].str.fullmatch(r"\d\d:\d\d [AP]M").all()

@@ -10,11 +10,8 @@ import fairviz
 from fairviz.model.keys import without_leading_zeros
 from tests.cli.steps import cells, run
 
-pytestmark = pytest.mark.plumbing
-
 CENSOR = "censor in.csv --protected sex --threshold 0.72 --model m --output out.csv"
 REPAIR = f"{CENSOR} --method table-repair --set epochs=5"
-ANY_VERDICT = (0, 3)
 
 
 @pytest.fixture(autouse=True)
@@ -40,12 +37,12 @@ def applied(options="", table=None):
     if table is not None:
         table.drop(columns="sex").to_csv("new.csv", index=False)
     source = "in.csv" if table is None else "new.csv"
-    said = run(f"apply m {source} --output again.csv {options}", ANY_VERDICT).stderr
+    said = run(f"apply m {source} --output again.csv {options}").stderr
     return cells("again.csv"), said
 
 
 def test_rows_with_no_id_get_the_same_answer_from_the_key_that_is_kept(table):
-    run(f"{REPAIR} --drop person", ANY_VERDICT)
+    run(f"{REPAIR} --drop person")
     first = cells("out.csv")
     assert (first["height"] != cells("in.csv")["height"]).mean() > 0.1
     assert "not the key" not in applied()[1]
@@ -60,7 +57,7 @@ def test_rows_with_no_id_get_the_same_answer_from_the_key_that_is_kept(table):
 
 
 def test_a_model_remembers_its_id_which_may_lose_its_zeros(table):
-    assert "--keep" in run(f"{REPAIR} --id person", ANY_VERDICT).stderr
+    assert "--keep" in run(f"{REPAIR} --id person").stderr
     first = cells("out.csv")
     assert "person" not in first
     assert applied(table=table.assign(person=table["person"].astype(int)))[0].equals(first)
@@ -69,7 +66,7 @@ def test_a_model_remembers_its_id_which_may_lose_its_zeros(table):
 
     assert not applied(table=table.assign(person=table["person"] + "1"))[0].equals(first)
     assert "have no “person”" in applied(table=table.drop(columns="person"))[1]
-    assert "person" in run("apply m new.csv --id person --output no.csv", (2,)).stderr
+    assert "person" in run("apply m new.csv --id person --output no.csv", status=2).stderr
     renamed = table.rename(columns={"person": "number"})
     assert applied("--id number", renamed)[0].equals(first)
 
@@ -81,7 +78,7 @@ def test_a_model_remembers_its_id_which_may_lose_its_zeros(table):
 
 def test_a_key_of_one_s_own_is_missed_when_it_is_not_given(table):
     Path("secret.key").write_text("a secret that is mine")
-    run(f"{REPAIR} --drop person --key secret.key", ANY_VERDICT)
+    run(f"{REPAIR} --drop person --key secret.key")
     assert b"a secret that is mine" not in Path("m").read_bytes()
     again, said = applied("--key secret.key", table)
     assert again.equals(cells("out.csv"))
@@ -101,7 +98,7 @@ def test_apply_exits_with_3_if_the_new_rows_break_the_limit(table):
     run("apply m in.csv --output again.csv")
     by_sex = table.assign(fee=np.where(table["sex"] == "m", "$900", "$1,900"))
     by_sex.to_csv("new.csv", index=False)
-    assert "not met" in run("apply m new.csv --output again.csv", (3,)).stderr
+    assert "not met" in run("apply m new.csv --output again.csv", status=3).stderr
     assert len(cells("again.csv")) == len(table)
     by_sex.drop(columns="sex").to_csv("new.csv", index=False)
     run("apply m new.csv --output again.csv")

@@ -63,7 +63,6 @@ def test_a_table_that_meets_the_limit_is_handed_over_unchanged(loans):
     assert cells("out.csv").equals(cells("in.csv")[harmless])
 
 
-@pytest.mark.plumbing
 def test_dropping_proxies_names_them_and_a_numeric_target_gives_r2(loans):
     loans.assign(grade=loans["credit score"] / 10 + loans["age"] % 5).to_csv("in.csv", index=False)
     line = f"{CENSOR} --method drop-proxies --target grade --output out.csv --json"
@@ -74,24 +73,20 @@ def test_dropping_proxies_names_them_and_a_numeric_target_gives_r2(loans):
     assert found["task_r2"] > 0.9
 
 
-@pytest.mark.plumbing
 def test_the_bottleneck_takes_an_amount_and_a_key(loans):
     loans.head(600).to_csv("in.csv", index=False)
     line = "censor in.csv --protected sex --target credit_score --threshold 0.95 --set epochs=30"
     line += " --method noisy-bottleneck"
     Path("in.csv").write_text(Path("in.csv").read_text().replace("credit score", "credit_score"))
-    found = json.loads(
-        run(f"{line} --id id --key k --model m --output a.csv --json", (0, 3)).stdout
-    )
+    found = json.loads(run(f"{line} --id id --key k --model m --output a.csv --json").stdout)
     assert found["task_r2"] > 0.1
     run("apply m in.csv --id id --key k --output b.csv")
     assert (cells("a.csv") == cells("b.csv")).to_numpy().mean() > 0.99
 
 
-@pytest.mark.plumbing
 def test_carried_columns_that_break_the_limit_are_named_before_training():
     line = "censor in.csv --protected sex --keep occupation --threshold 0.6 --method drop-proxies"
-    said = run(line, (2, 3)).stderr
+    said = run(line, status=3).stderr
     assert said.index("must stay (“occupation”) alone") < said.index("Attacking")
     assert "The lowest limit that is possible is about" in said
 
@@ -116,7 +111,7 @@ def test_free_text_keeps_its_column_and_the_whole_release_is_audited(loans):
     table.assign(note=words + " came by on day " + loans["id"].str[-3:]).to_csv(
         "in.csv", index=False
     )
-    found = json.loads(run(f"{CENSOR} --output out.csv --model m --json", (0, 3)).stdout)
+    found = json.loads(run(f"{CENSOR} --output out.csv --model m --json").stdout)
     assert found["leakage_uncensored"] > 0.95 > 0.8 > found["leakage"]
     run("apply m in.csv --output new.csv")
     assert list(cells("out.csv")) == list(cells("new.csv"))
@@ -132,5 +127,5 @@ def test_free_text_keeps_its_column_and_the_whole_release_is_audited(loans):
     ],
 )
 def test_bad_input_exits_2_with_the_cause(line, cause):
-    assert cause in run(line, (2,)).stderr
+    assert cause in run(line, status=2).stderr
     assert not list_runs()

@@ -30,10 +30,9 @@ def test_a_text_becomes_its_certified_topic_and_gets_the_same_one_next_month():
     assert cells("new.csv").equals(given)
 
 
-@pytest.mark.plumbing
 def test_a_topic_beside_a_carried_column_has_no_certificate():
     tickets(400).to_csv("in.csv", index=False)
-    run(f"{CENSOR} --method neutral-topics --keep theme --set n_topics=4", (0, 3))
+    run(f"{CENSOR} --method neutral-topics --keep theme --set n_topics=4")
     assert list(cells("out.csv")) == ["theme", "ticket"]
     assert cells("out.csv")["ticket"].nunique() <= 4
     assert choose(list_runs()[0]).report.guarantee is None
@@ -54,5 +53,5 @@ def test_text_in_a_table_keeps_its_theme_and_its_place():
     given = cells("out.csv")
     assert list(given) == ["ticket", "hours"]
     assert theme_share(given["ticket"], table["theme"]) > 0.9
-    run("apply m in.csv --output new.csv", (0, 3))
+    run("apply m in.csv --output new.csv")
     assert cells("new.csv").equals(given)

@@ -29,7 +29,7 @@ from fairviz.store.figures import LIMITS
 from fairviz.store.runs import Run
 from fairviz.store.spec import Form, RunSpec
 from tests.outsider import outside_leak
-from tests.samples import HOSTILE, finished_run, small_spec
+from tests.samples import HOSTILE, shared_run, small_spec
 
 
 @pytest.fixture(scope="module")
@@ -121,12 +121,11 @@ def test_the_report_and_the_list_of_runs_need_no_app(run, tmp_path):
     assert Account.of(choose(run, 0.8)).headline in written
 
 
-@pytest.mark.plumbing
 def test_other_runs_count_only_when_they_are_named(tmp_path):
     spec = small_spec(tmp_path)
-    first = finished_run(replace(spec, method="leace", settings={}))
+    first = shared_run(replace(spec, method="leace", settings={}))
     before = choose(first, 0.9).report
-    second = finished_run(spec)
+    second = shared_run(spec)
     assert choose(first, 0.9).report == before
     widened = Question.of(first, [second]).choose(Terms(0.9, "alfr-ds"))
     assert (widened.chosen.run.id, widened.choices) == (second.id, 2)
@@ -146,7 +145,7 @@ def test_nothing_is_picked_that_doing_nothing_beats(run):
 @pytest.mark.parametrize("method", ["certified-cells", "vfae"])
 def test_the_report_stands_alone_and_keeps_text_as_text(tmp_path, method):
     spec = replace(small_spec(tmp_path, hostile=True), method=method, use_target=True)
-    run = finished_run(replace(spec, settings={"epochs": 20}), HOSTILE)
+    run = shared_run(replace(spec, settings={"epochs": 20}), HOSTILE)
     choice = Question.of(run).choose(Terms(0.52, outcome=1, rate=0.4))
     assert re.match("The limit of 52 in 100 is not (met|proven):", Account.of(choice).headline)
     assert "The strictest limit that this run meets" in Account.of(choice).advice

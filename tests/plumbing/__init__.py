@@ -1,6 +1,6 @@
-"""For tests of files, pages, commands and wording, which would spend most of their time in audits.
+"""For tests in which the verdict plays no part, and which would spend their time in audits.
 
-A test of how well a censor hides, or of what an attacker finds, never uses this.
+A test that looks at a verdict, a leak, or the exit status of a limit never uses this.
 """
 
 import importlib

@@ -26,10 +26,7 @@ from fairviz.store.figures import LIMITS
 from fairviz.store.runs import Run, list_runs
 from fairviz.store.spec import RunSpec
 from tests.pipeline.test_approvals import APPROVAL_WORDS, borrowers
-from tests.plumbing import quick_attackers
 from tests.server import ROOT
-
-pytestmark = pytest.mark.plumbing
 
 
 def slider_run(folder, table, roles):
@@ -45,7 +42,7 @@ def slider_run(folder, table, roles):
 def trained(tmp_path_factory):
     folder, table = tmp_path_factory.mktemp("board"), borrowers()
     roles = Roles((Grouping("sex"),), "default", favourable="0")
-    with quick_attackers(), pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FAIRVIZ_HOME", str(folder / "home"))
         return slider_run(folder, table[["sex", "debt", "age", "default"]], roles)
 

@@ -17,7 +17,6 @@ from fairviz.pipeline.choice import choose
 from fairviz.report.choice_report import choice_report
 from fairviz.report.comparison import distinct_titles, variant_labels, verdict_counts
 from fairviz.store.runs import Run
-from tests.plumbing import quick_attackers
 from tests.samples import finished_run, small_spec
 from tests.ui.test_pages import (  # noqa: F401
     after_its_jobs,
@@ -30,13 +29,11 @@ from tests.ui.test_pages import (  # noqa: F401
     visit,
 )
 
-pytestmark = pytest.mark.plumbing
-
 
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("compared")
-    with quick_attackers(), pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FAIRVIZ_HOME", str(folder / "home"))
         spec = replace(small_spec(folder), method="leace", settings={}, threshold=0.95)
         return [finished_run(replace(spec, seed=seed)) for seed in (0, 1)]

@@ -2,11 +2,9 @@
 
 import json
 
-import pytest
-
 from fairviz.data.uploads import Upload
 from tests.pipeline.test_approvals import APPROVAL_WORDS, borrowers
-from tests.samples import finished_run, small_spec
+from tests.samples import shared_run, small_spec
 from tests.ui.test_pages import (  # noqa: F401
     drawn,
     fresh_caches,
@@ -17,8 +15,6 @@ from tests.ui.test_pages import (  # noqa: F401
     settled,
     visit,
 )
-
-pytestmark = pytest.mark.plumbing
 
 
 def test_the_upload_form_asks_and_has_no_answer_ready(tmp_path):
@@ -37,7 +33,7 @@ def test_the_upload_form_asks_and_has_no_answer_ready(tmp_path):
 
 
 def test_the_threshold_page_takes_the_answer_afterwards(tmp_path):
-    run = finished_run(small_spec(tmp_path))
+    run = shared_run(small_spec(tmp_path))
     for name in ("Audit", "Threshold"):
         app = visit(name, run=run.id)
         folds = " ".join(each.label for each in app.expander)

@@ -25,10 +25,8 @@ from fairviz.report.account import Account
 from fairviz.store.runs import Run, list_runs
 from fairviz.store.spec import RunSpec
 from tests.data.reading.test_people import visits, word
-from tests.samples import admissions, few_digits, finished_run, small_spec, wait_until
+from tests.samples import admissions, few_digits, shared_run, small_spec, wait_until
 from tests.server import ROOT
-
-pytestmark = pytest.mark.plumbing
 
 PAGES = ["Home", *sorted(path.stem for path in ROOT.glob("pages/*.py"))]
 RESULT_PAGES = ["Train", "Threshold", "Audit", "Reconstructions", "Topics", "Download"]
@@ -105,7 +103,7 @@ def test_with_no_runs_a_page_says_what_to_do(name):
 
 
 def test_a_link_to_a_deleted_run_shows_no_other_verdict(tmp_path):
-    finished_run(small_spec(tmp_path))
+    shared_run(small_spec(tmp_path))
     assert "no longer exists" in said(visit("Audit", run="gone"))
 
 
@@ -177,7 +175,7 @@ def test_a_censors_doubts_about_its_validation_rows_reach_nobody(tmp_path, recwa
     data = prepare(spec.data)
     with pytest.warns(ThresholdWarning, match="leaked least"):
         build_censor(spec).fit(data.features, sensitive_features=data.groups.index)
-    run = finished_run(spec)
+    run = shared_run(spec)
     assert not [each for each in recwarn if each.category is ThresholdWarning]
     assert "leaked least" not in said(visit("Train", run=run.id))
 
@@ -189,7 +187,7 @@ def test_a_table_gets_the_least_change_and_its_changed_cells_are_marked(tmp_path
     assert labelled(app.slider, "Most right guesses").value == 74
     labelled(app.slider, "Most right guesses").set_value(60)
     assert "too few to prove a limit of 60" in said(settled(app))
-    run = finished_run(replace(small_spec(tmp_path), method="table-repair", settings={}))
+    run = shared_run(replace(small_spec(tmp_path), method="table-repair", settings={}))
     app = visit("Reconstructions", run=run.id)
     shown, changes = app.dataframe[0].value, choose(run).chosen.figures.changes
     marked = {name for name, cells in shown.items() if cells.str.contains("→").any()}
@@ -212,7 +210,7 @@ def test_compare_queues_each_seed_once(tmp_path):
 
 
 def test_a_thorough_audit_shows_the_four_classifiers(tmp_path):
-    run = finished_run(replace(small_spec(tmp_path), thorough=True))
+    run = shared_run(replace(small_spec(tmp_path), thorough=True))
     table = next(f.value for f in visit("Audit", run=run.id).dataframe if "Classifier" in f.value)
     assert list(table["Classifier"][:4]) == [
         "Logistic regression",
@@ -225,7 +223,7 @@ def test_a_thorough_audit_shows_the_four_classifiers(tmp_path):
 
 def test_umap_is_drawn_on_request_and_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # compiling takes far longer than a few rows do
-    run = finished_run(small_spec(tmp_path, inputs=["occupation", "region"]))  # most are equal
+    run = shared_run(small_spec(tmp_path, inputs=["occupation", "region"]))  # most are equal
     app = visit("Audit", run=run.id)
     assert not run.has("points/1-umaps.safetensors")
     labelled(app.segmented_control, "Kind of map").set_value("UMAP")

@@ -26,8 +26,6 @@ from tests.ui.test_pages import (  # noqa: F401
     visit,
 )
 
-pytestmark = pytest.mark.plumbing
-
 
 class Watcher(progress.Observer):
     can_estimate = True

@@ -15,11 +15,9 @@ from fairviz.pipeline.choice import choose
 from fairviz.pipeline.topics import regrouping_of
 from fairviz.report.choice_report import choice_report
 from fairviz.store.spec import RunSpec
-from tests.samples import finished_run
+from tests.samples import shared_run
 from tests.tickets import count_words
 from tests.ui.test_pages import after_its_jobs, drawn, labelled, said, settled, visit
-
-pytestmark = pytest.mark.plumbing
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +31,7 @@ def flow_of(app):
 
 
 def test_a_run_that_releases_embeddings_has_topics_but_no_file_of_them():
-    run = finished_run(RunSpec(DataSpec("hotels"), "leace"))
+    run = shared_run(RunSpec(DataSpec("hotels"), "leace"))
     app = visit("Topics", run=run.id)
     assert "Mean stars" in drawn(app)
     assert "regrouped originals" in said(app)
@@ -50,7 +48,7 @@ def test_a_run_that_releases_embeddings_has_topics_but_no_file_of_them():
 
 
 def test_a_result_that_is_noise_gets_no_topics(monkeypatch):
-    run = finished_run(RunSpec(DataSpec("hotels"), "leace"))
+    run = shared_run(RunSpec(DataSpec("hotels"), "leace"))
     (run.folder / "protected-numbers.parquet").unlink()  # as in a run of an earlier format
     noise = np.random.default_rng(0).normal(size=(len(run.sample()), 48))
     monkeypatch.setattr("fairviz.pipeline.topics.censored_rows", lambda chosen, column: noise)
@@ -62,7 +60,7 @@ def test_a_result_that_is_noise_gets_no_topics(monkeypatch):
 
 
 def test_neutral_topics_cover_every_text_in_the_page_the_file_and_the_report():
-    run = finished_run(RunSpec(DataSpec("hotels"), "neutral-topics", None, {"n_topics": 6}))
+    run = shared_run(RunSpec(DataSpec("hotels"), "neutral-topics", None, {"n_topics": 6}))
     app = visit("Topics", run=run.id)
     assert sum(flow_of(app)["link"]["value"]) == 300
     labelled(app.button, "Prepare the file").click().run()

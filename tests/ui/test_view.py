@@ -12,7 +12,7 @@ from fairviz.pipeline.choice import choose
 from fairviz.report.limits import alternatives_table
 from fairviz.store.runs import Run
 from fairviz.store.spec import DIGITS_DEMONSTRATION, RunSpec
-from tests.samples import finished_run, small_spec, wait_until
+from tests.samples import shared_run, small_spec, wait_until
 from tests.ui.test_pages import (  # noqa: F401
     fresh_caches,
     labelled,
@@ -20,8 +20,6 @@ from tests.ui.test_pages import (  # noqa: F401
     settled,
     visit,
 )
-
-pytestmark = pytest.mark.plumbing
 
 
 def menu(app):
@@ -59,14 +57,14 @@ def test_the_menu_lists_a_results_pages_only_when_they_apply(tmp_path):
     start, more = ["Home", "Data", "Train"], ["Compare", "Papers", "Decisions", "Runs"]
     assert menu(visit("Home")) == [*start, *more, "Use a saved model"]
     assert "Topics" in menu(visit("Topics"))
-    finished_run(replace(small_spec(tmp_path), method="leace", settings={}))
+    shared_run(replace(small_spec(tmp_path), method="leace", settings={}))
     results = ["Threshold", "Audit", "Reconstructions", "Download"]
     assert menu(visit("Home")) == [*start, *results, *more]
     assert "Audit" not in menu(visit("Runs", run=ended(RunSpec(DataSpec("loans"))).id))
 
 
 def test_leaving_the_data_alone_has_a_verdict_from_the_same_audit(tmp_path):
-    run = finished_run(replace(small_spec(tmp_path), method="leace", settings={}))
+    run = shared_run(replace(small_spec(tmp_path), method="leace", settings={}))
     for limit, verdict in ((0.5, "not met"), (1.0, "met")):
         alone = alternatives_table(choose(run, limit)).iloc[-1]
         assert (alone["Censor"], alone["Verdict"]) == ("Left alone", verdict)

@@ -75,7 +75,6 @@ def test_a_wide_code_that_neighbours_see_through_is_never_called_met():
     assert kept(lax, X) > kept(strict, X) > 0.1
 
 
-@pytest.mark.plumbing
 def test_too_few_rows_give_the_nearest_threshold_that_can_be_proven():
     X, groups, _ = planted(400)
     with pytest.warns(fairviz.ThresholdWarning, match=r"too few to prove.*nearest .* is 0\.[67]"):

@@ -178,7 +178,6 @@ def test_kept_columns_are_planned_around():
     assert audit(result.drop(columns="id")).leakage < 0.68 < audit(table.drop(columns="id")).leakage
 
 
-@pytest.mark.plumbing
 def test_kept_columns_that_break_the_limit_are_named_and_the_rest_is_not_ruined():
     table = TABLE[["hours", "bill"]].assign(title=np.where(SEX == "f", "Ms", "Mr"))
     with pytest.warns(UserWarning) as caught:

@@ -108,13 +108,11 @@ def test_three_stages_share_the_epochs_without_a_threshold():
     assert stages == [1, 1, 2, 2, 3, 3]
 
 
-@pytest.mark.plumbing
 def test_stops_at_the_first_stage_that_meets_the_threshold():
     censor = fit(fairviz.AlfrDS(0.9))
     assert (censor.stage_, censor.validation_report_.verdict) == (1, "met")
 
 
-@pytest.mark.plumbing
 def test_a_missed_threshold_is_said_and_the_least_leaky_stage_kept():
     with pytest.warns(fairviz.ThresholdWarning, match="None of 2 stage") as caught:
         censor = fit(fairviz.AlfrDS(0.5, n_stages=2, epochs=4))

@@ -155,7 +155,7 @@ def test_too_many_rows_are_refused_before_training(tmp_path, monkeypatch):
     monkeypatch.setattr(sheets, "LAST_ROW", 100)
     pd.DataFrame({"sex": ["m", "f"] * 50, "age": [30, 40, 50, 60] * 25}).to_csv("in.csv")
     n_runs = len(list_runs())
-    said = run("censor in.csv --protected sex --threshold 0.7 --output out.xlsx", (2,))
+    said = run("censor in.csv --protected sex --threshold 0.7 --output out.xlsx", status=2)
     assert "at most 99 rows" in said.stderr
     assert len(list_runs()) == n_runs
 
