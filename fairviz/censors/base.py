@@ -92,7 +92,13 @@ class BaseCensor(TransformerMixin, BaseEstimator, ABC):
 
 
 class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
-    """Takes numbers, and returns codes."""
+    """Takes numbers, and returns codes.
+
+    A method implements `_fit`, which gets scaled rows and sets `n_components_` last, and
+    `_encode`. `_decode`, if present, enables `inverse_transform`. Fitted attributes end in `_`,
+    live on the CPU, and are arrays, tensors, `Network`s or plain JSON. A method that changes some
+    rows and leaves the others gets `at` from `AnyStrength`.
+    """
 
     device: str
 

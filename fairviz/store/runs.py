@@ -1,4 +1,11 @@
-"""The run store: one folder per run, of JSON, Parquet and safetensors files."""
+"""The run store: one folder per run, of JSON, Parquet and safetensors files, and no pickles.
+
+`run.json` holds the format and the spec, `state.json` the status, `points/` each fit with its
+model and slider, `exports/` the prepared downloads, and `key` the secret of the draws.
+
+Files are written whole and then renamed. The process that creates a run holds a lock on it, and
+an unfinished run with no lock reads as interrupted, so servers and commands can share a folder.
+"""
 
 import shutil
 import uuid
