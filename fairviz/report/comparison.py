@@ -65,7 +65,7 @@ def _row(label: str, choice: Choice, *, is_censored: bool) -> dict[str, Any]:
     side = replace(sides(choice)[is_censored], policy=policy)
     audit, task = side.figures.audit, side.figures.task
     row: dict[str, Any] = {"data": choice.data.title, "method": label, "seed": run.spec.seed}
-    row |= {metric.key: metric.value(side) for metric in METRICS}
+    row |= {m.key: value for m in METRICS if (value := m.value(side)) is not None}
     row["upper_bound"] = audit.upper
     row[STRICTEST] = (choice.strictest_met or 1.0) if is_censored else audit.lowest_met
     row |= {"protected_accuracy": audit.accuracy, "protected_majority": audit.majority}

@@ -22,7 +22,7 @@ def test_training_on_digits_survives_a_reload(tab, server):
     expect(tab.get_by_text("Running on the")).to_be_visible()
     expect(tab.get_by_test_id("stPlotlyChart")).to_have_count(3)
     expect(tab.get_by_text("attackers guess right")).to_be_visible()
-    expect(tab.get_by_text("Fresh attackers")).to_be_visible()
+    expect(tab.get_by_text("Fresh attackers").first).to_be_visible()
 
     tab.get_by_role("link", name="See the censored rows").click()
     expect(tab.get_by_text("Difference", exact=True)).to_be_visible()

@@ -77,7 +77,7 @@ def test_a_person_and_a_key_give_the_same_image_next_month():
     people.head(20).to_csv("some.csv", index=False)
     run(
         "censor scans --groups all.csv --protected bar --id person --key k --keep-order "
-        "--method noisy-bottleneck --set epochs=3 --threshold 0.6 --model m --output first",
+        "--method noisy-bottleneck --set epochs=3 --model m --output first",
     )
     first = opened("first", names[:20])
     Path("other").write_text("0123456789abcdef" * 4)

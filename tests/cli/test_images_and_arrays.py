@@ -78,7 +78,7 @@ def test_images_in_their_groups_folders_come_back_under_names_that_say_nothing()
     images, is_upright = bars(400)
     names = [f"{'upright' if up else 'flat'}/{n}.png" for n, up in enumerate(is_upright)]
     save_images([f"bars/{name}" for name in names], images)
-    found = json.loads(run(f"{IMAGES} --output out.zip").stdout)
+    found = json.loads(run(f"{IMAGES} --output out.zip", status=3).stdout)
     assert "out.zip.names.csv" in found["cautions"][0]
     files, listed = zipped("out.zip"), pd.read_csv("out.zip.names.csv")
     assert list(files) == list(listed["new name"])

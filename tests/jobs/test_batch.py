@@ -24,7 +24,7 @@ def test_a_batch_resumes(tmp_path):
     (first,) = run_all(seeds(tmp_path, 1))
     runs = run_all(seeds(tmp_path, 2))
     assert (runs[0].id, len(list_runs())) == (first.id, 2)
-    summary = summarise(figures_table(("ALFR-DS", run) for run in runs), ["leakage"])
+    summary = summarise(figures_table(("ALFR-DS", run) for run in runs), {"leakage": 3})
     assert summary["seeds"].tolist() == [2]
     assert "±" in summary["leakage"][0]
 

@@ -99,7 +99,7 @@ def test_the_gaps_are_those_of_the_favourable_class_among_several(tmp_path):
     for name, gap in gaps.items():
         expected = gap(*decided, sensitive_features=rows["sex"])
         assert figures["task"][name] == pytest.approx(expected, abs=0.02)
-    assert "parity gap" in figures_table([("LEACE", run)])
+    assert "parity_gap" in figures_table([("LEACE", run)])
 
 
 def test_either_end_of_an_amount_can_be_wanted(tmp_path):
