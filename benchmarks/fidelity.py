@@ -4,12 +4,12 @@ import itertools
 
 import numpy as np
 import pandas as pd
-from fairviz.data.exposure import exposed
 from scipy.stats import ks_2samp
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import cross_val_predict
 
 from fairviz.data.writing.spelling import cells_differ
+from fairviz.evaluation.reading import as_numbers
 
 _FEW_VALUES = 50
 _EXPECTED_ROWS = 20
@@ -50,7 +50,7 @@ def _odd_share(real: pd.DataFrame, rows: pd.DataFrame) -> float:
 
 def _told_apart(real: pd.DataFrame, released: pd.DataFrame) -> float:
     """The accuracy of boosted trees, where chance is 0.5."""
-    numbers = exposed(pd.concat([real, released], ignore_index=True), [])
+    numbers = as_numbers(pd.concat([real, released], ignore_index=True))
     is_released = np.arange(len(numbers)) >= len(real)
     trees = HistGradientBoostingClassifier(random_state=0)
     return float(np.mean(cross_val_predict(trees, numbers, is_released, cv=2) == is_released))

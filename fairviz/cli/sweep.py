@@ -124,7 +124,7 @@ def benchmark(
                 if run.state.status == "done"
             ]
             if done:
-                table = figures_table(done).rename(columns=lambda key: key.replace("_", " "))
+                table = figures_table(done).rename(columns=_column_name)
                 tables.append(table.assign(suite=name))
                 summary = summarise(table, dict.fromkeys(_SHOWN, 3))
                 summary.columns = summary.columns.str.removeprefix("protected accuracy, ")
@@ -134,3 +134,9 @@ def benchmark(
         if failures:
             tell(failures)
             raise FairvizError(f"{len(failures)} run(s) failed.")
+
+
+def _column_name(key: str) -> str:
+    """What follows the comma can be the name of a user's column."""
+    metric, comma, detail = key.partition(", ")
+    return metric.replace("_", " ") + comma + detail

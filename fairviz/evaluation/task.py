@@ -25,6 +25,10 @@ class TaskFigures:
         """R² or else AUC, since accuracy hides the cost when one outcome is rare."""
         return (self.auc or self.accuracy) if self.r2 is None else self.r2
 
+    @property
+    def quality_name(self) -> str:
+        return "AUC" if self.r2 is None else "R²"
+
     def lost_since(self, before: "TaskFigures") -> Literal["r2", "accuracy", "auc"] | None:
         """The figure, if any, by which little is left of what a model gained over guessing."""
         if before.r2 is not None and self.r2 is not None:

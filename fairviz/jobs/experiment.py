@@ -111,8 +111,8 @@ def _add_fits(
     run: Record, subject: Subject, fits: list[RunSpec], fitter: Fitter
 ) -> dict[int, Release]:
     releases = {}
-    for spec, share in zip(fits, progress.Shares().split(len(fits)), strict=True):
-        with progress.span(*share):
+    for index, spec in enumerate(fits):
+        with progress.span(index / len(fits), (index + 1) / len(fits)):
             for measured in fitter(spec, subject):
                 number = add_fit(run, measured, subject.data)
                 could_be_picked = not spec.sweep and (measured.is_chosen or spec.least_change)

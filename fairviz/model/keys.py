@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from bs4 import UnicodeDammit
 
 from fairviz.data.floats import as_floats, holds_numbers
 from fairviz.errors import InputError
@@ -44,11 +43,12 @@ def key_file(key: bytes) -> bytes:
 def key_in(content: str | bytes, name: str = "The key") -> bytes:
     """The key in what `key_file` gave. Anything else was written by hand, and is the key itself."""
     content = content.encode() if isinstance(content, str) else content
-    text = (UnicodeDammit(content, user_encodings=["latin-1"]).unicode_markup or "").strip()
+    # Our keys are ASCII, so whatever else an editor saved with one is no part of it.
+    text = re.sub(rb"[^!-~]", b"", content).decode()
     sealed = _SEALED.search(text)
     if sealed and key_file(sealed[1].encode()).decode() in text:
         return sealed[1].encode()
-    if sealed or (text and _PREFIX.startswith(text[: len(_PREFIX)].lower())):
+    if sealed or _PREFIX in text.lower() or (text and _PREFIX.startswith(text.lower())):
         raise InputError(
             f"{name} was cut short or altered, so it would give people other answers. Use a "
             "whole copy of it."

@@ -291,7 +291,7 @@ class Model:
             ids = self._people(dataset.ids.to_numpy()[rows])
         elif self._layout.data_name:
             ids = self._content_ids(dataset.features, Counter())[rows]
-        else:  # a model that names no data set draws by the rows' places
+        else:  # an older model names no data set, and draws by the rows' places
             ids = np.arange(len(dataset.features))[rows]
         cells = dataset.cells if isinstance(rows, slice) else None
         return Inputs(table, data.features[rows], labels, ids, carried, cells)

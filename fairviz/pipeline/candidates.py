@@ -92,6 +92,7 @@ class Candidate:
     def usefulness(self, aim: Aim) -> float:
         if self.run.scores_every_row:
             return self.figures.usefulness(aim)
+        # An older run judged only its test rows, so a pick must not go by them.
         costs = self.fit.validation
         if self.step is not None and self.slider.validation:
             costs = self.slider.validation.at(self.step)

@@ -153,10 +153,9 @@ class Account:
         deed = f"Dropping {n_dropped} of the {n_dropped + len(changes.columns)} columns instead"
         cost = f"{in_100(changes.cells_left)}% of the cells would be left"
         if (task := self.dropping.task) and (own := self.after.figures.task):
-            measure = "AUC" if task.r2 is None else "R²"
             cost += (
-                f", and the {measure} for {self.data.target} would be {task.quality:.3f} against "
-                f"{own.quality:.3f}"
+                f", and the {task.quality_name} for {self.data.target} would be "
+                f"{task.quality:.3f} against {own.quality:.3f}"
             )
         if self.dropping.audit.verdict != MET:
             return f"{deed} would not prove the limit either: {cost}."

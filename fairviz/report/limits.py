@@ -96,7 +96,7 @@ def _uncensored(choice: Choice) -> dict[str, str]:
     before, after = sides(choice)
     verdict = before.figures.audit.at(choice.threshold).verdict
     if verdict == MET and not choice.question.run.scores_every_row:
-        verdict = INCONCLUSIVE  # those rows were attacked too briefly to show it
+        verdict = INCONCLUSIVE  # an older run attacked those rows too briefly to show it
     cells = _cells(before, suited_metrics(after))
     return {"Censor": LEFT_ALONE, "Verdict": VERDICT_WORDS.get(verdict or "", "")} | cells
 

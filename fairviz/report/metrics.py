@@ -95,10 +95,12 @@ class Metric(ABC):
         return Headline(self.question(after), *figures, self.unit, self.note(before, after))
 
     def points_lost(self, before: Side, after: Side) -> float | None:
-        then, now = self.value(before), self.value(after)
-        if then is None or now is None:
+        """Of the figures as they are shown, so that they add up."""
+        values = [value for side in (before, after) if (value := self.value(side)) is not None]
+        if len(values) < 2:
             return None
-        return 100 * (then - now if self.higher_is_better else now - then)
+        then, now = (round(100 * max(0.0, value), 1) for value in values)
+        return round(then - now if self.higher_is_better else now - then, 1)
 
     def _change(self, before: Side, after: Side) -> str:
         if self.number(before) == self.number(after):

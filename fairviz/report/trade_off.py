@@ -38,7 +38,7 @@ class Places:
             steps = range(next(ends), next(ends) + 1)
             return [found for step in steps if (found := place(replace(candidate, step=step)))]
 
-        task = "R²" if baseline.task and baseline.task.r2 is not None else "AUC"
+        task = baseline.task.quality_name if baseline.task else ""
         predicting = f"Quality of predicting {choice.data.target} ({task})"
         fixed = [c for c in choice.pool if not (c.fit.has_slider or c.is_left_alone)]
         return cls(

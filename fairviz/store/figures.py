@@ -244,8 +244,8 @@ class Slider:
     test: FigureCurve
     starts_untouched: bool  # strength 0 is the data as it was
     untouched: Figures | None = None  # those of strength 0, if they were measured apart
-    steps: list[int] = field(default_factory=list)  # any that were fixed, one for each limit
-    validation: CostCurve | None = None  # what a pick goes by, unless every row is scored
+    steps: list[int] = field(default_factory=list)  # older runs fixed one for each limit
+    validation: CostCurve | None = None  # what an older run's pick goes by
 
     def figures(self, step: int) -> Figures:
         if self.untouched and not step:

@@ -1,8 +1,8 @@
 """Loads the libraries whose modules import each other, before two threads can race for them.
 
 Each session has a thread, and so has the worker. If two enter such a library at different modules,
-Python hands one of them a module that is half loaded. So every page imports this module first, and
-Python's lock on it makes the other threads wait.
+Python hands one of them a module that is half loaded. So the app imports this module before any
+of them, and Python's lock on it makes the other threads wait.
 """
 
 from importlib import import_module

@@ -17,11 +17,13 @@ def test_a_key_that_was_cut_or_altered_anywhere_is_refused(tmp_path):
                 keep_key(path)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
 def test_a_key_survives_an_editor(tmp_path, encoding):
     text = key_file(key := new_key()).decode() + "\r\n"
     (tmp_path / "k").write_bytes(text.encode(encoding))
     assert read_key(tmp_path / "k") == key_in(text) == key
+    with pytest.raises(InputError, match="cut short"):
+        key_in(f"key: {text}".encode(encoding)[:41])
 
 
 @pytest.mark.parametrize("key", [b"my own secret", b"1234", b"ab" * 16, b"ab" * 32, b"ab" * 64])

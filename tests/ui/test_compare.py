@@ -150,3 +150,12 @@ def test_the_noise_modules_attempts_name_their_weights(tmp_path):
     picked = f"λ = {run.model(1).censor.weight_:g}"
     names = ["λ = 0", "λ = 0.5", "λ = 1", "λ = 2"]
     assert set(labels) == {f"<b>{n}, picked</b>" if n == picked else n for n in names}
+
+
+@pytest.mark.plumbing
+def test_runs_with_no_outcome_are_compared_by_what_they_keep(tmp_path):
+    spec = replace(small_spec(tmp_path), method="leace", settings={})
+    data = replace(spec.data, roles=replace(spec.data.roles, target=None))
+    run = finished_run(replace(spec, data=data))
+    app = after_its_jobs(visit("Compare", run=run.id))
+    assert "Hiding against usefulness" in [each.value for each in app.subheader]

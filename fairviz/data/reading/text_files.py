@@ -39,7 +39,9 @@ _BLOCK_ROWS = 20_000
 def text_lines(path: Path, notes: list[str]) -> Generator[str, None, None]:
     # Unlike a detector that goes by statistics, it never takes valid UTF-8 for anything else.
     found = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
-    if found.contains_replacement_characters or found.original_encoding not in _ENCODINGS:
+    is_as_marked = found.detector.sniffed_encoding in (None, found.original_encoding)
+    is_whole = is_as_marked and not found.contains_replacement_characters
+    if not is_whole or found.original_encoding not in _ENCODINGS:
         raise InputError(f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252.")
     codec, title = _ENCODINGS[found.original_encoding]
     del found  # it holds the whole file

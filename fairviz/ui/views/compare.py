@@ -149,13 +149,13 @@ def show_trade_offs(
     table: pd.DataFrame, labelled: list[tuple[str, Run]], uncensored: Figures
 ) -> None:
     st.subheader("Hiding against usefulness", anchor=False)
-    titles = {m.key: m.title for m in (ACCURACY, DETAIL_KEPT) if table[m.key].notna().any()}
+    titles = {m.key: m.title for m in (ACCURACY, DETAIL_KEPT) if m.key in table}
     if not titles:
         return
     measure = next(iter(titles))
     if len(titles) > 1:
         measure = st.radio("Useful for", titles, format_func=titles.__getitem__, horizontal=True)
-    grouped = table.dropna(subset=measure).groupby("method", sort=False)[["leakage", measure]]
+    grouped = table.dropna(subset=measure).groupby("method", sort=False)[[LEAKAGE.key, measure]]
     means, spreads = grouped.mean(), grouped.std().fillna(0)
     keys = {label: run.spec.method for label, run in labelled}
     chart = charts.figure(charts.GUESS_AXIS, titles[measure], 440)
@@ -163,7 +163,7 @@ def show_trade_offs(
         chart.add_scatter(
             x=[leakage],
             y=[worth],
-            error_x={"array": [spreads.loc[label, "leakage"]]},
+            error_x={"array": [spreads.loc[label, LEAKAGE.key]]},
             error_y={"array": [spreads.loc[label, measure]]},
             name=_wrapped(label),
             mode="markers",
@@ -171,7 +171,7 @@ def show_trade_offs(
         )
     best = best_trade_offs(means, uncensored.audit)
     chart.add_scatter(
-        x=best["leakage"],
+        x=best[LEAKAGE.key],
         y=best[measure],
         name="Best trade-offs",
         mode="markers",

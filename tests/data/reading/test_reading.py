@@ -364,3 +364,9 @@ def test_a_time_keeps_its_meaning(typed, written):
 def test_what_is_no_time_is_named(typed):
     with pytest.raises(InputError, match=typed):
         parse_column(pd.Series(["9:05", typed], name="at"), "time", Notation())
+
+
+def test_text_that_ends_within_a_character_is_refused(tmp_path):
+    (tmp_path / "t.csv").write_bytes("a,b\n1,2\n".encode("utf-16")[:-1])
+    with pytest.raises(InputError, match="is not text in"):
+        Table.read(tmp_path / "t.csv")
