@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 import streamlit as st
 
+from fairviz.data.uploads import Upload
 from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.papers.suites import SUITES, suite_runs
 from fairviz.pipeline.candidates import candidates
@@ -156,6 +157,6 @@ def test_the_noise_modules_attempts_name_their_weights(tmp_path):
 def test_runs_with_no_outcome_are_compared_by_what_they_keep(tmp_path):
     spec = replace(small_spec(tmp_path), method="leace", settings={})
     data = replace(spec.data, roles=replace(spec.data.roles, target=None))
-    run = finished_run(replace(spec, data=data))
-    app = after_its_jobs(visit("Compare", run=run.id))
+    Upload.add(tmp_path / "loans.csv").confirm(data.roles)
+    app = visit("Compare", run=finished_run(replace(spec, data=data)).id)
     assert "Hiding against usefulness" in [each.value for each in app.subheader]
