@@ -178,7 +178,7 @@ def show_trade_offs(
         marker=charts.RING,
     )
     charts.mark_chance_and_limit(chart, None, across=False)
-    _side_legend(chart).update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%")
+    _side_legend(chart).update_xaxes(tickformat=".1~%").update_yaxes(tickformat=".0%")
     show_chart(charts.titled(chart, f"Hiding against usefulness: {table['data'].iloc[0]}"))
     st.caption(
         "Up and to the left is better. A ringed method hides something, and none beats it on both."
@@ -234,7 +234,7 @@ def show_accuracies(table: pd.DataFrame, data: DataSummary, baseline: Figures) -
         lines = [(majority, "Majority", "dot"), (uncensored, "Uncensored", "solid")]
         for (value, name, dash), edge in zip(sorted(lines), ("right", "left"), strict=True):
             charts.rule(chart, value, name, {"color": charts.BEFORE, "dash": dash}, side=edge)
-        chart.update_xaxes(range=[0, 1], tickformat=".0%").update_yaxes(autorange="reversed")
+        chart.update_xaxes(range=[0, 1], tickformat=".1~%").update_yaxes(autorange="reversed")
         chart.update_layout(margin_r=80)  # for the label of a line near 100%
         with column:
             show_chart(charts.titled(chart, f"Plain accuracy: {data.title}"))
