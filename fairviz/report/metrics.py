@@ -95,12 +95,11 @@ class Metric(ABC):
         return Headline(self.question(after), *figures, self.unit, self.note(before, after))
 
     def points_lost(self, before: Side, after: Side) -> float | None:
-        """Of the figures as they are shown, so that they add up."""
-        values = [value for side in (before, after) if (value := self.value(side)) is not None]
-        if len(values) < 2:
+        """Unrounded, since a user can ask for a cost of “at most” so many."""
+        then, now = self.value(before), self.value(after)
+        if then is None or now is None:
             return None
-        then, now = (round(100 * max(0.0, value), 1) for value in values)
-        return round(then - now if self.higher_is_better else now - then, 1)
+        return 100 * (then - now if self.higher_is_better else now - then)
 
     def _change(self, before: Side, after: Side) -> str:
         if self.number(before) == self.number(after):

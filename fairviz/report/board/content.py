@@ -182,7 +182,9 @@ def _consequence(choice: Choice) -> str:
         parts.append(f"ratio {IMPACT_RATIO.number(after)}")
     metric = main_metric(after)
     if metric:
-        if (cost := metric.points_lost(before, after) or 0.0) > 0:
+        # Rounded as the cards above it are, so that the figures add up.
+        then, now = (round(100 * max(0.0, metric.value(s) or 0.0), 1) for s in (before, after))
+        if (cost := round(then - now, 1)) > 0:
             parts.append(f"costs {cost:g} point{'' if cost == 1 else 's'}")
         elif not text_note(after):
             parts.append("no cost")
