@@ -15,7 +15,6 @@ from fairviz import progress
 from fairviz.censors.registry import recommended
 from fairviz.data.dataset import IN_MEMORY, DataSpec
 from fairviz.data.prepared import Prepared, prepare
-from fairviz.data.reading.columns import match_columns
 from fairviz.data.reading.frames import frame_dataset
 from fairviz.data.writing.files import ALBUMS, FORMATS, check_destination
 from fairviz.errors import InputError
@@ -76,7 +75,8 @@ def hide(
         A method's key, such as "drop-proxies". By default the table is changed as little as it
         can be, and columns are dropped only where that is about as useful as a repair.
     id : column name, optional
-        Names each row's person, who then gets the same random draws in every table.
+        Names each row's person, who then gets the same random draws in every table. By
+        default it is a kept column that names each person, or one that joins a person's rows.
     key : str or bytes, optional
         The secret that the draws follow from. Give the same one to get the same table again. By
         default it is new each time.
@@ -295,11 +295,8 @@ class Result:
         data frame
             With the columns of `data`, and the index of `new_rows`.
         """
-        model, column = self._choice.chosen.model(), self._choice.data.id_column
-        ids = None
-        if column and isinstance(new_rows, pd.DataFrame):
-            ids = match_columns(new_rows, [column])[column]
-        release = model.release(model.read_frame(new_rows, ids), self._choice.chosen.run.key())
+        model = self._choice.chosen.model()
+        release = model.release(model.read_frame(new_rows, None), self._choice.chosen.run.key())
         table = release.table(np.arange(len(release))).set_axis(new_rows.index)
         return table.rename(columns=self._frame_labels[1]) if self._frame_labels else table
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ MOST_GROUPS = 50
 FEWEST_SCORED_ROWS = 5  # of each group, in any audit
 FEWEST_PEOPLE = 5  # behind any value that a model stores or a report names
 _MANY_UNITS = 100
+_LONGEST_NAME = 60  # in a message
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,9 @@ class Groups:
         units = None if split_by is None else number_units(_unit_labels(split_by, len(frame)))
         groups = cls(grouped.ngroup().to_numpy(), grouped.size().index.to_frame(index=False), units)
         if groups.n_groups < 2:
+            name = shorten(groups.names[0], _LONGEST_NAME)
             raise InputError(
-                f"{_protected(frame)} only one group ({', '.join(groups.names)}) in "
+                f"{_protected(frame)} only one group ({name}) in "
                 f"{len(frame):,} sample(s); expected two or more."
             )
         if groups.n_groups > MOST_GROUPS:

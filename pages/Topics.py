@@ -21,4 +21,4 @@ with page("Topics", lead="The themes that a computer finds in the texts, before 
     examples = topics.TopicTexts(chosen, column, found)
     examples.show_typical()
     examples.follow_one()
-    topics.offer_topics(chosen, found)
+    topics.offer_topics(choice, found)

@@ -28,6 +28,7 @@ for command in (
     decisions.decisions,
     runs.runs,
     runs.report,
+    runs.delete,
     sweep.sweep,
     sweep.benchmark,
 ):

@@ -79,13 +79,12 @@ def censor(
     """Train a censor and audit its release. The verdict is on all that --output holds."""
     with working():
         from fairviz.api import Result
-        from fairviz.cli.request import Request, assignments, favourable_hint, notation
+        from fairviz.cli.request import Request, assignments, favourable_hint, key_from, notation
         from fairviz.data.catalog import load
         from fairviz.data.prepared import prepare
         from fairviz.data.writing.files import check_room
         from fairviz.jobs.experiment import execute_or_raise
         from fairviz.jobs.queue import default_name
-        from fairviz.model.keys import keep_key
         from fairviz.pipeline.approvals import check_rate
         from fairviz.pipeline.choice import choose
         from fairviz.pipeline.download import Export
@@ -127,9 +126,7 @@ def censor(
             _check_one_array(spec, data)
         doubts = _doubts(spec, data)
         tell([*data.dataset.notes, *_notes_on_id(data), *favourable_hint(dataset), *doubts])
-        if key and not key.exists():
-            tell([f"Making the key {key}. Keep it secret, and give it to `fairviz apply`."])
-        run = Run.create(spec, default_name(spec), keep_key(key) if key else None)
+        run = Run.create(spec, default_name(spec), key_from(key))
         releases = execute_or_raise(run, data)
         choice = choose(run)
         result = Result(choice, data, releases)
@@ -173,8 +170,12 @@ def apply(
     ] = False,
     shrink: o.Shrink = False,
     groups: Annotated[
-        Path | None, Option(metavar="FILE", help="For images: their ids beside their file names.")
+        Path | None, Option(metavar="FILE", help="For images: their ids or groups, by file name.")
     ] = None,
+    shuffle: Annotated[
+        bool, Option("--shuffle", help="Write a table's rows in a random order.")
+    ] = False,
+    as_json: o.Json = False,
 ) -> None:
     """Censor new rows or images with a saved model. Rows that hold their groups are audited."""
     with working():
@@ -203,9 +204,19 @@ def apply(
             raise InputError("--groups is for images. A table holds its own ids and groups.")
         else:
             applied = apply_model(
-                load(model), reader, output, given, as_codes=codes, id_column=id_column, key=secret
+                load(model),
+                reader,
+                output,
+                given,
+                as_codes=codes,
+                id_column=id_column,
+                key=secret,
+                shuffle=shuffle,
             )
-    tell([*applied.notes, *applied.verdict_lines, f"Wrote {output}."])
+    found = [applied.check.headline, *applied.check.details] if applied.check else []
+    tell([*applied.notes, *found, f"Wrote {output}."])
+    if as_json:
+        print(json.dumps(applied.to_dict()))
     exit_by_verdict(applied.verdict)
 
 

@@ -36,7 +36,7 @@ def decisions(
     ] = None,
     undecided: Annotated[list[str] | None, _values("One whose rows are left out.")] = None,
     score: Annotated[
-        str | None, Option(metavar="COL", help="Holds scores instead. Higher is better.")
+        str | None, Option(metavar="COL", help="Holds scores instead of decisions.")
     ] = None,
     rate: Annotated[
         float | None, Option(metavar="R", help="The share approved by score, such as 0.3.")
@@ -44,6 +44,9 @@ def decisions(
     above_median: Annotated[
         bool,
         Option("--above-median", help="Count scores above the median: New York's scoring rate."),
+    ] = False,
+    low_is_good: Annotated[
+        bool, Option("--low-is-good", help="The lowest scores are the best, as with a risk.")
     ] = False,
     target: Annotated[
         str | None, Option(metavar="COL", help="What really happened, for the gaps in errors.")
@@ -95,7 +98,7 @@ def decisions(
                     "with --probability. If it is not, say where to cut it into groups (--cut)."
                 )
         meanings = Meanings(*(tuple(each or ()) for each in (favourable, unfavourable, undecided)))
-        rule = Rule(table.find(decision or score or ""), meanings, rate, above_median)
+        rule = Rule(table.find(decision or score or ""), meanings, rate, above_median, low_is_good)
         roles = replace(roles, protected=known)
         checked = check_decisions(table, roles, rule, probabilities, min_ratio, min_share)
         if report:

@@ -76,7 +76,7 @@ Key = Annotated[
     Path | None,
     Option(
         metavar="FILE",
-        help="Holds the secret behind the random draws. `censor` makes it if it is absent. By "
+        help="Holds the secret behind the random draws. Training makes it if it is absent. By "
         "default, a key that is kept on this computer.",
     ),
 ]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from fairviz.cli.terminal import tell
 from fairviz.data.catalog import SOURCES, load, resolved
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, MULTILINGUAL_MODEL, Dataset, DataSpec
 from fairviz.data.reading.albums import FILE
@@ -15,7 +16,9 @@ from fairviz.data.reading.images import check_shrinking
 from fairviz.data.reading.roles import Grouping, Roles, check_has_outcomes, find_answer
 from fairviz.data.reading.table import Table
 from fairviz.data.uploads import Upload
+from fairviz.data.writing.files import check_destination
 from fairviz.errors import InputError
+from fairviz.model.keys import keep_key
 
 _PUBLISHED_NAMES = {"marital": "marital status", "y": "subscription", "two_year_recid": "rearrest"}
 
@@ -36,6 +39,14 @@ def assignments(texts: list[str] | None, option: str) -> list[tuple[str, str]]:
     if bad := [text for text in texts or [] if "=" not in text]:
         raise InputError(f"Got {option} {bad[0]}; expected NAME=VALUE.")
     return [(text.rpartition("=")[0], text.rpartition("=")[2].strip()) for text in texts or []]
+
+
+def key_from(path: Path | None) -> bytes | None:
+    """The file is made if it is absent."""
+    if path and not path.exists():
+        check_destination(path)
+        tell([f"Making the key {path}. Keep it secret, and give it to `fairviz apply`."])
+    return keep_key(path) if path else None
 
 
 def favourable_hint(dataset: Dataset) -> list[str]:
@@ -98,6 +109,7 @@ class Request:
     def _for_groups_beside(self, table: Table) -> "Request":
         """A lone column of groups needs no naming. Named subfolders are hidden among the rest."""
         others = [name for name in table.beside if name not in (FILE, self.target)]
+        others = [name for name in others if not table.is_index(name)]
         levels = table.folder_levels
         others = [name for name in others if name not in levels] or others
         if not self.protected:
@@ -134,7 +146,7 @@ class Request:
             groupings[name] = groupings[name].cut_at(points.split(","))
         for name, labels in assignments(self.merge, "--merge"):
             name = find_name(name, groupings, "The list of protected columns")
-            groupings[name] = Grouping(name, merged=tuple(labels.split(",")))
+            groupings[name] = Grouping.merging(name, [*groupings[name].sets, labels.split(",")])
         is_amount = table.is_amount(roles.target, roles)
         return replace(roles, protected=tuple(groupings.values()), target_is_amount=is_amount)
 

@@ -1,4 +1,4 @@
-"""The commands that read stored runs. Each imports what it needs, so that --help is quick."""
+"""The commands on what is stored. Each imports what it needs, so that --help is quick."""
 
 import json
 from pathlib import Path
@@ -53,3 +53,26 @@ def report(
     account = Account.of(choice)
     print(*filter(None, [account.headline, account.approvals]), sep="\n")
     tell([f"Wrote {output}."])
+
+
+def delete(
+    names: Annotated[
+        list[str] | None,
+        Argument(metavar="[DATA]...", help="A file's name, or its id. With none, they are listed."),
+    ] = None,
+) -> None:
+    """Delete fairviz's copy of a file, with its embeddings and runs. Your own file stays."""
+    with working():
+        from fairviz.data.uploads import find_upload, list_uploads
+        from fairviz.jobs.queue import delete_upload
+        from fairviz.store.runs import runs_of
+
+        if not names:
+            uploads = list_uploads()
+            for source, name in uploads.items():
+                print(f"{source}  {name}: {len(runs_of(source))} run(s)")
+            tell(["Name those to delete." if uploads else "fairviz holds no copy of any file."])
+        for source, name in {find_upload(name): name for name in names or []}.items():
+            n_runs = len(runs_of(source))
+            delete_upload(source)
+            tell([f"Deleted the copy of {name}, with its embeddings and {n_runs} run(s)."])

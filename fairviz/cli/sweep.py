@@ -37,6 +37,8 @@ def sweep(
     cut: o.Cut = None,
     merge: o.Merge = None,
     split_by: o.SplitBy = None,
+    id_column: o.Id = None,
+    key: o.Key = None,
     sheet: o.Sheet = None,
     decimal: o.Decimal = None,
     dates: o.Dates = None,
@@ -48,7 +50,7 @@ def sweep(
 ) -> None:
     """Trace the trade-off between hiding and usefulness, for the app's Threshold page."""
     with working():
-        from fairviz.cli.request import Request, favourable_hint, notation
+        from fairviz.cli.request import Request, favourable_hint, key_from, notation
         from fairviz.data.catalog import load
         from fairviz.jobs.experiment import run_all
         from fairviz.jobs.queue import default_name
@@ -57,7 +59,7 @@ def sweep(
         from fairviz.report.limits import limits_table
         from fairviz.store.spec import Form, RunSpec
 
-        columns = (protected, target, text, drop, keep, kind, cut, merge, split_by)
+        columns = (protected, target, text, drop, keep, kind, cut, merge, split_by, id_column)
         request = Request(notation(decimal, dates, not_missing), *columns)
         request = replace(request, favourable=favourable, shrink=shrink)
         data = request.data_spec(source, sheet, groups, text_model)
@@ -72,7 +74,7 @@ def sweep(
             form=Form(is_shuffled=shuffle),
             rate=rate,
         )
-        (run,) = run_all([(default_name(spec), spec)], scheduler)
+        (run,) = run_all([(default_name(spec), spec)], scheduler, key_from(key))
         if run.state.error:
             raise FairvizError(run.state.error)
     choice = choose(run)

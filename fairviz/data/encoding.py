@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairviz.data.blending import outer_bounds, shared_counts
 from fairviz.data.embedding import embed
-from fairviz.data.reading.dates import days
+from fairviz.data.reading.dates import are_open, days
 from fairviz.data.reading.grid import name_key
 from fairviz.data.reading.times import from_minutes, minutes
 from fairviz.groups import FEWEST_PEOPLE
@@ -86,7 +86,8 @@ class Date(Number):
     kind = "date"
 
     def encode(self, values: pd.Series) -> np.ndarray:
-        return super().encode(days(values))
+        is_far = are_open(values) & self.is_outside(values)
+        return super().encode(days(values).mask(is_far, days(values).clip(self.low, self.high)))
 
     def is_outside(self, values: pd.Series) -> pd.Series:
         return (days(values) < self.low) | (days(values) > self.high)
@@ -156,8 +157,8 @@ class Category:
             position[position < 0] = self.labels.index(OTHER)
         return position[:, None] == np.arange(self.width)
 
-    def count_unseen(self, values: pd.Series) -> int:
-        return int((self._positions(values) < 0).sum())
+    def is_unseen(self, values: pd.Series) -> np.ndarray:
+        return self._positions(values) < 0
 
     def _positions(self, values: pd.Series) -> np.ndarray:
         """-1 for an unseen label. Case and spacing do not matter."""
@@ -214,7 +215,9 @@ class Encoding:
             elif pd.api.types.is_numeric_dtype(values):
                 columns.append(Number.fit(values, people, standardize=standardize))
             elif pd.api.types.is_datetime64_any_dtype(values):
-                columns.append(Date.fit(days(values), people, standardize=True))
+                columns.append(
+                    Date.fit(days(values.mask(are_open(values))), people, standardize=True)
+                )
             elif pd.api.types.is_timedelta64_dtype(values):
                 columns.append(Time.fit(minutes(values), people, standardize=True))
             else:

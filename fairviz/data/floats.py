@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 MOST_DECIMALS = 8
 
@@ -19,6 +20,18 @@ def as_floats(values: pd.Series) -> np.ndarray:
     if values.dtype.kind == "m":
         values = values.dt.total_seconds()
     return values.to_numpy(np.float64, na_value=np.nan)
+
+
+def is_single(dtype: object) -> bool:
+    return str(dtype) in ("float32", "Float32", "float[pyarrow]")
+
+
+def widened(values: pd.Series) -> pd.Series:
+    """Single precision as the numbers that it prints, which a file of it would hold."""
+    if not is_single(values.dtype):
+        return values
+    texts = pa.array(values, from_pandas=True).cast(pa.string())
+    return pd.Series(texts.cast(pa.float64()).to_numpy(False), values.index, name=values.name)
 
 
 def from_floats(numbers: np.ndarray, dtype: Any) -> pd.Series:
@@ -62,3 +75,18 @@ def grid_of(numbers: np.ndarray) -> tuple[float, int]:
             ticks = np.round(distinct * 10**decimals).astype(np.int64)
             return float(np.gcd.reduce(ticks)) / 10**decimals, decimals
     return 0.0, 0
+
+
+def whole_years(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """Between two dates, as an age is counted."""
+    first, last = (from_floats(each, "datetime64[s]").dt for each in (start, end))
+    is_early = 100 * last.month + last.day < 100 * first.month + first.day
+    return (last.year - first.year - is_early).to_numpy(float)
+
+
+def years_later(dates: np.ndarray, years: np.ndarray) -> np.ndarray:
+    """On the same day of the year."""
+    months = from_floats(dates, "datetime64[s]").to_numpy().astype("datetime64[M]")
+    later = months + (12 * np.nan_to_num(years)).astype(int)
+    seconds = (later.astype("datetime64[s]") - months) / np.timedelta64(1, "s")
+    return np.where(np.isnan(years), np.nan, dates + seconds)

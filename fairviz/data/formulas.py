@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fairviz.data.floats import MOST_DECIMALS, grid_of
+from fairviz.data.floats import MOST_DECIMALS, grid_of, whole_years
 
 FEW_VALUES = 12  # a column of no more holds codes, which fit a formula only by accident
 
@@ -44,6 +44,7 @@ class Formula:
     is_near: bool = False  # it holds only roughly, so it is not rounded
     # What it gives where a term is missing or a divisor is 0. A blank result has no rest.
     where_undefined: Literal["unknown", "blank", "zero"] = "unknown"
+    is_age: bool = False  # the whole years from its first term to its second, or to its constant
 
     @property
     def columns(self) -> frozenset[int]:
@@ -53,7 +54,10 @@ class Formula:
         """Rounded as the result is. NaN where it is undefined, unless it gives 0 there."""
         terms = numbers[:, self.terms]
         with np.errstate(all="ignore"):
-            if self.is_product:
+            if self.is_age:
+                dates = np.c_[terms, np.full(len(terms), self.constant)]
+                exact = whole_years(dates[:, 0], dates[:, 1]).copy()
+            elif self.is_product:
                 exact = self.constant * np.prod(terms ** np.array(self.weights), axis=1)
             else:
                 exact = self.constant + terms @ self.weights
@@ -92,6 +96,9 @@ class Formula:
 
     def text(self, names: list[str], is_time: bool = False) -> str:
         """Such as “pay = rate × hours”. A date or a duration is counted in seconds."""
+        if self.is_age:
+            dates = " to ".join(names[term] for term in self.terms)
+            return f"{names[self.result]} = whole years from {dates}"
         words = [] if self.constant == self.is_product else [f"{self.constant:.10g}"]
         for term, weight in sorted(zip(self.terms, self.weights, strict=True), key=_added_first):
             name, size = names[term], abs(weight)

@@ -93,6 +93,12 @@ def split_rows(dataset: Dataset, spec: DataSpec) -> tuple[Groups, Split]:
             f"{dataset.title} has {len(known)} rows with a protected value, too few to use; "
             f"expected at least {2 * FEWEST_GROUP_ROWS}, and thousands for a firm verdict."
         )
+    for name, labels in dataset.protected.items():
+        if (most := labels.value_counts().max()) < FEWEST_GROUP_ROWS:
+            raise InputError(
+                f"Every value of “{name}” is rare: the commonest has {most} row(s), and a group "
+                f"needs {FEWEST_GROUP_ROWS}. Choose another column, or merge values into groups."
+            )
     groups = Groups.where_known(dataset.protected, dataset.units)
     groups.require_rows(FEWEST_GROUP_ROWS, "to train on and audit")
     parts = [known[part] for part in groups.take(known).split(SHARES, spec.split_seed)]

@@ -1,5 +1,6 @@
 """The user's files, kept as tables of text under the fairviz folder."""
 
+import errno
 import hashlib
 import re
 import shutil
@@ -30,7 +31,7 @@ from fairviz.errors import InputError
 from fairviz.files import home_folder, private_folder, read_json, replacing, write_bytes, write_json
 from fairviz.records import parse
 
-_FORMAT = 3  # raise it when the same file would be read differently
+_FORMAT = 4  # raise it when the same file would be read differently
 
 
 def is_upload(source: str) -> bool:
@@ -67,7 +68,7 @@ class Upload:
             if upload._summary().format != _FORMAT:  # its runs need it as it was read then
                 digest.update(f"format {_FORMAT}".encode())
                 upload = cls(f"file-{digest.hexdigest()[:16]}")
-            upload.table()
+            upload._check()
             upload._keep_style(path, sheet)
             return upload
         table = Table.read(path, sheet, groups)
@@ -87,6 +88,14 @@ class Upload:
         upload._keep_style(path, sheet)
         return upload
 
+    def _check(self) -> None:
+        """Raises if the copy is damaged."""
+        table = self.table()
+        for name in table.profiles:
+            table.cells(name)
+        if table.pixels:
+            table.pixels()
+
     def _keep_style(self, path: Path, sheet: str | None) -> None:
         if not (is_album(path) or self.style()) and (style := Reader(path, sheet).style()):
             write_json(self.folder / "sheet.json", asdict(style))
@@ -104,7 +113,7 @@ class Upload:
     def _summary(self) -> _Summary:
         try:
             return parse(read_json(self.folder / "table.json"), _Summary)
-        except (OSError, ValueError) as error:
+        except (FileNotFoundError, ValueError) as error:
             raise self._unreadable() from error
 
     def table(self) -> Table:
@@ -154,7 +163,8 @@ class Upload:
         try:
             yield
         except (OSError, KeyError, pa.ArrowException, SafetensorError) as error:
-            (self.folder / "table.json").unlink(missing_ok=True)  # so that adding it again mends it
+            if getattr(error, "errno", None) not in (None, errno.ENOENT):
+                raise  # the computer's trouble, which may pass
             raise self._unreadable() from error
 
     def _unreadable(self) -> InputError:
@@ -208,6 +218,24 @@ def list_uploads() -> dict[str, str]:
     for summary in sorted(
         home_folder().glob("uploads/*/table.json"), key=lambda p: p.stat().st_mtime
     ):
-        with suppress(InputError):
+        with suppress(InputError, OSError):
             names[summary.parent.name] = Upload(summary.parent.name).table().name
     return dict(zip(names, unique_names(list(names.values()), []), strict=True))
+
+
+def find_upload(wanted: str) -> str:
+    """The source of the one upload with this id, or that was made from a file of this name."""
+    if is_upload(wanted) and Upload(wanted).folder.exists():
+        return wanted
+    listed, name = list_uploads(), Path(wanted).name
+    found = [each for each in listed if name in (listed[each], Upload(each).table().name)]
+    if len(found) > 1:
+        raise InputError(
+            f"fairviz holds {len(found)} files named {name}. Give one or more of their ids, which "
+            f"are, oldest first: {' '.join(found)}"
+        )
+    if not found:
+        raise InputError(
+            f"fairviz holds no copy of {wanted}. `fairviz delete` lists what it holds."
+        )
+    return found[0]

@@ -39,6 +39,7 @@ def audit_decisions(
     undecided: Any = None,
     rate: float | None = None,
     above_median: bool = False,
+    low_is_good: bool = False,
     probability: Any = None,
     min_ratio: float | None = None,
     min_share: float = SMALL_SHARE,
@@ -66,13 +67,16 @@ def audit_decisions(
         The share of the rows, those of highest score, that count as approved.
     above_median : bool, default=False
         Count the scores strictly above the median of all rows: New York City's scoring rate.
+    low_is_good : bool, default=False
+        The lowest scores are approved, or those below the median, as with a risk or a rank.
     probability : array-like, data frame or dict of columns, optional
         Each row's probability of being in a group, with a column for each group of one attribute.
-        The figures are then ranges [2]_.
+        The figures are then ranges [2]_, and “met” needs the bounds of [3]_.
     min_ratio : float, optional
         The lowest impact ratio allowed, such as 0.8.
     min_share : float, default=0.02
-        Groups under this share of the people are listed, but left out of the ratio.
+        Groups under this share of the people are left out of the ratio, unless their own interval
+        lies below `min_ratio`.
 
     Returns
     -------
@@ -84,6 +88,8 @@ def audit_decisions(
     .. [1] A. Donner and G. Zou, "Closed-Form Confidence Intervals for Functions of the Normal Mean
        and Standard Deviation", 2012.
     .. [2] H. Elzayn et al., "Measuring and Mitigating Racial Disparities in Tax Audits", 2023.
+    .. [3] N. Kallus, X. Mao and A. Zhou, "Assessing Algorithmic Fairness with Unobserved Protected
+       Class Using Data Combination", 2022.
 
     Examples
     --------
@@ -104,17 +110,19 @@ def audit_decisions(
         raise InputError(f"Got {min_share!r} as the smallest share; expected 0 to under 0.5.")
     if (favourable is not None) + (rate is not None) + bool(above_median) > 1:
         raise InputError("Expected only one of favourable (for labels), rate and above_median.")
+    if low_is_good and rate is None and not above_median:
+        raise InputError("That low is good (--low-is-good) can only be said of scores.")
     cells = _column(decisions, "decisions")
     meanings = Meanings(_names(favourable), _names(unfavourable), _names(undecided))
     if rate is None and not above_median:
         values = count_values(cells, meanings if meanings.favourable else _ones(cells, meanings))
         chosen, notes = approvals(cells, values), []
     else:
-        values, (chosen, notes) = [], _by_score(cells, rate, meanings)
+        values, (chosen, notes) = [], _by_score(cells, rate, meanings, low_is_good=low_is_good)
 
     people = _People.of(chosen, sensitive_features, probability, y_true)
     tables = {name: _table(part, min_share) for name, part in people.by_table().items()}
-    rates = {name: overall for name, (overall, _, _) in tables.items()}
+    rates = {name: overall.judging(min_ratio) for name, (overall, _, _) in tables.items()}
     if all(len(each.names) < 2 for each in rates.values()):
         raise InputError(
             f"The protected attribute has only one group in {len(people.chosen):,} decided "
@@ -245,7 +253,7 @@ def _ones(cells: pd.Series, meanings: Meanings) -> Meanings:
 
 
 def _by_score(
-    cells: pd.Series, rate: float | None, meanings: Meanings
+    cells: pd.Series, rate: float | None, meanings: Meanings, *, low_is_good: bool
 ) -> tuple[np.ndarray, list[str]]:
     """The cut is made among everyone with a score, whether or not their group is known."""
     if rate is not None and not (isinstance(rate, Real) and 0 < rate < 1):
@@ -254,19 +262,19 @@ def _by_score(
         raise InputError(f"Got scores such as {cells.iloc[0]!r}; expected numbers.")
     if named := {*meanings.unfavourable, *meanings.undecided} - {BLANK, ""}:
         raise InputError(f"Got “{named.pop()}” for scores, where only “{BLANK}” can be named.")
-    scores = cells.dropna().to_numpy(float)
+    sign, better, best = (-1, "below", "lowest") if low_is_good else (1, "above", "highest")
+    scores = sign * cells.dropna().to_numpy(float)
     if rate is None:
-        median = np.median(scores)
-        if not (scores > median).any():
-            raise InputError(f"No score is above the median, {median:g}, so there is no ratio.")
-        chances = (scores > median).astype(float)
+        chances, median = (scores > np.median(scores)).astype(float), cells.median()
+        if not chances.any():
+            raise InputError(f"No score is {better} the median, {median:g}, so there is no ratio.")
         notes = [
-            f"Approved means a score strictly above the whole sample's median, {median:.10g}. "
+            f"Approved means a score strictly {better} the whole sample's median, {median:.10g}. "
             "This is the scoring rate of New York City's Local Law 144."
         ]
     else:
         chances = approval_chances(scores, rate)
-        notes = [f"Approved means among the {rate * 100:g}% of highest score."]
+        notes = [f"Approved means among the {rate * 100:g}% of {best} score."]
         if (chances % 1 > 0).sum() > 1:
             notes[0] += " People tied at the cut share the places that are left."
     chosen = np.full(len(cells), 0.0 if meanings.unfavourable else np.nan)

@@ -24,12 +24,13 @@ _DECISION_NAME = re.compile(
 
 @dataclass(frozen=True)
 class Rule:
-    """Who counts as approved: those with certain values, or those of highest score."""
+    """Who counts as approved: those with certain values, or those of best score."""
 
     column: str
     meanings: Meanings = field(default_factory=Meanings)
     rate: float | None = None
     above_median: bool = False
+    low_is_good: bool = False
 
     @property
     def is_by_score(self) -> bool:
@@ -71,6 +72,7 @@ def check_decisions(
         undecided=rule.meanings.undecided,
         rate=rule.rate,
         above_median=rule.above_median,
+        low_is_good=rule.low_is_good,
         probability={name: each.values for name, each in shares.items()} or None,
         min_ratio=min_ratio,
         min_share=min_share,

@@ -40,7 +40,7 @@ class DecisionAudit:
     min_ratio : float or None
         What the verdict is on.
     min_share : float
-        Groups under this share of the people are left out of the ratio.
+        Groups under this share of the people are left out of the ratio, unless they fail it.
     unknown : dict of int
         How many people each table of `rates` leaves out because their group is unknown.
     values : list of Value
@@ -110,9 +110,9 @@ class DecisionAudit:
             return None
         if not rates.has_ratio:
             return INCONCLUSIVE
-        if rates.ratio.lower >= self.min_ratio:
-            return MET
-        return NOT_MET if rates.ratio.upper < self.min_ratio else INCONCLUSIVE
+        if rates.has_failing_group or rates.ratio.upper < self.min_ratio:
+            return NOT_MET
+        return MET if rates.ratio.lower >= self.min_ratio else INCONCLUSIVE
 
     @property
     def headline(self) -> str:

@@ -2,10 +2,13 @@
 
 Weighting by the probabilities is right if the group matters only through them. A regression on
 them is right if they matter only through the group. Elzayn et al. show that two groups' true gap
-lies between these estimates if both effects point the same way.
+lies between these estimates if both effects point the same way. Nobody can check that, so
+“met” rests on the Fréchet bounds, which hold however the decisions fell among people of like
+probability.
 """
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -17,10 +20,11 @@ from fairviz.groups import JOINER
 
 ASSUMPTION = (
     "The groups are given as probabilities, so each figure is a range between two estimates: one "
-    "weighted by the probabilities, and one from a regression on them. It assumes that the "
-    "probabilities are right on average, and it can miss if the group and its probability push "
-    "the decision opposite ways."
+    "weighted by the probabilities, and one from a regression on them. Both can miss. So the "
+    "ratio's lower bound, which “met” rests on, allows for the worst way in which the decisions "
+    "could have fallen, and assumes only that the probabilities are right on average."
 )
+_BINS = 10  # of probability; finer ones give closer bounds, but luck then flatters them
 _EVERYONE_ELSE = "everyone else"
 _ROUNDING = 0.00501  # of a probability with two decimals
 _LIKELY_NAME = re.compile(r"(?i)prob(?!at|le)|bif?sg|pct|percent|%|chance|likel|^pr?[_ .]")
@@ -73,7 +77,7 @@ def estimated_rates(
     chosen: np.ndarray, shares: pd.DataFrame, parts: dict[str, np.ndarray], min_share: float
 ) -> Rates:
     """`parts` gives the rows of each known group, such as a sex, within which to estimate."""
-    names, sizes, weighted, regressed = [], [], [], []
+    names, sizes, weighted, regressed, lowest, highest = [], [], [], [], [], []
     for part, rows in parts.items():
         own = shares.iloc[rows]
         own = own.loc[:, own.any()]
@@ -81,8 +85,12 @@ def estimated_rates(
         sizes += own.sum().tolist()
         weighted.append(_weighted(chosen[rows], own.to_numpy()))
         regressed.append(_regressed(chosen[rows], own.to_numpy()))
+        lowest.append(_lowest(chosen[rows], own.to_numpy()))
+        refused = _lowest(1 - chosen[rows], own.to_numpy())
+        highest.append(replace(refused, rates=1 - refused.rates))
     people, readings = np.array(sizes), (_joined(weighted), _joined(regressed))
-    return Rates(names, people.round().astype(int), readings, large_groups(people, min_share))
+    is_large, extremes = large_groups(people, min_share), _joined([*lowest, *highest])
+    return Rates(names, people.round().astype(int), readings, is_large, extremes)
 
 
 def _tells_groups_apart(shares: np.ndarray) -> bool:
@@ -101,6 +109,18 @@ def _regressed(chosen: np.ndarray, shares: np.ndarray) -> GroupEstimates:
         return GroupEstimates(_weighted(chosen, shares).rates, anything.diagonal(), anything)
     weights = np.linalg.pinv(shares).T
     return _reading(chosen, weights, (chosen - shares @ (chosen @ weights))[:, None])
+
+
+def _lowest(chosen: np.ndarray, shares: np.ndarray) -> GroupEstimates:
+    """Among people of like probability, a group gets only the places that others cannot fill."""
+    rates, variances = [], []
+    for share in shares.T:
+        bins = np.round(share * _BINS).astype(int)
+        spare = chosen - (1 - share)
+        counted = np.where(np.bincount(bins, spare)[bins] > 0, spare, 0)
+        rates.append(rate := counted.sum() / share.sum())
+        variances.append(np.square(counted - rate * share).sum() / share.sum() ** 2)
+    return GroupEstimates(np.clip(rates, 0, 1), shares.sum(axis=0), np.diag(variances))
 
 
 def _reading(chosen: np.ndarray, weights: np.ndarray, residuals: np.ndarray) -> GroupEstimates:

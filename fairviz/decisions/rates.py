@@ -1,7 +1,7 @@
 """How often each group gets a yes, with 95% intervals on the rates, their gap and their ratio."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
 
@@ -109,6 +109,9 @@ class Rates:
     rows: np.ndarray
     readings: tuple[GroupEstimates, ...]  # one, or two if the groups are given as probabilities
     is_large: np.ndarray
+    # From probabilities: each group's lowest possible rate, and then each one's highest.
+    extremes: GroupEstimates | None = None
+    has_failing_group: bool = False  # a small one, which is compared for that reason
 
     @classmethod
     def of(cls, chosen: np.ndarray, groups: Groups, is_large: np.ndarray | None = None) -> "Rates":
@@ -119,6 +122,15 @@ class Rates:
         rates = np.bincount(groups.index, chosen, groups.n_groups)[present] / rows
         reading = GroupEstimates(rates.clip(0, 1), groups.independent_counts[present])
         return cls(names, rows, (reading,), is_large[present])
+
+    def judging(self, min_ratio: float | None) -> "Rates":
+        """With any small group compared too, if its own interval lies below the ratio."""
+        if min_ratio is None or not (len(self._compared) and self.highest.rate):
+            return self
+        small = (g for g in self.groups if not g.is_compared and g.rate < self.highest.rate)
+        failing = [g.name for g in small if self.beside_highest(g.name).upper < min_ratio]
+        is_large = self.is_large | np.isin(self.names, failing)
+        return replace(self, is_large=is_large, has_failing_group=True) if failing else self
 
     @property
     def is_range(self) -> bool:
@@ -175,6 +187,9 @@ class Rates:
         readings = self._compared_readings
         ratios = [each.ratio for each in readings]
         lower = self._of_pairs([each.least_ratios(1) for each in readings]).min(initial=1)
+        if extremes := self._extremes_of(self._compared):
+            count = len(self._compared)
+            lower = self._of_pairs([extremes.least_ratios(1)[:count, count:]]).min(initial=lower)
         most = self._of_pairs([each.least_ratios(self._n_pairs) for each in readings])
         upper = 1 / most.max(initial=1)
         return Estimate(min(ratios), float(lower), float(upper), self._range(ratios))
@@ -184,7 +199,12 @@ class Rates:
         names = [name, self.highest.name]
         pair = np.array([self.names.index(each) for each in names])
         readings = tuple(each.take(pair) for each in self.readings)
-        return Rates(names, self.rows[pair], readings, np.ones(2, bool)).ratio
+        return Rates(
+            names, self.rows[pair], readings, np.ones(2, bool), self._extremes_of(pair)
+        ).ratio
+
+    def _extremes_of(self, groups: np.ndarray) -> GroupEstimates | None:
+        return self.extremes and self.extremes.take(np.r_[groups, groups + len(self.names)])
 
     @cached_property
     def _compared(self) -> np.ndarray:

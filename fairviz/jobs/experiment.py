@@ -169,7 +169,9 @@ class _Recorder(progress.Observer):
             self._unwritten = False
 
 
-def run_all(named: Sequence[tuple[str, RunSpec]], scheduler: str | None = None) -> list[Run]:
+def run_all(
+    named: Sequence[tuple[str, RunSpec]], scheduler: str | None = None, key: bytes | None = None
+) -> list[Run]:
     """Carry out each (name, spec), except those that this code has already run on these rows."""
     distinct = list({spec.key: (name, spec) for name, spec in named}.values())
     runs: dict[str, Run] = {}
@@ -179,13 +181,13 @@ def run_all(named: Sequence[tuple[str, RunSpec]], scheduler: str | None = None) 
             data = prepare(source)
             own = [(name, spec) for name, spec in distinct if spec.data == source]
             finished = finished_runs([spec for _, spec in own], data.fingerprint)
-            runs |= {run.spec.key: run for run in finished if run}
+            subject = Subject(data, key or own_key(data.fingerprint))
+            runs |= {run.spec.key: run for run in finished if run and run.key() == subject.key}
             batch = [(name, spec, plan(spec, data)) for name, spec in own if spec.key not in runs]
             every_fit = [fit for *_, fits in batch for fit in fits]
-            subject = Subject(data, own_key(data.fingerprint))
             fitter = cluster_fitter(client, every_fit, subject) if client and batch else None
             for name, spec, fits in batch:
-                run = Run.create(spec, name)
+                run = Run.create(spec, name, key)
                 share = _Share(progress.observer(), run, name, len(runs), len(distinct))
                 with progress.watch(share):
                     execute(run, data, fits, fitter)

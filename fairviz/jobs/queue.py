@@ -188,10 +188,15 @@ def cancel_run(run: Run) -> None:
 
 def delete_upload(source: str) -> None:
     """Remove a user's file with its caches and runs."""
-    runs = runs_of(source)
-    is_busy = any(source in job.key for job in QUEUE.live())
-    if is_busy or any(run.state.status in LIVE for run in runs):
+    runs, jobs = runs_of(source), QUEUE.live()
+    names = [source, *(run.id for run in runs)]
+    own = [job for job in jobs if any(name in job.key for name in names)]
+    if any(run.state.status in LIVE for run in runs) or not all(job.gives_way for job in own):
         raise FairvizError("Work on this file is still going. Cancel it first.")
+    for job in own:  # which only a page wanted
+        QUEUE.cancel(job.key)
+    for job in own:
+        job.ended.wait()
     for run in runs:
         run.delete()
     Upload(source).delete()

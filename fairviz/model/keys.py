@@ -2,7 +2,6 @@
 
 import hashlib
 import hmac
-import os
 import re
 import secrets
 from collections import Counter
@@ -10,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from filelock import FileLock
 
 from fairviz.data.floats import as_floats, holds_numbers
 from fairviz.errors import InputError
-from fairviz.files import private_folder
+from fairviz.files import private_folder, replacing
 
 _CHECK_LENGTH = 4
 _PREFIX = "fvkey1-"
@@ -59,9 +59,11 @@ def key_in(content: str | bytes, name: str = "The key") -> bytes:
 def keep_key(path: Path, key: bytes | None = None) -> bytes:
     """The key in this file. If there is none yet, it gets `key` or a new one."""
     if not path.exists():
-        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            # Only its owner may read it.
-            file.write(key_file(key or new_key()))
+        with FileLock(private_folder("keys") / "making.lock"):  # so that two cannot both make one
+            if not path.exists():
+                with replacing(path) as draft:
+                    draft.touch(0o600)  # only its owner may read it
+                    draft.write_bytes(key_file(key or new_key()))
     return read_key(path)
 
 

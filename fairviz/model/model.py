@@ -15,6 +15,7 @@ from fairviz.alignment import check_row_order, in_column_order
 from fairviz.censors.base import Censor
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL
 from fairviz.data.encoding import Encoding, Number, Text, embed_columns
+from fairviz.data.floats import widened
 from fairviz.data.prepared import Prepared
 from fairviz.data.reading.columns import Notation, match_columns, parse_column
 from fairviz.data.reading.profile import infer_notation
@@ -255,7 +256,8 @@ class Model:
         vectors: dict[str, np.ndarray] = {}
         for column in self._encoding.columns:
             name = column.name
-            parsed[name] = values = parse_column(found[name], column.kind, notation).values
+            cells = found[name] if self._layout.image_shape else widened(found[name])
+            parsed[name] = values = parse_column(cells, column.kind, notation).values
             notes.update(novelties(column, values))
             if isinstance(column, Text):
                 vectors |= embed_columns(values.to_frame(), [name], column.model)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from fairviz.data.encoding import Category, Date, Encoding, Number, Text, Time
+from fairviz.data.encoding import OTHER, Category, Date, Encoding, Number, Text, Time
 
 
 def novelties(column: Number | Category | Text, values: pd.Series) -> dict[str, int]:
@@ -17,11 +17,11 @@ def novelties(column: Number | Category | Text, values: pd.Series) -> dict[str, 
         unseen = f"value(s) of “{name}” are categories that the model has never seen."
         blank = f"value(s) of “{name}” are missing, which none was in training."
         n_blank = 0 if None in column.labels else int(values.isna().sum())
-        return {unseen: column.count_unseen(values), blank: n_blank}
+        return {unseen: int(column.is_unseen(values).sum()), blank: n_blank}
     if isinstance(column, Date):
         note = (
-            f"date(s) of “{name}” lie outside those that the model has seen, and count as the "
-            "nearest of those."
+            f"date(s) of “{name}” lie outside those that the model has seen, and are left as they "
+            "are."
         )
     else:
         span = f"{column.low:g} to {column.high:g}{' minutes' if isinstance(column, Time) else ''}"
@@ -38,7 +38,7 @@ def mended(
     encoding: Encoding,
     unclipped: Callable[[np.ndarray], np.ndarray],
 ) -> pd.DataFrame:
-    """With the original's gaps left empty, and no number forced into a range that it lay outside.
+    """With gaps left empty, and no value forced into the range or the labels that it lay outside.
 
     `unclipped` gives the features of the rows that it is given a mask of.
     """
@@ -54,6 +54,11 @@ def mended(
                 numbers[is_beyond] = column.unclipped(unclipped(is_beyond)[:, place])
                 fits = cells.dtype.kind == "i" and np.abs(numbers).max() < 2**53
                 cells = pd.Series(numbers, cells.index).astype(cells.dtype if fits else float)
+        elif isinstance(column, Date):
+            is_beyond = column.is_outside(own)
+            cells = cells.astype(own.dtype).mask(is_beyond, own) if is_beyond.any() else cells
+        elif isinstance(column, Category) and OTHER not in column.labels:
+            cells = cells.mask(column.is_unseen(own), OTHER)
         if own.hasnans and not (isinstance(column, Category) and None in column.labels):
             cells = (cells.astype("Int64") if cells.dtype.kind == "i" else cells).mask(own.isna())
         table[column.name] = cells

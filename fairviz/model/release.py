@@ -154,7 +154,9 @@ class Release:
         table = table.iloc[
             :, np.argsort([places.get(n, len(places)) for n in table], kind="stable")
         ]
-        return table.set_axis(unique_names(list(table), []), axis=1)
+        if table.columns.has_duplicates:  # a kept column can be named like a code
+            table.columns = unique_names(list(table), [])
+        return table
 
     def carrying(self, column: pd.Series) -> "Release":
         """With one more column."""

@@ -12,7 +12,7 @@ from fairviz.censors.repair.base import TableCensor
 from fairviz.censors.repair.table_repair import TableRepair
 from fairviz.censors.repair.tokens import Column, LabelColumn
 from fairviz.data.encoding import embed_columns
-from fairviz.data.floats import holds_numbers
+from fairviz.data.floats import holds_numbers, widened
 from fairviz.data.prepared import Prepared
 from fairviz.data.reading.columns import Notation, as_text, is_missing, parse_column
 from fairviz.data.reading.grid import name_key
@@ -23,7 +23,7 @@ from fairviz.model.text_model import TextModel
 
 _UNKNOWN = (
     "value(s) of “{}” are unlike any that the model holds, and could give the group away. Each was "
-    "replaced by one that fits its row. If they are many, train again on the new rows."
+    "{}. If they are many, train again on the new rows."
 )
 _BLANK = "row(s) have nothing in “{}”: the whole column is blank."
 _UNPLANNED = (
@@ -82,8 +82,10 @@ class TableModel(TextModel):
         texts, features = super()._parse(found, carried, notation, notes)
         table = pd.concat([pd.DataFrame(parsed, carried.index), texts], axis=1)
         if isinstance(self._censor, TableRepair):
+            is_older = self._censor.repairer_ and self._censor.repairer_.redraws_unknown
+            fate = "replaced by one that fits its row" if is_older else "left as it is"
             for name, count in self._censor.count_unknown(self._as_fitted(table)).items():
-                notes[_UNKNOWN.format(name)] += count
+                notes[_UNKNOWN.format(name, fate)] += count
         if self._text_censor is not None:
             vectors = embed_columns(texts, list(texts), self._encoding.texts[0].model)
             features = self._encoding.encode(texts, vectors)
@@ -170,7 +172,7 @@ def _parse(cells: pd.Series, column: Column, notation: Notation) -> pd.Series:
         values = texts.map(labels)
         return values.astype("str") if column.dtype == "str" else values.astype(object)
     if holds_numbers(cells):
-        return cells
+        return widened(cells)
     kind = pd.api.types.pandas_dtype(column.dtype).kind
     return parse_column(cells, {"M": "date", "m": "time"}.get(kind, "number"), notation).values
 

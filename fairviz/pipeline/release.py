@@ -11,7 +11,7 @@ import pandas as pd
 
 from fairviz.data.prepared import Prepared, prepare
 from fairviz.data.reading.albums import FILE
-from fairviz.data.writing.files import write_table
+from fairviz.data.writing.files import lossless_names, write_table
 from fairviz.errors import InputError
 from fairviz.model.release import TRAINED_ON, Release
 from fairviz.store.record import Record
@@ -77,13 +77,16 @@ def in_form(release: Release, data: Prepared, key: bytes, form: Form) -> Release
         release = release.carrying(pd.Series(is_seen, name=TRAINED_ON))
     if not form.is_shuffled:
         return replace(release, labels=dataset.row_labels)
-    # By the secret key, so that nobody can undo it.
-    shuffle = np.random.default_rng(list(key)).choice(len(release), len(release), replace=False)
     if dataset.file_names is not None and FILE in release.carried:
         release = replace(
             release, carried=release.carried.assign(**{FILE: new_names(dataset.file_names, key)})
         )
-    return replace(release, shuffle=shuffle)
+    return replace(release, shuffle=secret_order(len(release), key))
+
+
+def secret_order(n_rows: int, key: bytes) -> np.ndarray:
+    """By the key, so that nobody can undo it."""
+    return np.random.default_rng(list(key)).choice(n_rows, n_rows, replace=False)
 
 
 def new_names(names: Iterable[str], key: bytes) -> list[str]:
@@ -92,7 +95,7 @@ def new_names(names: Iterable[str], key: bytes) -> list[str]:
     suffixes = {PurePosixPath(name).suffix.lower() for name in names}
     suffix = suffixes.pop() if len(suffixes) == 1 else ".png"
     digests = (hmac.new(key, f"name\0{name}".encode(), "sha256").hexdigest() for name in names)
-    return [f"{digest[:_NAME_LENGTH]}{suffix}" for digest in digests]
+    return lossless_names(f"{digest[:_NAME_LENGTH]}{suffix}" for digest in digests)
 
 
 def names_path(output: Path) -> Path:

@@ -93,11 +93,8 @@ def _lacking(class_name: str) -> dict[str, Any]:
     """The attributes that came later, with the values under which it behaves as it did."""
     match class_name:
         case "TableRepair":
-            return {
-                "preparation_": import_module("fairviz.censors.repair.preparation").Preparation()
-            }
-        case "Repairer":
-            return {"redraws_unknown": False}
+            preparation = import_module("fairviz.censors.repair.preparation").Preparation()
+            return {"preparation_": preparation, "second_step_": None}
         case "TableModel":
             return {"text_censors": {}}
     return {}

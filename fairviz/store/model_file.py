@@ -25,6 +25,7 @@ from fairviz.censors.repair.coarsening import Coarsening
 from fairviz.censors.repair.exposure import Bands
 from fairviz.censors.repair.predictor import Ensemble, Lead
 from fairviz.censors.repair.preparation import Preparation
+from fairviz.censors.repair.procedure import Step
 from fairviz.censors.repair.repairer import Repairer
 from fairviz.censors.repair.rules import Order, Rules
 from fairviz.censors.repair.tokens import LabelColumn, NumberColumn, Schema
@@ -61,6 +62,7 @@ _PARTS: dict[str, Any] = {
     "number_column": NumberColumn,
     "label_column": LabelColumn,
     "repairer": Repairer,
+    "step": Step,
     "preparation": Preparation,
     "rules": Rules,
     "formula": Formula,

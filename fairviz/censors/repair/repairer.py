@@ -62,7 +62,7 @@ class Repairer(Upgraded):
     weights: dict[str, Tensor]  # the chain's
     impossible: list[Tensor]
     passes: int = 1  # a chain that learned from few rows leaves a share of the leak at each
-    redraws_unknown: bool = True  # or else values unlike any that it knows stay as they are
+    redraws_unknown: bool = False  # only older ones do; a value unlike any that it knows stays
 
     @property
     def n_draws(self) -> int:
@@ -116,7 +116,7 @@ class Repairer(Upgraded):
         table: pd.DataFrame,
         groups: np.ndarray | None,
         draws: np.ndarray,
-        strength: float,
+        strength: float | np.ndarray,
         guesses: Predictions | None = None,
     ) -> tuple[pd.DataFrame, np.ndarray]:
         """The table, repaired where a row's level is below `strength`, and each row's level."""
@@ -152,7 +152,7 @@ class Repairer(Upgraded):
         fates: np.ndarray,
         groups: np.ndarray | None,
         draws: np.ndarray,
-        strength: float,
+        strength: float | np.ndarray,
         guesses: Predictions | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         guesses = guesses or self.guess(tokens)

@@ -13,7 +13,8 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 import pandas as pd
 
-from fairviz.data.floats import as_floats, grid_of, holds_numbers, with_numbers
+from fairviz.data.ages import YEAR, find_ages
+from fairviz.data.floats import as_floats, grid_of, holds_numbers, with_numbers, years_later
 from fairviz.data.formulas import FEW_VALUES, Formula, find_formulas, near_formulas
 
 _ALWAYS = 0.98  # of the rows; the others are slips
@@ -22,7 +23,9 @@ _MOST_RARE_TERMS = 2  # of such a formula; a longer one holds now and then by ch
 _FAR_BELOW = 0.5  # an amount that stays under this share of another is merely the smaller one
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS = 30, 20_000, 60
 _BY_CHANCE = 10  # rows that would break an order if it were none, to believe in it
-_TIGHT = 0.5  # a span's spread beside its end's, below which the span is what is repaired
+# A span's spread beside its end's, below which the span is what is repaired. Later dates lie past
+# all that a repair has seen, but the days between them do not.
+_TIGHT, _TIGHT_FOR_DATES = 0.5, 0.85
 
 
 @dataclass(frozen=True)
@@ -51,14 +54,20 @@ class Rules:
 
     @classmethod
     def find(
-        cls, table: pd.DataFrame, fixed: list[int], tells: Callable[[int, np.ndarray], bool]
+        cls,
+        table: pd.DataFrame,
+        fixed: list[int],
+        per_person: list[int],
+        tells: Callable[[int, np.ndarray], bool],
     ) -> "Rules":
-        """No column in `fixed` is worked out again.
+        """No column in `fixed` is worked out again, and one in `per_person` only from its like.
 
         `tells` says whether a rest gives away more of the groups than its column's own value.
         """
         numbers = _numbers(table)
-        found, some = find_formulas(numbers), numbers[:_MOST_ROWS]
+        dates = [number for number, dtype in enumerate(table.dtypes) if dtype.kind == "M"]
+        ages = list(find_ages(numbers, dates))
+        found, some = [*ages, *find_formulas(numbers)], numbers[:_MOST_ROWS]
         near = [each for each in _near(table, numbers) if tells(each.result, each.rest(numbers))]
         found = [each for each in found if not _is_rounded_form(each, near, found)]
         formulas = [each for each in found if _share(each, some) >= _ALWAYS]
@@ -68,8 +77,13 @@ class Rules:
         partial = [each for each in short if tells(each.result, np.sign(each.rest(numbers)))]
         orders = _needed(list(_orders(table, some)), formulas, some)
 
-        spans = _spans(orders, some)
-        chosen = _without_circles([*sure, *spans, *partial, *near], fixed)
+        spans = _spans(orders, some, dates)
+        usable = [
+            each
+            for each in (*sure, *spans, *partial, *near)
+            if each.result not in per_person or each.columns <= set(per_person)
+        ]
+        chosen = _without_circles(usable, [*fixed, *_counted_from(ages)])
         formulas = _not_implied(formulas, chosen, some)
         texts = _texts([each for each in chosen if each not in spans] + formulas, orders, table)
         derived = [_defined_everywhere(each, numbers) for each in chosen]
@@ -89,6 +103,16 @@ class Rules:
         for formula in self.derived:
             basis.isetitem(formula.result, formula.rest(numbers))
         return basis
+
+    def by_whole_years(self, basis: pd.DataFrame, repaired: pd.DataFrame) -> pd.DataFrame:
+        """A date of birth keeps its day, so that the age beside it is right in any month's file."""
+        result = repaired.copy(deep=False)
+        for number in _counted_from(self.derived):
+            old, new = (as_floats(each.iloc[:, number]) for each in (basis, repaired))
+            rows = np.flatnonzero(np.abs(new - old) > 0)
+            moved = years_later(old[rows], np.round((new - old)[rows] / YEAR))
+            result.isetitem(number, with_numbers(repaired.iloc[:, number], rows, moved).array)
+        return result
 
     def restore(self, table: pd.DataFrame, basis: pd.DataFrame) -> pd.DataFrame:
         """`table` as its changed basis has it. A derived cell stays unless what makes it moved."""
@@ -132,6 +156,11 @@ def _numbers(table: pd.DataFrame) -> np.ndarray:
         if holds_numbers(values):
             numbers[:, number] = as_floats(values)
     return numbers
+
+
+def _counted_from(formulas: list[Formula]) -> list[int]:
+    """The dates from which an age is counted up to the day on which the file was made."""
+    return [each.terms[0] for each in formulas if each.is_age and len(each.terms) == 1]
 
 
 def _differ(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -238,14 +267,15 @@ def _is_far_below(small: np.ndarray, large: np.ndarray) -> bool:
     return bool(is_near.sum() <= (1 - _ALWAYS) * rows.sum())
 
 
-def _spans(orders: list[Order], numbers: np.ndarray) -> list[Formula]:
+def _spans(orders: list[Order], numbers: np.ndarray, dates: list[int]) -> list[Formula]:
     """An end as its start plus a rest, the tightest first, and then the other way round."""
     spreads = {}
     for order in orders:
         end = numbers[:, order.later]
-        spreads[order] = np.nanstd(end - numbers[:, order.earlier]) / (np.nanstd(end) or 1)
-    tight = sorted((each for each in orders if spreads[each] < _TIGHT), key=spreads.__getitem__)
-    pairs = [(each.later, each.earlier) for each in tight]
+        spread = np.nanstd(end - numbers[:, order.earlier]) / (np.nanstd(end) or 1)
+        if spread < (_TIGHT_FOR_DATES if order.later in dates else _TIGHT):
+            spreads[order] = spread
+    pairs = [(each.later, each.earlier) for each in sorted(spreads, key=spreads.__getitem__)]
     return [
         Formula(result, [term], [1.0], 0.0, False, grid_of(numbers[:, [result, term]])[0])
         for result, term in (*pairs, *(pair[::-1] for pair in pairs))

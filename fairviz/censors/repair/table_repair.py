@@ -7,14 +7,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-import torch
 from sklearn.utils.validation import check_is_fitted
 
 from fairviz import progress
 from fairviz.alignment import check_row_order
 from fairviz.censors.repair.base import TableCensor
-from fairviz.censors.repair.preparation import Preparation, Procedure, prepare_table
-from fairviz.censors.repair.repairer import MOST_PASSES, Plan, Predictions, fit_repairer
+from fairviz.censors.repair.preparation import Preparation, prepare_table
+from fairviz.censors.repair.procedure import Procedure, Step, Training
+from fairviz.censors.repair.repairer import MOST_PASSES, Predictions, Repairer
 from fairviz.censors.repair.training_table import TrainingTable
 from fairviz.censors.shared.noise import FreshNoise
 from fairviz.censors.shared.strength import AnyStrength
@@ -89,6 +89,8 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
 
     __metadata_request__transform: ClassVar = {"sensitive_features": True}
     preparation_: Preparation
+    repairer_: Repairer | None
+    second_step_: Step | None
 
     def __init__(
         self,
@@ -172,7 +174,9 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
 
     @property
     def _procedure(self) -> Procedure:
-        return Procedure(self.repairer_, self.preparation_)
+        inputs = self.preparation_.inputs or list(range(len(self.modelled_)))
+        first = self.repairer_ and Step(self.repairer_, inputs)
+        return Procedure([step for step in (first, self.second_step_) if step], self.preparation_)
 
     @property
     def _too_fine(self) -> list[Any]:
@@ -198,10 +202,7 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
 
     @property
     def repaired_columns(self) -> list[Any]:
-        inputs = self.preparation_.inputs or range(len(self.modelled_))
-        return (
-            [self.modelled_[inputs[n]] for n in self.repairer_.repaired] if self.repairer_ else []
-        )
+        return [self.modelled_[n] for step in self._procedure.steps for n in step.repaired]
 
     def going_further(self, data: TrainingTable) -> Self:
         """A copy that is trained to hide more at full strength, and changes more cells for it."""
@@ -209,17 +210,22 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
         other.train(replace(data, copies_faint_columns=False))
         if other.repairer_:
             other.repairer_ = replace(other.repairer_, passes=MOST_PASSES)
+        if second := other.second_step_:
+            other.second_step_ = Step(replace(second.repairer, passes=MOST_PASSES), second.inputs)
         return other
 
     def count_unknown(self, X: pd.DataFrame) -> dict[Any, int]:
-        """In each repaired column, the values unlike any that it holds. They are drawn afresh."""
-        if not (self.strength_ and self.repairer_ and self.repairer_.redraws_unknown):
+        """In each repaired column, the values that are unlike any that it holds."""
+        if not (self.strength_ and self.repairer_):
             return {}
-        basis = self.preparation_.basis(self.schema_.typed(X[self.modelled_]))
-        table, schema = basis[self.repaired_columns], self.repairer_.schema
-        schema = schema.take(self.repairer_.repaired)
-        is_unknown = schema.unknown_cells(table, schema.tokens(table)[1])
-        return dict(zip(table, is_unknown.sum(axis=0).tolist(), strict=True))
+        table = self.preparation_.plain(self.schema_.typed(X[self.modelled_]))
+        basis, counts = self.preparation_.basis(table), dict[Any, int]()
+        for step in self._procedure.steps:
+            own = basis.iloc[:, step.repaired]
+            schema = step.repairer.schema.take(step.repairer.repaired)
+            is_unknown = schema.unknown_cells(own, schema.tokens(own)[1])
+            counts |= dict(zip(own, is_unknown.sum(axis=0).tolist(), strict=True))
+        return counts
 
     def fit_transform(self, X: Any, y: Any = None, **parameters: Any) -> pd.DataFrame:
         groups = parameters.get("sensitive_features")
@@ -233,20 +239,19 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
         self._start(data)
         self.protected_columns_ = list(data.groups.categories.columns)
         self.group_names_, self.margin_ = data.groups.names, data.margin
-        self.repairer_, self.strength_, guesses = None, 1.0, None
+        self.repairer_, self.second_step_, self.strength_ = None, None, 1.0
         with progress.span(0, 0.15, "Finding the table's rules, and the columns that say nothing"):
             self.preparation_, seen = prepare_table(data, self.threshold)
-        if seen.telling:
-            inputs = self.preparation_.inputs or seen.all_columns
-            given = [inputs.index(number) for number in seen.harmless if number in inputs]
-            repaired = [inputs.index(number) for number in seen.telling]
-            plan = Plan(given, repaired, _leaks(seen), self.group_aware, self.epochs)
-            schema, tokens = seen.schema.take(inputs), seen.tokens[:, inputs]
-            generator = torch.Generator().manual_seed(data.seed)
-            with progress.span(0.15, 1):
-                self.repairer_, guesses, self.history_ = fit_repairer(
-                    schema, tokens, seen.groups, seen.target, plan, seen.folds, generator
-                )
+        if not seen.telling:
+            return seen, None
+        inputs = self.preparation_.inputs or seen.all_columns
+        training = Training(seen, inputs, self.group_aware, self.epochs)
+        with progress.span(0.15, 1):
+            (first, *others), guesses, self.history_ = training.steps()
+        self.repairer_, self.second_step_ = first.repairer, next(iter(others), None)
+        self.preparation_ = replace(
+            self.preparation_, inputs=first.inputs, is_by_person=training.is_by_person
+        )
         return seen, guesses
 
     def _fit(self, data: TrainingTable) -> None:
@@ -265,15 +270,10 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
             self.untouched_ = data.audit(data.all_columns) if needs_audit else None
         # Nothing can beat the fixed columns' own leak, so the others are not spent on trying.
         lowest = float(self.curve_.leaks.min()) + _SLACK * data.margin
-        self.floor_ = lowest if _leaks(seen) else 0.5
+        self.floor_ = lowest if seen.fixed_leak else 0.5
         self._set_strength(self._strength_for(self.threshold))
 
     def _strength_for(self, threshold: float) -> float:
         strength = super()._strength_for(threshold)
         is_needed = self.preparation_.coarsenings and self._report_at(0).lowest_met > threshold
         return max(strength, float(STRENGTHS[1])) if is_needed else strength
-
-
-def _leaks(data: TrainingTable) -> bool:
-    """Whether the columns that must stay say anything by themselves."""
-    return data.floor > 0.5 + data.luck

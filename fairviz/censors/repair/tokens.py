@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri
 from torch import Tensor
 
 from fairviz.data.blending import blended, shared_counts
-from fairviz.data.floats import as_floats, grid_of, holds_numbers, with_numbers
+from fairviz.data.floats import as_floats, grid_of, holds_numbers, is_single, widened, with_numbers
 from fairviz.errors import InputError
 
 _MOST_TOKENS = 200
@@ -174,13 +174,19 @@ class NumberColumn:
 
     def tokens(self, values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's token, and whether it is unlike any that the column holds."""
-        numbers = as_floats(values)
+        numbers = self._as_trained(values)
         is_missing = np.isnan(numbers)
         bins = np.searchsorted(self.quantiles[:-1, -1], numbers)
         is_new = (numbers < self.quantiles[0, 0]) | (numbers > self.quantiles[-1, -1])
         if not self.counts[-1]:  # nothing is known about missing cells, so they count as typical
             return np.where(is_missing, self.counts.argmax(), bins), is_new | is_missing
         return np.where(is_missing, self.missing, bins), is_new
+
+    def _as_trained(self, values: pd.Series) -> np.ndarray:
+        """So that 1.65 falls into one bin, in single precision or in double."""
+        if is_single(self.dtype):
+            return as_floats(values).astype(np.float32).astype(float)
+        return as_floats(widened(values))
 
     def is_near(self, values: pd.Series) -> np.ndarray:
         """Whether a number lies no further out than the training rows' own extremes may."""
@@ -200,7 +206,7 @@ class NumberColumn:
         old, bins = old[rows], new[rows].clip(max=self.missing - 1)
         ladder = np.arange(self.missing)[:, None] + np.linspace(0, _LAST_PLACE, _QUANTILES)
         rungs, quantiles = ladder.ravel(), self.quantiles.ravel()
-        places = (np.interp(as_floats(values.iloc[rows]), quantiles, rungs) - old).clip(0, 1)
+        places = (np.interp(self._as_trained(values.iloc[rows]), quantiles, rungs) - old).clip(0, 1)
         has_no_place = np.r_[self.is_stepped, True][old]
         places = np.where(has_no_place, draws[rows] * _LAST_PLACE, places)
         between = np.interp(bins + places, rungs, quantiles)

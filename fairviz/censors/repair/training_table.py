@@ -32,6 +32,7 @@ _LEAST_LUCK = 0.2  # of that, where columns are repaired on a mere suspicion
 # adds more than the second always is.
 _FAINT_CLUE, _STRONG_CLUE = 0.02, 0.05
 _CLUES_SHARE = 0.6  # of the room under the limit; independent leaks add roughly in squares
+_FEWEST_REPEATED, _SLIPS = 10, 0.01  # people with several rows, and the share whose rows may differ
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,9 @@ class TrainingTable:
     def screen(self) -> Screen:
         return Screen(self.schema, self.tokens, self.groups, self.seed)
 
-    @cached_property
-    def folds(self) -> list[np.ndarray]:
-        return self.groups.split([1] * (5 if len(self.table) < _FEW_ROWS else 3), self.seed)
+    def folds_of(self, groups: Groups) -> list[np.ndarray]:
+        """Of all its rows, or of some."""
+        return groups.split([1] * (5 if len(groups.index) < _FEW_ROWS else 3), self.seed)
 
     @cached_property
     def audited(self) -> np.ndarray:
@@ -98,6 +99,11 @@ class TrainingTable:
         """The leak of the columns that must stay."""
         return self.screen.leak(self.fixed)
 
+    @property
+    def fixed_leak(self) -> bool:
+        """Whether those columns say anything by themselves."""
+        return self.floor > 0.5 + self.luck
+
     @cached_property
     def harmless(self) -> list[int]:
         """The columns that must stay, and those that add nothing to their leak."""
@@ -109,6 +115,19 @@ class TrainingTable:
     def telling(self) -> list[int]:
         """The other columns, which a repair changes, the least telling first."""
         return [number for number in self.free if number not in self.harmless]
+
+    @cached_property
+    def per_person(self) -> list[int]:
+        """The columns that are the same in all of a person's rows, such as a year of birth."""
+        if self.groups.units is None:
+            return []
+        repeated = np.flatnonzero(pd.Series(self.groups.units).duplicated(keep=False))
+        cells = self.table.set_axis(self.all_columns, axis=1).assign(group=self.groups.index)
+        n_values = cells.iloc[repeated].groupby(self.groups.units[repeated]).nunique(dropna=False)
+        is_fixed = (n_values > 1).mean() <= _SLIPS
+        if len(n_values) < _FEWEST_REPEATED or not is_fixed["group"]:  # a school is no person
+            return []
+        return [number for number in self.all_columns if is_fixed[number]]
 
     @cached_property
     def margin(self) -> float:

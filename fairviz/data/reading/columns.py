@@ -50,6 +50,7 @@ class Notation:
     not_missing: tuple[str, ...] = ()  # labels, such as NA for North America
     divides_percent: bool = False  # 18% is then 0.18, and otherwise 18
     refuses_overflow: bool = False  # or else 1e400 is missing
+    delimiter: str | None = None  # of a CSV file, which is written back with it
 
     def over(self, other: "Notation") -> "Notation":
         """These choices, with the other's where these make none."""
@@ -59,6 +60,7 @@ class Notation:
             self.not_missing or other.not_missing,
             self.divides_percent or other.divides_percent,
             self.refuses_overflow or other.refuses_overflow,
+            self.delimiter or other.delimiter,
         )
 
 

@@ -3,6 +3,7 @@
 import re
 import warnings
 
+import numpy as np
 import pandas as pd
 
 _TIME = r"(?:[T ,]+\d{1,2}:\d\d.*)?"
@@ -14,6 +15,7 @@ _NAMED = rf"(?:[a-z]+,? )?(?:{_DAY})?{_MONTH}[ .,-]+(?:{_DAY})?\d{{2,4}}{_TIME}"
 COMPACT = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 _SHORT_YEAR = rf"(?!\d{{4}})([^:]*?[^\d:])(\d\d)({_TIME})"
 _FIRST_YEAR = 1940  # that two digits can mean; births are commoner than dates so far ahead
+_FIRST_YEARS = (1, 1753, 1899, 1900)  # of the calendars of databases and spreadsheets
 
 
 def look_like_dates(cells: pd.Series) -> pd.Series:
@@ -74,3 +76,11 @@ def assumptions(cells: pd.Series) -> list[str]:
 def days(dates: pd.Series) -> pd.Series:
     """Since 1970."""
     return (dates - pd.Timestamp(0, unit="s")) / pd.Timedelta(1, "D").as_unit("s")
+
+
+def are_open(dates: pd.Series) -> np.ndarray:
+    """Which of them only stand for “no date”, as 9999-12-31 and 1900-01-01 do in databases."""
+    year, month, day = dates.dt.year, dates.dt.month, dates.dt.day
+    is_new_year = ((month == 12) & (day >= 30)) | ((month == 1) & (day == 1))
+    is_open = (year >= 2200) | (is_new_year & ((year >= 2099) | year.isin(_FIRST_YEARS)))
+    return is_open.to_numpy(bool, na_value=False)

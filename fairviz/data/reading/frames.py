@@ -9,7 +9,12 @@ from fairviz.data.dataset import Dataset
 from fairviz.data.floats import holds_numbers
 from fairviz.data.reading.columns import as_text
 from fairviz.data.reading.grid import naming_rows
-from fairviz.data.reading.identifiers import hidden_identifiers, proposed_unit, with_unit
+from fairviz.data.reading.identifiers import (
+    hidden_identifiers,
+    proposed_id,
+    proposed_unit,
+    with_unit,
+)
 from fairviz.data.reading.roles import Roles
 from fairviz.data.reading.table import Table
 from fairviz.errors import InputError
@@ -56,7 +61,8 @@ def _dataset(table: Table, roles: Roles, protected: list[str]) -> Dataset:
     # A column's type does not say that it names nobody.
     named = dict.fromkeys(hidden_identifiers(table, replace(roles, kinds=())), "identifier")
     roles = replace(roles, kinds=tuple((dict(roles.kinds) | named).items()))
-    return table.dataset(with_unit(table, roles, proposed_unit(table, roles)))
+    roles = with_unit(table, roles, proposed_unit(table, roles))
+    return table.dataset(replace(roles, id=roles.id or proposed_id(table, roles)))
 
 
 def _check(cells: pd.DataFrame) -> None:

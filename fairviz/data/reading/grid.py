@@ -94,11 +94,24 @@ def n_filled(row: Sequence[str]) -> int:
 def header_position(rows: list[Sequence[str]]) -> int:
     """The first row that is about as full as the rest. Titles fill a cell or two."""
     usual = Counter(map(n_filled, rows)).most_common(1)[0][0]
+    if _names_a_series(rows):
+        return 0
     for position, row in enumerate(rows):
         is_title = n_filled(row) == 1 < usual or (len(row) < usual and n_filled(row) <= 2)
         if not is_title and 2 * n_filled(row) > usual - (usual > 4):
             return position
     return 0
+
+
+def _names_a_series(rows: list[Sequence[str]]) -> bool:
+    """pandas saves one column as “,sex” above its index and values."""
+    is_unnamed = len(rows[0]) == 2 and not rows[0][0].strip()
+    return is_unnamed and all(len(row) == 2 for row in rows) and _is_indexed(rows[1:])
+
+
+def _is_indexed(rows: list[Sequence[str]]) -> bool:
+    """Whether each first cell is written as the others are, so that none is a column's name."""
+    return len({re.sub(r"\d+", "0", row[0]) for row in rows}) == 1
 
 
 def _is_data(header: list[str], rows: list[Sequence[str]]) -> bool:

@@ -11,12 +11,14 @@ from fairviz.data.reading.roles import Roles
 from fairviz.data.reading.table import Table
 
 _MOST_MIXED_ROWS = 10  # for each value; with more, and of several groups, it is a shop or a clerk
+_NEARLY_ALL = 0.9  # different values for each row, since a few people are listed twice
 
 
 def with_people(table: Table, roles: Roles) -> Roles:
     """With what the user did not say. It is stored with a run, which is thus always read alike."""
     roles = with_identifiers(roles, hidden_identifiers(table, roles))
-    return with_unit(table, roles, roles.split_by or proposed_unit(table, roles))
+    roles = with_unit(table, roles, roles.split_by or proposed_unit(table, roles))
+    return replace(roles, id=roles.id or proposed_id(table, roles))
 
 
 def hidden_identifiers(table: Table, roles: Roles) -> list[str]:
@@ -69,6 +71,34 @@ def with_unit(table: Table, roles: Roles, name: str | None) -> Roles:
         cells = table.parse(name, roles, "category").values.dropna()
         nobody = people.placeholders(cells, table.groups(roles))
     return replace(roles, split_by=name, nobody=tuple(nobody))
+
+
+def proposed_id(table: Table, roles: Roles) -> str | None:
+    """The column that tells whose each row is: that of their rows, or else one that is released."""
+    if not roles.protected or table.holds == "images":
+        return None
+    unit = roles.split_by
+    is_whole = unit and _names_every_row(table, roles, unit) and not roles.nobody
+    if unit and is_whole and people.keeps_to_one_group(table.cells(unit), table.groups(roles)):
+        return unit
+    return next((name for name in roles.carried if _tells_rows_apart(table, roles, name)), None)
+
+
+def likely_key(table: Table, roles: Roles) -> str | None:
+    """Such as a staff number, by which a download can be joined to its owner's other tables."""
+    names = (n for n in _free_columns(table, roles) if n not in roles.left_out)
+    distinct = (name for name in names if _tells_rows_apart(table, roles, name))
+    keys = (name for name in distinct if people.is_key(table.cells(name)))
+    return next(keys, None) if table.holds != "images" else None
+
+
+def _names_every_row(table: Table, roles: Roles, name: str) -> bool:
+    return table.kind(name, roles) == "identifier" and not table.profiles[name].missing
+
+
+def _tells_rows_apart(table: Table, roles: Roles, name: str) -> bool:
+    is_distinct = table.profiles[name].distinct >= _NEARLY_ALL * table.n_rows
+    return is_distinct and _names_every_row(table, roles, name)
 
 
 def _free_columns(table: Table, roles: Roles) -> Iterator[str]:

@@ -30,10 +30,12 @@ _NAME_PART = (
     "(first|last|given|family|middle|maiden|nick|sur|fore|vor|nach|f|l) ?name|prenom|apellidos?"
 )
 _NAME = rf"(.* )?({_NAME_PART}|(full|legal|{_PERSON})( s)? ?name)|name|nom|nombre"
+_PUBLIC = (  # known to others than the table's owner
+    r"(.* )?(ssn|iban|(national|passport|card|social security|insurance|nhs|tax|licen[cs]e) ?"
+    r"(id|no|number))|passport|login|((home|street|ip) )?address"
+)
 _PERSONAL = (
-    rf"(.* )?(({_PERSON}|staff) ?({_NUMBERED})|ssn|iban|mrn|"
-    r"(passport|card|social security|insurance|nhs|tax|licen[cs]e|badge|personal) ?(id|no|number))"
-    r"|passport|login|((home|street|ip) )?address"
+    rf"(.* )?(({_PERSON}|staff) ?({_NUMBERED})|mrn|(badge|personal) ?(id|no|number))|{_PUBLIC}"
 )
 _PHONE = rf"(.* )?((tele|cell)?phone|tel|telefon|mobile|fax)( ?({_NUMBERED}))?( \d)?"
 _THING = (
@@ -93,6 +95,16 @@ def looks_personal(cells: pd.Series) -> bool:
     if names_things(name):
         return False
     return _mostly(sample, _PERSONAL_CELL) or _are_full_names(sample)
+
+
+def is_key(cells: pd.Series) -> bool:
+    """Of an identifier: it means nothing outside its owner's tables, unlike a name or a phone."""
+    name, sample = _words(cells.name), cells.iloc[:: len(cells) // _SAMPLE + 1].str.strip()
+    is_named = re.fullmatch(
+        rf"(.* )?(id|{_PERSON}|staff|payroll|personnel)( ?({_NUMBERED}))?", name
+    )
+    is_public = re.fullmatch(_PUBLIC, name) or _mostly(sample, _PERSONAL_CELL)
+    return bool(is_named and not is_public) and _mostly(sample, r"\S*\d\S*")
 
 
 def names_things(name: object) -> bool:

@@ -49,6 +49,7 @@ class Reader:
     sheet: str | None = None
     notes: list[str] = field(default_factory=list)  # what was changed
     usual_decimal: str | None = "."  # the mark to assume when the values allow either
+    delimiter: str | None = None  # of a .csv file, once its first rows have been read
     _widths: dict[str, int] = field(default_factory=dict)  # of the columns that hold vectors
     _numbers: list[np.ndarray] = field(default_factory=list)  # of each block's rows in a sheet
 
@@ -114,6 +115,7 @@ class Reader:
             with closing(text_lines(path, notes)) as lines:
                 rows, delimiter = delimited_rows(path.name, lines, notes)
                 self.usual_decimal = "." if delimiter == "," else None
+                self.delimiter = delimiter if suffix == ".csv" else None
                 yield from grid.tables_in(path.name, rows, notes)
 
     def _check_no_nul(self, block: pd.DataFrame) -> None:

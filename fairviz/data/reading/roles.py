@@ -30,6 +30,20 @@ class Grouping:
     cuts: tuple[float, ...] = ()  # each starts a new band of a numeric column
     merged: tuple[str, ...] = ()  # labels that form one group
     cuts_dates: bool = False  # the cuts are days since 1970
+    also_merged: tuple[tuple[str, ...], ...] = ()  # further sets, which form one group each
+
+    @classmethod
+    def merging(cls, name: str, sets: Sequence[Sequence[str]]) -> "Grouping":
+        keys = [key for labels in sets for key in set(map(name_key, labels))]
+        for label in itertools.chain(*sets):
+            if keys.count(name_key(label)) > 1:
+                raise InputError(f"“{label}” of “{name}” cannot be merged into two groups.")
+        first, *others = [*map(tuple, sets)] or [()]
+        return cls(name, merged=first, also_merged=tuple(others))
+
+    @property
+    def sets(self) -> list[tuple[str, ...]]:
+        return [self.merged, *self.also_merged] if self.merged else []
 
     @property
     def kind(self) -> str:
@@ -49,12 +63,14 @@ class Grouping:
             return pd.cut(numbers, edges, right=False, labels=names).astype("str")
         labels = parse_column(values, "category", notation).values
         spellings = {name_key(label): label for label in labels.dropna().unique()}
-        merged = [spellings.get(name_key(label), label) for label in self.merged]
-        return labels.mask(labels.isin(merged), " or ".join(sorted(merged)))
+        for typed in self.sets:
+            merged = [spellings.get(name_key(label), label) for label in typed]
+            labels = labels.mask(labels.isin(merged), " or ".join(sorted(merged)))
+        return labels
 
     def check(self, labels: pd.Series, notation: Notation) -> None:
         known = {name_key(v) for v in parse_column(labels, "category", notation).values.unique()}
-        if unknown := [label for label in self.merged if name_key(label) not in known]:
+        if unknown := [each for each in itertools.chain(*self.sets) if name_key(each) not in known]:
             raise InputError(f"The column “{self.name}” has no group “{unknown[0]}” to merge.")
 
     def cut_at(self, typed: list[str]) -> "Grouping":
@@ -62,7 +78,7 @@ class Grouping:
         with suppress(ValueError):
             cuts = [_day(each) if self.cuts_dates else float(each) for each in typed]
             if cuts and all(map(math.isfinite, cuts)):
-                return replace(self, cuts=tuple(cuts), merged=())
+                return replace(self, cuts=tuple(cuts), merged=(), also_merged=())
         expected = "dates such as 1980 or 1995-07-01" if self.cuts_dates else "numbers such as 30"
         raise InputError(f"Got the cut points “{' '.join(typed)}”; expected {expected}.")
 

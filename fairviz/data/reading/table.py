@@ -28,7 +28,7 @@ from fairviz.data.reading.columns import (
     parse_column,
 )
 from fairviz.data.reading.dates import days
-from fairviz.data.reading.grid import CellError, naming_rows, row_name
+from fairviz.data.reading.grid import UNNAMED, CellError, naming_rows, row_name
 from fairviz.data.reading.images import Tones, as_features, read_pixels
 from fairviz.data.reading.profile import Profile, doubts, infer_notation, profile_column
 from fairviz.data.reading.reader import Reader
@@ -63,6 +63,7 @@ class Table:
         own = reader.table()
         text = joined(own, path.name, groups, reader.notes) if groups else own
         table = cls.of(path.name, text, reader.usual_decimal, reader.notes)
+        table = replace(table, notation=replace(table.notation, delimiter=reader.delimiter))
         if not groups:  # two files may number their rows differently
             table = replace(table, row_numbers=reader.row_numbers)
         if path.suffix.lower() not in ARRAYS:
@@ -124,9 +125,14 @@ class Table:
 
     def only_columns(self) -> list[str]:
         """Every column, in a file that plainly holds nothing but groups."""
-        if len(self.profiles) > 3:
+        names = [name for name in self.profiles if not self.is_index(name)]
+        if len(names) > 3:
             raise InputError(f"Say which columns of {self.name} are protected (--protected).")
-        return list(self.profiles)
+        return names
+
+    def is_index(self, name: str) -> bool:
+        """Such as pandas saves: it has no name, and tells the rows apart."""
+        return name.startswith(UNNAMED) and self.profiles[name].distinct == self.n_rows
 
     def kind(self, name: str, roles: Roles) -> str:
         return dict(roles.kinds).get(name, self.profiles[name].kind)

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
@@ -29,7 +30,7 @@ TYPED_FORMATS = (".parquet", ".npy", ".npz")  # which store numbers as such, and
 FORMATS = (".csv", WORKBOOK, *TYPED_FORMATS)
 ALBUMS = (".zip", "")  # the second is a folder
 _BLOCK_ROWS = 20_000
-_JPEG_QUALITY = 95
+_LOSSY = (".jpg", ".jpeg", ".gif")
 _MARK = "\ufeff"  # without it, Excel garbles every letter that is not ASCII
 _FORMULA = r"\s*[=+@-]|[\t\r]"
 # Signs, digits and units alone, as in a phone number or -3 days, can do nothing in a spreadsheet.
@@ -70,24 +71,25 @@ def write_table(
 ) -> list[str]:
     """Returns a note on anything that the format made it change.
 
-    A workbook follows the `style` and `notation` of the file that the rows came from.
+    A workbook or a CSV file follows the `style` and `notation` of the file that the rows came from.
     """
-    suffix = path.suffix.lower()
+    suffix, notation = path.suffix.lower(), notation or Notation()
     with replacing(path) as draft:
         if suffix == WORKBOOK:
-            return write_workbook(blocks, draft, style or SheetStyle(), notation or Notation())
+            return write_workbook(blocks, draft, style or SheetStyle(), notation)
         if suffix == ".parquet":
-            _write_parquet(iter(blocks), draft)
+            _write_parquet(map(_with_bands_as_text, blocks), draft)
         elif suffix in (".npy", ".npz"):
             write_arrays(with_times_as_text(pd.concat(blocks)), draft, suffix)
         else:
-            return _write_csv(iter(blocks), draft)
+            return _write_csv(iter(blocks), draft, notation)
     return []
 
 
 def write_images(pixels: np.ndarray, names: Iterable[str], path: Path) -> None:
     """`pixels` is (images, height, width, channels), from 0 to 1. Into a zip, or a new folder."""
-    files = ((name, _image_file(each, name)) for name, each in zip(names, pixels, strict=True))
+    named = zip(lossless_names(names), pixels, strict=True)
+    files = ((name, _image_file(each, name)) for name, each in named)
     with replacing(path) as draft:
         if path.suffix:
             with zipfile.ZipFile(draft, "w") as archive:
@@ -99,13 +101,36 @@ def write_images(pixels: np.ndarray, names: Iterable[str], path: Path) -> None:
             (draft / name).write_bytes(content)
 
 
+def lossless_names(names: Iterable[str]) -> list[str]:
+    """JPEG and GIF would change the pixels that were audited, so those images become PNG."""
+    paths = [PurePosixPath(name) for name in names]
+    n_alike = Counter(str(path.with_suffix("")).casefold() for path in paths)
+
+    def lossless(path: PurePosixPath) -> str:
+        stem = str(path.with_suffix(""))
+        return f"{stem if n_alike[stem.casefold()] == 1 else path}.png"
+
+    return [lossless(path) if path.suffix.lower() in _LOSSY else str(path) for path in paths]
+
+
 def _image_file(pixels: np.ndarray, name: str) -> bytes:
     progress.report(0)
     values = np.round(255 * pixels.clip(0, 1)).astype(np.uint8)
     picture = Image.fromarray(values[..., 0] if values.shape[2] == 1 else values)
     kind = Image.registered_extensions()[PurePosixPath(name).suffix.lower()]
-    picture.save(file := io.BytesIO(), kind, quality=_JPEG_QUALITY, lossless=True)
+    picture.save(file := io.BytesIO(), kind, lossless=True)
     return file.getvalue()
+
+
+def _with_bands_as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Parquet has no type for the intervals that `pandas.cut` makes."""
+    kinds = {
+        name: getattr(dtype, "categories", table[name]).dtype
+        for name, dtype in table.dtypes.items()
+    }
+    return table.astype(
+        {n: "str" for n, kind in kinds.items() if isinstance(kind, pd.IntervalDtype)}
+    )
 
 
 def _write_parquet(blocks: Iterator[pd.DataFrame], path: Path) -> None:
@@ -122,11 +147,11 @@ def _write_parquet(blocks: Iterator[pd.DataFrame], path: Path) -> None:
                 ) from error
 
 
-def _write_csv(blocks: Iterator[pd.DataFrame], path: Path) -> list[str]:
+def _write_csv(blocks: Iterator[pd.DataFrame], path: Path, notation: Notation) -> list[str]:
     is_ascii, n_defused = True, 0
     with path.open("w", encoding="utf-8", newline="") as file:
         for number, block in enumerate(blocks):
-            file.write(text := _csv_lines(block, header=number == 0))
+            file.write(text := _csv_lines(block, notation, header=number == 0))
             is_ascii &= text.isascii()
             n_defused += sum(_is_formula(v).sum() for v in _texts(block).values())
     if not is_ascii:
@@ -141,18 +166,23 @@ def _write_csv(blocks: Iterator[pd.DataFrame], path: Path) -> list[str]:
 
 
 def csv_text(table: pd.DataFrame) -> str:
-    text = _csv_lines(table, header=True)
+    text = _csv_lines(table, Notation(), header=True)
     return text if text.isascii() else _MARK + text
 
 
-def _csv_lines(table: pd.DataFrame, *, header: bool) -> str:
+def _csv_lines(table: pd.DataFrame, notation: Notation, *, header: bool) -> str:
     """With a leading apostrophe on any text that a spreadsheet would run as a formula."""
     safe = with_times_as_text(table)
     for name, cells in _texts(table).items():
         safe[name] = _defused(cells)
     names = list(_defused(pd.Series(table.columns, dtype="str")))
-    # With CRLF, a carriage return inside a cell is quoted too.
-    return safe.to_csv(index=False, header=header and names, lineterminator="\r\n")
+    return safe.to_csv(
+        sep=notation.delimiter or ",",
+        decimal=(notation.delimiter and notation.decimal) or ".",
+        index=False,
+        header=header and names,
+        lineterminator="\r\n",  # so that a carriage return inside a cell is quoted too
+    )
 
 
 def _texts(table: pd.DataFrame) -> dict[str, pd.Series]:

@@ -18,7 +18,7 @@ from fairviz import progress
 from fairviz.data.reading import dates, numbers, times
 from fairviz.data.reading.columns import Notation, as_text, parse_column, present
 from fairviz.data.reading.grid import name_key
-from fairviz.data.reading.profile import infer_notation
+from fairviz.data.reading.profile import are_codes, infer_notation
 from fairviz.data.reading.workbook import LAST_ROW, CellType, ColumnStyle, SheetStyle
 from fairviz.data.writing.spellers import number_speller
 from fairviz.errors import InputError
@@ -90,7 +90,7 @@ class _Column:
         if len(texts) and texts.str.extract(_UNIT)[0].nunique() <= 1:
             for cell_type in _TYPED:
                 values = cls(name, ColumnStyle(cell_type), own)._typed(texts)
-                if len(values) == len(texts):
+                if len(values) == len(texts) and not (cell_type == "number" and are_codes(texts)):
                     return cls(name, ColumnStyle(cell_type, _format(texts, values)), own)
         return cls(name, ColumnStyle(), own)
 

@@ -27,15 +27,15 @@ from fairviz.ui.shared.drawing import show_part, with_tools
 from fairviz.ui.shared.result_choice import verdict_box
 from fairviz.ui.shared.text import for_page, literal
 from fairviz.ui.shared.view import KeptAnswers, select, view
-from fairviz.ui.views.roles import choose_grouping
+from fairviz.ui.views.roles import choose_grouping, choose_merging
 from fairviz.ui.views.upload import choose_notation
 
 _MOST_LABELS = 10  # a column of more numbers than this holds scores
 _MOST_ASKED, _MOST_GROUPS = 20, 200
 _WAYS = {
     "values": "Those with certain values",
-    "highest": "A share with the highest scores",
-    "median": "Those above the median (New York City's scoring rate)",
+    "highest": "A share with the best scores",
+    "median": "Those better than the median (New York City's scoring rate)",
 }
 _MEANINGS = {"yes": "As yes", "no": "As no", "neither": "Leave out"}
 _PREFIX = "check-"  # of this page's settings in the address
@@ -134,9 +134,12 @@ def _choose_grouping(table: Table, roles: Roles, name: str, form: KeptAnswers) -
     labels = table.parse(name, roles, "category").values.value_counts().index[:_MOST_GROUPS]
     if len(labels) < 3:
         return Grouping(name)
-    label = literal(f"Groups of {name} to merge into one")
-    merged = form.select_several(label, f"merged:{name}", list(labels), placeholder="None")
-    return Grouping(name, merged=tuple(merged))
+
+    def ask(number: int, label: str, options: list[str]) -> list[str]:
+        kept_as = f"merged{number or ''}:{name}"
+        return form.select_several(label, kept_as, options, placeholder="None")
+
+    return choose_merging(name, list(labels), ask)
 
 
 def _choose_rule(table: Table, form: KeptAnswers) -> Rule | None:
@@ -151,14 +154,20 @@ def _choose_rule(table: Table, form: KeptAnswers) -> Rule | None:
         has_labels = profile.distinct <= _MOST_LABELS
         ways = {way: label for way, label in _WAYS.items() if has_labels or way != "values"}
         way = form.radio("Who counts as approved?", "way", ways, next(iter(ways)))
-        if way == "median":
-            return Rule(column, above_median=True)
-        if way == "highest":
-            rate = min(99, max(1, view().parsed(f"{form.prefix}rate", int, 30)))
-            st.slider("People approved, in 100", 1, 99, rate, key=form.key("rate", rate))
-            return Rule(column, rate=rate / 100)
+        if way != "values":
+            return _choose_cut(column, way, form)
     meanings = _choose_meanings(table.cells(column), form)
     return Rule(column, meanings) if meanings else None
+
+
+def _choose_cut(column: str, way: str | None, form: KeptAnswers) -> Rule:
+    ends = {"high": "High", "low": "Low, as with a risk or a rank"}
+    is_low = form.radio("Which scores are good?", "good", ends, "high", horizontal=True) == "low"
+    if way == "median":
+        return Rule(column, above_median=True, low_is_good=is_low)
+    rate = min(99, max(1, view().parsed(f"{form.prefix}rate", int, 30)))
+    st.slider("People approved, in 100", 1, 99, rate, key=form.key("rate", rate))
+    return Rule(column, rate=rate / 100, low_is_good=is_low)
 
 
 def _choose_meanings(cells: pd.Series, form: KeptAnswers) -> Meanings | None:

@@ -15,13 +15,13 @@ from fairviz.data.reading.columns import Notation
 from fairviz.data.reading.grid import name_key
 from fairviz.data.reading.reader import Reader
 from fairviz.data.uploads import style_of
-from fairviz.evaluation import wording
 from fairviz.model.keys import key_file, read_key
 from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.choice import Choice
 from fairviz.pipeline.download import Export
 from fairviz.pipeline.release import names_path
 from fairviz.report.account import Account
+from fairviz.store.figures import DataSummary
 from fairviz.store.runs import stored
 from fairviz.store.spec import Form
 from fairviz.ui.shared.layout import showing_errors
@@ -69,11 +69,17 @@ def choose_export(choice: Choice) -> tuple[Export, str]:
         return Export(chosen, replace(own, as_codes=False, is_shuffled=renamed)), suffix
     with_target = marked = False
     if suffix != ".npy":  # which has no room for another column
-        label = literal(f"Add {data.target}, uncensored")
-        with_target = bool(data.target) and extras.checkbox(label)
+        with extras:
+            with_target = asks_for_target(data)
         marked = extras.checkbox("Mark the training rows", own.marks_training)
     shuffled = extras.checkbox("Shuffle the rows", bool(own.is_shuffled))
     return Export(chosen, Form(as_codes, with_target, marked, shuffled)), suffix
+
+
+def asks_for_target(data: DataSummary) -> bool:
+    """Whether the user wants the outcome in a file that lacks it."""
+    is_absent = data.target is not None and data.target not in data.carried
+    return is_absent and st.checkbox(literal(f"Add {data.target}, uncensored"))
 
 
 def show_verdict_on(export: Export, choice: Choice) -> None:
@@ -158,6 +164,7 @@ def offer_applying(export: Export | None, suffix: str = ".csv") -> None:
         model, key = _saved(saved, key_file) if saved or not export else _own(export)
         id_column = _choose_id(model, reader) if saved and not is_album(source) else None
         shrink = is_album(source) and _accepts_shrinking(model)
+        shuffle = not is_album(source) and st.checkbox("Shuffle the new rows")
         if not st.button("Censor these rows", type="primary"):
             return
         as_table = ".csv" if suffix == ".zip" else suffix
@@ -170,13 +177,17 @@ def offer_applying(export: Export | None, suffix: str = ".csv") -> None:
             else:
                 as_codes = bool(export and export.form.as_codes)
                 applied = apply_model(
-                    model, reader, output, notation, as_codes=as_codes, id_column=id_column, key=key
+                    model,
+                    reader,
+                    output,
+                    notation,
+                    as_codes=as_codes,
+                    id_column=id_column,
+                    key=key,
+                    shuffle=shuffle,
                 )
-        if report := applied.audit:
-            st.caption(f"Audited on {report.rows:,} of the new rows.")
-            line = wording.verdict_line(report, applied.attribute)
-            details = wording.verdict_details(report, applied.attribute)
-            verdict_box(applied.verdict, line, details)
+        if check := applied.check:
+            verdict_box(check.verdict, check.headline, check.details)
         for caution in applied.notes:
             st.warning(literal(for_page(caution)), icon=":material/warning:")
         st.download_button(

@@ -1,5 +1,6 @@
 """Saying what the columns of a file are for."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import FEWEST_GROUP_ROWS, split_rows
 from fairviz.data.reading import identifiers
 from fairviz.data.reading.columns import KINDS
+from fairviz.data.reading.people import is_key
 from fairviz.data.reading.roles import Grouping, Roles, find_answer
 from fairviz.data.reading.table import Table
 from fairviz.data.uploads import Upload
@@ -53,6 +55,7 @@ def _offer_form(upload: Upload, table: Table, saved: Roles | None) -> None:
         with others:
             roles = _choose_other_roles(table, roles, key)
             roles = _choose_people(table, roles, saved, key)
+            roles = _choose_id(table, roles, saved, key)
         top.caption(literal(_summary(table, roles)))
         is_ready = _accepts_size(table, saved, key) and roles.protected
         is_confirmed = st.button("Confirm the columns", type="primary", disabled=not is_ready)
@@ -82,6 +85,8 @@ def _summary(table: Table, roles: Roles) -> str:
     ]
     parts = {"Left out": unused, "Carried through": roles.carried}
     sentences = [f"{what}: {', '.join(names)}." for what, names in parts.items() if names]
+    if roles.id:
+        sentences.append(f"The same “{roles.id}” always gets the same answer.")
     if roles.split_by:
         sentences.append(f"Rows with the same “{roles.split_by}” are kept together.")
     return " ".join(sentences)
@@ -154,26 +159,41 @@ def _choose_other_roles(table: Table, roles: Roles, key: str) -> Roles:
     left, right = st.columns(2, gap="large")
     with left:
         left_out = several("Columns to leave out", roles.left_out, "Neither used nor downloaded.")
+    with right:
         carried = several(
             "Columns to carry through",
             tuple(name for name in roles.carried if name != roles.id),
             "Copied into downloads, uncensored. A table's other columns are repaired around them.",
         )
-    with right:
+    return replace(roles, left_out=left_out, carried=carried)
+
+
+def _choose_id(table: Table, roles: Roles, saved: Roles | None, key: str) -> Roles:
+    """A key, such as a staff number, is put in the download. A name or an address is not."""
+    proposed = roles.id or identifiers.proposed_id(table, roles)
+    if not (proposed or saved):
+        proposed = identifiers.likely_key(table, roles)
+    left, right = st.columns(2, gap="large", vertical_alignment="bottom")
+    with left:
         person = _choose_column(
             table,
             "Give the same answer to the same",
-            roles.id,
+            proposed,
             "A column that names each row's person. Random changes then follow from it and from "
             "a secret key kept with the run, so a second release of a row equals the first.",
-            key,
+            f"{key}-{proposed}",
         )
-        if person and person not in (*left_out, *carried):
-            is_shown = person != roles.id or person in roles.carried
-            label = literal(f"Put {person} in the download")
-            if st.checkbox(label, is_shown, key=f"{key}-shows-{person}"):
-                carried = (*carried, person)
-    return replace(roles, id=person, left_out=left_out, carried=carried)
+    roles = replace(roles, id=person)
+    if not person or person in (*roles.left_out, *roles.carried):
+        return roles
+    if saved and person == saved.id:
+        is_shown = person in saved.carried
+    else:
+        is_shown = person != proposed or is_key(table.cells(person))
+    label = literal(f"Put {person} in the download")
+    if right.checkbox(label, is_shown, key=f"{key}-shows-{person}"):
+        return replace(roles, carried=(*roles.carried, person))
+    return roles
 
 
 def _choose_hidden(table: Table, current: list[str], key: str) -> list[str]:
@@ -258,14 +278,34 @@ def choose_grouping(
     counts = table.parse(name, roles, "category").values.value_counts().head(200)
     if len(counts) < 3:
         return Grouping(name)
-    small = list(counts.index[counts < FEWEST_GROUP_ROWS])
-    merged = st.multiselect(
-        literal(f"Groups of {name} to merge into one"),
-        list(counts.index),
-        [label for label in grouping.merged if label in counts] or small * (len(small) > 1),
-        format_func=lambda label: f"{label} ({counts[label]:,} rows)",
-        placeholder="None",
-        help=f"A group needs at least {FEWEST_GROUP_ROWS} rows, and many more to prove a limit.",
-        key=f"{key}-merged",
-    )
-    return Grouping(name, merged=tuple(merged))
+    small = counts[counts < FEWEST_GROUP_ROWS]
+    proposed = grouping.sets or [tuple(small.index)] * (1 < len(small) < len(counts))
+
+    def ask(number: int, label: str, options: list[str]) -> list[str]:
+        shown = [each for each in next(iter(proposed[number:]), ()) if each in options]
+        return st.multiselect(
+            label,
+            options,
+            shown,
+            format_func=lambda label: f"{label} ({counts[label]:,} rows)",
+            placeholder="None",
+            help=f"A group needs at least {FEWEST_GROUP_ROWS} rows, and far more to prove a limit.",
+            key=f"{key}-merged{number or ''}",
+        )
+
+    return choose_merging(name, list(counts.index), ask)
+
+
+def choose_merging(
+    name: str, labels: list[str], ask: Callable[[int, str, list[str]], list[str]]
+) -> Grouping:
+    """`ask` shows one box, from its number, label and options. Each full box brings another."""
+    sets: list[list[str]] = []
+    while len(labels) > 1:
+        title = f"{'Other groups' if sets else 'Groups'} of {name} to merge into one"
+        title += f" ({len(sets) + 1})" if len(sets) > 1 else ""
+        if len(chosen := ask(len(sets), literal(title), labels)) < 2:
+            break
+        sets.append(chosen)
+        labels = [label for label in labels if label not in chosen]
+    return Grouping.merging(name, sets)

@@ -1,6 +1,6 @@
 """The Topics page: the topics before and after, the flow between them, and single texts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import plotly.graph_objects as go
@@ -12,6 +12,7 @@ from fairviz.data.uploads import style_of
 from fairviz.explore.regrouping import USUAL_WORDS, Regrouping
 from fairviz.explore.topics import MOST_WORDS, usual_count
 from fairviz.pipeline.candidates import Candidate
+from fairviz.pipeline.choice import Choice
 from fairviz.pipeline.download import Export
 from fairviz.pipeline.topics import censored_rows, embeddings_of, regrouping_of, released_regrouping
 from fairviz.report.html import part
@@ -23,7 +24,7 @@ from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.layout import link
 from fairviz.ui.shared.text import chart_text, literal
 from fairviz.ui.shared.view import select, view
-from fairviz.ui.views.download import offer_data
+from fairviz.ui.views.download import asks_for_target, offer_data, show_verdict_on
 
 _MOST_TOPICS = 40
 _WITHOUT_ID = (
@@ -92,15 +93,19 @@ def show_tables(found: Regrouping) -> None:
     st.html(part("styles") + topic_tables(found, [shown]))
 
 
-def offer_topics(chosen: Candidate, found: Regrouping) -> None:
+def offer_topics(choice: Choice, found: Regrouping) -> None:
     """Only topics that are the run's release, since no verdict covers any others."""
     st.subheader("Each text's topic", anchor=False)
+    chosen, data = choice.chosen, choice.data
     if found.is_released:
-        data = chosen.run.data()
-        if data.kind == "text" and not (data.id_column or data.carried):
+        if data.kind == "text" and not data.carried:
             st.markdown(_SHUFFLED_WITHOUT_ID if data.is_shuffled else _WITHOUT_ID)
         is_workbook = style_of(chosen.run.spec.data.source) is not None
-        offer_data(Export.of(chosen), ".xlsx" if is_workbook else ".csv")
+        export = Export.of(chosen)
+        export = replace(export, form=replace(export.form, with_target=asks_for_target(data)))
+        if export.is_new_release:
+            show_verdict_on(export, choice)
+        offer_data(export, ".xlsx" if is_workbook else ".csv")
         return
     st.caption(
         "These topics were found for this page only, and no verdict covers them. The method "

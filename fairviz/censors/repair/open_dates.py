@@ -1,0 +1,42 @@
+"""Dates such as 9999-12-31, which mean “not ended”. A repair treats them as empty cells.
+
+So the time between two dates is never thousands of years, and no date is moved half the way.
+"""
+
+import pandas as pd
+
+from fairviz.data.reading.dates import are_open
+
+
+def usual_open_dates(table: pd.DataFrame) -> list[str]:
+    """For each column, the one that it has in place of an empty cell, if any."""
+    usual = []
+    for _, values in table.items():
+        own = values[are_open(values)] if values.dtype.kind == "M" else values.iloc[:0]
+        usual.append(str(own.mode().iloc[0]) if len(own) > values.isna().sum() else "")
+    return usual
+
+
+def without_open_dates(table: pd.DataFrame) -> pd.DataFrame:
+    """The very same table if it has none."""
+    plain = table
+    for number, (_, values) in enumerate(table.items()):
+        if values.dtype.kind == "M" and (is_open := are_open(values)).any():
+            plain = plain.copy(deep=False)
+            plain.isetitem(number, values.mask(is_open).array)
+    return plain
+
+
+def with_open_dates(table: pd.DataFrame, original: pd.DataFrame, usual: list[str]) -> pd.DataFrame:
+    """A cell that still has no date is as it came, and one that has lost its date is as usual."""
+    result = table.copy(deep=False)
+    for number, (_, old) in enumerate(original.items()):
+        if old.dtype.kind == "M":
+            new = table.iloc[:, number].array.copy()
+            is_empty = pd.isna(new)
+            if usual[number]:
+                new[is_empty] = pd.Timestamp(usual[number])
+            stays = is_empty & (are_open(old) | old.isna().to_numpy())
+            new[stays] = old.array[stays]
+            result.isetitem(number, new)
+    return result

@@ -1,0 +1,182 @@
+"""Judging new rows that hold their groups: a sample from all over the file, and what it shows."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairviz import progress
+from fairviz.data.prepared import FEWEST_GROUP_ROWS
+from fairviz.data.reading.columns import Notation, match_columns, parse_column
+from fairviz.data.reading.profile import is_free_text
+from fairviz.decisions.rates import SMALL_SHARE
+from fairviz.errors import InputError
+from fairviz.evaluation import wording
+from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.table_audit import audit_cells
+from fairviz.evaluation.verdict import INCONCLUSIVE, MET, NOT_MET
+from fairviz.groups import FEWEST_SCORED_ROWS, JOINER, MOST_GROUPS, Groups
+from fairviz.model.model import Model
+
+FINDINGS = {MET: "met", INCONCLUSIVE: "too few rows", NOT_MET: "leaks"}
+
+# Rows are sampled in stretches, so that attackers can still compare a row with its neighbours.
+_STRETCH, _MOST_STRETCHES = 100, 200
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Check:
+    """Of new rows, against the limit that their model was made for."""
+
+    attribute: str
+    limit: float | None
+    audit: AuditReport | None  # none if no two groups have the rows for one
+    covered: list[str]
+    left_out: dict[str, int]  # the groups that are too small, with their rows in the sample
+
+    @property
+    def verdict(self) -> str | None:
+        if self.audit:
+            return self.audit.verdict
+        return None if self.limit is None else INCONCLUSIVE
+
+    @property
+    def headline(self) -> str:
+        limit = f"the limit of {(self.limit or 1) * 100:.4g} in 100"
+        if self.audit is None:
+            return f"Too few rows to tell: no two groups of {self.attribute} can be compared."
+        rows = f"{self.audit.rows:,} new rows"
+        if self.verdict == MET:
+            return f"Met: {rows} stay within {limit}."
+        if self.verdict == NOT_MET:
+            return f"This file leaks: {rows} give {self.attribute} away beyond {limit}."
+        if self.verdict is None:
+            return f"{rows} were audited. The model has no limit."
+        if self.audit.leakage <= (self.limit or 1):
+            return f"Too few rows to tell, and no sign of a change: {rows} cannot prove {limit}."
+        return f"Too few rows to tell: {rows} seem to pass {limit}, but by no more than luck can."
+
+    @property
+    def details(self) -> list[str]:
+        lines = []
+        if report := self.audit:
+            lines.append(
+                f"Our best attacker guesses {self.attribute} right "
+                f"{wording.in_100(report.leakage)} times in 100. The true figure could be "
+                f"{wording.range_in_100(report)}."
+            )
+            lines += wording.attribute_lines(report)
+            lines += [f"Its best clue is “{report.clue}”."] if report.clue else []
+        if self.verdict == NOT_MET and self.audit:
+            lines.append(self.audit.remedy or "Do not hand it over. Train again on the new rows.")
+        if self.verdict == INCONCLUSIVE:
+            lines.append("To settle it, apply the model to several months' rows in one file.")
+        return lines
+
+    @property
+    def coverage(self) -> list[str]:
+        """A sentence, if the verdict is not on every group."""
+        if not (self.audit and self.left_out):
+            return []
+        small = _listed([f"“{name}” ({n:,} row(s))" for name, n in self.left_out.items()])
+        covered = _listed([f"“{name}”" for name in self.covered])
+        return [f"The verdict covers {covered}. Censored, but too small to judge: {small}."]
+
+    def to_dict(self) -> dict[str, Any]:
+        return (self.audit.to_dict() if self.audit else {"threshold": self.limit}) | {
+            "verdict": self.verdict,
+            "finding": FINDINGS.get(self.verdict or ""),
+            "summary": self.headline,
+            "groups_covered": self.covered if self.audit else [],
+            "groups_left_out": self.left_out,
+        }
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    rows: pd.DataFrame  # as they are written
+    labels: pd.DataFrame
+    ids: np.ndarray | None
+
+
+@dataclass
+class Sample:
+    """Evenly spaced stretches of a file that passes by in blocks, and whose length is unknown."""
+
+    model: Model
+    _kept: list[_Stretch] = field(default_factory=list)
+    _n_seen: int = 0
+    _spacing: int = 1
+
+    def add(
+        self,
+        censored: pd.DataFrame,
+        original: pd.DataFrame,
+        notation: Notation,
+        ids: np.ndarray | None,
+    ) -> None:
+        labels = pd.DataFrame(dict(self._labels(original, notation)))
+        for start in range(0, len(labels), _STRETCH):
+            if self._n_seen % self._spacing == 0:
+                rows = np.arange(start, min(start + _STRETCH, len(labels)))
+                own_ids = None if ids is None else ids[rows]
+                self._kept.append(_Stretch(censored.take(rows), labels.take(rows), own_ids))
+            self._n_seen += 1
+            if len(self._kept) > 2 * _MOST_STRETCHES:
+                self._kept, self._spacing = self._kept[::2], 2 * self._spacing
+
+    def _labels(self, table: pd.DataFrame, notation: Notation) -> Iterator[tuple[str, pd.Series]]:
+        """Of those protected columns that the file has."""
+        for grouping in self.model.groupings:
+            cells = None
+            with suppress(InputError):
+                cells = match_columns(table, [grouping.name])[grouping.name]
+            if cells is not None:
+                yield grouping.name, grouping.label(cells, notation)
+
+    def check(self, *, is_ordered: bool) -> Check | None:
+        """None if the file has no protected column."""
+        if not self._kept:
+            return None
+        places = np.linspace(0, len(self._kept) - 1, min(len(self._kept), _MOST_STRETCHES))
+        kept = [self._kept[place] for place in places.round().astype(int)]
+        rows = pd.concat([each.rows for each in kept], ignore_index=True)
+        labels = _spelled_alike(pd.concat([each.labels for each in kept], ignore_index=True))
+        ids = None if kept[0].ids is None else np.concatenate([each.ids for each in kept])
+
+        counts = labels.value_counts()
+        is_large = (counts >= FEWEST_GROUP_ROWS) | (counts >= SMALL_SHARE * counts.sum())
+        judged = counts.index[is_large & (counts >= FEWEST_SCORED_ROWS)][:MOST_GROUPS]
+        report = None
+        if len(judged) > 1:
+            labels.loc[~pd.MultiIndex.from_frame(labels).isin(judged)] = None
+            report = self._audit(rows, Groups.where_known(labels, ids), is_ordered=is_ordered)
+        left_out = {JOINER.join(group): int(n) for group, n in counts.drop(judged).items()}
+        covered = sorted(map(JOINER.join, judged))
+        return Check(" and ".join(labels), self.model.threshold, report, covered, left_out)
+
+    def _audit(self, rows: pd.DataFrame, groups: Groups, *, is_ordered: bool) -> AuditReport | None:
+        if groups.take(groups.first_of_each_unit()).counts.min() < FEWEST_SCORED_ROWS:
+            return None  # its rows are those of a few people
+        model = self.model
+        texts = [*(name for name, cells in rows.items() if is_free_text(cells)), *model.free_texts]
+        with progress.span(0, 1, "Attacking the new rows"):
+            report = audit_cells(
+                rows, groups, 0, texts=texts, text_model=model.text_model, is_ordered=is_ordered
+            )
+        return report.at(model.threshold)
+
+
+def _spelled_alike(labels: pd.DataFrame) -> pd.DataFrame:
+    """Each block of the file was read by itself."""
+    real = Notation(not_missing=tuple(labels.stack().dropna().unique()))
+    return labels.apply(lambda cells: parse_column(cells, "category", real).values)
