@@ -16,10 +16,16 @@ def holds_numbers(values: pd.Series) -> bool:
 def as_floats(values: pd.Series) -> np.ndarray:
     """Dates and durations in seconds, the former by their own wall clock."""
     if values.dtype.kind == "M":
-        values = values.dt.tz_localize(None) - pd.Timestamp(0, unit="s")
+        values = wall_clock(values) - pd.Timestamp(0, unit="s")
     if values.dtype.kind == "m":
         values = values.dt.total_seconds()
     return values.to_numpy(np.float64, na_value=np.nan)
+
+
+def wall_clock(dates: pd.Series) -> pd.Series:
+    """Without their zone. Arrow's days cannot have one."""
+    is_days = str(dates.dtype).startswith(("date32", "date64"))
+    return dates.astype("datetime64[s]") if is_days else dates.dt.tz_localize(None)
 
 
 def is_single(dtype: object) -> bool:
@@ -35,13 +41,13 @@ def widened(values: pd.Series) -> pd.Series:
 
 
 def from_floats(numbers: np.ndarray, dtype: Any) -> pd.Series:
-    kind = pd.api.types.pandas_dtype(dtype).kind
-    if kind not in "Mm":
+    dtype = pd.api.types.pandas_dtype(dtype)
+    if dtype.kind not in "Mm":
         return pd.Series(numbers).astype(dtype)
     # Whole microseconds, because a float of seconds would overflow nanoseconds in the year 2262.
     ticks = pd.Series(np.round(numbers * 1e6)).astype("Int64").fillna(pd.NaT.value).to_numpy("i8")
-    times = pd.Series(ticks.view(f"{kind}8[us]"))
-    if zone := getattr(pd.api.types.pandas_dtype(dtype), "tz", None):
+    times = pd.Series(ticks.view(f"{dtype.kind}8[us]"))
+    if zone := getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None):
         first_of_two = np.ones(len(times), bool)
         times = times.dt.tz_localize(zone, ambiguous=first_of_two, nonexistent="shift_forward")
     return times.astype(dtype)

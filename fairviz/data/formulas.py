@@ -24,7 +24,9 @@ _WHOLE = 0.03  # a power this close to a whole number is that number
 _FLOAT_ERROR = 2e-7  # relative; that of single precision
 _UNITS = {60.0: "minutes", 3_600.0: "hours", 86_400.0: "days", 604_800.0: "weeks"}
 _POWERS = {1.0: "", 2.0: "²", 3.0: "³"}
-_ROUNDINGS = {"nearest": 0.5, "down": 1e-6, "up": 1 - 1e-6}  # added before rounding down
+# What is added before rounding down. With “either”, a tie goes either way, as it does in floats.
+_ROUNDINGS = {"nearest": 0.5, "down": 1e-6, "up": 1 - 1e-6, "either": 0.5}
+_TWIN = 0.999  # a column that is this closely correlated with a result can hide its true terms
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,9 @@ class Formula:
             return np.where(np.isfinite(rest), rest, np.nan)
         rest = result - made
         rest[np.abs(rest) <= _FLOAT_ERROR * np.abs(result) * (not self.step)] = 0
+        if self.rounding == "either" and self.step:
+            exact = replace(self, step=0.0).evaluate(numbers)
+            rest[np.round(np.abs(result - exact) / self.step, 7) <= 0.5] = 0
         if self.where_undefined == "blank":
             rest[np.isnan(made)] = 0
         return self.on_its_grid(rest)
@@ -219,6 +224,8 @@ def _best_first(found: list[_Found]) -> list[Formula]:
         shares[formula.columns] = max(share, shares.get(formula.columns, 0))
 
     def has_idle_terms(each: _Found) -> bool:
+        if each.share == 1 and _is_plain_sum(each.formula):
+            return False  # books must balance to the cent, which shorter, rounded ones may miss
         parts = (share for columns, share in shares.items() if columns < each.formula.columns)
         return any(share >= each.share - _IDLE for share in parts)
 
@@ -227,6 +234,10 @@ def _best_first(found: list[_Found]) -> list[Formula]:
         return -round(shares[formula.columns], 2), len(formula.terms), n_taken_away, -formula.result
 
     return sorted((each.formula for each in found if not has_idle_terms(each)), key=rank)
+
+
+def _is_plain_sum(formula: Formula) -> bool:
+    return not formula.is_product and all(abs(weight) == 1 for weight in formula.weights)
 
 
 def _least_lead(formula: Formula, sample: np.ndarray) -> float:
@@ -273,12 +284,23 @@ def _long_guesses(sample: np.ndarray, steps: dict[int, float]) -> Iterator[Formu
     columns = list(steps)
     for is_product, values in _scales(sample, columns):
         for result in _well_explained(values):
-            for terms, weights in _stepwise(values, result):
-                step, named = steps[columns[result]], [columns[term] for term in terms]
-                rough = Formula(columns[result], named, list(weights), 0.0, is_product, step)
-                yield from (tidied := list(_tidied(rough, sample)))
-                if any(each.share(sample) > _ENOUGH for each in tidied):
-                    break
+            for offered in _with_and_without_twins(values, result):
+                for terms, weights in _stepwise(offered, result):
+                    step, named = steps[columns[result]], [columns[term] for term in terms]
+                    rough = Formula(columns[result], named, list(weights), 0.0, is_product, step)
+                    yield from (tidied := list(_tidied(rough, sample)))
+                    if any(each.share(sample) > _ENOUGH for each in tidied):
+                        break
+
+
+def _with_and_without_twins(values: np.ndarray, result: int) -> Iterator[np.ndarray]:
+    """A flat tax is all but a quarter of the net pay, though it is worked out from the gross."""
+    yield values
+    filled = _filled(values)
+    likeness = np.abs(filled[:, result] @ filled) / len(filled)
+    likeness[result] = 0
+    if likeness.max() > _TWIN:
+        yield np.where(np.arange(values.shape[1]) == likeness.argmax(), 0.0, values)
 
 
 def _filled(values: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fairviz.data.floats import as_floats, holds_numbers
+from fairviz.data.floats import as_floats, holds_numbers, wall_clock
 from fairviz.data.formulas import find_formulas, near_formulas
 from fairviz.data.reading.columns import as_text
 
@@ -131,7 +131,7 @@ def _number_features(name: str, numbers: pd.Series) -> Iterator[Feature]:
 def _as_moments(values: pd.Series) -> pd.Series | None:
     """Also of times of day, and of numbers that look like 20240131 or like Unix times."""
     if values.dtype.kind == "M":
-        return values
+        return wall_clock(values)
     if values.dtype.kind == "m":
         return pd.Timestamp(0, unit="s") + values
     if values.dtype.kind not in "iuf":

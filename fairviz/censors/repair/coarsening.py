@@ -14,7 +14,7 @@ import pandas as pd
 
 from fairviz.censors.repair.tokens import LabelColumn, fit_column
 from fairviz.data.encoding import OTHER
-from fairviz.data.floats import as_floats, grid_of, holds_numbers, with_numbers
+from fairviz.data.floats import as_floats, grid_of, holds_numbers, wall_clock, with_numbers
 from fairviz.data.reading.columns import as_text
 from fairviz.evaluation.clues import Clue
 from fairviz.groups import Groups
@@ -53,7 +53,7 @@ class Coarsening:
         if not holds_numbers(values):
             return values  # it is wholly blank
         if self.period:
-            starts = values.dt.tz_localize(None).dt.to_period(self.period).dt.start_time
+            starts = wall_clock(values).dt.to_period(self.period).dt.start_time
             coarse = as_floats(starts)
         else:
             coarse = (np.floor(as_floats(values) / self.step + 0.5) * self.step).round(8)

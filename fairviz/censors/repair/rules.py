@@ -225,7 +225,7 @@ def _not_implied(
     for each in derived:
         mixed[:, each.result] = each.evaluate(mixed)
     own = {each.columns for each in derived}
-    return [each for each in formulas if each.columns in own or _share(each, mixed) < _MOSTLY]
+    return [f for f in formulas if f.columns in own or _share(f, mixed) < _share(f, numbers)]
 
 
 def _needed(orders: list[Order], formulas: list[Formula], numbers: np.ndarray) -> list[Order]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from fairviz.data.dataset import Dataset
-from fairviz.data.floats import holds_numbers
+from fairviz.data.floats import holds_numbers, wall_clock
 from fairviz.data.reading.columns import as_text
 from fairviz.data.reading.grid import naming_rows
 from fairviz.data.reading.identifiers import (
@@ -76,7 +76,7 @@ def _check(cells: pd.DataFrame) -> None:
 
 def _text(values: pd.Series) -> pd.Series:
     """A time with a zone is read by its own wall clock."""
-    return as_text(values.dt.tz_localize(None) if values.dtype.kind == "M" else values)
+    return as_text(wall_clock(values) if values.dtype.kind == "M" else values)
 
 
 def _kinds(cells: pd.DataFrame, table: Table) -> dict[str, str]:

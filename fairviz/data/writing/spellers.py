@@ -206,9 +206,9 @@ def _always(text: str) -> Speller:
 
 def _offset(cell: str) -> pd.Timedelta:
     """Times with a zone were read as UTC."""
-    if not (match := _OFFSET.search(cell)):
-        return pd.Timedelta(0)
-    return pd.Timedelta(minutes=60 * int(match[2]) + int(match[3] or 0)) * int(f"{match[1]}1")
+    match = _OFFSET.search(cell)
+    minutes = (60 * int(match[2]) + int(match[3] or 0)) * int(f"{match[1]}1") if match else 0
+    return pd.Timedelta(minutes=minutes).as_unit("s")  # nanoseconds do not reach the year 9999
 
 
 def _matches(spell: Speller, cells: Sequence[str], values: Sequence[Any]) -> int:
