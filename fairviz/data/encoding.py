@@ -99,6 +99,12 @@ class Date(Number):
         return _dates(super().decode(block))
 
 
+def _real_dates(values: pd.Series) -> pd.Series:
+    """Without any such as 9999-12-31, unless there are no others."""
+    real = values.mask(are_open(values))
+    return real if real.count() else values
+
+
 def _dates(since_1970: np.ndarray) -> pd.DatetimeIndex:
     """In whole seconds, which reach the year 9999."""
     return pd.DatetimeIndex(np.round(since_1970 * 86_400.0).astype("datetime64[s]"))
@@ -215,9 +221,7 @@ class Encoding:
             elif pd.api.types.is_numeric_dtype(values):
                 columns.append(Number.fit(values, people, standardize=standardize))
             elif pd.api.types.is_datetime64_any_dtype(values):
-                columns.append(
-                    Date.fit(days(values.mask(are_open(values))), people, standardize=True)
-                )
+                columns.append(Date.fit(days(_real_dates(values)), people, standardize=True))
             elif pd.api.types.is_timedelta64_dtype(values):
                 columns.append(Time.fit(minutes(values), people, standardize=True))
             else:

@@ -10,7 +10,7 @@ MOST_DECIMALS = 8
 
 
 def holds_numbers(values: pd.Series) -> bool:
-    return values.dtype.kind in "iufMm"
+    return values.dtype.kind in "iufMm" or str(values.dtype).startswith("decimal")  # Arrow's
 
 
 def as_floats(values: pd.Series) -> np.ndarray:

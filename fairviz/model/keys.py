@@ -5,6 +5,7 @@ import hmac
 import re
 import secrets
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -59,11 +60,12 @@ def key_in(content: str | bytes, name: str = "The key") -> bytes:
 def keep_key(path: Path, key: bytes | None = None) -> bytes:
     """The key in this file. If there is none yet, it gets `key` or a new one."""
     if not path.exists():
-        with FileLock(private_folder("keys") / "making.lock"):  # so that two cannot both make one
-            if not path.exists():
-                with replacing(path) as draft:
-                    draft.touch(0o600)  # only its owner may read it
-                    draft.write_bytes(key_file(key or new_key()))
+        lock = path.with_name(f".{path.name}.lock")  # so that two cannot both make one
+        with FileLock(lock), replacing(path) as draft:
+            draft.touch(0o600)  # only its owner may read it
+            draft.write_bytes(path.read_bytes() if path.exists() else key_file(key or new_key()))
+        with suppress(OSError):
+            lock.unlink()
     return read_key(path)
 
 

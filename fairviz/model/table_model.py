@@ -22,9 +22,11 @@ from fairviz.model.release import Release
 from fairviz.model.text_model import TextModel
 
 _UNKNOWN = (
-    "value(s) of “{}” are unlike any that the model holds, and could give the group away. Each was "
-    "{}. If they are many, train again on the new rows."
+    "value(s) of “{}” are unlike any that the model holds, and could give the group away. {} "
+    "If they are many, train again on the new rows."
 )
+_LEFT = "Such a number or date stays as it is, and such a label becomes “(other)”."
+_REDRAWN = "This older model replaced each by one that fits its row."
 _BLANK = "row(s) have nothing in “{}”: the whole column is blank."
 _UNPLANNED = (
     "row(s) lack a readable “{}”, which the censor was planned around. They may leak more than "
@@ -83,7 +85,7 @@ class TableModel(TextModel):
         table = pd.concat([pd.DataFrame(parsed, carried.index), texts], axis=1)
         if isinstance(self._censor, TableRepair):
             is_older = self._censor.repairer_ and self._censor.repairer_.redraws_unknown
-            fate = "replaced by one that fits its row" if is_older else "left as it is"
+            fate = _REDRAWN if is_older else _LEFT
             for name, count in self._censor.count_unknown(self._as_fitted(table)).items():
                 notes[_UNKNOWN.format(name, fate)] += count
         if self._text_censor is not None:

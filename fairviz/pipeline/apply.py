@@ -29,7 +29,7 @@ from fairviz.data.writing.files import (
 from fairviz.errors import InputError
 from fairviz.model.keys import own_key
 from fairviz.model.model import Model, Tally
-from fairviz.pipeline.monitoring import Check, Sample
+from fairviz.pipeline.monitoring import Block, Check, Sample, labels_in
 from fairviz.pipeline.release import names_path, new_names, renaming_note, secret_order, write_names
 
 _NOT_CARRIED = "row(s) have no “{}” to carry through, so it is left out."
@@ -76,35 +76,35 @@ def apply_model(
     model = model.with_layout(id_column=id_column) if id_column else model
     is_typed = destination.suffix.lower() in TYPED_FORMATS
 
-    def blocks(chunks: Iterator[pd.DataFrame], notation: Notation) -> Iterator[pd.DataFrame]:
-        for chunk in chunks:
-            if id_column:
-                match_columns(chunk, [id_column])  # one that was asked for must be there
-            with naming_rows(partial(_row_name, reader, chunk)):
-                inputs = model.read(chunk, notation, tally)
-            for name in set(model.layout.carried) - set(inputs.carried):
-                tally.notes[_NOT_CARRIED.format(name)] += len(chunk)
-            release = model.release(inputs, key, as_codes=as_codes)
-            block = release.table(np.arange(len(chunk)), is_typed=is_typed)
-            ids = None if model.ids_in(chunk) is None else inputs.ids
-            with naming_rows(partial(_row_name, reader, chunk)):
-                sample.add(block, chunk, notation, ids)
-            yield block
+    def censored(chunk: pd.DataFrame, notation: Notation) -> Block:
+        if id_column:
+            match_columns(chunk, [id_column])  # one that was asked for must be there
+        with naming_rows(partial(_row_name, reader, chunk)):
+            inputs, labels = model.read(chunk, notation, tally), labels_in(chunk, model, notation)
+        for name in set(model.layout.carried) - set(inputs.carried):
+            tally.notes[_NOT_CARRIED.format(name)] += len(chunk)
+        release = model.release(inputs, key, as_codes=as_codes)
+        cells = release.table(np.arange(len(chunk)), is_typed=is_typed)
+        return Block(cells, labels, None if model.ids_in(chunk) is None else inputs.ids)
+
+    def written(blocks: Iterator[Block]) -> Iterator[pd.DataFrame]:
+        for block in _shuffled(blocks, key) if shuffle else blocks:
+            sample.add(block)
+            yield block.cells
 
     with closing(reader.chunks()) as chunks:
         first = next(chunks)
         notation = _notation(model, first, reader, given)
         style = reader.style() if destination.suffix.lower() == WORKBOOK else None
-        censored = blocks(itertools.chain([first], chunks), notation)
-        censored = _shuffled(censored, key) if shuffle else censored
-        changes = write_table(censored, destination, style, notation)
+        blocks = (censored(chunk, notation) for chunk in itertools.chain([first], chunks))
+        changes = write_table(written(blocks), destination, style, notation)
     notes = [*model.key_notes(key), *dict.fromkeys(reader.notes), *tally.cautions(), *changes]
-    return Applied.of(notes, sample.check(is_ordered=not shuffle))
+    return Applied.of(notes, sample.check())
 
 
-def _shuffled(blocks: Iterator[pd.DataFrame], key: bytes) -> Iterator[pd.DataFrame]:
-    table = pd.concat(blocks, ignore_index=True)
-    return (table.iloc[rows] for rows in row_blocks(secret_order(len(table), key)))
+def _shuffled(blocks: Iterator[Block], key: bytes) -> Iterator[Block]:
+    whole = Block.joining(list(blocks))
+    return map(whole.take, row_blocks(secret_order(len(whole.cells), key)))
 
 
 def apply_to_images(
@@ -130,13 +130,11 @@ def apply_to_images(
     check_shrinking(pixels.shrinking, is_accepted=shrink)
     key, old = key or own_key(model.layout.data_name), np.array(album.images)
     release = model.release(model.read(as_features(pixels.values), Notation(), Tally(), ids), key)
-    values, sample = release.values(release.after), Sample(model)
-    sample.add(values, listed, Notation(), ids)
-    censored = values.to_numpy().reshape(-1, *shape)
+    block = Block(release.values(release.after), labels_in(listed, model, Notation()), ids)
+    censored, order = block.cells.to_numpy().reshape(-1, *shape), np.arange(len(old))
     # Nothing says what new subfolders stand for, and they are often the groups.
     has_folders = len({PurePosixPath(name).parent for name in old}) > 1
-    keep_names |= model.layout.keeps_names and not has_folders
-    if keep_names:
+    if keep_names or (model.layout.keeps_names and not has_folders):
         write_images(censored, old, destination)
     else:
         new = np.array(new_names(old, key))
@@ -144,7 +142,9 @@ def apply_to_images(
         write_images(censored[order], new[order], destination)
         write_names(old[order], new[order], destination)
         notes.append(renaming_note(names_path(destination).name))
-    return Applied.of([*model.key_notes(key), *notes], sample.check(is_ordered=keep_names))
+    sample = Sample(model)
+    sample.add(block.take(order))
+    return Applied.of([*model.key_notes(key), *notes], sample.check())
 
 
 def _image_ids(

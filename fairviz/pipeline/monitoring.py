@@ -1,7 +1,6 @@
 """Judging new rows that hold their groups: a sample from all over the file, and what it shows."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,9 +10,9 @@ import pandas as pd
 from fairviz import progress
 from fairviz.data.prepared import FEWEST_GROUP_ROWS
 from fairviz.data.reading.columns import Notation, match_columns, parse_column
+from fairviz.data.reading.grid import name_key
 from fairviz.data.reading.profile import is_free_text
 from fairviz.decisions.rates import SMALL_SHARE
-from fairviz.errors import InputError
 from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.table_audit import audit_cells
@@ -47,18 +46,20 @@ class Check:
     @property
     def headline(self) -> str:
         limit = f"the limit of {(self.limit or 1) * 100:.4g} in 100"
+        if self.audit is None and self.limit is None:
+            return "Too few rows to audit: no two groups have enough."
         if self.audit is None:
-            return f"Too few rows to tell: no two groups of {self.attribute} can be compared."
-        rows = f"{self.audit.rows:,} new rows"
-        if self.verdict == MET:
-            return f"Met: {rows} stay within {limit}."
-        if self.verdict == NOT_MET:
-            return f"This file leaks: {rows} give {self.attribute} away beyond {limit}."
+            return f"Too few rows to tell: no two groups have enough, so {limit} is not proven."
+        rows = f"{self.audit.rows:,} of the new rows"
         if self.verdict is None:
-            return f"{rows} were audited. The model has no limit."
-        if self.audit.leakage <= (self.limit or 1):
-            return f"Too few rows to tell, and no sign of a change: {rows} cannot prove {limit}."
-        return f"Too few rows to tell: {rows} seem to pass {limit}, but by no more than luck can."
+            return f"On {rows}, there is no verdict, since the model has no limit."
+        if self.verdict == MET:
+            return f"On {rows}, {limit} is met."
+        if self.verdict == NOT_MET:
+            return f"This file leaks more than it may: on {rows}, {limit} is not met."
+        is_within = self.audit.leakage <= (self.limit or 1)
+        sign = "no sign of a change" if is_within else "the excess could be luck"
+        return f"Too few rows to tell, and {sign}: on {rows}, {limit} is not proven."
 
     @property
     def details(self) -> list[str]:
@@ -102,10 +103,32 @@ def _listed(names: list[str]) -> str:
 
 
 @dataclass(frozen=True)
-class _Stretch:
-    rows: pd.DataFrame  # as they are written
-    labels: pd.DataFrame
+class Block:
+    """Some rows of a new file."""
+
+    cells: pd.DataFrame  # as they are written
+    labels: pd.DataFrame  # of those protected columns that the file has
     ids: np.ndarray | None
+
+    @classmethod
+    def joining(cls, blocks: Sequence["Block"]) -> "Block":
+        return cls(
+            pd.concat([each.cells for each in blocks], ignore_index=True),
+            pd.concat([each.labels for each in blocks], ignore_index=True),
+            None if blocks[0].ids is None else np.concatenate([each.ids for each in blocks]),
+        )
+
+    def take(self, rows: np.ndarray) -> "Block":
+        ids = None if self.ids is None else self.ids[rows]
+        return Block(self.cells.take(rows), self.labels.take(rows), ids)
+
+
+def labels_in(table: pd.DataFrame, model: Model, notation: Notation) -> pd.DataFrame:
+    names = set(map(name_key, table))
+    groupings = [each for each in model.groupings if name_key(each.name) in names]
+    found = match_columns(table, [each.name for each in groupings])
+    labels = {each.name: each.label(found[each.name], notation) for each in groupings}
+    return pd.DataFrame(labels, table.index)
 
 
 @dataclass
@@ -113,66 +136,44 @@ class Sample:
     """Evenly spaced stretches of a file that passes by in blocks, and whose length is unknown."""
 
     model: Model
-    _kept: list[_Stretch] = field(default_factory=list)
+    _kept: list[Block] = field(default_factory=list)
     _n_seen: int = 0
     _spacing: int = 1
 
-    def add(
-        self,
-        censored: pd.DataFrame,
-        original: pd.DataFrame,
-        notation: Notation,
-        ids: np.ndarray | None,
-    ) -> None:
-        labels = pd.DataFrame(dict(self._labels(original, notation)))
-        for start in range(0, len(labels), _STRETCH):
+    def add(self, block: Block) -> None:
+        n_rows = 0 if block.labels.empty else len(block.labels)
+        for start in range(0, n_rows, _STRETCH):
             if self._n_seen % self._spacing == 0:
-                rows = np.arange(start, min(start + _STRETCH, len(labels)))
-                own_ids = None if ids is None else ids[rows]
-                self._kept.append(_Stretch(censored.take(rows), labels.take(rows), own_ids))
+                self._kept.append(block.take(np.arange(start, min(start + _STRETCH, n_rows))))
             self._n_seen += 1
             if len(self._kept) > 2 * _MOST_STRETCHES:
                 self._kept, self._spacing = self._kept[::2], 2 * self._spacing
 
-    def _labels(self, table: pd.DataFrame, notation: Notation) -> Iterator[tuple[str, pd.Series]]:
-        """Of those protected columns that the file has."""
-        for grouping in self.model.groupings:
-            cells = None
-            with suppress(InputError):
-                cells = match_columns(table, [grouping.name])[grouping.name]
-            if cells is not None:
-                yield grouping.name, grouping.label(cells, notation)
-
-    def check(self, *, is_ordered: bool) -> Check | None:
+    def check(self) -> Check | None:
         """None if the file has no protected column."""
         if not self._kept:
             return None
         places = np.linspace(0, len(self._kept) - 1, min(len(self._kept), _MOST_STRETCHES))
-        kept = [self._kept[place] for place in places.round().astype(int)]
-        rows = pd.concat([each.rows for each in kept], ignore_index=True)
-        labels = _spelled_alike(pd.concat([each.labels for each in kept], ignore_index=True))
-        ids = None if kept[0].ids is None else np.concatenate([each.ids for each in kept])
-
+        rows = Block.joining([self._kept[place] for place in places.round().astype(int)])
+        labels = _spelled_alike(rows.labels)
         counts = labels.value_counts()
         is_large = (counts >= FEWEST_GROUP_ROWS) | (counts >= SMALL_SHARE * counts.sum())
         judged = counts.index[is_large & (counts >= FEWEST_SCORED_ROWS)][:MOST_GROUPS]
         report = None
         if len(judged) > 1:
             labels.loc[~pd.MultiIndex.from_frame(labels).isin(judged)] = None
-            report = self._audit(rows, Groups.where_known(labels, ids), is_ordered=is_ordered)
+            report = self._audit(rows.cells, Groups.where_known(labels, rows.ids))
         left_out = {JOINER.join(group): int(n) for group, n in counts.drop(judged).items()}
         covered = sorted(map(JOINER.join, judged))
         return Check(" and ".join(labels), self.model.threshold, report, covered, left_out)
 
-    def _audit(self, rows: pd.DataFrame, groups: Groups, *, is_ordered: bool) -> AuditReport | None:
+    def _audit(self, rows: pd.DataFrame, groups: Groups) -> AuditReport | None:
         if groups.take(groups.first_of_each_unit()).counts.min() < FEWEST_SCORED_ROWS:
             return None  # its rows are those of a few people
         model = self.model
         texts = [*(name for name, cells in rows.items() if is_free_text(cells)), *model.free_texts]
         with progress.span(0, 1, "Attacking the new rows"):
-            report = audit_cells(
-                rows, groups, 0, texts=texts, text_model=model.text_model, is_ordered=is_ordered
-            )
+            report = audit_cells(rows, groups, 0, texts=texts, text_model=model.text_model)
         return report.at(model.threshold)
 
 

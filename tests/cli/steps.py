@@ -12,5 +12,5 @@ def run(line, status=0):
     return result
 
 
-def cells(path):
-    return pd.read_csv(path, dtype=str, keep_default_na=False)
+def cells(path, separator=","):
+    return pd.read_csv(path, sep=separator, dtype=str, keep_default_na=False)

@@ -8,6 +8,7 @@ import pytest
 from fairlearn.metrics import demographic_parity_ratio
 
 import fairviz
+from tests.cli import steps
 from tests.cli.steps import run
 from tests.samples import admissions
 
@@ -102,3 +103,13 @@ def test_a_column_like_a_probability_gets_a_question():
     assert found["range"] == pytest.approx([0.5, 0.396 / 0.504])
     found = json.loads(run(f"{line} --protected p --cut p=0.5").stdout)
     assert found["impact_ratio"] == pytest.approx(36 / 54)
+
+
+def test_the_command_merges_several_sets_and_takes_a_low_score_as_good(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = pd.DataFrame({"race": list("aabbccdd") * 50})
+    table.assign(risk=table.index + 1000 * table["race"].isin(["c", "d"])).to_csv("in.csv")
+    line = "decisions in.csv --protected race --score risk --above-median --low-is-good --json"
+    found = json.loads(steps.run(f"{line} --merge race=a,b --merge race=c,d").stdout)
+    assert {each["name"]: each["rate"] for each in found["groups"]} == {"a or b": 1, "c or d": 0}
+    assert "into two" in steps.run(f"{line} --merge race=a,b --merge race=b,c", status=2).stderr

@@ -12,6 +12,7 @@ from PIL import Image
 
 from fairviz.data.reading import limits
 from fairviz.data.reading.table import Table
+from fairviz.data.writing.files import write_images
 from fairviz.pipeline.release import new_names
 from tests.cli.steps import run
 from tests.samples import bars, planted
@@ -88,8 +89,8 @@ def test_images_in_their_groups_folders_come_back_under_names_that_say_nothing()
         is_flat = order["old name"].str.startswith("flat").to_numpy()
         assert abs(is_flat[:200].mean() - is_flat[200:].mean()) < 0.2
 
-    run("apply m bars --output again")
-    run("apply m bars --keep-names --output named")
+    assert "This file leaks" in run("apply m bars --output again", status=3).stderr
+    run("apply m bars --keep-names --output named", status=3)
     assert sorted(path.name for path in Path("again").iterdir()) == sorted(files)
     assert set(map(tuple, pd.read_csv("again.names.csv").values)) == set(map(tuple, listed.values))
     for old, new in listed.head(20).values:
@@ -159,3 +160,22 @@ def test_a_bad_zip_names_the_cause(monkeypatch, names, cause):
 def test_new_names_keep_a_format_only_if_every_image_has_it():
     assert {name[-4:] for name in new_names(["f/1.tif", "m/2.TIF"], b"key")} == {".tif"}
     assert {name[-4:] for name in new_names(["f/1.tif", "m/2.jpg"], b"key")} == {".png"}
+
+
+def test_images_are_written_with_the_pixels_that_were_audited():
+    pixels = np.random.default_rng(0).integers(0, 256, (4, 24, 24, 3))
+    write_images(pixels / 255, ["a.jpg", "b.GIF", "c.jpeg", "c.png"], Path("out.zip"))
+    files = zipped("out.zip")
+    assert list(files) == ["a.png", "b.png", "c.jpeg.png", "c.png"]
+    assert np.array_equal([Image.open(io.BytesIO(each)) for each in files.values()], pixels)
+
+
+@pytest.mark.plumbing
+@pytest.mark.parametrize("index", [range(200), [f"p{n}" for n in range(200)]])
+def test_groups_can_be_saved_with_the_index_of_their_series(index):
+    X, groups, _ = planted(200)
+    np.save("emb.npy", X)
+    pd.Series(list(groups), index, name="sex").to_csv("groups.csv")
+    found = json.loads(run("audit emb.npy --groups groups.csv --json").stdout)
+    assert (found["rows"], list(found["attributes"])) == (200, ["sex"])
+    run("censor emb.npy --groups groups.csv --method leace")

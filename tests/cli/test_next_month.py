@@ -43,7 +43,7 @@ def test_new_rows_get_the_first_download_s_columns_and_an_audit(table):
 
 def test_rows_unlike_the_training_rows_are_named(table):
     run(KEEPING)
-    later = table.assign(income=table["income"] * 100, age=None, fee=20.0)
+    later = table.assign(income=table["income"] * 100, age=None, fee=20.0, region="abroad")
     later = later.assign(day=table["day"] + pd.Timedelta(31, "D")).head(20)
     lines = later.to_csv(index=False).splitlines()
     Path("new.csv").write_text("\n".join([*lines[:4], ",,,,,,", *lines[4:]]))
@@ -52,8 +52,8 @@ def test_rows_unlike_the_training_rows_are_named(table):
         assert part in said
     assert "empty row(s) (row 5)" in said
     found = cells("new_out.csv")
-    assert pd.to_datetime(found["day"]).max() <= table["day"].max()
-    assert set(found["age"]) == {""}
+    assert list(pd.to_datetime(found["day"])) == list(later["day"])
+    assert (set(found["age"]), set(found["region"])) == ({""}, {"(other)"})
     assert (found["income"].astype(float) > table["income"].max()).all()
     run(f"{APPLY} --codes")
     assert pd.read_csv("new_out.csv").drop(columns="id").abs().max(axis=None) < 100
@@ -63,16 +63,17 @@ def test_a_model_remembers_how_its_file_was_read(table):
     typed = table[["sex"]].assign(pay=table["income"].map("{:,}".format).str.replace(",", "."))
     typed.assign(share=table["age"].map("{},5%".format)).to_csv("in.csv", sep=";", index=False)
     run(f"{CENSOR} --output out.csv")
-    expected, model = pd.read_csv("out.csv"), fairviz.load("m")
+    expected, model = pd.read_csv("out.csv", sep=";", decimal=","), fairviz.load("m")
     assert expected["pay"].min() > 5_000 > 1 > expected["share"].max()
 
     typed.assign(share=table["age"].map("{}%".format)).to_csv("new.csv", sep=";", index=False)
     run(APPLY)
+    as_typed = pd.read_csv("new_out.csv", sep=";", decimal=",")
     stored = table.assign(pay=table["income"], share=table["age"] / 100 + 0.005)
     stored.to_excel("new.xlsx", index=False)
     run("apply m new.xlsx --output from_excel.csv")
     in_python = model.inverse_transform(model.transform(pd.read_csv("new.csv", sep=";", dtype=str)))
-    for found in (pd.read_csv("new_out.csv"), pd.read_csv("from_excel.csv"), in_python):
+    for found in (as_typed, pd.read_csv("from_excel.csv"), in_python):
         np.testing.assert_allclose(found, expected, rtol=0.03)
 
 

@@ -149,8 +149,9 @@ def test_probabilities_give_the_weighted_and_the_regression_estimate():
     assert audit.groups[1].range == pytest.approx((0.504, 0.6))
     assert audit.range == pytest.approx((0.5, 0.396 / 0.504))
     assert audit.verdict == "inconclusive"
-    assert "opposite ways" in audit.summary()
-    verdicts = [audit_decisions(cells, probability=chances, min_ratio=r) for r in (0.35, 0.48, 0.9)]
+    # At worst, the group has 160 of the approvals for its 1,000 people, and the others 740.
+    assert 0.15 < audit.lower < 160 / 740
+    verdicts = [audit_decisions(cells, probability=chances, min_ratio=r) for r in (0.15, 0.35, 0.9)]
     assert [each.verdict for each in verdicts] == ["met", "inconclusive", "not met"]
     assert audit_decisions(cells, probability=chances * 100).range == pytest.approx(audit.range)
     with pytest.raises(InputError, match="probability"):
@@ -180,14 +181,29 @@ def test_bad_probabilities_are_refused(columns, cause):
         audit_decisions([0, 1, 0, 1], probability=columns)
 
 
-def test_a_range_is_seldom_met_at_the_true_ratio():
-    rng, lowers = np.random.default_rng(0), []
-    for _ in range(200):
-        chances = rng.beta(0.5, 1.2, 1500)
-        rates = np.where(rng.random(1500) < chances, 0.45, 0.75)
-        lowers.append(audit_decisions(rng.random(1500) < rates, probability=chances).lower)
-    assert np.mean(np.array(lowers) > 0.6) <= 0.05
-    assert np.mean(lowers) > 0.45
+@pytest.mark.parametrize("sureness", [0.01, 0.5])
+def test_probabilities_seldom_meet_the_true_ratio_even_where_both_estimates_miss_it(sureness):
+    """Inside each neighbourhood the group fares worse, but its neighbourhoods fare better."""
+    rng, excesses = np.random.default_rng(0), []
+    for _ in range(100):
+        chances = rng.beta(sureness, sureness, 1500)
+        is_member = rng.random(1500) < chances
+        rates = 0.6 + 0.35 * chances - 0.5 * is_member
+        audit = audit_decisions(rng.random(1500) < rates, probability=chances)
+        truth = rates[is_member].mean() / rates[~is_member].mean()
+        excesses.append((audit.lower - truth, audit.impact_ratio - truth))
+    bounds, estimates = np.transpose(excesses)
+    assert np.mean(bounds > 0) <= 0.05
+    assert estimates.mean() > 0.2 if sureness > 0.1 else bounds.mean() > -0.12
+
+
+def test_a_low_score_can_be_the_good_one():
+    risks = [1] * 100 + [3] * 100 + [5] * 300 + [1] * 300 + [3] * 100 + [5] * 100
+    for cut in ({"above_median": True}, {"rate": 0.4}):
+        audit = audit_decisions(risks, SEX, low_is_good=True, **cut)
+        assert [group.rate for group in audit.groups] == [0.2, 0.6]
+    with pytest.raises(InputError, match="only be said of scores"):
+        audit_decisions([0, 1] * 500, SEX, low_is_good=True)
 
 
 @pytest.mark.parametrize(("others", "ratio"), [([("m", 500, 500)], 0.9), ([], 0.2 / 0.45)])

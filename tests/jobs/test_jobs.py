@@ -4,17 +4,18 @@ import json
 import weakref
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
-from fairviz import InputError
+from fairviz import InputError, progress
 from fairviz.data.builtin.loans import make_loans
 from fairviz.data.embedding import cache_folder
-from fairviz.data.uploads import list_uploads
+from fairviz.data.uploads import Upload, list_uploads
 from fairviz.errors import FairvizError
 from fairviz.evaluation.contests import DECISIONS
 from fairviz.jobs import experiment
-from fairviz.jobs.queue import QUEUE, cancel_run, delete_upload, start_run
+from fairviz.jobs.queue import QUEUE, Job, cancel_run, delete_upload, start_run
 from fairviz.pipeline.choice import choose
 from fairviz.store.model_file import load
 from fairviz.store.runs import LIVE, DamagedRunError, Run, list_runs
@@ -120,6 +121,36 @@ def test_deleting_a_file_removes_its_copies_caches_and_runs(tmp_path, home):
     delete_upload(spec.data.source)
     assert not list_uploads()
     assert [path.name for path in home.rglob("*") if path.is_file()] == ["own.key"]
+
+
+def test_work_that_only_a_page_wanted_does_not_stand_in_the_way_of_deleting(tmp_path):
+    def endless():
+        while True:
+            progress.report(0)
+
+    source = small_spec(tmp_path).data.source
+    asked = QUEUE.submit(Job(f"export {source}", "Exporting", endless))
+    with pytest.raises(FairvizError, match="still going"):
+        delete_upload(source)
+    QUEUE.cancel(asked.key)
+    asked.ended.wait()
+    check = QUEUE.submit(Job(f"check {source}", "Checking", endless, gives_way=True))
+    delete_upload(source)
+    assert (check.status, list_uploads()) == ("cancelled", {})
+
+
+def test_a_failed_read_does_not_harm_an_upload_and_adding_it_again_mends_damage(tmp_path):
+    upload = Upload(small_spec(tmp_path).data.source)
+    table = upload.table()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Path, "read_bytes", Mock(side_effect=OSError(errno.EMFILE, "Too many files")))
+        with pytest.raises(OSError, match="Too many files"):
+            table.cells("sex")
+    assert len(upload.table().cells("sex")) == 240
+    (upload.folder / "cells.parquet").write_bytes(b"damaged")
+    with pytest.raises(InputError, match="Add the file again"):
+        upload.table().cells("sex")
+    assert len(Upload.add(tmp_path / "loans.csv").table().cells("sex")) == 240
 
 
 def test_a_run_in_format_1_opens_whole():

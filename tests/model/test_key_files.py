@@ -1,5 +1,8 @@
 """A key file gives its key, or is refused."""
 
+import errno
+from pathlib import Path
+
 import pytest
 
 from fairviz import InputError
@@ -30,3 +33,16 @@ def test_a_key_survives_an_editor(tmp_path, encoding):
 def test_a_key_of_ones_own_or_of_an_earlier_fairviz_is_used_as_it_is(tmp_path, key):
     (tmp_path / "k").write_bytes(key + b"\n")
     assert read_key(tmp_path / "k") == keep_key(tmp_path / "copy", key) == key
+
+
+def test_a_key_that_could_not_be_written_whole_leaves_no_file(tmp_path, monkeypatch):
+    def half(path, content):
+        path.write_text(content[:9].decode())
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_bytes", half)
+        with pytest.raises(OSError, match="No space"):
+            keep_key(tmp_path / "k")
+    assert keep_key(tmp_path / "k", b"whole") == b"whole"
+    assert [path.name for path in tmp_path.iterdir()] == ["k"]

@@ -36,3 +36,16 @@ def test_cut_points_and_notation_survive_a_reload(tmp_path):
     reloaded = visit("Decisions", **settled(app).query_params)
     assert "30 to under 45" in drawn(reloaded)
     assert labelled(reloaded.selectbox, "Decimal mark").value == "Comma: 1.234,5"
+
+
+def test_several_sets_are_merged_and_a_low_score_can_be_good(tmp_path):
+    table = pd.DataFrame({"race": list("abcd") * 100})
+    table = table.assign(risk=[n + 1000 * (race in "cd") for n, race in enumerate(table["race"])])
+    table.to_csv(tmp_path / "risks.csv", index=False)
+    app = visit("Decisions", data=Upload.add(tmp_path / "risks.csv").source)
+    labelled(app.multiselect, "Columns that hold").select("race")
+    labelled(settled(app).multiselect, "Groups of race").set_value(["a", "b"])
+    labelled(settled(app).multiselect, "Other groups of race").set_value(["c", "d"])
+    labelled(settled(app).selectbox, "The decision").select("risk")
+    labelled(settled(app).radio, "Which scores").set_value("low")
+    assert "“c or d” is approved 0.0% of the time and “a or b” 60.0%" in said(settled(app))

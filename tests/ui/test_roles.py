@@ -22,3 +22,16 @@ def test_the_rest_is_folded_away_until_one_of_its_questions_must_be_answered(tmp
     assert fold(app).proto.expanded
     assert labelled(fold(app).selectbox, "Dates").value == "Work it out"
     assert upload.roles() is None
+
+
+def test_a_staff_number_is_the_id_and_is_handed_over_but_an_address_is_not(tmp_path):
+    table = make_loans(200)[["sex", "income"]]
+    table.insert(0, "email", [f"p{n}@example.org" for n in range(200)])
+    table.insert(1, "staff", [f"S{n:04}" for n in range(200)])
+    table.to_csv(tmp_path / "staff.csv", index=False)
+    upload = Upload.add(tmp_path / "staff.csv")
+    app = visit("Data", data=upload.source)
+    labelled(app.multiselect, "Columns to hide").select("sex")
+    labelled(settled(app).button, "Confirm").click()
+    settled(app)
+    assert (upload.roles().id, upload.roles().carried) == ("staff", ("staff",))

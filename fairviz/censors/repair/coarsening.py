@@ -73,10 +73,13 @@ class Coarsening:
 
 def _pooled(values: pd.Series, common: list[Any]) -> pd.Series:
     is_rare = values.notna() & ~values.isin(common)
+    if not is_rare.any():
+        return values
     if isinstance(values.dtype, pd.CategoricalDtype):
         pooled = values.cat.set_categories(values.cat.categories.union([OTHER], sort=False))
         return pooled.mask(is_rare, OTHER).cat.remove_unused_categories()
-    return values.mask(is_rare, OTHER)
+    is_text = pd.api.types.is_string_dtype(values.dtype)
+    return (values if is_text else values.astype(object)).mask(is_rare, OTHER)
 
 
 def coarsened(table: pd.DataFrame, coarsenings: list[Coarsening]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from scipy.stats import chi2
 
 from fairviz import progress
 from fairviz.censors.repair.coarsening import Coarsening, coarsened, find_coarsening, pooling
-from fairviz.censors.repair.open_dates import usual_open_dates, without_open_dates
+from fairviz.censors.repair.open_dates import usual_open_dates, with_open_dates, without_open_dates
 from fairviz.censors.repair.rules import Rules
 from fairviz.censors.repair.screening import coarse_tokens, dependence
 from fairviz.censors.repair.tokens import LabelColumn
@@ -31,10 +31,17 @@ class Preparation:
     durations: list[int] = field(default_factory=list)  # the columns that are counted in seconds
     inputs: list[int] | None = None  # the columns that the repairer sees, if not all
     open_dates: list[str] | None = None  # each column's usual one; an older repair knows of none
+    # Done last, to the labels that the repairer left since it does not hold them.
+    last_poolings: list[Coarsening] | None = None
     is_by_person: bool = False  # the repairer sees only what is fixed for a person
 
     def plain(self, table: pd.DataFrame) -> pd.DataFrame:
         return table if self.open_dates is None else without_open_dates(table)
+
+    def finished(self, table: pd.DataFrame, original: pd.DataFrame) -> pd.DataFrame:
+        """From plain rows, repaired or not, to those that are handed over."""
+        table = coarsened(table, self.last_poolings or [])
+        return with_open_dates(table, original, self.open_dates) if self.open_dates else table
 
     def basis(self, table: pd.DataFrame) -> pd.DataFrame:
         return coarsened(self.rules.basis(table), self.coarsenings)
@@ -75,18 +82,24 @@ def prepare_table(data: TrainingTable, threshold: float) -> tuple[Preparation, T
     if poolings := list(_poolings(seen)):
         preparation = replace(preparation, coarsenings=coarsenings + poolings)
         seen = data.with_table(preparation.basis(data.table), fixed)
-    return replace(preparation, inputs=needed_inputs(seen)), seen
+    last = [Coarsening(number, common=column.labels) for number, column in _telling_labels(seen)]
+    return replace(preparation, inputs=needed_inputs(seen), last_poolings=last), seen
+
+
+def _telling_labels(data: TrainingTable) -> Iterator[tuple[int, LabelColumn]]:
+    for number in data.telling:
+        if isinstance(column := data.schema.columns[number], LabelColumn) and column.labels:
+            yield number, column
 
 
 def _poolings(data: TrainingTable) -> Iterator[Coarsening]:
-    """A repair leaves the labels that it may not store, unless they are many or tell the group."""
-    for number in data.telling:
-        column, values = data.schema.columns[number], data.table.iloc[:, number]
-        if isinstance(column, LabelColumn) and column.labels:
-            is_unstored = values.notna() & ~values.isin(column.labels)
-            shares = is_unstored.groupby(data.groups.index).mean()
-            if is_unstored.mean() > _LONG_TAIL or shares.max() - shares.min() > _UNEVEN_TAIL:
-                yield pooling(number, values, data.groups)
+    """Labels that are too rare to store are repaired as one, if they are many or tell the group."""
+    for number, column in _telling_labels(data):
+        values = data.table.iloc[:, number]
+        is_unstored = values.notna() & ~values.isin(column.labels)
+        shares = is_unstored.groupby(data.groups.index).mean()
+        if is_unstored.mean() > _LONG_TAIL or shares.max() - shares.min() > _UNEVEN_TAIL:
+            yield pooling(number, values, data.groups)
 
 
 def needed_inputs(data: TrainingTable) -> list[int]:

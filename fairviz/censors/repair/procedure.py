@@ -12,7 +12,6 @@ import torch
 
 from fairviz import progress
 from fairviz.censors.repair.chain import CARRIED
-from fairviz.censors.repair.open_dates import with_open_dates
 from fairviz.censors.repair.preparation import Preparation
 from fairviz.censors.repair.repairer import Plan, Predictions, Repairer, fit_repairer
 from fairviz.censors.repair.training_table import TrainingTable
@@ -130,11 +129,9 @@ class Procedure:
         guesses: Predictions | None = None,
     ) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
         """The rows before and after they are repaired, and their levels."""
-        plain, usual = self.preparation.plain(table), self.preparation.open_dates
+        plain, finished = self.preparation.plain(table), self.preparation.finished
         before, after, levels = self._within_rules(plain, groups, draws, strength, guesses)
-        if usual is not None:
-            before, after = (with_open_dates(each, table, usual) for each in (before, after))
-        return before, after, levels
+        return finished(before, table), finished(after, table), levels
 
     def _within_rules(
         self,

@@ -11,7 +11,7 @@ RNG = np.random.default_rng(0)
 
 
 def found(table, tells=False):
-    return Rules.find(table, [], lambda column, rest: tells)
+    return Rules.find(table, [], [], lambda column, rest: tells)
 
 
 def with_rests_swapped(rules, table):

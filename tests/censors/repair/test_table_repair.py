@@ -116,7 +116,7 @@ def test_one_fit_serves_looser_limits_with_honest_figures(repair, repaired):
     pd.testing.assert_frame_equal(repair.at(0.95).transform(TABLE), TABLE)
 
 
-def test_a_new_value_never_passes_through_a_column_that_tells(repair):
+def test_a_later_date_stays_and_new_labels_are_pooled_in_a_column_that_tells(repair):
     is_f = SEX == "f"
     later = TABLE.assign(
         joined=TABLE["joined"].mask(is_f, TABLE["joined"] + pd.Timedelta(days=2000)),
@@ -125,13 +125,13 @@ def test_a_new_value_never_passes_through_a_column_that_tells(repair):
     )
     result = repair.at(0.75).transform(later.iloc[:, ::-1])
     assert list(result) == list(later)[::-1]
-    assert result["joined"].max() <= TABLE["joined"].max()
-    assert set(result["education"]) == set(YEARS)
+    assert result["joined"][is_f].equals(later["joined"][is_f])
+    assert set(result["education"][is_f]) == {"(other)"}
     assert (result["region"] == "abroad").all()
     assert repair.count_unknown(later)["education"] == is_f.sum()
-    shown = ["joined", "education"]
-    assert outside_leak(repair.transform(later)[shown], SEX) < 0.6
-    assert outside_leak(later[shown], SEX) > 0.95
+    renamed = TABLE.assign(education=np.where(is_f, "doctorate (f)", "doctorate (m)"))
+    assert outside_leak(repair.transform(renamed)[["education"]], SEX) < 0.6
+    assert outside_leak(renamed[["education"]], SEX) > 0.95
 
 
 def test_a_gap_that_no_training_row_had_stays_a_gap(repair):

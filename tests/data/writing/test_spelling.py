@@ -191,7 +191,7 @@ def test_censor_and_apply_keep_the_notation_and_hide_a_telling_one(tmp_path, mon
     run(f"censor in.csv {options} --output out.csv --model m")
     table.drop(columns="sex").to_csv("new.csv", index=False)
     run("apply m new.csv --output new_out.csv")
-    for written in (cells("out.csv"), cells("new_out.csv")):
+    for written in (cells("out.csv", ";"), cells("new_out.csv")):
         assert 0.05 < (written["pay"] != table["pay"]).mean() < 1
         assert len(outlines(table["rent"])) == 2
         assert len(outlines(written["rent"])) == 1
