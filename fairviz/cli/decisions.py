@@ -80,7 +80,7 @@ def decisions(
         if (given, n_cuts) not in (([True, True, False], 0), ([False, False, True], 1)):
             raise InputError(
                 "Give either --decision with --favourable, or --score with one of --rate and "
-                "--above-median."
+                "--above-median, and --low-is-good if it is."
             )
         if not (protected or probability):
             raise InputError("Say which columns hold the groups (--protected or --probability).")

@@ -44,8 +44,9 @@ class Formula:
     step: float  # that the result is rounded to, or 0
     rounding: str = "nearest"
     is_near: bool = False  # it holds only roughly, so it is not rounded
-    # What it gives where a term is missing or a divisor is 0. A blank result has no rest.
-    where_undefined: Literal["unknown", "blank", "zero"] = "unknown"
+    # What it gives where a term is missing or a divisor is 0. A blank result has no rest, and a
+    # partial sum is that of the other terms.
+    where_undefined: Literal["unknown", "blank", "zero", "partial"] = "unknown"
     is_age: bool = False  # the whole years from its first term to its second, or to its constant
 
     @property
@@ -55,6 +56,7 @@ class Formula:
     def evaluate(self, numbers: np.ndarray) -> np.ndarray:
         """Rounded as the result is. NaN where it is undefined, unless it gives 0 there."""
         terms = numbers[:, self.terms]
+        terms = np.where(np.isnan(terms), 0, terms) if self.where_undefined == "partial" else terms
         with np.errstate(all="ignore"):
             if self.is_age:
                 dates = np.c_[terms, np.full(len(terms), self.constant)]

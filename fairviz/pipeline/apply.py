@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import pandas as pd
 
 from fairviz.data.reading.albums import FILE, album_table, open_album
 from fairviz.data.reading.columns import Notation, match_columns
-from fairviz.data.reading.grid import naming_rows
+from fairviz.data.reading.grid import name_key, naming_rows
 from fairviz.data.reading.images import as_features, check_shrinking, read_pixels
 from fairviz.data.reading.profile import infer_notation
 from fairviz.data.reading.reader import Reader
@@ -38,8 +39,8 @@ _NO_IMAGE_IDS = (
     "one with their file names among them."
 )
 _NOT_AUDITED = (
-    "These rows have not been audited, since their groups are not given. The verdict holds if they "
-    "are like the old."
+    "These rows have not been audited, since the file does not give their {}. The verdict holds "
+    "only if they are like the old."
 )
 
 
@@ -49,8 +50,11 @@ class Applied:
     check: Check | None  # of them, if they hold their groups
 
     @classmethod
-    def of(cls, notes: list[str], check: Check | None) -> "Applied":
-        return cls([*notes, *(check.coverage if check else [_NOT_AUDITED])], check)
+    def of(cls, notes: list[str], sample: Sample) -> "Applied":
+        if check := sample.check():
+            return cls([*notes, *check.coverage], check)
+        names = " or ".join(f"“{each.name}”" for each in sample.model.groupings)
+        return cls([*notes, _NOT_AUDITED.format(names or "groups")], None)
 
     @property
     def verdict(self) -> str | None:
@@ -99,7 +103,17 @@ def apply_model(
         blocks = (censored(chunk, notation) for chunk in itertools.chain([first], chunks))
         changes = write_table(written(blocks), destination, style, notation)
     notes = [*model.key_notes(key), *dict.fromkeys(reader.notes), *tally.cautions(), *changes]
-    return Applied.of(notes, sample.check())
+    return Applied.of([*notes, *_note_on_new_columns(model, list(first))], sample)
+
+
+def _note_on_new_columns(model: Model, names: list[str]) -> list[str]:
+    """One of them may be a protected column under another name."""
+    known = set(map(name_key, [*model.layout.order, *model.columns, model.layout.id_column]))
+    known |= {name_key(each.name) for each in model.groupings}
+    new = [f"“{name}”" for name in names if name_key(name) not in known]
+    if not (new and model.layout.order):
+        return []
+    return [f"Left out, since the model does not know them: {shorten(', '.join(new), 300)}."]
 
 
 def _shuffled(blocks: Iterator[Block], key: bytes) -> Iterator[Block]:
@@ -144,7 +158,7 @@ def apply_to_images(
         notes.append(renaming_note(names_path(destination).name))
     sample = Sample(model)
     sample.add(block.take(order))
-    return Applied.of([*model.key_notes(key), *notes], sample.check())
+    return Applied.of([*model.key_notes(key), *notes], sample)
 
 
 def _image_ids(

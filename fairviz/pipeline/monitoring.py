@@ -1,7 +1,8 @@
 """Judging new rows that hold their groups: a sample from all over the file, and what it shows."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from fairviz import progress
 from fairviz.data.prepared import FEWEST_GROUP_ROWS
-from fairviz.data.reading.columns import Notation, match_columns, parse_column
+from fairviz.data.reading.columns import Notation, match_columns
 from fairviz.data.reading.grid import name_key
 from fairviz.data.reading.profile import is_free_text
 from fairviz.decisions.rates import SMALL_SHARE
@@ -24,6 +25,8 @@ FINDINGS = {MET: "met", INCONCLUSIVE: "too few rows", NOT_MET: "leaks"}
 
 # Rows are sampled in stretches, so that attackers can still compare a row with its neighbours.
 _STRETCH, _MOST_STRETCHES = 100, 200
+# A group that stands together could fall between them, so its first few such stretches are added.
+_TOGETHER, _ENOUGH_TOGETHER = 10, 5  # rows in a stretch, and stretches
 _MOST_NAMED = 5
 
 
@@ -35,7 +38,8 @@ class Check:
     limit: float | None
     audit: AuditReport | None  # none if no two groups have the rows for one
     covered: list[str]
-    left_out: dict[str, int]  # the groups that are too small, with their rows in the sample
+    left_out: dict[str, int]  # the groups that are too small, with their rows in the file
+    not_judged: list[str]  # the protected columns that the file lacks, or has mostly blank
 
     @property
     def verdict(self) -> str | None:
@@ -46,6 +50,7 @@ class Check:
     @property
     def headline(self) -> str:
         limit = f"the limit of {(self.limit or 1) * 100:.4g} in 100"
+        limit += f" for {self.attribute} alone" if self.not_judged else ""
         if self.audit is None and self.limit is None:
             return "Too few rows to audit: no two groups have enough."
         if self.audit is None:
@@ -80,12 +85,13 @@ class Check:
 
     @property
     def coverage(self) -> list[str]:
-        """A sentence, if the verdict is not on every group."""
-        if not (self.audit and self.left_out):
-            return []
-        small = _listed([f"“{name}” ({n:,} row(s))" for name, n in self.left_out.items()])
-        covered = _listed([f"“{name}”" for name in self.covered])
-        return [f"The verdict covers {covered}. Censored, but too small to judge: {small}."]
+        """Sentences, if the verdict is not on every group."""
+        lines = [f"“{name}” was not judged, since the file lacks it." for name in self.not_judged]
+        if self.audit and self.left_out:
+            small = _listed([f"“{name}” ({n:,} row(s))" for name, n in self.left_out.items()])
+            covered = _listed([f"“{name}”" for name in self.covered])
+            lines.append(f"The verdict covers {covered}. Censored, but too few to judge: {small}.")
+        return lines
 
     def to_dict(self) -> dict[str, Any]:
         return (self.audit.to_dict() if self.audit else {"threshold": self.limit}) | {
@@ -94,6 +100,7 @@ class Check:
             "summary": self.headline,
             "groups_covered": self.covered if self.audit else [],
             "groups_left_out": self.left_out,
+            "not_judged": self.not_judged,
         }
 
 
@@ -136,26 +143,54 @@ class Sample:
     """Evenly spaced stretches of a file that passes by in blocks, and whose length is unknown."""
 
     model: Model
-    _kept: list[Block] = field(default_factory=list)
+    _even: dict[int, Block] = field(default_factory=dict)  # by their numbers in the file
+    _added: dict[int, Block] = field(default_factory=dict)
+    _n_added: Counter[tuple[str, ...]] = field(default_factory=Counter)  # for each group
+    _counts: list[pd.Series] = field(default_factory=list)  # of each block's groups
+    _spellings: dict[str, str] = field(default_factory=dict)
     _n_seen: int = 0
     _spacing: int = 1
 
     def add(self, block: Block) -> None:
-        n_rows = 0 if block.labels.empty else len(block.labels)
-        for start in range(0, n_rows, _STRETCH):
-            if self._n_seen % self._spacing == 0:
-                self._kept.append(block.take(np.arange(start, min(start + _STRETCH, n_rows))))
-            self._n_seen += 1
-            if len(self._kept) > 2 * _MOST_STRETCHES:
-                self._kept, self._spacing = self._kept[::2], 2 * self._spacing
+        if block.labels.empty:
+            return
+        block = replace(block, labels=block.labels.apply(self._spelled_alike))
+        self._counts.append(block.labels.value_counts(dropna=False))
+        numbers = self._n_seen + np.arange(len(block.labels)) // _STRETCH
+
+        def stretch(number: int) -> Block:
+            return block.take(np.flatnonzero(numbers == number))
+
+        sizes = block.labels.groupby([numbers, *block.labels]).size()
+        for number, *group in sizes.index[sizes >= _TOGETHER]:
+            if self._n_added[tuple(group)] < _ENOUGH_TOGETHER:
+                self._n_added[tuple(group)] += 1
+                self._added[number] = stretch(number)
+        self._even |= {n: stretch(n) for n in np.unique(numbers) if n % self._spacing == 0}
+        self._n_seen = numbers[-1] + 1
+        while len(self._even) > 2 * _MOST_STRETCHES:
+            self._spacing *= 2
+            self._even = {n: each for n, each in self._even.items() if n % self._spacing == 0}
+
+    def _spelled_alike(self, labels: pd.Series) -> pd.Series:
+        """Each block of the file was read by itself."""
+        distinct = labels.dropna().unique()
+        usual = {label: self._spellings.setdefault(name_key(label), label) for label in distinct}
+        return labels.map(usual).astype("str")
+
+    def _rows(self) -> Block:
+        even = list(self._even)
+        places = np.linspace(0, len(even) - 1, min(len(even), _MOST_STRETCHES)).round().astype(int)
+        kept = {even[place]: self._even[even[place]] for place in places} | self._added
+        return Block.joining([kept[number] for number in sorted(kept)])
 
     def check(self) -> Check | None:
-        """None if the file has no protected column."""
-        if not self._kept:
+        """None if the file has no protected column, or only blank ones."""
+        rows = self._rows() if self._even else None
+        if rows is None or rows.labels.isna().all(axis=None):
             return None
-        places = np.linspace(0, len(self._kept) - 1, min(len(self._kept), _MOST_STRETCHES))
-        rows = Block.joining([self._kept[place] for place in places.round().astype(int)])
-        labels = _spelled_alike(rows.labels)
+        filled = rows.labels.count()
+        labels = rows.labels.loc[:, filled > filled.max() / 2]
         counts = labels.value_counts()
         is_large = (counts >= FEWEST_GROUP_ROWS) | (counts >= SMALL_SHARE * counts.sum())
         judged = counts.index[is_large & (counts >= FEWEST_SCORED_ROWS)][:MOST_GROUPS]
@@ -163,9 +198,13 @@ class Sample:
         if len(judged) > 1:
             labels.loc[~pd.MultiIndex.from_frame(labels).isin(judged)] = None
             report = self._audit(rows.cells, Groups.where_known(labels, rows.ids))
-        left_out = {JOINER.join(group): int(n) for group, n in counts.drop(judged).items()}
+
         covered = sorted(map(JOINER.join, judged))
-        return Check(" and ".join(labels), self.model.threshold, report, covered, left_out)
+        in_file = pd.concat(self._counts).rename(None).reset_index().dropna(subset=list(labels))
+        totals = in_file[0].groupby(in_file[list(labels)].agg(JOINER.join, axis=1)).sum()
+        left_out = {name: int(count) for name, count in totals.drop(covered).items()}
+        absent = [each.name for each in self.model.groupings if each.name not in labels]
+        return Check(" and ".join(labels), self.model.threshold, report, covered, left_out, absent)
 
     def _audit(self, rows: pd.DataFrame, groups: Groups) -> AuditReport | None:
         if groups.take(groups.first_of_each_unit()).counts.min() < FEWEST_SCORED_ROWS:
@@ -175,9 +214,3 @@ class Sample:
         with progress.span(0, 1, "Attacking the new rows"):
             report = audit_cells(rows, groups, 0, texts=texts, text_model=model.text_model)
         return report.at(model.threshold)
-
-
-def _spelled_alike(labels: pd.DataFrame) -> pd.DataFrame:
-    """Each block of the file was read by itself."""
-    real = Notation(not_missing=tuple(labels.stack().dropna().unique()))
-    return labels.apply(lambda cells: parse_column(cells, "category", real).values)

@@ -25,6 +25,7 @@ def hires(first, count, start, n_days):
             "staff": [f"S{number:05}" for number in range(first, first + count)],
             "sex": np.where(is_male, "m", "f"),
             "department": np.where(rng.random(count) < 0.25 + 0.5 * is_male, "works", "office"),
+            "year of birth": rng.normal(1980 - 7 * is_male, 7).round().astype(int),
             "hired": pd.Timestamp(start) + pd.to_timedelta(rng.integers(0, n_days, count), "D"),
             "base": rng.normal(3000 + 600 * is_male, 400).round(2),
             "bonus": rng.gamma(2, 100, count).round(2),
@@ -83,6 +84,8 @@ def test_people_come_and_go_and_those_who_stay_keep_their_answers():
         returning = staff["staff"][~raised & staff["staff"].isin(earlier.index)]
         same = out.drop(columns="paid").loc[returning]
         assert same.equals(earlier.drop(columns="paid").loc[returning])
+        stayed = out.index.intersection(earlier.index)
+        assert out["year of birth"][stayed].equals(earlier["year of birth"][stayed])
         assert (out.loc[new["staff"], "hired"] >= start).all()
         assert set(out["paid"]) == {f"2026-0{month}-28"}
         assert set(out.loc[new["staff"][:20], "department"]) == {"(other)"}
@@ -111,12 +114,38 @@ def test_a_long_file_is_sampled_from_end_to_end(monkeypatch):
     monkeypatch.setattr(monitoring, "_MOST_STRETCHES", 10)
     save(hires(9000, 5000, "2016-01-01", 3650).sort_values("sex"), "long.csv")
     found = applied("long.csv", status=3)
-    assert (found["finding"], found["rows"]) == ("leaks", 1000)
+    assert found["finding"] == "leaks"
+    assert 1000 <= found["rows"] <= 2000
     assert "Shuffle" in found["remedy"]
     assert applied("long.csv", options="--shuffle")["finding"] == "met"
     shuffled = read("out-long.csv").index
     assert set(shuffled) == set(read("long.csv").index)
     assert 0.4 < read("long.csv")["sex"][shuffled[:500]].eq("m").mean() < 0.6
+
+
+def test_a_small_group_that_stands_together_is_not_missed(monkeypatch):
+    monkeypatch.setattr(monitoring, "_MOST_STRETCHES", 5)
+    staff = hires(9000, 5000, "2016-01-01", 3650)
+    staff.loc[3010:3069, ["sex", "bonus"]] = "x", 9000
+    save(staff, "long.csv")
+    found = applied("long.csv", status=3)
+    assert (found["finding"], found["groups_covered"]) == ("leaks", ["f", "m", "x"])
+
+
+def test_what_could_not_be_judged_is_named():
+    save(JANUARY.rename(columns={"sex": "gender"}), "renamed.csv")
+    found = applied("renamed.csv")
+    assert found["finding"] is None
+    assert "does not give their “sex”" in found["cautions"][-1]
+    assert "does not know them: “gender”" in found["cautions"][-2]
+
+    both = JANUARY.head(400).assign(race=["a", "b"] * 200)
+    save(both, "both.csv")
+    run("censor both.csv --protected sex --protected race --method leace --model model")
+    for later in (both.drop(columns="race"), both.assign(race=None)):
+        save(later, "later.csv")
+        found = applied("later.csv")
+        assert (found["groups_covered"], found["not_judged"]) == (["f", "m"], ["race"])
 
 
 def test_a_file_is_deleted_with_its_runs(home):

@@ -33,10 +33,11 @@ def with_open_dates(table: pd.DataFrame, original: pd.DataFrame, usual: list[str
     for number, (_, old) in enumerate(original.items()):
         if old.dtype.kind == "M":
             new = table.iloc[:, number].array.copy()
-            is_empty = pd.isna(new)
-            if usual[number]:
-                new[is_empty] = pd.Timestamp(usual[number])
-            stays = is_empty & (are_open(old) | old.isna().to_numpy())
+            stays = pd.isna(new) & (are_open(old) | old.isna().to_numpy())
+            if usual[number] and (is_lost := pd.isna(new) & ~stays).any():
+                is_nanoseconds = getattr(new, "unit", "") == "ns"  # which end in the year 2262
+                new = new.as_unit("us") if is_nanoseconds else new
+                new[is_lost] = pd.Timestamp(usual[number])
             new[stays] = old.array[stays]
             result.isetitem(number, new)
     return result

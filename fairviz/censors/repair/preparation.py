@@ -82,7 +82,11 @@ def prepare_table(data: TrainingTable, threshold: float) -> tuple[Preparation, T
     if poolings := list(_poolings(seen)):
         preparation = replace(preparation, coarsenings=coarsenings + poolings)
         seen = data.with_table(preparation.basis(data.table), fixed)
-    last = [Coarsening(number, common=column.labels) for number, column in _telling_labels(seen)]
+    last = [
+        Coarsening(number, common=column.labels)
+        for number, column in _telling_labels(seen)
+        if pd.to_numeric(pd.Series(column.labels), errors="coerce").hasnans  # numerals stay
+    ]
     return replace(preparation, inputs=needed_inputs(seen), last_poolings=last), seen
 
 

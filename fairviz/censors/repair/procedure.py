@@ -69,8 +69,7 @@ class Training:
             step, guesses, history = self._fit(self.inputs, data.telling, data.tokens, every_row)
             return [step], guesses, history
 
-        assert data.groups.units is not None
-        _, first_rows, people = np.unique(data.groups.units, return_index=True, return_inverse=True)
+        _, first_rows, people = np.unique(data.units, return_index=True, return_inverse=True)
         own = [number for number in self.inputs if number in data.per_person]
         with progress.span(0, 0.4):
             first, guesses, history = self._fit(own, data.telling, data.tokens, first_rows)

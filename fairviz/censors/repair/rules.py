@@ -9,12 +9,20 @@ import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from fairviz.data.ages import YEAR, find_ages
-from fairviz.data.floats import as_floats, grid_of, holds_numbers, with_numbers, years_later
+from fairviz.data.floats import (
+    as_floats,
+    grid_of,
+    holds_numbers,
+    whole_years,
+    with_numbers,
+    years_later,
+)
 from fairviz.data.formulas import FEW_VALUES, Formula, find_formulas, near_formulas
 
 _ALWAYS = 0.98  # of the rows; the others are slips
@@ -33,12 +41,17 @@ class Order:
     earlier: int
     later: int
     is_strict: bool
+    years: int = 0  # that lie between two dates at the least, as between birth and hiring
 
     def is_broken(self, numbers: np.ndarray) -> np.ndarray:
         earlier, later = numbers[:, self.earlier], numbers[:, self.later]
+        if self.years:
+            return whole_years(earlier, later) < self.years
         return earlier >= later if self.is_strict else earlier > later
 
     def text(self, names: list[str]) -> str:
+        if self.years:
+            return f"{names[self.earlier]} + {self.years} year(s) ≤ {names[self.later]}"
         return f"{names[self.earlier]} {'<' if self.is_strict else '≤'} {names[self.later]}"
 
 
@@ -197,12 +210,16 @@ def _is_rounded_form(formula: Formula, near: list[Formula], found: list[Formula]
 def _defined_everywhere(formula: Formula, numbers: np.ndarray) -> Formula:
     """So that a rest is blank only where the table is, and a repair has no other gap to copy."""
     is_undefined = np.isnan(formula.evaluate(numbers))
+    # A later file may leave a bonus of 0 blank, and the total must still follow its other parts.
+    otherwise: Literal["zero", "partial"] = (
+        "zero" if formula.is_product or formula.is_age else "partial"
+    )
     if not is_undefined.any():
-        return formula
+        return replace(formula, where_undefined="partial") if otherwise == "partial" else formula
     is_blank = np.isnan(numbers[:, formula.result])
     if np.array_equal(is_undefined, is_blank):
         return replace(formula, where_undefined="blank")
-    return formula if is_blank[is_undefined].all() else replace(formula, where_undefined="zero")
+    return formula if is_blank[is_undefined].all() else replace(formula, where_undefined=otherwise)
 
 
 def _texts(formulas: list[Formula], orders: list[Order], table: pd.DataFrame) -> list[str]:
@@ -252,7 +269,11 @@ def _orders(table: pd.DataFrame, numbers: np.ndarray) -> Iterator[Order]:
             continue
         if kinds[earlier] == "f" and _is_far_below(numbers[:, earlier], numbers[:, later]):
             continue
-        for order in (Order(earlier, later, True), Order(earlier, later, False)):
+        options = [Order(earlier, later, True), Order(earlier, later, False)]
+        if kinds[earlier] == "M":
+            years = int(np.nanmin(whole_years(numbers[:, earlier], numbers[:, later])))
+            options = [Order(earlier, later, True, years)] * (years > 0) + options
+        for order in options:
             n_slips, by_chance = (order.is_broken(rows).sum() for rows in (numbers, shuffled))
             allowed = 0 if order.is_strict else (1 - _ALWAYS) * by_chance
             if by_chance >= _BY_CHANCE and n_slips <= allowed:

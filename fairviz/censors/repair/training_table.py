@@ -11,6 +11,7 @@ import pandas as pd
 from fairviz.censors.repair.coarsening import unseen_leak
 from fairviz.censors.repair.screening import Screen, Target, dependence, task_quality
 from fairviz.censors.repair.tokens import Schema
+from fairviz.data.reading.people import names_a_lasting_fact
 from fairviz.evaluation.audit import attack
 from fairviz.evaluation.bounds import learning_allowance, standard_error
 from fairviz.evaluation.clues import Clue, column_clues, ranks, row_clues
@@ -116,18 +117,24 @@ class TrainingTable:
         """The other columns, which a repair changes, the least telling first."""
         return [number for number in self.free if number not in self.harmless]
 
+    @property
+    def units(self) -> np.ndarray:
+        return np.arange(len(self.table)) if self.groups.units is None else self.groups.units
+
     @cached_property
     def per_person(self) -> list[int]:
-        """The columns that are the same in all of a person's rows, such as a year of birth."""
-        if self.groups.units is None:
-            return []
-        repeated = np.flatnonzero(pd.Series(self.groups.units).duplicated(keep=False))
+        """The columns that are the same in all of a person's rows, such as a year of birth.
+
+        With one row each, only a name can tell what will be the same in next month's file.
+        """
+        repeated = np.flatnonzero(pd.Series(self.units).duplicated(keep=False))
         cells = self.table.set_axis(self.all_columns, axis=1).assign(group=self.groups.index)
-        n_values = cells.iloc[repeated].groupby(self.groups.units[repeated]).nunique(dropna=False)
+        n_values = cells.iloc[repeated].groupby(self.units[repeated]).nunique(dropna=False)
+        if len(n_values) < _FEWEST_REPEATED:
+            return [number for number, name in enumerate(self.table) if names_a_lasting_fact(name)]
         is_fixed = (n_values > 1).mean() <= _SLIPS
-        if len(n_values) < _FEWEST_REPEATED or not is_fixed["group"]:  # a school is no person
-            return []
-        return [number for number in self.all_columns if is_fixed[number]]
+        is_people = is_fixed["group"]  # and not, say, schools
+        return [number for number in self.all_columns if is_people and is_fixed[number]]
 
     @cached_property
     def margin(self) -> float:

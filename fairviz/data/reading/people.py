@@ -43,6 +43,10 @@ _THING = (
     r"country|area|tract|neighbou?rhood|street|school|job|title|occupation|position|role|"
     r"department|team|branch|store|shop|product|item|article|sku|model|brand|diagnosis|course)\b"
 )
+_LASTING = (
+    r"\b(birth\w*|born|dob|yob|hire(d|date)?|hiring|join(ed|ing)?|geb(urt\w*|oren)|eintritt\w*|"
+    r"naissance|embauche|nacimiento)\b"
+)
 _PERSONAL_CELL = "|".join(
     [
         r"(.*<)?[^@\s]+@[^@\s]+\.[^@\s]+",  # an email address
@@ -111,6 +115,11 @@ def names_things(name: object) -> bool:
     """Such as “school id”, but not “school pupil id”."""
     words = _words(name)
     return bool(re.search(_THING, words)) and not re.fullmatch(f"{_NAME}|{_PERSONAL}", words)
+
+
+def names_a_lasting_fact(name: object) -> bool:
+    """Such as a date of birth or of hiring."""
+    return bool(re.search(_LASTING, _words(name)))
 
 
 def is_shared_name(cells: pd.Series) -> bool:

@@ -78,7 +78,7 @@ def write_table(
         if suffix == WORKBOOK:
             return write_workbook(blocks, draft, style or SheetStyle(), notation)
         if suffix == ".parquet":
-            _write_parquet(map(_with_bands_as_text, blocks), draft)
+            _write_parquet(map(_in_parquet_types, blocks), draft)
         elif suffix in (".npy", ".npz"):
             write_arrays(with_times_as_text(pd.concat(blocks)), draft, suffix)
         else:
@@ -122,15 +122,15 @@ def _image_file(pixels: np.ndarray, name: str) -> bytes:
     return file.getvalue()
 
 
-def _with_bands_as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """Parquet has no type for the intervals that `pandas.cut` makes."""
-    kinds = {
-        name: getattr(dtype, "categories", table[name]).dtype
-        for name, dtype in table.dtypes.items()
+def _in_parquet_types(table: pd.DataFrame) -> pd.DataFrame:
+    """It has none for the bands that `pandas.cut` makes, nor for numbers beside “(other)”."""
+    labels = {
+        name: cells.cat.categories if cells.dtype == "category" else cells
+        for name, cells in table.items()
+        if cells.dtype.kind == "O"
     }
-    return table.astype(
-        {n: "str" for n, kind in kinds.items() if isinstance(kind, pd.IntervalDtype)}
-    )
+    unfit = ("interval", "mixed", "mixed-integer")
+    return table.astype({n: "str" for n in labels if pd.api.types.infer_dtype(labels[n]) in unfit})
 
 
 def _write_parquet(blocks: Iterator[pd.DataFrame], path: Path) -> None:

@@ -164,3 +164,21 @@ def test_names_and_types_come_back_and_can_be_written(rng, tmp_path):
     assert set(pd.read_excel(tmp_path / "out.xlsx", dtype=str)["version"]) == set(table["version"])
     amounts = table[["net  pay ", "day"]]
     assert repaired(amounts).transform(amounts).dtypes.equals(amounts.dtypes)
+
+
+def test_a_total_follows_its_other_parts_where_one_is_left_blank(rng):
+    base, bonus = rng.normal(3000 + 900 * IS_MALE, 400).round(), rng.integers(0, 300, N) * 1.0
+    bonus[::2] = 0
+    table = pd.DataFrame({"base": base, "bonus": bonus, "total": base + bonus})
+    out = repaired(table).transform(table.replace({"bonus": {0: np.nan}}))
+    assert (out["base"] != base)[::2].mean() > 0.2
+    assert (out["total"] == out["base"] + out["bonus"].fillna(0)).all()
+
+
+def test_nobody_is_hired_younger_than_anybody_was(rng):
+    born = dates("1985-01-01", rng.integers(-4000, 4000, N) - 3000 * IS_MALE)
+    hired = dates("2005-01-01", rng.integers(0, 7000, N)).clip(born + pd.Timedelta(days=6600))
+    table = pd.DataFrame({"born": born, "hired": hired})
+    out = repaired(table).transform(table)
+    assert gap(out["born"]) < 0.4
+    assert age_at(out["born"].dt, out["hired"].dt).min() == 18
