@@ -274,7 +274,8 @@ def _train_table(
     outcomes, units = data.targets(rows) if spec.use_target else None, data.groups.take(rows).units
     seen = table.iloc[rows].reset_index(drop=True)
     known = censor.read(seen, outcomes, data.labels(rows), None, units, has_kinds=True)
-    known = replace(known, shows_units=released_id(dataset.carried, data.groups.units) is not None)
+    shows_units = released_id(dataset.carried, data.groups.units) is not None
+    known = replace(known, shows_units=shows_units, has_ids=dataset.ids is not None)
     uniform = _telling_spellings(data, list(cells), known.tolerance(censor.threshold))
     if isinstance(censor, TableRepair):
         censor.train(known)  # the audit of the release chooses its strength

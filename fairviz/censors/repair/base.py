@@ -122,6 +122,7 @@ class TableCensor(BaseCensor):
             seed,
             np.argsort(rows),
             released_id(table[self.fixed_names], groups.units) is not None,
+            has_ids=split_by is not None,
         )
         warn_of_protected_columns(data.tokens, np.array(names, object), data.groups)
         self._warn_of_fixed_columns(data)

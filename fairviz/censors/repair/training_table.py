@@ -48,6 +48,7 @@ class TrainingTable:
     seed: int
     order: np.ndarray  # its rows, as they stood in the table that was given
     shows_units: bool  # an id is released with them
+    has_ids: bool  # so people can be known again in a later file
     copies_faint_columns: bool = True  # those whose leak, all together, could be luck
     _audits: dict[frozenset[int], AuditReport] = field(default_factory=dict)
 
@@ -131,7 +132,8 @@ class TrainingTable:
         cells = self.table.set_axis(self.all_columns, axis=1).assign(group=self.groups.index)
         n_values = cells.iloc[repeated].groupby(self.units[repeated]).nunique(dropna=False)
         if len(n_values) < _FEWEST_REPEATED:
-            return [number for number, name in enumerate(self.table) if names_a_lasting_fact(name)]
+            lasting = (n for n, name in enumerate(self.table) if names_a_lasting_fact(name))
+            return list(lasting) if self.has_ids else []
         is_fixed = (n_values > 1).mean() <= _SLIPS
         is_people = is_fixed["group"]  # and not, say, schools
         return [number for number in self.all_columns if is_people and is_fixed[number]]
