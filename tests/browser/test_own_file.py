@@ -64,7 +64,7 @@ def test_upload_trace_pick_and_download(tab, tmp_path):
     tab.get_by_role("link", name="Take the data and model").click()
     tab.get_by_role("button", name="Prepare the file").click()
     data, model = (download(tab, f"Download the {n}", tmp_path) for n in ("data", "model"))
-    assert list(pd.read_csv(data)) == list(table.columns.drop(["sex", "age", "repayment"]))
+    assert list(pd.read_csv(data, sep=";")) == list(table.columns.drop(["sex", "age", "repayment"]))
 
     protected = ("--protected", "sex", "--protected", "age")
     again = json.loads(command("audit", data, "--groups", original, *protected, "--json").stdout)

@@ -111,11 +111,11 @@ def test_a_small_month_is_told_from_one_that_leaks():
 
 
 def test_a_long_file_is_sampled_from_end_to_end(monkeypatch):
-    monkeypatch.setattr(monitoring, "_MOST_STRETCHES", 10)
-    save(hires(9000, 5000, "2016-01-01", 3650).sort_values("sex"), "long.csv")
+    monkeypatch.setattr(monitoring, "_MOST_STRETCHES", 40)
+    save(hires(9000, 9000, "2016-01-01", 3650).sort_values("sex"), "long.csv")
     found = applied("long.csv", status=3)
     assert found["finding"] == "leaks"
-    assert 1000 <= found["rows"] <= 2000
+    assert 4000 <= found["rows"] <= 5000
     assert "Shuffle" in found["remedy"]
     assert applied("long.csv", options="--shuffle")["finding"] == "met"
     shuffled = read("out-long.csv").index
