@@ -56,7 +56,7 @@ def cold_start(tab: Page) -> None:
     print(f"cold start: empty app {bare:.2f} s, Home {home:.2f} s")
 
 
-def _from_click(tab: Page, address: str, button: str, result: Locator) -> None:
+def _from_click(tab: Page, address: str, button: str, *awaited: tuple[str, Locator]) -> None:
     """On a server that has just started, once the user has read the page."""
     with Server() as server:
         tab.goto(server.url + address)
@@ -65,17 +65,21 @@ def _from_click(tab: Page, address: str, button: str, result: Locator) -> None:
         tab.wait_for_timeout(1_000 * _READING_SECONDS)
         start_button.click()
         start = time.perf_counter()
-        result.first.wait_for(timeout=600_000)
-        print(f"{address}, {button}: {time.perf_counter() - start:.0f} s", flush=True)
+        for what, part in awaited:
+            part.first.wait_for(timeout=600_000)
+            print(f"{address}, {button}, {what}: {time.perf_counter() - start:.1f} s", flush=True)
 
 
 def demonstrations(tab: Page) -> None:
-    _from_click(tab, "/", "Censor the 8s", tab.get_by_role("img", name="Image "))
-    _from_click(tab, "/", "Try the slider", tab.locator(".board .card"))
+    preview, result = (tab.get_by_role("img", name=name) for name in ("Preview", "Image "))
+    _from_click(tab, "/", "Censor the 8s", ("first picture", preview), ("result", result))
+    _from_click(tab, "/", "Try the slider", ("result", tab.locator(".board .card")))
 
 
 def adult_slider(tab: Page) -> None:
-    _from_click(tab, "/Train?data=adult&goal=sweep", "Start", tab.locator(".board .card"))
+    _from_click(
+        tab, "/Train?data=adult&goal=sweep", "Start", ("result", tab.locator(".board .card"))
+    )
 
 
 def _seconds_until(tab: Page, action: Callable[[], object], text: str) -> float:

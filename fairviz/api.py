@@ -28,7 +28,7 @@ from fairviz.pipeline.download import Export
 from fairviz.pipeline.effects import Effects
 from fairviz.pipeline.fit import fit
 from fairviz.pipeline.measure import Effort, Evidence, measure
-from fairviz.pipeline.recording import Measured, add_fit, begin
+from fairviz.pipeline.recording import Measured, add_baseline, add_fit, begin
 from fairviz.pipeline.release import draw, redraw
 from fairviz.pipeline.task_model import check_task_model
 from fairviz.report.account import Account
@@ -124,7 +124,8 @@ def hide(
     effort, releases = Effort(seed, task_model=task_model), {}
     evidence: list[Evidence] = []
     with progress.watch(_Unwarned()):
-        spec = replace(spec, form=begin(record, data, task_model))
+        spec = replace(spec, form=begin(record, data))
+        add_baseline(record, data, spec.form, task_model)
         for trained in fit(spec, data, evidence):  # a further one only while the limit is missed
             release = draw(trained.model, data, record.key(), spec.form)
             redrawn = redraw(trained.model, data, record.key())

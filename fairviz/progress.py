@@ -8,7 +8,7 @@ import itertools
 import time
 import traceback
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -16,9 +16,15 @@ from typing import Any
 
 from fairviz.errors import ThresholdWarning
 
+Redraw = Callable[[Any], Any]  # from an array of rows to what a censor makes of them so far
+
 
 class Cancelled(BaseException):
     """Raised inside the work by its observer. Like Ctrl-C, `except Exception` lets it pass."""
+
+
+class Interrupted(Cancelled):
+    """Nobody asked for it: the program is ending."""
 
 
 class Observer:
@@ -32,6 +38,9 @@ class Observer:
 
     def tell(self, finding: str) -> None:
         """Take a result that is known long before the end."""
+
+    def preview(self, redraw: Redraw) -> None:
+        """Take a chance, between two steps of training, to try the censor on some rows."""
 
     def forgo_estimate(self) -> None:
         """Take note that the rate so far says nothing of the time that is left."""
@@ -50,6 +59,7 @@ class _Span:
     start: float = 0.0
     width: float = 1.0
     message: str = ""
+    redraw: Redraw | None = None
 
 
 _UNWATCHED = _Span(Observer())
@@ -86,6 +96,13 @@ def span(start: float, end: float, message: str | None = None) -> Iterator[None]
         yield
 
 
+@contextmanager
+def previewing(redraw: Redraw) -> Iterator[None]:
+    """`redraw` must change nothing and use no shared random draws, as it is called by the clock."""
+    with _enter(replace(_current.get(), redraw=redraw)):
+        yield
+
+
 def share(index: int, weights: Sequence[float]) -> tuple[float, float]:
     """Start and end of one of several steps, given what each costs."""
     total = sum(weights)
@@ -112,6 +129,8 @@ class Shares:
 def report(fraction: float, message: str | None = None) -> None:
     current = _current.get()
     current.observer.advance(current.start + fraction * current.width, message or current.message)
+    if current.redraw:
+        current.observer.preview(current.redraw)
 
 
 def record(kind: str, row: dict[str, Any]) -> None:

@@ -3,8 +3,8 @@ import streamlit as st
 import fairviz.ui.libraries  # noqa: F401
 from fairviz.data.catalog import find_source
 from fairviz.data.prepared import is_embedded, split_rows
-from fairviz.ui.shared.data_choice import cached_dataset, choose_data, data_options
-from fairviz.ui.shared.layout import link, page
+from fairviz.ui.shared.data_choice import cached_dataset, choose_data
+from fairviz.ui.shared.layout import data_options, link, page
 from fairviz.ui.views import data as data_view
 from fairviz.ui.views.roles import edit_roles
 from fairviz.ui.views.upload import offer_upload

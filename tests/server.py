@@ -13,8 +13,8 @@ STREAMLIT = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.headl
 
 
 class Server:
-    def __init__(self, command=STREAMLIT, port_flag="--server.port", cwd=ROOT, env=None):
-        with socket.create_server(("127.0.0.1", 0)) as free:
+    def __init__(self, command=STREAMLIT, port_flag="--server.port", cwd=ROOT, env=None, port=0):
+        with socket.create_server(("127.0.0.1", port)) as free:
             self.port = free.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
         self._log = tempfile.TemporaryFile("a+")  # noqa: SIM115

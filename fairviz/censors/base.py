@@ -2,7 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -274,6 +275,12 @@ class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
         scaled = features - self.mean_
         scaled /= self.scale_
         return torch.from_numpy(np.ascontiguousarray(scaled, np.float32))
+
+    def _previewing(self, redraw: Callable[[Tensor], Tensor]) -> AbstractContextManager[None]:
+        """`redraw` takes and gives scaled rows, on the CPU."""
+        return progress.previewing(
+            lambda rows: redraw(self._scale(rows)).numpy() * self.scale_ + self.mean_
+        )
 
     @property
     def _n_features_out(self) -> int:

@@ -28,7 +28,7 @@ def side_by_side(jobs: Sequence[Callable[[], Returned]], costs: Sequence[float])
 
     each, stop = n_threads // count, threading.Event()
     watchers = [_Watcher(stop) for _ in jobs]
-    pool = ThreadPoolExecutor(count, initializer=_limit_own_threads, initargs=(each,))
+    pool = ThreadPoolExecutor(count, initializer=limit_own_threads, initargs=(each,))
     with _libraries().limit(limits=each, user_api="blas"), pool:
         try:
             longest_first = sorted(range(len(jobs)), key=lambda number: -costs[number])
@@ -75,7 +75,7 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _limit_own_threads(count: int) -> None:
+def limit_own_threads(count: int) -> None:
     """OpenMP's limit holds for the calling thread alone, unlike BLAS's."""
     torch.get_num_threads()  # a thread's first call would undo the limit
     _libraries().limit(limits=count, user_api="openmp")

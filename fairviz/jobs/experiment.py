@@ -5,7 +5,10 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from fairviz import progress
 from fairviz.censors.registry import METHODS
@@ -23,7 +26,8 @@ from fairviz.model.keys import own_key
 from fairviz.model.release import Release
 from fairviz.nn.device import describe_device, pick_device
 from fairviz.pipeline.outlook import first_look, plan
-from fairviz.pipeline.recording import add_fit, begin, starts_untouched
+from fairviz.pipeline.recording import add_baseline, add_fit, begin, starts_untouched
+from fairviz.report.samples import STRIP_LENGTH, mixed_rows
 from fairviz.store.record import Record
 from fairviz.store.runs import (
     CANCELLED,
@@ -36,7 +40,7 @@ from fairviz.store.runs import (
 )
 from fairviz.store.spec import RunSpec
 
-_WRITE_EVERY = 0.4  # seconds
+_WRITE_EVERY, _PREVIEW_EVERY = 0.4, 0.6  # seconds
 
 
 def execute(
@@ -87,17 +91,22 @@ def carry_out(
     run: Record, data: Prepared, fits: list[RunSpec] | None = None, fitter: Fitter | None = None
 ) -> dict[int, Release]:
     """Into `run`. Returns by number the releases that are at hand and could be its result."""
-    spec, bar = run.spec, progress.Shares()
+    spec = run.spec
     if spec.sweep or (data.dataset.text_columns and not METHODS[spec.method].returns_codes):
         progress.forgo_estimate()  # its steps are unlike, and their number depends on their results
-    baseline_share = 0.03 if spec.sweep else 0.12
-    with progress.span(*bar.take(0 if starts_untouched(spec, data) else baseline_share)):
-        form = begin(run, data)
-    if isinstance(run, Run):  # only then can anybody be watching
-        with progress.span(*bar.take(0), "Taking a first look"):
-            _show_first_look(run, data)
+    form, bar = begin(run, data), progress.Shares()
+    # Images have a preview in place of a first look, so their baseline waits for the first fit.
+    baseline_waits = data.dataset.kind == "images"
+    if not baseline_waits:
+        baseline_share = 0 if starts_untouched(spec, data) else 0.03 if spec.sweep else 0.12
+        with progress.span(*bar.take(baseline_share)):
+            add_baseline(run, data, form)
+        if isinstance(run, Run):  # only then can anybody be watching
+            with progress.span(*bar.take(0), "Taking a first look"):
+                _show_first_look(run, data)
     fits = [replace(fit, form=form) for fit in fits or plan(spec, data)]
-    subject, rest, releases = Subject(data, run.key()), bar.take(1), {}
+    subject, releases = Subject(data, run.key()), {}
+    rest = bar.take(0.75 if baseline_waits and not spec.sweep else 1)
     if spec.has_slider:  # first and alone, so that the meeting can begin
         with progress.span(*rest):
             releases = _add_fits(run, subject, fits[:1], fitter or fit_and_measure)
@@ -114,6 +123,8 @@ def _add_fits(
     for index, spec in enumerate(fits):
         with progress.span(index / len(fits), (index + 1) / len(fits)):
             for measured in fitter(spec, subject):
+                with progress.span(1, 1):
+                    add_baseline(run, subject.data, spec.form)
                 number = add_fit(run, measured, subject.data)
                 could_be_picked = not spec.sweep and (measured.is_chosen or spec.least_change)
                 if measured.release and could_be_picked:
@@ -136,6 +147,7 @@ class _Recorder(progress.Observer):
         self._keeps_history = not run.spec.sweep  # its many fits share no time axis
         self._meter = progress.Meter()
         self._written, self._unwritten = -_WRITE_EVERY, False
+        self._previewed = -_PREVIEW_EVERY
 
     def advance(self, fraction: float, message: str) -> None:
         self._outer.advance(fraction, message)
@@ -147,6 +159,20 @@ class _Recorder(progress.Observer):
                 raise progress.Cancelled
             self._run.write_meter(self._meter)
             self.write_history()
+
+    def preview(self, redraw: progress.Redraw) -> None:
+        if time.monotonic() - self._previewed >= _PREVIEW_EVERY and self._shown is not None:
+            self._run.write_arrays("preview", {"before": self._shown, "after": redraw(self._shown)})
+            self._previewed = time.monotonic()
+
+    @cached_property
+    def _shown(self) -> np.ndarray | None:
+        """The test images that the result opens on."""
+        if self._run.data().kind != "images":
+            return None
+        test = self._run.arrays("test")
+        originals = test["original"]
+        return originals[mixed_rows(test["groups"][: len(originals)], STRIP_LENGTH)]
 
     def record(self, kind: str, row: Any) -> None:
         if self._keeps_history:
@@ -211,8 +237,9 @@ class _Share(progress.Observer):
             message = f"Run {self.number + 1} of {self.total}: {self.name}"
         try:
             self.outer.advance((self.number + fraction) / self.total, message)
-        except progress.Cancelled:
-            self.run.request_cancel()  # or it would count as interrupted
+        except progress.Cancelled as stop:
+            if not isinstance(stop, progress.Interrupted):
+                self.run.request_cancel()
             raise
 
     def forgo_estimate(self) -> None:

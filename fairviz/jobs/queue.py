@@ -1,4 +1,4 @@
-"""The queue, and the one worker thread that takes jobs from it.
+"""The queue, and its two worker threads: one for long jobs, and one for short ones.
 
 It lives at module level, so that it outlasts pages, refreshes and browser tabs.
 """
@@ -29,9 +29,10 @@ class Job(progress.Observer):
     key: str
     title: str
     work: Callable[[], object]
-    on_cancel: Callable[[], object] = lambda: None  # called if the work never starts
-    gives_way: bool = False  # nobody asked for it: a page wants it for a figure
+    never_started: Callable[["Job"], object] = lambda job: None  # it was cancelled, or failed early
+    is_short: bool = False  # a page waits for it, so it never stands behind a run
     status: str = QUEUED
+    is_interrupted: bool = False
     error: str | None = None
     result: Any = None
     meter: progress.Meter = field(default_factory=progress.Meter)
@@ -40,11 +41,17 @@ class Job(progress.Observer):
 
     def advance(self, fraction: float, message: str) -> None:
         if self.stop.is_set():
-            raise progress.Cancelled
+            raise progress.Interrupted if self.is_interrupted else progress.Cancelled
         self.meter.update(fraction, message)
 
     def carry_out(self) -> None:
+        has_started = False
         try:
+            # Both workers enter the libraries by one module, so that they cannot race for them.
+            import_module(_TRAINING)
+            if self.is_short:  # or it would change how many threads a run's libraries have
+                import_module("fairviz.evaluation.parallel").limit_own_threads(1)
+            has_started = True
             with progress.watch(self):
                 self.result = self.work()
             self.status = DONE
@@ -54,6 +61,8 @@ class Job(progress.Observer):
             self.error, self.status = explain(failure), FAILED
             if not isinstance(failure, FairvizError | OSError):
                 logging.getLogger(__name__).exception("%s failed", self.title)
+        if not has_started:
+            self.never_started(self)
         self.ended.set()
 
 
@@ -61,7 +70,7 @@ class Queue:
     def __init__(self) -> None:
         self._jobs: dict[str, Job] = {}
         self._lock = threading.Lock()
-        self._worker: threading.Thread | None = None
+        self._workers: dict[bool, threading.Thread] = {}  # by whether their jobs are short
         self._closed = False
 
     def submit(self, job: Job) -> Job:
@@ -71,18 +80,19 @@ class Queue:
                 return same
             self._jobs.pop(job.key, None)
             self._jobs[job.key] = job
-            if self._worker is None:
-                self._worker = threading.Thread(target=self._work, name="fairviz", daemon=True)
-                self._worker.start()
+            if job.is_short not in self._workers:
+                work = partial(self._work, is_short=job.is_short)
+                self._workers[job.is_short] = threading.Thread(None, work, "fairviz", daemon=True)
+                self._workers[job.is_short].start()
         return job
 
     def find(self, key: str) -> Job | None:
         return self._jobs.get(key)
 
     def live(self) -> list[Job]:
-        """The running job, then those waiting, in the order of their turns."""
+        """The running jobs, then those waiting, in the order of their turns."""
         jobs = [job for job in list(self._jobs.values()) if job.status in LIVE]
-        return sorted(jobs, key=lambda job: (job.status != RUNNING, job.gives_way))
+        return sorted(jobs, key=lambda job: job.status != RUNNING)
 
     def cancel(self, key: str) -> None:
         with self._lock:
@@ -90,7 +100,7 @@ class Queue:
                 job.stop.set()
                 if job.status == QUEUED:
                     job.status = CANCELLED
-                    job.on_cancel()
+                    job.never_started(job)
                     job.ended.set()
 
     def withdraw(self, key: str) -> None:
@@ -108,25 +118,26 @@ class Queue:
                     del self._jobs[job.key]
 
     def close(self) -> None:
-        """Stop the worker. Python aborts if it exits while a thread is inside torch."""
+        """Stop the workers. Python aborts if it exits while a thread is inside torch."""
         with self._lock:
-            self._closed, worker = True, self._worker
+            self._closed, workers = True, list(self._workers.values())
             for job in self.live():
+                job.is_interrupted = not job.stop.is_set()
                 job.stop.set()
-        if worker:
+        for worker in workers:
             worker.join(timeout=30)
 
-    def _work(self) -> None:
-        if sys.platform == "linux":  # where it applies to this thread alone, so pages come first
+    def _work(self, *, is_short: bool) -> None:
+        if sys.platform == "linux" and not is_short:  # there it applies to this thread alone
             os.nice(10)
         while True:
             with self._lock:
-                waiting = [] if self._closed else self.live()
-                if not waiting:
-                    self._worker = None
+                job = next((job for job in self.live() if job.is_short == is_short), None)
+                if self._closed or job is None:
+                    del self._workers[is_short]
                     return
-                waiting[0].status = RUNNING
-            waiting[0].carry_out()
+                job.status = RUNNING
+            job.carry_out()
 
 
 QUEUE = Queue()
@@ -137,8 +148,7 @@ atexit.register(QUEUE.close)
 def load_training() -> None:
     """The libraries for training take seconds to load, which can pass while the user reads."""
     if _TRAINING not in sys.modules and not QUEUE.find(_TRAINING):
-        load = partial(import_module, _TRAINING)
-        QUEUE.submit(Job(_TRAINING, "Loading PyTorch", load, gives_way=True))
+        QUEUE.submit(Job(_TRAINING, "Loading PyTorch", lambda: None, is_short=True))
 
 
 def default_name(spec: RunSpec) -> str:
@@ -164,14 +174,14 @@ def start_run(spec: RunSpec, name: str = "") -> Run:
 
 def _queued(run: Run) -> Run:
     def work() -> None:
-        try:
-            from fairviz.jobs.experiment import execute  # loads torch, off the page
-        except ImportError as error:
-            run.end(FAILED, error=explain(error))
-            raise
+        from fairviz.jobs.experiment import execute  # loads torch, off the page
+
         execute(run)
 
-    QUEUE.submit(Job(run.id, run.name, work, on_cancel=lambda: run.end(CANCELLED)))
+    def never_started(job: Job) -> None:
+        run.end(job.status, error=job.error)
+
+    QUEUE.submit(Job(run.id, run.name, work, never_started))
     return run
 
 
@@ -191,7 +201,7 @@ def delete_upload(source: str) -> None:
     runs, jobs = runs_of(source), QUEUE.live()
     names = [source, *(run.id for run in runs)]
     own = [job for job in jobs if any(name in job.key for name in names)]
-    if any(run.state.status in LIVE for run in runs) or not all(job.gives_way for job in own):
+    if any(run.state.status in LIVE for run in runs) or not all(job.is_short for job in own):
         raise FairvizError("Work on this file is still going. Cancel it first.")
     for job in own:  # which only a page wanted
         QUEUE.cancel(job.key)

@@ -19,6 +19,7 @@ from fairviz.store.runs import DamagedRunError
 from fairviz.store.spec import DEFAULT_THRESHOLD, RunSpec
 
 ALL_METHODS = "all"
+_NEXT_TO_NOTHING = 0.2  # of the way from the uncensored leak to chance
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,8 @@ class Choice:
     @property
     def threshold(self) -> float | None:
         spec = self.question.spec
+        if spec.seeks_strictest and not self.terms.threshold:
+            return self.strictest_met
         return self.terms.threshold or spec.threshold or (DEFAULT_THRESHOLD if spec.sweep else None)
 
     @property
@@ -217,6 +220,16 @@ class Choice:
         return not is_needed and hides_nothing(candidate.figures, self.question.baseline)
 
     @property
+    def hides_next_to_nothing(self) -> bool:
+        """Of a change to the data that the limit does not call for."""
+        chosen, (before, after) = self.chosen, (self.before.audit, self.after.audit)
+        if chosen.is_left_alone or (chosen.step is not None and chosen.slider.starts_untouched):
+            return False
+        if self.data.carried and not chosen.run.holds_release:
+            return False
+        return before.leakage - after.leakage < _NEXT_TO_NOTHING * (before.leakage - 0.5)
+
+    @property
     def strictest_met(self) -> float | None:
         return self.question.strictest_met(self.terms)
 
@@ -276,7 +289,7 @@ class Choice:
         """How the pick came about."""
         title = self.chosen.title
         if self.is_futile(self.chosen):
-            return f"Nothing is picked, since leaving the data alone does as well. Shown: {title}."
+            return f"Nothing is picked, since none does better than no change. Shown: {title}."
         if self._planned is not None:
             return f"{title}."
         how = "by hand" if self._by_hand is not None else "as the one that comes nearest"

@@ -65,15 +65,19 @@ class Measured:
         return cls(fit, model, evidence, trained.is_chosen, release)
 
 
-def begin(record: Record, data: Prepared, task_model: Any = None) -> Form:
-    """Record the rows and what they give away. Returns the form that their releases take."""
+def begin(record: Record, data: Prepared) -> Form:
+    """Record the rows. Returns the form that their releases take."""
     form = settled_form(record.spec, data)
     _add_data(record, data, form)
-    if not starts_untouched(record.spec, data):
+    return form
+
+
+def add_baseline(record: Record, data: Prepared, form: Form, task_model: Any = None) -> None:
+    """Record what the rows give away, unless that is done, or the first fit will show it."""
+    if not (record.has("baseline.json") or starts_untouched(record.spec, data)):
         with progress.span(0, 1, "Attacking the uncensored data"):
             found = _earlier_baseline(record, data, form)
-            _add_baseline(record, *found or _measure_baseline(record, data, form, task_model))
-    return form
+            _write_baseline(record, *found or _measure_baseline(record, data, form, task_model))
 
 
 def starts_untouched(spec: RunSpec, data: Prepared) -> bool:
@@ -97,7 +101,7 @@ def add_fit(record: Record, measured: Measured, data: Prepared) -> int:
         record.write_record(f"{name}-analysis", evidence.analysis)
     if not record.has("baseline.json"):
         baseline = evidence.baseline or evidence  # the second if nothing can be changed
-        _add_baseline(record, baseline.figures, baseline.arrays)
+        _write_baseline(record, baseline.figures, baseline.arrays)
     # Last, so that its presence means that the fit is whole.
     record.write_record(name, replace(measured.fit, number=number))
     if measured.is_chosen and record.chosen_number() is None:
@@ -147,6 +151,6 @@ def _measure_baseline(
     return evidence.figures, evidence.arrays
 
 
-def _add_baseline(record: Record, figures: Figures, arrays: dict[str, np.ndarray]) -> None:
+def _write_baseline(record: Record, figures: Figures, arrays: dict[str, np.ndarray]) -> None:
     record.write_arrays("baseline", {name: arrays[name] for name in arrays.keys() & {"scores"}})
     record.write_record("baseline", replace(figures, changes=None, kept=1.0))

@@ -7,6 +7,7 @@ from typing import Any
 
 from fairviz.censors.registry import DROPPING, METHODS
 from fairviz.data.dataset import MASKED, TOPIC
+from fairviz.decisions.rates import FOUR_FIFTHS
 from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdict import MET
@@ -39,7 +40,8 @@ _LITTLE_DETAIL = 0.25  # of the variance
 class Account:
     before: Side
     after: Side
-    is_futile: bool = False  # doing nothing beats it
+    is_left_alone: bool = False
+    hides_next_to_nothing: bool = False
     strictest_met: float | None = None  # of the run's limits, if this one is missed
     strictest_useful: float | None = None  # met with the outcome kept, if this result loses it
     effects: Effects | None = None  # if the table itself is returned
@@ -51,7 +53,8 @@ class Account:
         useful = choice.question.strictest_useful(choice.terms) if choice.loses_outcome else None
         return cls(
             *sides(choice),
-            is_futile=choice.is_futile(choice.chosen),
+            is_left_alone=choice.chosen.is_left_alone,
+            hides_next_to_nothing=choice.hides_next_to_nothing,
             strictest_met=choice.strictest_met if is_missed else None,
             strictest_useful=useful,
             effects=choice.effects,
@@ -70,7 +73,22 @@ class Account:
     @property
     def verdict_line(self) -> str:
         """All that a page says of the verdict at first sight, besides any `warnings`."""
-        return wording.verdict_line(self.report, self.data.attribute)
+        line = wording.verdict_line(self.report, self.data.attribute)
+        if self._leaves_approvals_uneven:
+            ratio = IMPACT_RATIO.number(self.after)
+            line += f" Nothing is changed, and the impact ratio stays {ratio}."
+        return line
+
+    @property
+    def tone(self) -> str | None:
+        """The verdict whose colour it takes. Green would say that all is well."""
+        is_hollow = self._leaves_approvals_uneven or self.hides_next_to_nothing
+        return None if is_hollow and self.report.verdict == MET else self.report.verdict
+
+    @property
+    def _leaves_approvals_uneven(self) -> bool:
+        ratio = IMPACT_RATIO.value(self.after)
+        return self.is_left_alone and ratio is not None and ratio < FOUR_FIFTHS
 
     @property
     def verdict_details(self) -> list[str]:
@@ -109,11 +127,18 @@ class Account:
 
     @property
     def warnings(self) -> list[str]:
-        futility = "Doing nothing is better: this hides no more than leaving the data alone does."
-        warnings = [futility, *self.losses] if self.is_futile else self.losses
+        warnings = [self._futility, *self.losses] if self.hides_next_to_nothing else self.losses
         if self.effects and (flips := self.effects.warning):
             warnings.append(flips)
         return warnings
+
+    @property
+    def _futility(self) -> str:
+        before = self.before.figures.audit
+        figures = f"{in_100(self.report.leakage)} times in 100, from {in_100(before.leakage)}"
+        if self.report.lower > before.upper:
+            return f"Doing nothing is better: the attacker now guesses right {figures}."
+        return f"This hides next to nothing: the attacker still guesses right {figures}."
 
     @property
     def rules(self) -> list[str]:
@@ -140,7 +165,7 @@ class Account:
 
     @property
     def advice(self) -> str | None:
-        if self.strictest_met is None:
+        if self.strictest_met is None or self.hides_next_to_nothing:
             return None
         return f"The strictest limit that this run meets is {self.strictest_met * 100:.4g}."
 

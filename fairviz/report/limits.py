@@ -84,8 +84,8 @@ def alternatives_table(choice: Choice) -> pd.DataFrame:
 def _row(choice: Choice) -> dict[str, str]:
     account = Account.of(choice)
     verdict = VERDICT_WORDS.get(choice.report.verdict or "", "")
-    if account.is_futile:
-        verdict += ", but no better than doing nothing"
+    if account.hides_next_to_nothing:
+        verdict += ", but it hides next to nothing"
     elif account.losses:
         verdict += f", {LITTLE_LEFT}"
     cells = _cells(account.after, suited_metrics(account.after))

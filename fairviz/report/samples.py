@@ -13,6 +13,8 @@ from fairviz.data.reading.times import time_text
 from fairviz.pipeline.candidates import Candidate
 from fairviz.store.record import Record
 
+STRIP_LENGTH = 12  # images
+
 _SHOWN_PIXELS = 112  # each image's width, before the browser scales it
 _MOSTLY_BLANK = 0.6
 _ADDED, _REMOVED = "#0072B2", "#D55E00"

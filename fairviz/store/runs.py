@@ -33,6 +33,7 @@ from fairviz.model.keys import keep_key, own_key
 from fairviz.progress import Meter
 from fairviz.records import parse
 from fairviz.store import legacy
+from fairviz.store.figures import DataSummary
 from fairviz.store.record import Record, versions
 from fairviz.store.spec import RunSpec
 
@@ -208,6 +209,16 @@ class Run(Record):
         """Rows of `epochs` and `audits`."""
         stored = self.has("history.json") and self.record("history", dict[str, list[Any]])
         return {"epochs": [], "audits": []} | (stored or {})
+
+    def data(self) -> DataSummary:
+        data = super().data()
+        if self.has("favourable.json"):
+            return replace(data, favourable=self.record("favourable", str))
+        return data
+
+    def set_favourable(self, outcome: str) -> None:
+        """The user's word, given after the run."""
+        self.write_record("favourable", outcome)
 
     def chosen_number(self) -> int | None:
         return self._stored_state().chosen

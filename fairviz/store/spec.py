@@ -38,6 +38,7 @@ class RunSpec:
     least_change: bool = False  # instead of a repair, drop proxies or nothing if that keeps more
     form: Form = field(default_factory=Form)
     rate: float | None = None  # the share approved; by default that with the favourable outcome
+    seeks_strictest: bool = False  # its limit is the strictest that it turns out to meet
 
     @classmethod
     def choosing(cls, data: DataSpec, choice: str, **options: Any) -> "RunSpec":
@@ -93,8 +94,10 @@ class RunSpec:
         return json.dumps(asdict(self), sort_keys=True)
 
 
+DIGITS_DEMONSTRATION = RunSpec(
+    DataSpec("digits"), "latent-flow", settings={"batch_size": 128}, seeks_strictest=True
+)
 # Each limit is well above what its rows can prove: see benchmarks/demonstrations.py.
-DIGITS_DEMONSTRATION = RunSpec(DataSpec("digits"), "latent-flow", 0.8, {"batch_size": 128})
 SLIDER_DEMONSTRATION = RunSpec(
     DataSpec("mortgages", ("sex",)), "table-repair", 0.7, use_target=True, sweep=True
 )

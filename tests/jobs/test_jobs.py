@@ -1,6 +1,7 @@
 import errno
 import gc
 import json
+import threading
 import weakref
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from fairviz.data.uploads import Upload, list_uploads
 from fairviz.errors import FairvizError
 from fairviz.evaluation.contests import DECISIONS
 from fairviz.jobs import experiment
-from fairviz.jobs.queue import QUEUE, Job, cancel_run, delete_upload, start_run
+from fairviz.jobs.queue import QUEUE, Job, Queue, cancel_run, delete_upload, start_run
 from fairviz.pipeline.choice import choose
 from fairviz.store.model_file import load
 from fairviz.store.runs import LIVE, DamagedRunError, Run, list_runs
@@ -134,7 +135,7 @@ def test_work_that_only_a_page_wanted_does_not_stand_in_the_way_of_deleting(tmp_
         delete_upload(source)
     QUEUE.cancel(asked.key)
     asked.ended.wait()
-    check = QUEUE.submit(Job(f"check {source}", "Checking", endless, gives_way=True))
+    check = QUEUE.submit(Job(f"check {source}", "Checking", endless, is_short=True))
     delete_upload(source)
     assert (check.status, list_uploads()) == ("cancelled", {})
 
@@ -175,3 +176,26 @@ def test_a_model_in_format_1_gives_the_codes_that_it_gave():
     assert codes == pytest.approx(
         json.loads((folder / "codes-format-1.json").read_text()), abs=1e-3
     )
+
+
+def test_a_short_job_passes_a_run_and_does_not_change_its_result(tmp_path):
+    spec = small_spec(tmp_path)
+    alone, is_passed = finished_run(spec), threading.Event()
+    QUEUE.submit(Job("long", "A long job", is_passed.wait))
+    run = start_run(spec)
+    short = QUEUE.submit(Job("short", "A check", lambda: finished_run(spec), is_short=True))
+    wait_until(lambda: short.status != "queued")
+    is_passed.set()
+    assert ended(run).status == "done"
+    assert run.fits() == alone.fits()
+
+
+@pytest.mark.parametrize(("is_asked", "status"), [(True, "cancelled"), (False, "interrupted")])
+def test_a_run_of_a_batch_is_cancelled_only_if_somebody_asked(tmp_path, is_asked, status):
+    spec, queue = replace(small_spec(tmp_path), settings={"epochs": 10**6}), Queue()
+    job = queue.submit(Job("batch", "A batch", lambda: experiment.run_all([("endless", spec)])))
+    wait_until(lambda: [run for run in list_runs() if run.state.status == "running"])
+    if is_asked:
+        queue.cancel(job.key)
+    queue.close()
+    assert list_runs()[0].state.status == status

@@ -15,17 +15,19 @@ def kinds(app):
 
 
 def test_a_demonstration_opens_on_a_picture_and_the_strictest_limit_met(tmp_path, monkeypatch):
-    spec = replace(small_spec(tmp_path), method="table-repair", threshold=0.99, settings={})
+    spec = replace(small_spec(tmp_path), method="table-repair", threshold=None, settings={})
+    spec = replace(spec, seeks_strictest=True)
     run = finished_run(spec)
     monkeypatch.setattr(home, "_DEMONSTRATIONS", [replace(home._DEMONSTRATIONS[0], spec=spec)])
     links = [each.proto for each in visit("Home").get("page_link")]
     (ready,) = [link for link in links if "It is ready" in link.label]
     limit = choose(run).strictest_met
     assert limit < 0.99
-    assert f"threshold={limit}" in ready.query_string
+    assert ready.query_string == f"run={run.id}"
 
     pictures = {"Reconstructions": "dataframe", "Audit": "plotly_chart", "Train": "plotly_chart"}
     for name, picture in pictures.items():
-        app = visit(name, run=run.id, threshold=str(limit))
+        app = visit(name, run=run.id)
         assert kinds(app).index(picture) < kinds(app).index("success")
+        assert f"limit of {limit * 100:.4g} in" in app.success[0].value.replace("\\", "")
         assert len(app.success[0].value.split()) <= 20

@@ -1,5 +1,7 @@
 """The auto-encoder that every row passes through, since attackers tell decoded pixels from real."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import torch
@@ -45,8 +47,12 @@ def fit_coder(
     width: int,
     plan: loop.Schedule,
     generator: torch.Generator,
+    watching: Callable[[Callable[[], Coder]], AbstractContextManager[None]],
 ) -> tuple[Coder, list[dict[str, float]]]:
-    """Pixels get cross-entropy, which keeps strokes sharp where squared error leaves a haze."""
+    """Pixels get cross-entropy, which keeps strokes sharp where squared error leaves a haze.
+
+    It trains within `watching`, which is given a way to get the coder so far.
+    """
     variances, axes = principal_axes(features[:: len(features) // _MOST_AXIS_ROWS + 1])
     gains = (variances[:_COMPONENTS] + 1e-3 * variances.mean() + 1e-9) ** -_WHITENING
     gains /= (variances[:_COMPONENTS] * gains**2).mean().sqrt() + 1e-9
@@ -74,9 +80,14 @@ def fit_coder(
         optimizer.step(loop.warm_decay(fraction))
         return {"error": error * unit}
 
-    history = loop.train(step, plan.epochs, plan.steps)
-    encoder.standardize_on(inputs)
-    return Coder(encoder.wrapped(before=projection), decoder.frozen(), ink), history
+    def coder_on(rows: Tensor) -> Coder:
+        own = encoder.frozen()
+        own.standardize_on(rows.cpu())
+        return Coder(own.wrapped(before=projection), decoder.frozen(), ink)
+
+    with watching(lambda: coder_on(inputs[: plan.batch_size])):
+        history = loop.train(step, plan.epochs, plan.steps)
+    return coder_on(inputs), history
 
 
 def warped(pixels: Tensor, shape: tuple[int, ...], generator: torch.Generator) -> Tensor:

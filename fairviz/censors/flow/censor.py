@@ -1,6 +1,8 @@
 """Hiding a group by carrying its rows onto the others, in the code of a sharp auto-encoder."""
 
 import math
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from torch import Tensor
 
 from fairviz import progress
 from fairviz.censors.base import Censor
-from fairviz.censors.flow.autoencoder import NOISE, fit_coder, warped
+from fairviz.censors.flow.autoencoder import NOISE, Coder, fit_coder, warped
 from fairviz.censors.flow.field import BLUR, Field, Weighted, fit_field, match_pairs, visible_metric
 from fairviz.censors.flow.gate import fit_gate
 from fairviz.censors.shared.noise import FreshNoise, Noise
@@ -141,7 +143,9 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
         share = min(1.0, len(training) / _MANY_ROWS) ** _WIDTH_POWER
         width = self.n_components or min(round(share * usual_width), training.n_columns)
         with progress.span(0, 0.47, "Learning to redraw the rows"):
-            self.coder_, self.history_ = fit_coder(features, ink, width, plan, generator)
+            self.coder_, self.history_ = fit_coder(
+                features, ink, width, plan, generator, self._watching_coder
+            )
         codes = self.coder_.encode(features)
         groups = training.group_tensor().repeat(len(features) // len(training))
         with progress.span(0.47, 0.52, "Learning which rows give their group away"):
@@ -150,6 +154,22 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
         with progress.span(0.52, 1, "Learning to carry them to another group"):
             self.field_ = self._fit_flow(training, codes, plan, generator, on_cpu)
         self.n_components_ = width
+
+    def _watching_coder(self, so_far: Callable[[], Coder]) -> AbstractContextManager[None]:
+        def redraw(rows: Tensor) -> Tensor:
+            coder = so_far()
+            return coder.decode(coder.encode(rows))
+
+        return self._previewing(redraw)
+
+    def _watching_flow(self, so_far: Callable[[], Field]) -> AbstractContextManager[None]:
+        def redraw(rows: Tensor) -> Tensor:
+            codes = self.coder_.encode(rows)
+            _, starts, routes, levels = self._departures(codes, FreshNoise(0))
+            *_, ends = so_far().path(starts, routes)
+            return self.coder_.decode(ends.where(torch.from_numpy(levels < 1)[:, None], codes))
+
+        return self._previewing(redraw)
 
     def _ink(self) -> Tensor | None:
         """If the rows are pixels: a blank one and the step to a full one, both scaled."""
@@ -201,7 +221,9 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
             routes = routes or [(reached[0], reached[0])]  # the gate sees only one group
             pairs = match_pairs(sources, targets, routes, metric, count, on_cpu)
         with progress.span(0.1, 1):
-            field, history = fit_field(pairs, training.n_groups, plan, generator)
+            field, history = fit_field(
+                pairs, training.n_groups, plan, generator, self._watching_flow
+            )
         self.history_ += history
         return field
 

@@ -1,6 +1,7 @@
 """The velocity field that carries codes from one group onto another, and the pairs it learns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,8 +87,13 @@ class Field:
 
 
 def fit_field(
-    pairs: Pairs, n_groups: int, plan: loop.Schedule, generator: torch.Generator
+    pairs: Pairs,
+    n_groups: int,
+    plan: loop.Schedule,
+    generator: torch.Generator,
+    watching: Callable[[Callable[[], Field]], AbstractContextManager[None]],
 ) -> tuple[Field, list[dict[str, float]]]:
+    """It trains within `watching`, which is given a way to get the field so far."""
     device, width = generator.device, pairs.starts.shape[1]
     first = [width + _FREQUENCIES + 2 * n_groups, _WIDTH]
     shapes = [first, *[[_WIDTH] * 3] * _BLOCKS, [_WIDTH, width]]
@@ -112,8 +118,12 @@ def fit_field(
                 loop.follow(own, layer, 1.0)
         return {"flow": loss}
 
-    history = loop.train(step, plan.epochs, plan.steps, first_epoch=plan.epochs)
-    return Field(*([layer.frozen() for layer in each] for each in (layers, early))), history
+    def so_far() -> Field:
+        return Field(*([layer.frozen() for layer in each] for each in (layers, early)))
+
+    with watching(so_far):
+        history = loop.train(step, plan.epochs, plan.steps, first_epoch=plan.epochs)
+    return so_far(), history
 
 
 def visible_metric(codes: Tensor, features: Tensor) -> Tensor:

@@ -166,15 +166,25 @@ class StackedCensor(Censor):
             figures = self._step(game, own, batch)
             return figures | {"error": figures["error"].detach() + space.error_outside}
 
+        def redraw(features: Tensor) -> Tensor:
+            latest = game.encoder.frozen()
+            if self.stabilize:
+                latest.standardize_on(inputs[: self.batch_size].cpu())
+            latest = latest.wrapped(before=None if self.encoders_ else space.into)
+            for encoder in (*self.encoders_, latest):
+                features = encoder.predict(features)
+            return game.decoder.wrapped(after=space.back).predict(features)
+
         schedule = loop.cosine_decay if self.stabilize else lambda fraction: 1.0
         rows = replace(training, features=space.rows)
-        self.history_ += loop.train(
-            rows.in_batches(step, self.batch_size, generator, schedule),
-            epochs,
-            loop.steps_per_epoch(len(training), self.batch_size),
-            stage=len(self.encoders_) + 1,
-            first_epoch=len(self.history_),
-        )
+        with self._previewing(redraw):
+            self.history_ += loop.train(
+                rows.in_batches(step, self.batch_size, generator, schedule),
+                epochs,
+                loop.steps_per_epoch(len(training), self.batch_size),
+                stage=len(self.encoders_) + 1,
+                first_epoch=len(self.history_),
+            )
         if self.stabilize:
             game.encoder.standardize_on(inputs)
         self.encoders_.append(game.encoder.wrapped(before=None if self.encoders_ else space.into))

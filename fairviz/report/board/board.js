@@ -1,6 +1,8 @@
 // Draws the board from the content that Python worked out. It computes no figure and words no
 // sentence. Users' text is in that content, so it only ever goes into `textContent`.
 
+const PATIENCE = 4000; // milliseconds
+
 function make(tag, className = "", ...children) {
   const element = document.createElement(tag);
   element.className = className;
@@ -196,14 +198,26 @@ export default function showBoard({ data, parentElement, setStateValue }) {
   const root = parentElement.querySelector(".board");
   const slider = root.querySelector("input");
   const { content } = data;
-  const state = (root.state ??= { turn: 0, isMoving: false });
+  const state = (root.state ??= { turn: 0, unanswered: 0, isMoving: false });
+  const notice = root.querySelector(".out-of-touch");
 
+  // A move is sent again until the page answers it, since a server that restarts loses it.
+  const send = () => {
+    state.turn = Math.max(Date.now(), state.turn + 1, data.turn + 1);
+    const { limit } = content.positions[slider.valueAsNumber];
+    setStateValue("move", { limit, turn: state.turn });
+    clearTimeout(state.timer);
+    state.timer = setTimeout(() => {
+      write(notice, content.out_of_touch);
+      if (root.isConnected && !state.isMoving) state.send();
+    }, PATIENCE);
+  };
+  state.send = send;
   const settle = () => {
     if (!state.isMoving) return;
     state.isMoving = false;
-    state.turn = Math.max(Date.now(), state.turn + 1, data.turn + 1);
-    const { limit } = content.positions[slider.valueAsNumber];
-    setStateValue?.("move", { limit, turn: state.turn });
+    state.unanswered = Math.max(Date.now(), state.turn + 1, data.turn + 1);
+    if (setStateValue) send();
   };
   const follow = () => {
     state.isMoving = true;
@@ -217,6 +231,11 @@ export default function showBoard({ data, parentElement, setStateValue }) {
   slider.oninput = follow;
   // A thumb that is let go where it was picked up gives no change event.
   slider.onchange = slider.onpointerup = slider.onblur = settle;
-  if (!state.isMoving && data.turn >= state.turn) slider.value = data.start;
+  if (data.turn >= state.unanswered) {
+    state.unanswered = 0; // a server that has restarted has seen no move
+    clearTimeout(state.timer);
+    write(notice, "");
+    if (!state.isMoving) slider.value = data.start;
+  }
   draw(root, content);
 }

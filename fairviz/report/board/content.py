@@ -67,6 +67,7 @@ def board(choice: Choice, *, with_rows: bool) -> Json:
     picks = [scenes[position["scene"]] for position in positions]
     return {
         "label": "The limit: most right guesses allowed, in 100",
+        "out_of_touch": "The page has lost touch with fairviz. This limit is not saved yet.",
         "positions": positions,
         "scenes": [_scene(each) for each in scenes],
         "stretches": stretches,
@@ -95,7 +96,7 @@ def _position(choice: Choice) -> Json:
     return {
         "limit": limit,
         "text": f"{limit * 100:.4g}" if limit else "none",
-        "verdict": choice.report.verdict,
+        "verdict": account.tone,
         "margin": _margin(choice.report),
         "line": account.verdict_line,
         "details": [*account.verdict_details, *remarks],
@@ -150,6 +151,8 @@ def _presets(picks: list[Choice], is_met: list[bool]) -> list[Json]:
 
     unproven = "No limit can be proved."
     mildest = picks[-1]
+    if all(each.hides_next_to_nothing for each in picks):
+        return [preset("This method hides next to nothing", [], "Try the recommended one.")]
     if all(each is mildest for each in picks):  # a limit can only change the verdict
         return [preset("The strictest limit that is met", met, unproven)]
 

@@ -46,10 +46,10 @@ def people(policy: Policy) -> Json:
     n_dots, gains = _dots_each(policy), policy.gains()
     groups, moves = [], []
     for before, after in zip(policy.before.groups, policy.after.groups, strict=True):
-        if _is_drawn(after):
+        if after.rows >= FEWEST_PEOPLE:
             gained = gains[after.name]
             lost = max(0.0, before.rate + gained - after.rate)
-            groups.append(_group(before, after, lost, gained, n_dots))
+            groups += [_group(before, after, lost, gained, n_dots)] if _is_drawn(after) else []
             moves.append(
                 _Move(after.name, after.rows, *(round(after.rows * n) for n in (gained, lost)))
             )
@@ -91,7 +91,7 @@ def _group(before: GroupRate, after: GroupRate, lost: float, gained: float, n_do
 
 
 def _moves_text(moves: list[_Move]) -> str:
-    """Of the groups that fare best and worst."""
+    """Of every group, from the one that fares best."""
     if not moves:
         return ""
     if not any(move.gained or move.lost for move in moves):
@@ -100,7 +100,7 @@ def _moves_text(moves: list[_Move]) -> str:
     return "\n".join(
         f"Of the {rows:,} in “{name}”, {gained:,} gain{'s' if gained == 1 else ''} an approval and "
         f"{lost:,} lose{'s' if lost == 1 else ''} one."
-        for name, rows, gained, lost in dict.fromkeys([ranked[0], ranked[-1]])
+        for name, rows, gained, lost in ranked
     )
 
 

@@ -27,8 +27,11 @@ function heightOf(copy) {
   return height;
 }
 
-async function save(frame, filename) {
+async function save(frame, { title, filename }) {
   const copy = copyOf(frame);
+  const heading = Object.assign(document.createElement("h3"), { textContent: title });
+  heading.style.margin = "0 0 12px";
+  copy.prepend(heading);
   const [width, height] = [parseInt(copy.style.width) + 2 * MARGIN, heightOf(copy) + 2 * MARGIN];
   copy.style.padding = `${MARGIN}px`;
   const markup = new XMLSerializer().serializeToString(copy);

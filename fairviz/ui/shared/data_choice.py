@@ -85,18 +85,6 @@ def _data_of_run() -> DataSpec | None:
     return None
 
 
-def data_options(spec: DataSpec) -> dict[str, object]:
-    """For a link that leads to this data, whatever the run."""
-    plain = DataSpec(spec.source)
-    return {
-        "data": spec.source,
-        "protected": list(spec.protected),
-        "digit": None if spec.digit == plain.digit else spec.digit,
-        "reviews": None if spec.reviews == plain.reviews else spec.reviews,
-        "model": None if spec.text_model == plain.text_model else spec.text_model,
-    }
-
-
 def _choose_text_model(place: DeltaGenerator, usual: str) -> str:
     model = (view().get("model") or "").strip() or usual
     select(

@@ -1,5 +1,6 @@
 """Putting charts and pictures on a page, with buttons to save them and to open them full screen."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
@@ -9,12 +10,13 @@ import streamlit as st
 from PIL import Image
 
 from fairviz.report.html import part
+from fairviz.ui.charts import titled
 from fairviz.ui.shared.text import literal
-from fairviz.ui.shared.view import view
 
 _UNUSED_TOOLS = ["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "resetScale2d"]
 # A saved picture cannot load the page's font, and labels that were measured in it would not fit.
 _FONT = "Arial, sans-serif"
+_LONGEST_NAME = 80
 
 _MARKUP = '<div class="chart-tools"><button>Save picture</button><button>Full screen</button></div>'
 _STYLE = """
@@ -31,15 +33,21 @@ _mount = st.components.v2.component(
 )
 
 
-def picture_name() -> str:
-    return f"fairviz-{view().page.lower()}"
+def picture_name(title: str) -> str:
+    return "-".join(["fairviz", *re.findall(r"\w+", title.lower())])[:_LONGEST_NAME]
 
 
-def show_chart(chart: go.Figure, key: str | None = None) -> None:
-    """Its toolbar saves it as a picture, and opens it full screen."""
-    picture = {"filename": picture_name(), "scale": 2}
+def show_chart(chart: go.Figure, title: str, key: str = "", *, has_heading: bool = True) -> None:
+    """Its toolbar saves it as a picture, and opens it full screen.
+
+    Under a heading, the title shows only in the saved picture.
+    """
+    name = picture_name(title)
+    picture = {"filename": name, "scale": 2}
     config = {"modeBarButtonsToRemove": _UNUSED_TOOLS, "toImageButtonOptions": picture}
-    st.plotly_chart(chart.update_layout(font_family=_FONT), key=key, config=config)
+    chart = titled(chart, title).update_layout(font_family=_FONT)
+    with st.container(key=f"{'headed' if has_heading else 'titled'}-{name}-{key}"):
+        st.plotly_chart(chart, key=f"{name}-{key}", config=config)
 
 
 def show_part(name: str, *arguments: object) -> None:
@@ -54,8 +62,8 @@ def show_strip(label: str, picture: Image.Image) -> None:
 
 
 @contextmanager
-def with_tools(key: str) -> Iterator[None]:
+def with_tools(title: str, key: str) -> Iterator[None]:
     """For one element that is drawn in HTML."""
     with st.container(key=f"chart-frame-{key}", gap=None):
-        _mount(key=f"chart-tools-{key}", data=picture_name())
+        _mount(key=f"chart-tools-{key}", data={"title": title, "filename": picture_name(title)})
         yield

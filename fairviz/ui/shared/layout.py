@@ -6,6 +6,7 @@ from typing import Any, NoReturn, TypeVar
 
 import streamlit as st
 
+from fairviz.data.dataset import DataSpec
 from fairviz.errors import FairvizError, explain
 from fairviz.store.runs import DAMAGED, DONE, LIVE, DamagedRunError, Run, list_runs
 from fairviz.ui.shared.text import for_page, literal
@@ -14,13 +15,25 @@ from fairviz.ui.shared.view import Address, view
 Value = TypeVar("Value")
 
 # With the run, these make up a decision. They lapse when it is changed.
-RUN_OPTIONS = ("also", "upto", "threshold", "method", "aim", "point", "outcome", "rate")
+RUN_OPTIONS: tuple[str, ...] = (
+    "also",
+    "upto",
+    "threshold",
+    "method",
+    "aim",
+    "point",
+    "outcome",
+    "rate",
+)
+RUN_OPTIONS += ("look", "round", "dealt", "marks", "revealed")  # of a blind test
 # Until these are set, they are those of the run.
 DATA_OPTIONS = ("data", "protected", "digit", "reviews", "model")
 
 _MENU_PIXELS = 220  # leaves room on a projector
 _STYLE = (
     ".stMainBlockContainer{padding-top:3.8rem;max-width:84rem}.stHeading h1{font-size:2.1rem}"
+    "[class*=st-key-headed-]{margin-top:-1rem}"
+    "[class*=st-key-headed-] .gtitle{display:none}"
     ".stSidebar .stPageLink{margin:.35rem 0}"
     ".stSidebar [data-testid=stCaptionContainer]{margin:.8rem 0 0}"
     ".stSidebar [data-testid=stCaptionContainer] p{margin:0}"
@@ -128,17 +141,37 @@ def page(
 
 
 def _show_menu(current: str) -> None:
-    # Imported here, so that a cold server shows the heading before it loads pandas.
-
     listed = {current, *_ALWAYS_LISTED, *result_pages()}
     _page_link("Home", "Home", {})
     for step, names in _STEPS.items():
         if shown := [name for name in names if name in listed]:
             st.caption(literal(step))
             for name in shown:
-                _page_link(name, name, {})
+                is_next = (current, name) == ("Data", "Train")
+                _page_link(name, name, _data_without_its_run() if is_next else {})
     if "Download" not in listed:
         _page_link("Download", "Use a saved model", {"run": None})
+
+
+def _data_without_its_run() -> dict[str, Any]:
+    """So that Train shows its form for the data in view, and not an earlier result."""
+    with suppress(DamagedRunError):
+        if (run := run_in_view()) and view().get("data") in (None, run.spec.data.source):
+            unsaid = {k: v for k, v in data_options(run.spec.data).items() if k not in view()}
+            return {"run": None} | unsaid
+    return {"run": None}
+
+
+def data_options(spec: DataSpec) -> dict[str, object]:
+    """For a link that leads to this data, whatever the run."""
+    plain = DataSpec(spec.source)
+    return {
+        "data": spec.source,
+        "protected": list(spec.protected),
+        "digit": None if spec.digit == plain.digit else spec.digit,
+        "reviews": None if spec.reviews == plain.reviews else spec.reviews,
+        "model": None if spec.text_model == plain.text_model else spec.text_model,
+    }
 
 
 def is_presenting() -> bool:

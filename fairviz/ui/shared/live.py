@@ -8,6 +8,7 @@ import streamlit as st
 from fairviz.jobs.queue import QUEUE, Job, cancel_run
 from fairviz.progress import Meter
 from fairviz.report.comparison import outcome
+from fairviz.report.samples import Painter, as_address
 from fairviz.store.runs import CANCELLED, DONE, FAILED, LIVE, QUEUED, FirstLook, Run
 from fairviz.ui import charts
 from fairviz.ui.shared.drawing import show_chart
@@ -15,7 +16,8 @@ from fairviz.ui.shared.text import for_page, literal
 
 Returned = TypeVar("Returned")
 
-_POLL_SECONDS = 1.0
+_POLL_SECONDS, _QUICK_POLL_SECONDS = 1.0, 0.4
+_PREVIEW = "A preview of what it has learned so far. It has no verdict."
 
 
 @st.fragment(run_every=_POLL_SECONDS)
@@ -23,9 +25,8 @@ def follow_run(
     run: Run, draw: Callable[[Run], None] | None = None, shown: int | None = None
 ) -> None:
     """Reruns the page when the run ends, or when it has more than `shown` points."""
+    _rerun_if_ended(run, shown)
     state = run.state
-    if state.status not in LIVE or (shown is not None and len(run.fit_numbers()) != shown):
-        st.rerun()
     _bar(run.id, run.meter(), state.status, lambda: cancel_run(run), state.device)
     if not run.fit_numbers() and (look := run.first_look()):
         _show_first_look(look, run.id)
@@ -36,10 +37,27 @@ def follow_run(
 def _show_first_look(look: FirstLook, key: str) -> None:
     st.markdown(literal(look.text))
     if look.columns:
-        show_chart(charts.column_leaks(look.columns), key=f"first-look-{key}")
+        show_chart(charts.column_leaks(look.columns), "What each column gives away", key)
 
 
-@st.fragment(run_every=_POLL_SECONDS)
+@st.fragment(run_every=_QUICK_POLL_SECONDS)
+def follow_preview(run: Run, shown: int | None = None) -> None:
+    """The same few images, as they are redrawn. It also sees the end sooner than `follow_run`."""
+    _rerun_if_ended(run, shown)
+    if run.has("preview.safetensors"):
+        images = run.arrays("preview")
+        painter = Painter.of(run.data().image_shape, images["before"])
+        address = as_address(painter.strip(images["before"], images["after"]))
+        st.html(f'<img src="{address}" alt="Preview" style="width: 100%; max-width: 56rem">')
+        st.caption(f"Originals above, redrawn below. {_PREVIEW}")
+
+
+def _rerun_if_ended(run: Run, shown: int | None) -> None:
+    if run.state.status not in LIVE or (shown is not None and len(run.fit_numbers()) != shown):
+        st.rerun()
+
+
+@st.fragment(run_every=_QUICK_POLL_SECONDS)
 def follow_job(job: Job) -> None:
     if job.status not in LIVE:
         st.rerun()
@@ -53,7 +71,15 @@ def follow_statuses(shown: dict[Run, str]) -> None:
         st.rerun()
 
 
-def offer_job(key: str, title: str, work: Callable[[], object], need: str, action: str) -> None:
+def offer_job(
+    key: str,
+    title: str,
+    work: Callable[[], object],
+    need: str,
+    action: str,
+    *,
+    is_short: bool = False,
+) -> None:
     """A button that starts background work, then that work's progress or failure."""
     job = QUEUE.find(key)
     if job and job.status in LIVE:
@@ -65,7 +91,7 @@ def offer_job(key: str, title: str, work: Callable[[], object], need: str, actio
         was_cancelled = job and job.status == CANCELLED
         st.info(f"Cancelled. {need}" if was_cancelled else need, icon=":material/info:")
     if st.button(action, f"start-{key}", type="primary"):
-        QUEUE.submit(Job(key, title, work))
+        QUEUE.submit(Job(key, title, work, is_short=is_short))
         st.rerun()
 
 
@@ -81,14 +107,14 @@ def in_background(
     if asked.get(title, key) != key:
         QUEUE.withdraw(asked[title])
     asked[title] = key
-    new = Job(key, title, work, gives_way=True, meter=Meter(message=title))
+    new = Job(key, title, work, is_short=True, meter=Meter(message=title))
     job = QUEUE.find(key) or QUEUE.submit(new)
     if is_quick:
         job.ended.wait(_POLL_SECONDS)
     if job.status == DONE:
         result: Returned = job.result
         return result
-    offer_job(key, title, work, "Nothing was worked out.", "Try again")
+    offer_job(key, title, work, "Nothing was worked out.", "Try again", is_short=True)
     return None
 
 
@@ -101,7 +127,7 @@ def _bar(
         st.button("Cancel", key=f"cancel-{key}", on_click=cancel)
     where = f"Running on the {device}. " if device else ""
     st.caption(literal(f"{where}You can leave this page or close the tab: the work goes on."))
-    if len(jobs := QUEUE.live()) > 1:
+    if len(jobs := [job for job in QUEUE.live() if not job.is_short]) > 1:
         lines = [
             f"{n}. {literal(job.title)} ({job.status})" for n, job in enumerate(jobs[:6], start=1)
         ]

@@ -95,7 +95,7 @@ def verdict_box(verdict: str | None, line: str, details: list[str]) -> None:
 def show_verdict(choice: Choice, remark: str = "") -> None:
     account = Account.of(choice)
     details = [*account.verdict_details, *filter(None, [remark, choice.explanation])]
-    verdict_box(choice.report.verdict, account.verdict_line, details)
+    verdict_box(account.tone, account.verdict_line, details)
     with st.container():  # so that what follows keeps its place when these come and go
         if account.text_note:
             st.info(literal(account.text_note), icon=":material/edit:")

@@ -1,5 +1,7 @@
 """Choosing a run, and saying how it ended."""
 
+import re
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -26,8 +28,14 @@ _UNFINISHED = {
 }
 
 
+def run_title(run: Run) -> str:
+    """Its name, less the limit that it aimed at while the view is on another."""
+    is_moved = view().get("run") == run.id and "threshold" in view()
+    return re.sub(r", aimed at [\d.]+$", "", run.name) if is_moved else run.name
+
+
 def run_label(run: Run) -> str:
-    return f"{run.name} · {run.created.astimezone():%d %b %H:%M:%S}"
+    return f"{run_title(run)} · {run.created.astimezone():%d %b %H:%M:%S}"
 
 
 def choose_run(place: DeltaGenerator | None) -> Run:
@@ -57,7 +65,12 @@ def show_unfinished(run: Run) -> None:
         literal(f"{_UNFINISHED[state.status]} {for_page(state.error or '')}"),
         icon=":material/error:",
     )
-    if state.status != DAMAGED and st.button("Start it again", f"again-{run.id}"):
+    if state.status != DAMAGED:
+        offer_starting_again(run)
+
+
+def offer_starting_again(run: Run) -> None:
+    if st.button("Start it again", f"again-{run.id}"):
         go_to("Threshold" if run.spec.sweep else "Train", run=start_run(run.spec, run.name).id)
 
 

@@ -25,7 +25,9 @@ def show_headlines(choice: Choice) -> None:
 
 def show_adversaries(choice: Choice) -> None:
     st.subheader("Each attacker, before and after", anchor=False)
-    show_chart(charts.adversaries(choice.before.audit, choice.report))
+    show_chart(
+        charts.adversaries(choice.before.audit, choice.report), "Each attacker, before and after"
+    )
 
 
 def show_figures(choice: Choice) -> None:
@@ -102,7 +104,10 @@ def show_noise_module(chosen: Candidate) -> None:
         for column, place in blocks
     }
     most_drowned = sorted(sizes, key=lambda name: sizes[name][0] / (sizes[name][1] + 1e-9))
-    show_chart(charts.noise_weights({name: sizes[name] for name in most_drowned[:40]}))
+    show_chart(
+        charts.noise_weights({name: sizes[name] for name in most_drowned[:40]}),
+        "What the noise module learned",
+    )
 
 
 def show_maps(chosen: Candidate) -> None:
@@ -125,7 +130,7 @@ def show_maps(chosen: Candidate) -> None:
         with column:
             st.markdown(f"**{side}**")
             chart = charts.row_map(places, groups[: len(places)], names, method, frame=both)
-            show_chart(chart, key=side)
+            show_chart(chart, f"A map of the rows: {side.lower()}")
     if len(maps) == 1:
         st.caption("Both are the same map, so a row moves only if it was changed.")
     else:

@@ -64,7 +64,7 @@ _USUAL_METHODS = (RECOMMENDED, "alfr-ds", "leace", "autoencoder")
 
 def show_comparison(runs: list[Run]) -> None:
     """The runs share their rows."""
-    labelled, terms = choose_runs(runs), approvals_in_view(runs[0])
+    labelled, terms = choose_runs(runs), approvals_in_view(runs)
     # The run in view keeps the limit that it has on the other pages, and gives the uncensored row.
     in_view = {run.id: choice_in_view(run) for _, run in labelled if run.id == view().get("run")}
     choices = [(n, in_view.get(run.id) or Question.of(run).choose(terms)) for n, run in labelled]
@@ -115,13 +115,16 @@ def _labelled(runs: list[Run]) -> list[tuple[str, Run]]:
     return sorted(entries, key=lambda entry: (entry[0], entry[1].spec.seed))
 
 
-def approvals_in_view(run: Run) -> Terms:
-    """What was said on Threshold about who is approved, if it was said of this run's rows."""
+def approvals_in_view(runs: list[Run]) -> Terms:
+    """What was said on Threshold about who is approved, if it was said of these runs' rows."""
+    answers = ((each.data().favourable, each.data().outcome_names) for each in runs)
+    outcome = next((names.index(answer) for answer, names in answers if answer in names), None)
     with suppress(DamagedRunError):
-        if (asked := run_in_view()) and asked.data().fingerprint == run.data().fingerprint:
+        if (asked := run_in_view()) and asked.data().fingerprint == runs[0].data().fingerprint:
             terms = terms_in_view()
-            return Terms(outcome=terms.outcome, rate=terms.rate)
-    return Terms()
+            outcome = outcome if terms.outcome is None else terms.outcome
+            return Terms(outcome=outcome, rate=terms.rate)
+    return Terms(outcome=outcome)
 
 
 def show_tables(table: pd.DataFrame, verdicts: list[str]) -> None:
@@ -179,7 +182,7 @@ def show_trade_offs(
     )
     charts.mark_chance_and_limit(chart, None, across=False)
     _side_legend(chart).update_xaxes(tickformat=".1~%").update_yaxes(tickformat=".0%")
-    show_chart(charts.titled(chart, f"Hiding against usefulness: {table['data'].iloc[0]}"))
+    show_chart(chart, f"Hiding against usefulness: {table['data'].iloc[0]}")
     st.caption(
         "Up and to the left is better. A ringed method hides something, and none beats it on both."
     )
@@ -207,7 +210,7 @@ def show_errors(labelled: list[tuple[str, Run]], data: DataSummary) -> None:
         line = {"color": charts.method_marker(key)["color"], "dash": dashes[number % len(dashes)]}
         chart.add_scatter(x=mean.index, y=mean, name=_wrapped(label), mode="lines", line=line)
     _side_legend(chart).update_yaxes(rangemode="tozero")
-    show_chart(charts.titled(chart, f"Detail lost during training: {data.title}"))
+    show_chart(chart, f"Detail lost during training: {data.title}")
 
 
 def show_accuracies(table: pd.DataFrame, data: DataSummary, baseline: Figures) -> None:
@@ -237,7 +240,7 @@ def show_accuracies(table: pd.DataFrame, data: DataSummary, baseline: Figures) -
         chart.update_xaxes(range=[0, 1], tickformat=".1~%").update_yaxes(autorange="reversed")
         chart.update_layout(margin_r=80)  # for the label of a line near 100%
         with column:
-            show_chart(charts.titled(chart, f"Plain accuracy: {data.title}"))
+            show_chart(chart, f"Plain accuracy: {data.title}", side)
 
 
 def _side_legend(chart: go.Figure) -> go.Figure:

@@ -62,7 +62,7 @@ def show_text_notes(spec: DataSpec, dataset: Dataset) -> None:
 
 def show_group_sizes(groups: Groups) -> None:
     st.subheader("Group sizes", anchor=False)
-    show_chart(charts.group_sizes(groups.names, groups.counts.tolist()))
+    show_chart(charts.group_sizes(groups.names, groups.counts.tolist()), "Group sizes")
 
 
 def show_raw_leak(spec: DataSpec, dataset: Dataset) -> None:
@@ -108,7 +108,9 @@ def show_proxies(spec: DataSpec, dataset: Dataset) -> None:
             f"({range_in_100(team[-1])})."
         )
     )
-    show_chart(charts.proxies(proxies[:_PROXIES_SHOWN]))
+    show_chart(
+        charts.proxies(proxies[:_PROXIES_SHOWN]), f"Which columns give {dataset.attribute} away"
+    )
 
 
 def _proxies(spec: DataSpec, dataset: Dataset) -> "list[Proxy]":

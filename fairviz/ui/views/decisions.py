@@ -196,7 +196,7 @@ def _choose_meanings(cells: pd.Series, form: KeptAnswers) -> Meanings | None:
 
 def show_check(checked: CheckedDecisions) -> None:
     audit = checked.audit
-    with with_tools("approvals"):
+    with with_tools(f"Approval rates in {checked.title}", "approvals"):
         show_part("approvals", audit.rates, " ".join(audit.notes))
     details = [line for line in audit.details if line not in audit.warnings]
     verdict_box(audit.verdict, audit.verdict_line, [audit.finding, *details])

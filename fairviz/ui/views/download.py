@@ -102,7 +102,14 @@ def offer_data(export: Export, suffix: str) -> None:
         if export.is_new_release:
             need = "It will be attacked afresh, with everything that it holds."
         title = f"Exporting {run.name}"
-        offer_job(str(path), title, lambda: export.write(path), need, "Prepare the file")
+        offer_job(
+            str(path),
+            title,
+            lambda: export.write(path),
+            need,
+            "Prepare the file",
+            is_short=not export.is_new_release,
+        )
         return
     order = "a random" if export.form.is_shuffled else "their original"
     if suffix != ".zip":

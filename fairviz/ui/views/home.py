@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import streamlit as st
 
 from fairviz.jobs.queue import load_training, start_run
-from fairviz.pipeline.choice import choose
 from fairviz.store.runs import DONE, LIVE, DamagedRunError, Run, list_runs
 from fairviz.store.spec import (
     ADULT_DEMONSTRATION,
@@ -15,7 +14,7 @@ from fairviz.store.spec import (
     RunSpec,
 )
 from fairviz.ui.shared.layout import go_to, link
-from fairviz.ui.shared.live import follow_run, follow_statuses
+from fairviz.ui.shared.live import follow_preview, follow_run, follow_statuses
 from fairviz.ui.shared.run_choice import show_run, show_unfinished
 from fairviz.ui.shared.view import view
 
@@ -35,18 +34,11 @@ class _Demonstration:
             return run.spec == self.spec
         return False
 
-    def address(self, run: Run) -> dict[str, object]:
-        """The run's own limit is loose, to be safe. Pictures convince at the strictest it meets."""
-        with suppress(DamagedRunError):
-            if not self.spec.sweep:
-                return {"run": run.id, "threshold": choose(run).strictest_met}
-        return {"run": run.id}
-
 
 _DEMONSTRATIONS = (
     _Demonstration(
         "See it work",
-        "Hide which of 5,000 handwritten digits are 8s. It takes about a minute.",
+        "Hide which of 5,000 handwritten digits are 8s. It takes under a minute.",
         "Censor the 8s",
         DIGITS_DEMONSTRATION,
         "Reconstructions",
@@ -71,10 +63,15 @@ _DEMONSTRATIONS = (
 
 def show_home() -> None:
     runs = list_runs()
+    pictures = st.container()
     columns = st.columns(len(_DEMONSTRATIONS), border=True)
     for column, demonstration in zip(columns, _DEMONSTRATIONS, strict=True):
         with column:
-            _offer(demonstration, next(filter(demonstration.is_made_by, runs), None))
+            newest = next(filter(demonstration.is_made_by, runs), None)
+            _offer(demonstration, newest)
+        if newest and newest.state.status in LIVE and not newest.fit_numbers():
+            with pictures:
+                follow_preview(newest, shown=0 if newest.spec.sweep else None)
     link("Data", "Or choose other data, or your own file")
     link("Decisions", "Or check decisions that were already made")
     st.subheader("Recent runs", anchor=False)
@@ -107,8 +104,8 @@ def _follow(demonstration: _Demonstration, run: Run) -> bool:
     status, is_awaited = run.state.status, view().notes.get(demonstration.action) == run.id
     if status == DONE or (run.spec.sweep and run.fit_numbers()):
         if is_awaited:
-            go_to(demonstration.page, **demonstration.address(run))
-        link(demonstration.page, "It is ready: see the result", **demonstration.address(run))
+            go_to(demonstration.page, run=run.id)
+        link(demonstration.page, "It is ready: see the result", run=run.id)
         return run.is_current
     if status in LIVE:
         view().notes[demonstration.action] = run.id

@@ -18,7 +18,7 @@ from fairviz.ui.charts import distribution
 from fairviz.ui.shared.drawing import show_chart, show_part, with_tools
 from fairviz.ui.shared.layout import next_step
 from fairviz.ui.shared.result_choice import choose_result, require_decoder, show_verdict
-from fairviz.ui.shared.view import choose_page
+from fairviz.ui.shared.view import choose_page, view
 from fairviz.ui.views.images.blind_test import show_blind_test
 from fairviz.ui.views.images.gallery import Gallery, show_explorer
 from fairviz.ui.views.images.own_digit import show_own_digit
@@ -58,16 +58,18 @@ def show_images(choice: Choice, top: DeltaGenerator) -> None:
     if choice.question.spec.data.source in SOURCES:  # whose images are all digits
         views.append(_DRAW)
     bar = top.container(horizontal=True, vertical_alignment="bottom")
-    view = bar.segmented_control(
-        "View", views, default=_EXPLORE, required=True, label_visibility="collapsed"
+    shown = view().get("look") if view().get("look") in views else _EXPLORE
+    key = view().bind("look", shown)
+    bar.segmented_control(
+        "View", views, default=shown, required=True, label_visibility="collapsed", key=key
     )
-    if view == _EXPLORE:
+    if shown == _EXPLORE:
         show_explorer(gallery, bar, top)
         return
     with top:
-        if view == _BLIND:
+        if shown == _BLIND:
             show_blind_test(gallery)
-        elif view == _DRAW:
+        elif shown == _DRAW:
             show_own_digit(gallery)
         else:
             show_side_by_side(gallery, choice)
@@ -89,7 +91,10 @@ def show_table(choice: Choice, top: DeltaGenerator) -> None:
     if any(ranked.values()):
         st.subheader("How much of each column changed", anchor=False)
         most = dict(list(ranked.items())[:_COLUMNS_RANKED])
-        show_chart(charts.ranked_shares(most, "Share of the cells that changed", charts.AFTER))
+        show_chart(
+            charts.ranked_shares(most, "Share of the cells that changed", charts.AFTER),
+            "How much of each column changed",
+        )
     if any(ranked[name] for name in after):
         _show_distributions(before, after, [name for name in ranked if name in after])
 
@@ -123,7 +128,9 @@ def _show_distributions(before: pd.DataFrame, after: pd.DataFrame, names: list[s
         if number % 2 == 0:
             sides = st.columns(2, gap="large")
         with sides[number % 2]:
-            show_chart(distribution(before[name], after[name]), key=f"distribution-{number}")
+            show_chart(
+                distribution(before[name], after[name]), f"{name}, before and after", str(number)
+            )
 
 
 def _unused_name(name: str, table: pd.DataFrame) -> str:
@@ -137,14 +144,14 @@ def show_effects(choice: Choice) -> None:
     if shifts := effect_charts(effects):
         st.subheader("What it does to an analysis", anchor=False)
         for number, chart in enumerate(shifts):
-            with with_tools(f"shifts-{number}"):
+            with with_tools("What it does to an analysis", f"shifts-{number}"):
                 show_part("shifts", chart)
         with st.expander("Every coefficient"):
             st.dataframe(relations_table(effects), hide_index=True)
     if shares := changed_by_group(effects):
         st.subheader("Whose cells changed", anchor=False)
         title = "Share of the group's cells that changed"
-        show_chart(charts.ranked_shares(shares, title, charts.AFTER))
+        show_chart(charts.ranked_shares(shares, title, charts.AFTER), "Whose cells changed")
     if rules := Account.of(choice).rules:
         st.subheader("Rules that were found and kept", anchor=False)
         st.text("\n".join(rules))

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from fairviz.jobs.queue import cancel_run, rename_run
-from fairviz.store.runs import LIVE, Run
+from fairviz.store.runs import INTERRUPTED, LIVE, Run
 from fairviz.ui.shared.layout import RUN_OPTIONS, showing_errors
 from fairviz.ui.shared.live import follow_statuses
-from fairviz.ui.shared.run_choice import run_label, show_run
+from fairviz.ui.shared.run_choice import offer_starting_again, run_label, show_run
 from fairviz.ui.shared.text import literal
 from fairviz.ui.shared.view import view
 
@@ -19,6 +19,8 @@ def show_runs(runs: list[Run]) -> None:
         is_live = run.state.status in LIVE
         with st.container(horizontal=True, vertical_alignment="center"):
             text = show_run(run, st.container())
+            if run.state.status == INTERRUPTED:
+                offer_starting_again(run)
             _offer_renaming(run)
             if is_live:
                 going[run] = text

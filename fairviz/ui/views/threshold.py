@@ -21,7 +21,7 @@ from fairviz.report.limits import (
 )
 from fairviz.report.metrics import outcome_metric, sides
 from fairviz.report.trade_off import Places
-from fairviz.store.runs import DONE, LIVE, Run, runs_on
+from fairviz.store.runs import DONE, LIVE, Run, runs_on, stored
 from fairviz.store.spec import DEFAULT_THRESHOLD, RunSpec
 from fairviz.ui.charts import trade_off
 from fairviz.ui.shared.data_choice import shape_of
@@ -56,7 +56,7 @@ def show_board(choice: Choice) -> None:
         "start": start_of(choice),
         "turn": st.session_state.get(_TURN, 0),
     }
-    with with_tools(_KEY):
+    with with_tools(f"What hiding {choice.data.attribute} costs in {choice.data.title}", _KEY):
         _mount(key=_KEY, data=data, on_move_change=lambda: None)
 
 
@@ -65,7 +65,8 @@ def _identity(choice: Choice) -> str:
     question, terms = choice.question, choice.terms
     if is_on_the_track(choice):
         terms = replace(terms, threshold=None)
-    return repr((question.run.id, [each.key for each in question.pool], question.planned, terms))
+    keys = [each.key for each in question.pool]
+    return repr((question.run.id, keys, question.planned, choice.data.favourable, terms))
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
@@ -138,7 +139,10 @@ def offer_favourable(choice: Choice) -> None:
         choice.policy.outcome if choice.policy else None,
         resets=("rate",),
         placeholder="Say it to see how each group fares",
+        on_change=lambda: view().notes.update(answered=True),
     )
+    if view().notes.pop("answered", False) and choice.policy:  # and not just named by a link
+        stored(choice.question.run).set_favourable(choice.policy.favourable)
 
 
 def offer_rate(policy: Policy) -> None:
@@ -190,7 +194,7 @@ def show_alternatives(choice: Choice) -> None:
 
 
 def show_trade_off(choice: Choice) -> None:
-    show_chart(trade_off(Places.of(choice), choice.threshold), key="trade-off")
+    show_chart(trade_off(Places.of(choice), choice.threshold), "What each limit costs")
     st.caption("Up and to the left is better. A line is one fit at every strength.")
 
 

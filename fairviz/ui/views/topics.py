@@ -19,9 +19,8 @@ from fairviz.report.html import part
 from fairviz.report.samples import group_names_of
 from fairviz.report.topic_tables import TOO_LITTLE_LEFT, topic_tables
 from fairviz.ui.charts import AFTER, BEFORE, figure, group_colour
-from fairviz.ui.shared.data_choice import data_options
 from fairviz.ui.shared.drawing import show_chart
-from fairviz.ui.shared.layout import link
+from fairviz.ui.shared.layout import data_options, link
 from fairviz.ui.shared.text import chart_text, literal
 from fairviz.ui.shared.view import select, view
 from fairviz.ui.views.download import asks_for_target, offer_data, show_verdict_on
@@ -78,7 +77,9 @@ def _clustered(key: str, column: str, n_topics: int, _chosen: Candidate) -> Regr
 
 def show_flow(found: Regrouping, group_names: list[str]) -> None:
     if found.after:
-        show_chart(topic_flow(found, group_names))
+        show_chart(
+            topic_flow(found, group_names), "How the texts flow from the old topics to the new"
+        )
         st.caption("Each band is texts of one group. A topic of one colour gives its group away.")
     else:
         st.warning(TOO_LITTLE_LEFT, icon=":material/warning:")

@@ -1,38 +1,41 @@
 """A run on the Train page, while it trains and when it has ended."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.censors.registry import METHODS
 from fairviz.censors.settings import NOISE_MODULE_WEIGHTS
 from fairviz.pipeline.choice import Choice
 from fairviz.progress import duration
-from fairviz.report.samples import mixed_rows
+from fairviz.report.samples import STRIP_LENGTH, mixed_rows
 from fairviz.store.runs import DONE, LIVE, Run
 from fairviz.ui import charts
 from fairviz.ui.shared.drawing import show_chart, show_strip
 from fairviz.ui.shared.layout import link
-from fairviz.ui.shared.live import follow_run
+from fairviz.ui.shared.live import follow_preview, follow_run
 from fairviz.ui.shared.result_choice import choice_in_view, show_verdict
-from fairviz.ui.shared.run_choice import home_page, show_unfinished
+from fairviz.ui.shared.run_choice import home_page, run_title, show_unfinished
 from fairviz.ui.shared.text import literal
-from fairviz.ui.views.images.gallery import STRIP_LENGTH, Gallery
+from fairviz.ui.views.images.gallery import Gallery
 
 _MOST_LISTED = 3
 
 _EPOCH_AXIS = "Passes over the data (epochs)"
 _CURVES = {
-    "error": (
-        "Detail lost",
-        "Reconstruction error",
-        "Mean squared reconstruction error, as a share of the data's variance.",
-    ),
     "dampening": (
         "Dampening δ",
         "Opponent's skill, δ",
         "The training opponent's skill: 0 when it guesses blindly, 1 when it is always right. "
         "ALFR-DS pushes harder when this is high.",
+    ),
+    "error": (
+        "Detail lost",
+        "Reconstruction error",
+        "Mean squared reconstruction error, as a share of the data's variance.",
     ),
     "task": ("Mistakes on the outcome", "Loss", "Cross-entropy on the target, on training rows."),
     "surprise": (
@@ -61,8 +64,9 @@ def list_going(runs: list[Run]) -> None:
 
 def show_training(run: Run) -> None:
     state = run.state
-    st.header(literal(run.name), anchor=False)
+    st.subheader(literal(run_title(run)), anchor=False)
     if state.status in LIVE:
+        follow_preview(run)
         follow_run(run, show_curves)
         return
     if state.status != DONE:
@@ -82,7 +86,10 @@ def _show_picture(choice: Choice) -> None:
         show_strip("Original", gallery.painter.strip(gallery.originals[rows]))
         show_strip("Censored", gallery.painter.strip(gallery.censored[rows]))
     else:
-        show_chart(charts.adversaries(choice.before.audit, choice.report))
+        show_chart(
+            charts.adversaries(choice.before.audit, choice.report),
+            "Each attacker, before and after",
+        )
 
 
 def _show_result(run: Run) -> None:
@@ -105,25 +112,33 @@ def show_curves(run: Run) -> None:
         return
     epochs, audits = pd.DataFrame(history["epochs"]), pd.DataFrame(history["audits"])
     epochs["stage"] = epochs["stage"].map({n: _stage_name(run, n) for n in set(epochs["stage"])})
+    places = _two_by_two()
     if "adversary" in epochs or len(audits):
-        st.subheader(
+        place = next(places)
+        place.subheader(
             "Can the attribute still be guessed?",
             anchor=False,
             help="Balanced accuracy. The censor learns to fool its training opponent, so only "
             "the fresh attackers are evidence. They steer the training on validation rows, so the "
             "verdict rests on other rows.",
         )
-        show_chart(_guesses(epochs, audits, run.spec.threshold), key="guesses")
-    for number, name in enumerate(name for name in _CURVES if name in epochs):
-        if number % 2 == 0:
-            columns = st.columns(2)
+        with place:
+            show_chart(
+                _guesses(epochs, audits, run.spec.threshold), "Can the attribute still be guessed?"
+            )
+    for name in (name for name in _CURVES if name in epochs):
         title, axis, explanation = _CURVES[name]
-        with columns[number % 2]:
+        with next(places):
             st.subheader(title, anchor=False, help=explanation)
             colour = (
                 charts.AFTER if name in ("error", "task", "surprise", "flow") else charts.TRAINING
             )
-            show_chart(_curve(epochs, name, axis, colour), key=name)
+            show_chart(_curve(epochs, name, axis, colour), title, name)
+
+
+def _two_by_two() -> Iterator[DeltaGenerator]:
+    while True:
+        yield from st.columns(2)
 
 
 def _stage_name(run: Run, number: int) -> str:

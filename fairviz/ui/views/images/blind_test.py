@@ -1,15 +1,18 @@
 """Can the room tell which images were hidden?"""
 
 import html
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from fairviz.evaluation.wording import in_100
 from fairviz.report.samples import as_address
 from fairviz.ui.charts import AFTER, LIMIT
 from fairviz.ui.shared.text import literal
+from fairviz.ui.shared.view import view
 from fairviz.ui.views.images.gallery import Findings, Gallery
 
 _OF_EACH_KIND = 12
@@ -22,38 +25,46 @@ _ANSWERS_STYLE = f"""<style>
 </style>"""
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Round:
-    """Kept by the session, since Streamlit forgets a widget's value on leaving its page."""
+    """Kept in the address, so that it outlasts a reload."""
 
-    number: int
     rows: np.ndarray
-    marks: list[int] = field(default_factory=list)
-    is_over: bool = False
+    marks: list[int]
+    is_over: bool
+
+    @classmethod
+    def in_view(cls, gallery: Gallery) -> "_Round | None":
+        def numbers(text: str) -> list[int]:
+            return [n for n in map(int, text.split("-")) if n < len(gallery.groups)]
+
+        rows, marks = (view().parsed(name, numbers, list[int]()) for name in ("dealt", "marks"))
+        if view().get("round") != gallery.chosen.name or not rows:
+            return None
+        return cls(pd.unique(np.array(rows)), [n for n in marks if n in rows], "revealed" in view())
+
+
+def _spelled(rows: Iterable[int]) -> str | None:
+    return "-".join(map(str, rows)) or None
 
 
 def show_blind_test(gallery: Gallery) -> None:
-    is_hidden = gallery.groups == gallery.hidden
-    rounds: dict[str, _Round] = st.session_state.setdefault("blind-test", {})
-    key = f"{gallery.chosen.key}-{gallery.chosen.name}"
-
-    def deal() -> None:
-        number = rounds[key].number + 1 if key in rounds else 1
-        rounds[key] = _Round(number, unseen_rows(is_hidden, gallery.seen))
-
+    current = _Round.in_view(gallery)
     # An open round is spoiled once another view has shown one of its answers.
-    if key not in rounds or not (rounds[key].is_over or gallery.seen.isdisjoint(rounds[key].rows)):
-        deal()
-    current = rounds[key]
-    if not len(current.rows):
-        st.info("You have seen too many of this run's images for a fair test. Try a new tab.")
+    if current is None or not (current.is_over or gallery.seen.isdisjoint(current.rows)):
+        _deal(gallery)
     elif not current.is_over:
-        _ask(gallery, current, f"marks-{key}-{current.number}")
+        _ask(gallery, current)
     else:
         _reveal(gallery, current)
         if st.button("Another round"):
-            deal()
-            st.rerun()
+            _deal(gallery)
+
+
+def _deal(gallery: Gallery) -> None:
+    if len(rows := unseen_rows(gallery.groups == gallery.hidden, gallery.seen)):
+        view().update(round=gallery.chosen.name, dealt=_spelled(rows), marks=None, revealed=None)
+    st.info("You have seen too many of this run's images for a fair test. Try a new tab.")
 
 
 def unseen_rows(is_hidden: np.ndarray, seen: set[int]) -> np.ndarray:
@@ -61,26 +72,25 @@ def unseen_rows(is_hidden: np.ndarray, seen: set[int]) -> np.ndarray:
     is_new = ~np.isin(np.arange(len(is_hidden)), list(seen))
     kinds = np.flatnonzero(is_new & is_hidden), np.flatnonzero(is_new & ~is_hidden)
     count = min(_OF_EACH_KIND, *map(len, kinds))
-    rng = np.random.default_rng()  # unseeded, so that a reload does not repeat a revealed round
+    rng = np.random.default_rng()  # unseeded, so that a new tab does not repeat a revealed round
     return rng.permutation(np.concatenate([rng.permutation(rows)[:count] for rows in kinds]))
 
 
-def _ask(gallery: Gallery, current: _Round, key: str) -> None:
+def _ask(gallery: Gallery, current: _Round) -> None:
     name = gallery.data.group_names[gallery.hidden]
     label = literal(
         f"You have not seen these censored images. Half of them were “{name}”: click those that "
         "you suspect."
     )
+    key = view().bind("marks", current.marks, depends_on=view().get("dealt"), spell=_spelled)
     options = {"selection_mode": "multi", "default": current.marks, "key": key}
-    current.marks = gallery.pick(label, current.rows, [gallery.censored], **options)
+    gallery.pick(label, current.rows, [gallery.censored], **options)
     if st.button("Show the answer", type="primary"):
-        current.is_over = True
-        gallery.note_seen(current.rows)
-        st.rerun()
+        view().update(revealed=True)
 
 
 def _reveal(gallery: Gallery, current: _Round) -> None:
-    rows = current.rows
+    gallery.note_seen(rows := current.rows)
     is_hidden, is_marked = gallery.groups[rows] == gallery.hidden, np.isin(rows, current.marks)
     yours, theirs = st.columns(2)
     yours.metric("You were right about", f"{np.sum(is_marked == is_hidden)} of {len(rows)}")

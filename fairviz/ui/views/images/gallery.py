@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.pipeline.candidates import Candidate, candidates
-from fairviz.report.samples import Painter, as_markdown, mixed_rows
+from fairviz.report.samples import STRIP_LENGTH, Painter, as_markdown, mixed_rows
 from fairviz.store.figures import DataSummary
 from fairviz.ui import charts
 from fairviz.ui.shared.drawing import show_chart
@@ -16,15 +16,13 @@ from fairviz.ui.shared.live import in_background
 from fairviz.ui.shared.text import chart_text, literal, percent
 from fairviz.ui.shared.view import choose_page
 
-STRIP_LENGTH = 14
 Findings = dict[str, np.ndarray]  # see `image_probe.examine`
 _GRID_STYLE = """<style>
 [class*=st-key-grid] button {height: auto; padding: 3px; border-radius: 6px; border-width: 3px}
 [class*=st-key-grid] button img {max-height: none !important; width: 64px; display: block}
 </style>"""
 
-_IMAGES_SHOWN = 22
-_STORED, _SUREST, _CHANGED = "As they come", "The attacker is surest", "Most changed"
+_STORED, _SUREST, _CHANGED = "As they come", "Failures first", "Most changed"
 
 
 @dataclass(frozen=True)
@@ -90,10 +88,16 @@ class Gallery:
 
 def show_explorer(gallery: Gallery, bar: DeltaGenerator, top: DeltaGenerator) -> None:
     """Its boxes go in `bar`, and the grid of images in `top`."""
-    close_look = st.container()
     findings = gallery.findings()
     kinds = _kinds(gallery)
-    kind, order = bar.selectbox("Show", kinds), bar.selectbox("Order", (_STORED, _SUREST, _CHANGED))
+    kind = bar.selectbox("Show", kinds, width=170)
+    order = bar.segmented_control(
+        "Order",
+        (_STORED, _SUREST, _CHANGED),
+        default=_STORED,
+        required=True,
+        help="The failures are the images whose group the attacker is surest of.",
+    )
     rows = np.flatnonzero(kinds[kind])
     if not len(rows):
         top.caption("None of the test images that this run keeps is of that kind.")
@@ -107,16 +111,29 @@ def show_explorer(gallery: Gallery, bar: DeltaGenerator, top: DeltaGenerator) ->
             return
         rows = rows[np.argsort(-findings["after"][rows, gallery.groups[rows]])]
     with bar:
-        rows = rows[choose_page(gallery.groups[rows], _IMAGES_SHOWN, f"images-{kind}-{order}")]
+        rows = rows[choose_page(gallery.groups[rows], STRIP_LENGTH, f"images-{kind}-{order}")]
     gallery.note_seen(rows)
     with top:
         label = "Originals above, censored below. Click one. The censor never saw these images."
         lines = [gallery.originals, gallery.censored]
-        row = gallery.pick(label, rows, lines, default=int(rows[0]), required=True)
-    with close_look:
+        first = _typical(gallery, rows, findings) if order == _STORED else int(rows[0])
+        row = gallery.pick(label, rows, lines, default=first, required=True)
         _show_closely(gallery, row, findings)
     if findings and "became" in findings:
         _show_fates(gallery, findings["became"])
+
+
+def _typical(gallery: Gallery, rows: np.ndarray, findings: Findings | None) -> int:
+    """Of these, one of the hidden group that fares as the middle one of that group does."""
+    is_hidden = gallery.groups == gallery.hidden
+    if not len(own := rows[is_hidden[rows]]):
+        return int(rows[0])
+    if findings:
+        figures = np.array([findings[side][:, gallery.hidden] for side in ("before", "after")])
+    else:
+        figures = np.square(gallery.censored - gallery.originals).sum(axis=1)[None]
+    distances = np.abs(figures - np.median(figures[:, is_hidden], axis=1, keepdims=True))
+    return int(own[distances[:, own].sum(axis=0).argmin()])
 
 
 def _kinds(gallery: Gallery) -> dict[str, np.ndarray]:
@@ -134,7 +151,7 @@ def _show_closely(gallery: Gallery, row: int, findings: Findings | None) -> None
     pictures = {label: painter.strip(image) for label, image in steps.items()}
     pictures["Difference"] = painter.difference(original, censored)
     with st.container(border=True):
-        columns = st.columns(max(len(pictures), 5))
+        columns = st.columns(max(len(pictures), 8))
         for column, (label, picture) in zip(columns, pictures.items(), strict=False):
             column.image(picture, literal(label), width="stretch", output_format="PNG")
         if findings:
@@ -162,10 +179,11 @@ def _steps(gallery: Gallery, row: int, findings: Findings | None) -> dict[str, n
 
 def _show_fates(gallery: Gallery, became: np.ndarray) -> None:
     data, own = gallery.data, became[gallery.groups == gallery.hidden]
-    st.subheader(literal(f"What the {data.group_names[gallery.hidden]} became"), anchor=False)
+    title = f"What the {data.group_names[gallery.hidden]} became"
+    st.subheader(literal(title), anchor=False)
     counts = np.bincount(own, minlength=len(data.outcome_names))
     chart = charts.figure(chart_text(f"Read as this {data.target}"), "Images", 260)
     names = [chart_text(name) for name in data.outcome_names]
     chart.add_bar(x=names, y=counts, text=counts, marker_color=charts.AFTER, hoverinfo="skip")
-    show_chart(chart.update_xaxes(type="category"), key="fates")
+    show_chart(chart.update_xaxes(type="category"), title)
     st.caption(f"Of {len(own):,} test images, as read by a model that learned from originals.")

@@ -8,10 +8,11 @@ from fairviz.evaluation.wording import coin, in_100
 from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.choice import Choice, choose
 from fairviz.report.comparison import distinct_titles
+from fairviz.report.samples import STRIP_LENGTH
 from fairviz.store.runs import DONE, DamagedRunError, runs_on
 from fairviz.ui.shared.drawing import show_strip
 from fairviz.ui.shared.view import choose_page
-from fairviz.ui.views.images.gallery import STRIP_LENGTH, Gallery
+from fairviz.ui.views.images.gallery import Gallery
 
 _USUALLY_SHOWN = 3
 

@@ -12,13 +12,12 @@ from fairviz.papers.reruns import KEPT, LEAKAGE, LOGISTIC, NETWORK, Rerun, attri
 from fairviz.papers.suites import SUITES
 from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.topics import regrouping_of
-from fairviz.report.samples import mixed_rows
+from fairviz.report.samples import STRIP_LENGTH, mixed_rows
 from fairviz.store.runs import list_runs, stored
-from fairviz.ui.charts import titled
 from fairviz.ui.shared.drawing import show_chart, show_part, show_strip
 from fairviz.ui.shared.layout import link
 from fairviz.ui.shared.text import literal
-from fairviz.ui.views.images.gallery import STRIP_LENGTH, Gallery
+from fairviz.ui.views.images.gallery import Gallery
 from fairviz.ui.views.papers.paper import (
     SHOWN_AS,
     Paper,
@@ -85,9 +84,9 @@ def _show_curves(number: int, rerun: Rerun) -> None:
     histories = {label: _mean_history(seeds) for label, seeds in rerun.results.items()}
     if histories:
         for column, (name, axis) in zip(st.columns(2, gap="large"), _CURVES.items(), strict=True):
-            chart = titled(by_epoch(histories, name, axis), f"Training on {data_name}")
+            chart = by_epoch(histories, name, axis)
             with column:
-                show_chart(chart, f"{name}-{number}")
+                show_chart(chart, f"Training on {data_name}", f"{name}-{number}", has_heading=False)
         st.caption("A diamond marks a new stage. The error is a share of the data's variance.")
     else:
         show_awaited("each method's reconstruction error and dampening, epoch by epoch")
