@@ -1,4 +1,4 @@
-"""Whether Home's demonstrations end on a limit that is met, over several seeds on one thread."""
+"""Whether Home's demonstrations, or Train's untouched forms, end on a limit that is met."""
 
 import argparse
 from dataclasses import replace
@@ -6,6 +6,9 @@ from dataclasses import replace
 import torch
 from threadpoolctl import threadpool_limits
 
+from fairviz.censors.registry import method_for, recommended
+from fairviz.data.catalog import SOURCES
+from fairviz.data.dataset import DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.decisions.rates import FOUR_FIFTHS
 from fairviz.evaluation.verdict import MET
@@ -21,6 +24,8 @@ from fairviz.store.spec import (
     SLIDER_DEMONSTRATION,
     RunSpec,
 )
+from fairviz.ui.shared.data_choice import shape_of
+from fairviz.ui.views.train import first_limit
 
 DEMONSTRATIONS = {
     spec.data.source: spec
@@ -33,6 +38,14 @@ def demonstrate(spec: RunSpec) -> Choice:
     record = MemoryRecord(spec, new_key())
     carry_out(record, prepare(spec.data), fits=[spec])
     return choose(record)
+
+
+def untouched_form(name: str) -> RunSpec:
+    source = SOURCES[name]
+    data = DataSpec(name) if source.kind == "images" else DataSpec(name, source.attributes[:1])
+    choice = recommended(shape_of(data))
+    limit = first_limit(data, method_for(choice).key)
+    return RunSpec.choosing(data, choice, threshold=limit, use_target=source.kind == "table")
 
 
 def described(choice: Choice) -> str:
@@ -59,16 +72,16 @@ def _cost_of_four_fifths(choice: Choice) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument(
-        "--data", nargs="+", choices=DEMONSTRATIONS, default=["digits", "mortgages"]
-    )
+    parser.add_argument("--data", nargs="+", choices=SOURCES, default=["digits", "mortgages"])
+    parser.add_argument("--forms", action="store_true", help="in place of the demonstrations")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     missed = 0
     for name in arguments.data:
+        spec = untouched_form(name) if arguments.forms else DEMONSTRATIONS[name]
         for seed in range(arguments.seeds):
             with threadpool_limits(1):
-                choice = demonstrate(replace(DEMONSTRATIONS[name], seed=seed))
+                choice = demonstrate(replace(spec, seed=seed))
             print(f"{name}, seed {seed}: {described(choice)}", flush=True)
             missed += choice.report.verdict != MET
     if missed:

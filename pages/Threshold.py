@@ -43,7 +43,7 @@ with page("Threshold", "", can_present=True):
     when_opened("Ask it backwards: which limit?", threshold.offer_questions, choice)
     if choice.data.possible_favourables:
         # One label, since a fold closes when its label changes.
-        when_opened("Approvals: which outcome do people want?", threshold.show_policy, choice)
+        when_opened("Who gets the outcome that people want?", threshold.show_policy, choice)
     when_opened("Other ways to hide it", threshold.show_alternatives, choice)
     when_opened("The whole trade-off as a chart", threshold.show_trade_off, choice)
     threshold.offer_downloads(choice)

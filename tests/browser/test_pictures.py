@@ -23,7 +23,8 @@ def test_charts_of_both_kinds(home, tab, tmp_path):
     shutil.copytree(ROOT / "tests/fixtures/format-2/home", home, dirs_exist_ok=True)
     tab.goto(f"/Threshold?run={find_run('A slider').id}&threshold=0.75&outcome=1")
     tab.locator(".board .cards").hover()
-    assert is_colourful(picture := download(tab, "Save picture", tmp_path))
+    picture = download(tab, "Save picture", tmp_path)
+    assert is_colourful(picture)
     assert picture.name.startswith("fairviz-what-hiding-")
     tab.get_by_role("button", name="Full screen").click()
     expect(tab.locator(":fullscreen .board")).to_be_visible()
@@ -35,7 +36,8 @@ def test_charts_of_both_kinds(home, tab, tmp_path):
     chart.locator(".modebar").wait_for(state="attached")
     settle(tab)
     chart.hover()
-    assert is_colourful(picture := download(tab, "Download plot as a PNG", tmp_path))
+    picture = download(tab, "Download plot as a PNG", tmp_path)
+    assert is_colourful(picture)
     assert picture.name == "fairviz-what-each-limit-costs.png"
     title = np.array(Image.open(picture).convert("L"))[:60, :400]
     assert (title < 100).mean() > 0.01

@@ -58,10 +58,10 @@ def test_a_move_outlasts_a_restart_of_the_server(slider, browser):
 
 def test_the_favourable_outcome_is_answered_in_an_open_fold_and_stays_with_the_run(slider, tab):
     tab.goto(f"/Threshold?run={slider.id}")
-    tab.get_by_text("Approvals: which outcome").click()
+    tab.get_by_text("Who gets the outcome").click()
     answer = slider.data().outcome_names[0]
     choose(tab, "do people want", answer)
     expect(tab.get_by_text("People approved, in 100")).to_be_visible()
     assert slider.data().favourable == answer
-    tab.goto(f"/Compare?data={slider.spec.data.source}")
-    expect(tab.get_by_text(f"most likely to be “{answer}”")).to_be_visible()
+    tab.goto(f"/Threshold?run={slider.id}")
+    expect(tab.locator(".board .people")).to_contain_text(f"most likely to be “{answer}”")

@@ -136,7 +136,11 @@ def test_nothing_is_picked_that_doing_nothing_beats(run):
     dropped = question.pool[1]
     useless = replace(dropped, fit=replace(dropped.fit, test=run.baseline()))
     choice = replace(question, pool=[question.pool[0], useless]).choose(Terms(0.7, "drop-proxies"))
-    assert "Doing nothing is better" in Account.of(choice).warnings[0]
+    assert "hides next to nothing" in Account.of(choice).warnings[0]
+    assert Account.of(choice).advice is None
+    hidden = replace(question, baseline=choose(run, 0.5).after, pool=[question.pool[0], useless])
+    worse = hidden.choose(Terms(0.7, "drop-proxies"))
+    assert "Doing nothing is better" in Account.of(worse).warnings[0]
     assert Places.of(choice).picked is None
     assert choice.among("all").chosen.fit.method == "table-repair"
 
@@ -159,3 +163,9 @@ def test_the_report_stands_alone_and_keeps_text_as_text(tmp_path, method):
         assert part in report
     is_certified = method == "certified-cells"
     assert ("Certificate:" in report) == is_certified == (choice.policy.flips is None)
+
+
+def test_changing_nothing_is_not_green_while_approvals_are_uneven(run):
+    untouched, hidden = Account.of(choose(run, 1.0)), Account.of(choose(run, 0.7))
+    assert (untouched.report.verdict, untouched.tone, hidden.tone) == (MET, None, MET)
+    assert "Nothing is changed, and the impact ratio stays 0." in untouched.verdict_line

@@ -64,7 +64,7 @@ def test_every_position_is_the_choice_that_other_pages_show(run, method):
     for limit, position in zip(LIMITS, content["positions"], strict=True):
         choice = Question.of(run).choose(Terms(float(f"{position['limit']:g}"), method))
         scene = content["scenes"][position["scene"]]
-        assert (choice.threshold, position["verdict"]) == (limit, choice.report.verdict)
+        assert (choice.threshold, position["verdict"]) == (limit, Account.of(choice).tone)
         assert position["line"] == Account.of(choice).verdict_line
         assert scene["cards"] == [asdict(each) for each in headlines(*sides(choice))]
         assert scene["warnings"] == Account.of(choice).warnings

@@ -71,9 +71,10 @@ def test_every_row_is_on_one_page_and_none_is_past_the_end():
 def test_the_blind_test_uses_new_images_and_keeps_its_score(run):
     app, groups = visit("Reconstructions", run=run.id), run.arrays("test")["groups"]
     seen = in_the_grid(app)
-    assert labelled(app.number_input, "Page").max == 4
-    labelled(app.number_input, "Page").set_value(2)
-    seen += in_the_grid(settled(app))
+    assert labelled(app.number_input, "Page").max == 8
+    for page in (2, 3, 4):
+        labelled(app.number_input, "Page").set_value(page)
+        seen += in_the_grid(settled(app))
     rows = in_the_grid(turned_to(app, "Blind test"))
     eights, others = ([row for row in rows if groups[row] == group] for group in (0, 1))
     assert (len(eights), len(others), set(rows) & set(seen)) == (12, 12, set())
@@ -89,7 +90,7 @@ def test_the_blind_test_uses_new_images_and_keeps_its_score(run):
 
     labelled(app.button, "Another round").click()
     last = in_the_grid(settled(app))
-    assert (sorted(groups[last]), set(last) & {*rows, *seen}) == (6 * [0] + 6 * [1], set())
+    assert (sorted(groups[last]), set(last) & {*rows, *seen}) == (4 * [0] + 4 * [1], set())
     assert not app.pills[0].value
     labelled(app.button, "Show the answer").click()
     labelled(settled(app).button, "Another round").click()
@@ -98,7 +99,7 @@ def test_the_blind_test_uses_new_images_and_keeps_its_score(run):
 
 def test_the_surest_wait_for_the_attacker_and_stages_keep_their_order(run):
     app = visit("Reconstructions", run=run.id)
-    labelled(app.selectbox, "Order").select("The attacker is surest")
+    labelled(app.segmented_control, "Order").set_value("Failures first")
     assert not settled(app).pills
     assert choose(run).chosen.title == "ALFR, stage 2"
     titles = re.findall(

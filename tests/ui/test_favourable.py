@@ -38,11 +38,12 @@ def test_the_threshold_page_takes_the_answer_afterwards(tmp_path):
         app = visit(name, run=run.id)
         folds = " ".join(each.label for each in app.expander)
         assert not APPROVAL_WORDS.search(said(app) + drawn(app) + on_the_board(app) + folds)
-    app.session_state["fold-Which outcome do people want?"] = True
+    app.session_state["fold-Who gets the outcome that people want?"] = True
     box = labelled(settled(app).selectbox, "Which repayment do people want")
     assert box.value is None
-    app.session_state["fold-Which outcome do people want?"] = True
+    app.session_state["fold-Who gets the outcome that people want?"] = True
     box.set_value(1)
     note = json.loads(on_the_board(settled(app)))["content"]["people"]["note"]
     assert "most likely to be “repaid” are approved" in note
     assert "“defaulted” are approved" in said(visit("Audit", run=run.id, outcome="0"))
+    assert "“repaid” are approved" in said(visit("Compare", run=run.id))

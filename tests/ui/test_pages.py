@@ -284,7 +284,9 @@ def test_images_can_be_explored_guessed_at_and_compared(monkeypatch):
     execute(run, fits=[run.spec, replace(spec, method="autoencoder", threshold=None)])
     app = after_its_jobs(visit("Reconstructions", run=run.id))
     assert "What the 8s became" in said(app)
-    labelled(app.selectbox, "Order").select("The attacker is surest")
+    opened, groups = app.pills[0].value, run.arrays("test")["groups"]
+    assert run.data().group_names[groups[opened]] == "8s"
+    labelled(app.segmented_control, "Order").set_value("Failures first")
     confidence = run.arrays(f"points/{choose(run).chosen.name}-findings")["after"]
     surest = confidence[run.arrays("test")["groups"][: len(confidence)] == 0, 0].max()
     assert f"is **{surest:.0%}** sure after" in said(settled(app))

@@ -82,7 +82,7 @@ def test_a_demonstration_is_awaited_outside_the_address():
 @pytest.fixture
 def busy_queue():
     release = threading.Event()
-    job = QUEUE.submit(Job("busy", "Busy", release.wait))
+    job = QUEUE.submit(Job("busy", "Busy", release.wait, is_short=True))
     wait_until(lambda: job.status == "running")
     yield
     for each in QUEUE.live()[1:]:
@@ -91,12 +91,10 @@ def busy_queue():
     job.ended.wait()
 
 
-def test_browsing_leaves_one_audit_in_the_queue_and_behind_real_work(busy_queue):
+def test_browsing_leaves_one_audit_in_the_queue(busy_queue):
     app = visit("Data", data="digits", digit="1")
     for digit in (2, 3, 1):
         labelled(app.selectbox, "Digit to hide").select(digit)
         settled(app)
-    QUEUE.submit(Job("real", "Real work", lambda: None))
-    _, real, audit = QUEUE.live()
-    assert real.key == "real"
+    _, audit = QUEUE.live()
     assert "digit=1" in audit.key

@@ -181,7 +181,7 @@ def show_trade_offs(
         marker=charts.RING,
     )
     charts.mark_chance_and_limit(chart, None, across=False)
-    _side_legend(chart).update_xaxes(tickformat=".1~%").update_yaxes(tickformat=".0%")
+    _side_legend(chart).update_xaxes(tickformat=".1~%").update_yaxes(tickformat=".1~%")
     show_chart(chart, f"Hiding against usefulness: {table['data'].iloc[0]}")
     st.caption(
         "Up and to the left is better. A ringed method hides something, and none beats it on both."

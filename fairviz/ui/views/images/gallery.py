@@ -19,7 +19,7 @@ from fairviz.ui.shared.view import choose_page
 Findings = dict[str, np.ndarray]  # see `image_probe.examine`
 _GRID_STYLE = """<style>
 [class*=st-key-grid] button {height: auto; padding: 3px; border-radius: 6px; border-width: 3px}
-[class*=st-key-grid] button img {max-height: none !important; width: 64px; display: block}
+[class*=st-key-grid] button img {max-height: none !important; width: 54px; display: block}
 </style>"""
 
 _STORED, _SUREST, _CHANGED = "As they come", "Failures first", "Most changed"
@@ -87,16 +87,17 @@ class Gallery:
 
 
 def show_explorer(gallery: Gallery, bar: DeltaGenerator, top: DeltaGenerator) -> None:
-    """Its boxes go in `bar`, and the grid of images in `top`."""
+    """The choice of order goes in `bar`, and the rest in `top`."""
     findings = gallery.findings()
     kinds = _kinds(gallery)
-    kind = bar.selectbox("Show", kinds, width=170)
+    top, below = top.container(), top.container(horizontal=True, vertical_alignment="bottom")
+    kind = below.selectbox("Show", kinds, width=220)
     order = bar.segmented_control(
         "Order",
         (_STORED, _SUREST, _CHANGED),
         default=_STORED,
         required=True,
-        help="The failures are the images whose group the attacker is surest of.",
+        label_visibility="collapsed",
     )
     rows = np.flatnonzero(kinds[kind])
     if not len(rows):
@@ -110,7 +111,7 @@ def show_explorer(gallery: Gallery, bar: DeltaGenerator, top: DeltaGenerator) ->
             top.info("These images appear once the attacker has looked at them all.")
             return
         rows = rows[np.argsort(-findings["after"][rows, gallery.groups[rows]])]
-    with bar:
+    with below:
         rows = rows[choose_page(gallery.groups[rows], STRIP_LENGTH, f"images-{kind}-{order}")]
     gallery.note_seen(rows)
     with top:
