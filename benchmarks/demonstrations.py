@@ -31,6 +31,7 @@ DEMONSTRATIONS = {
     spec.data.source: spec
     for spec in (DIGITS_DEMONSTRATION, SLIDER_DEMONSTRATION, ADULT_DEMONSTRATION)
 }
+_LOOSEST = 0.8  # a run that seeks its strictest limit always meets some limit
 
 
 def demonstrate(spec: RunSpec) -> Choice:
@@ -83,7 +84,7 @@ def main() -> None:
             with threadpool_limits(1):
                 choice = demonstrate(replace(spec, seed=seed))
             print(f"{name}, seed {seed}: {described(choice)}", flush=True)
-            missed += choice.report.verdict != MET
+            missed += choice.report.verdict != MET or (choice.threshold or 1) > _LOOSEST
     if missed:
         raise SystemExit(f"{missed} did not meet their limit.")
 

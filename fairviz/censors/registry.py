@@ -25,6 +25,7 @@ class Method:
     returns_table: bool = False  # and takes one, where the others take numbers and return codes
     returns_text: bool = False  # for each free text, a cell that a person can read
     serves_every_limit: bool = False  # from one fit, with `at`
+    has_preview: bool = False  # of images, while it trains
 
     @property
     def uses_target(self) -> bool:
@@ -94,8 +95,9 @@ METHODS = {
             "AlfrDS",
             "ALFR-DS",
             "Stacks encoders against an opponent. Hides less than the recommended methods, and "
-            "stages after the second gain next to nothing.",
+            "further stages gain little.",
             settings.ALFR_DS,
+            has_preview=True,
         ),
         Method(
             "alfr",
@@ -104,6 +106,7 @@ METHODS = {
             "One encoder against an opponent, with a fixed weight. Hides a little less than "
             "ALFR-DS, and keeps more.",
             settings.ALFR,
+            has_preview=True,
         ),
         Method(
             "autoencoder",
@@ -165,6 +168,7 @@ METHODS = {
             "Redraws the rows that give the attribute away as others like them. Made for images: "
             "on other data the noisy bottleneck hides more.",
             settings.LATENT_FLOW,
+            has_preview=True,
             needs_threshold=True,
             adds_noise=True,
             serves_every_limit=True,

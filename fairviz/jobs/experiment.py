@@ -95,8 +95,8 @@ def carry_out(
     if spec.sweep or (data.dataset.text_columns and not METHODS[spec.method].returns_codes):
         progress.forgo_estimate()  # its steps are unlike, and their number depends on their results
     form, bar = begin(run, data), progress.Shares()
-    # Images have a preview in place of a first look, so their baseline waits for the first fit.
-    baseline_waits = data.dataset.kind == "images"
+    # A preview takes the place of the first look, so the baseline waits for the first fit.
+    baseline_waits = data.dataset.kind == "images" and METHODS[spec.method].has_preview
     if not baseline_waits:
         baseline_share = 0 if starts_untouched(spec, data) else 0.03 if spec.sweep else 0.12
         with progress.span(*bar.take(baseline_share)):

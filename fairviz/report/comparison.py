@@ -246,6 +246,8 @@ def outcome(run: Run) -> str:
         parts.append(f"{max(0.0, after.kept):.0%} kept")
     if report.verdict:
         parts.append(f"limit {VERDICT_WORDS[report.verdict]}")
-    if account.losses:
+    if account.hides_next_to_nothing:
+        parts.append("but it hides next to nothing")
+    elif account.losses:
         parts.append(LITTLE_LEFT)
     return ", ".join(parts)

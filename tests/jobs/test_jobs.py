@@ -187,7 +187,9 @@ def test_a_short_job_passes_a_run_and_does_not_change_its_result(tmp_path):
     wait_until(lambda: short.status != "queued")
     is_passed.set()
     assert ended(run).status == "done"
-    assert run.fits() == alone.fits()
+    assert short.ended.wait(120)
+    assert short.status == "done"
+    assert run.fits() == short.result.fits() == alone.fits()
 
 
 @pytest.mark.parametrize(("is_asked", "status"), [(True, "cancelled"), (False, "interrupted")])

@@ -286,6 +286,11 @@ def test_images_can_be_explored_guessed_at_and_compared(monkeypatch):
     assert "What the 8s became" in said(app)
     opened, groups = app.pills[0].value, run.arrays("test")["groups"]
     assert run.data().group_names[groups[opened]] == "8s"
+    clicked = int((groups != groups[opened]).argmax())
+    app.pills[0].set_value(clicked)
+    assert settled(app).pills[0].value == clicked
+    monkeypatch.setattr("fairviz.ui.views.images.gallery._typical", lambda _, rows, __: rows[-1])
+    assert settled(app).pills[0].value == clicked
     labelled(app.segmented_control, "Order").set_value("Failures first")
     confidence = run.arrays(f"points/{choose(run).chosen.name}-findings")["after"]
     surest = confidence[run.arrays("test")["groups"][: len(confidence)] == 0, 0].max()

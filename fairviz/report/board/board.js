@@ -202,15 +202,16 @@ export default function showBoard({ data, parentElement, setStateValue }) {
   const notice = root.querySelector(".out-of-touch");
 
   // A move is sent again until the page answers it, since a server that restarts loses it.
-  const send = () => {
+  // Each wait is twice the last, so that a server that is merely slow gets to answer.
+  const send = (patience = PATIENCE) => {
     state.turn = Math.max(Date.now(), state.turn + 1, data.turn + 1);
     const { limit } = content.positions[slider.valueAsNumber];
     setStateValue("move", { limit, turn: state.turn });
     clearTimeout(state.timer);
     state.timer = setTimeout(() => {
       write(notice, content.out_of_touch);
-      if (root.isConnected && !state.isMoving) state.send();
-    }, PATIENCE);
+      if (root.isConnected && !state.isMoving) state.send(2 * patience);
+    }, patience);
   };
   state.send = send;
   const settle = () => {

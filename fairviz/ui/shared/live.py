@@ -96,7 +96,12 @@ def offer_job(
 
 
 def in_background(
-    key: str, title: str, work: Callable[[], Returned], *, is_quick: bool = False
+    key: str,
+    title: str,
+    work: Callable[[], Returned],
+    *,
+    is_short: bool = True,
+    is_quick: bool = False,
 ) -> Returned | None:
     """The work's result once the queue has done it. Until then, its progress is shown.
 
@@ -107,14 +112,14 @@ def in_background(
     if asked.get(title, key) != key:
         QUEUE.withdraw(asked[title])
     asked[title] = key
-    new = Job(key, title, work, is_short=True, meter=Meter(message=title))
+    new = Job(key, title, work, is_short=is_short, meter=Meter(message=title))
     job = QUEUE.find(key) or QUEUE.submit(new)
     if is_quick:
         job.ended.wait(_POLL_SECONDS)
     if job.status == DONE:
         result: Returned = job.result
         return result
-    offer_job(key, title, work, "Nothing was worked out.", "Try again", is_short=True)
+    offer_job(key, title, work, "Nothing was worked out.", "Try again", is_short=is_short)
     return None
 
 

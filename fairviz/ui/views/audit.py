@@ -154,5 +154,6 @@ def _umaps(chosen: Candidate) -> dict[str, np.ndarray] | None:
     run, name = stored(chosen.run), f"points/{chosen.name}-umaps"
     if (path := run.folder / f"{name}.safetensors").exists():
         return run.arrays(name)
-    in_background(str(path), f"UMAP of {run.name}", lambda: write_umaps(_tables(chosen), path))
+    title = f"UMAP of {run.name}"
+    in_background(str(path), title, lambda: write_umaps(_tables(chosen), path), is_short=False)
     return None

@@ -116,12 +116,25 @@ def show_explorer(gallery: Gallery, bar: DeltaGenerator, top: DeltaGenerator) ->
     gallery.note_seen(rows)
     with top:
         label = "Originals above, censored below. Click one. The censor never saw these images."
-        lines = [gallery.originals, gallery.censored]
         first = _typical(gallery, rows, findings) if order == _STORED else int(rows[0])
-        row = gallery.pick(label, rows, lines, default=first, required=True)
-        _show_closely(gallery, row, findings)
+        _show_closely(gallery, _pick_one(gallery, label, rows, first), findings)
     if findings and "became" in findings:
         _show_fates(gallery, findings["became"])
+
+
+def _pick_one(gallery: Gallery, label: str, rows: np.ndarray, first: int) -> int:
+    """`first` changes when the findings arrive, which must not undo a click."""
+    clicked = f"clicked-{gallery.chosen.run.id}-{rows.tolist()}"
+    key = f"{clicked}-{first}"
+
+    def remember() -> None:
+        st.session_state[clicked] = st.session_state[key]
+
+    lines, default = [gallery.originals, gallery.censored], st.session_state.get(clicked, first)
+    row: int = gallery.pick(
+        label, rows, lines, default=default, required=True, key=key, on_change=remember
+    )
+    return row
 
 
 def _typical(gallery: Gallery, rows: np.ndarray, findings: Findings | None) -> int:
