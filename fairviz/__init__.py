@@ -7,7 +7,7 @@ import lazy_loader
 
 from fairviz.store.legacy import forward_old_modules
 
-__version__ = "0.1.0"
+__version__ = "0.4.0"
 
 # The names in `__init__.pyi`, each loaded on first use, because importing torch takes seconds.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -2,7 +2,7 @@
 
 import html
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +21,7 @@ from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdict import MET, check_threshold
 from fairviz.files import write_bytes
-from fairviz.model.keys import key_in, new_key
+from fairviz.model.keys import key_file, key_in, own_key
 from fairviz.model.release import Release
 from fairviz.pipeline.choice import Choice, choose
 from fairviz.pipeline.download import Export
@@ -33,7 +33,7 @@ from fairviz.pipeline.release import draw, redraw
 from fairviz.pipeline.task_model import check_task_model
 from fairviz.report.account import Account
 from fairviz.report.choice_report import choice_report
-from fairviz.report.limits import figures_by_limit
+from fairviz.report.limits import figures_by_limit, loosest_with_ratio
 from fairviz.store.model_file import save
 from fairviz.store.record import MemoryRecord
 from fairviz.store.spec import DEFAULT_THRESHOLD, Form, RunSpec
@@ -46,8 +46,10 @@ def hide(
     target: Any = None,
     favourable: Any = None,
     keep: Any = None,
-    threshold: float = DEFAULT_THRESHOLD,
+    threshold: float | None = None,
+    min_ratio: float | None = None,
     method: str | None = None,
+    kinds: Mapping[Any, str] | None = None,
     id: Any = None,
     key: str | bytes | None = None,
     shuffle: bool | None = None,
@@ -69,17 +71,23 @@ def hide(
         are given only with it.
     keep : column name, or list of them, optional
         Columns to copy as they are. The verdict covers them. Identifiers are left out unless kept.
-    threshold : float, default=0.6
-        The highest balanced accuracy allowed to an attacker, from 0.5 to 1.
+    threshold : float, optional
+        The highest balanced accuracy allowed to an attacker, from 0.5 to 1. It is 0.6 unless you
+        give it or `min_ratio`.
+    min_ratio : float, optional
+        The lowest impact ratio allowed, such as 0.8. It needs `favourable`. You get the loosest
+        limit that is met and reaches it, no looser than any `threshold`, or else an error.
     method : str, optional
         A method's key, such as "drop-proxies". By default the table is changed as little as it
         can be, and columns are dropped only where that is about as useful as a repair.
+    kinds : dict, optional
+        How to read some columns, by name, such as ``{"zip": "category"}``.
     id : column name, optional
         Names each row's person, who then gets the same random draws in every table. By
         default it is a kept column that names each person, or one that joins a person's rows.
     key : str or bytes, optional
-        The secret that the draws follow from. Give the same one to get the same table again. By
-        default it is new each time.
+        The secret that the draws follow from. By default it is the one that fairviz keeps for you
+        on this computer, so the same call gives the same table.
     shuffle : bool, optional
         True gives the rows in a random order, under a new index. By default the order and the
         index stay, and an error says if they alone break the threshold.
@@ -107,12 +115,14 @@ def hide(
         raise InputError(f"Got a {type(frame).__name__}; expected a pandas DataFrame.")
     if key is not None and not (isinstance(key, str | bytes) and key):
         raise InputError(f"Got key={key!r}; expected a secret text that is not empty.")
-    dataset = frame_dataset(frame, _names(protected), _names(keep), target, favourable, id)
+    _check_ratio(min_ratio, has_favourable=favourable is not None)
+    roles = _names(protected), _names(keep), target, favourable, id
+    dataset = frame_dataset(frame, *roles, kinds or {})
     seed = random_state if isinstance(random_state, int) else _drawn(random_state)
     spec = RunSpec.choosing(
         DataSpec(IN_MEMORY, split_seed=seed),
         method or recommended(dataset.shape),
-        threshold=threshold,
+        threshold=DEFAULT_THRESHOLD if threshold is None else threshold,
         seed=seed,
         use_target=target is not None,
         form=Form(is_shuffled=shuffle),
@@ -120,7 +130,7 @@ def hide(
     spec.check()
     data = prepare(spec.data, dataset)
     check_task_model(task_model, data)
-    record = MemoryRecord(spec, key_in(key) if key else new_key())
+    record = MemoryRecord(spec, key_in(key) if key else own_key(data.fingerprint))
     effort, releases = Effort(seed, task_model=task_model), {}
     evidence: list[Evidence] = []
     with progress.watch(_Unwarned()):
@@ -135,6 +145,8 @@ def hide(
     choice = choose(record)
 
     result = Result(choice, data, releases, (frame.index, {str(name): name for name in frame}))
+    if min_ratio is not None:
+        return result.at(threshold, min_ratio=min_ratio)
     if result.verdict != MET:
         progress.warn(result.summary())
     return result
@@ -154,6 +166,8 @@ class Result:
         The evidence for that verdict.
     threshold : float
         The limit that the verdict is on.
+    key : str or bytes
+        The secret behind the draws, for a loaded model on another computer.
     notes : list of str
         What was assumed or left out in reading the table.
     rules : list of str
@@ -203,6 +217,11 @@ class Result:
         return self._choice.threshold
 
     @property
+    def key(self) -> str | bytes:
+        content = key_file(self._choice.chosen.run.key())
+        return content.decode() if content.isascii() else content
+
+    @property
     def notes(self) -> list[str]:
         return list(self._choice.data.notes)
 
@@ -224,21 +243,34 @@ class Result:
     def texts(self) -> dict[str, str]:
         return {text.column: text.treatment for text in self._choice.chosen.fit.texts}
 
-    def at(self, threshold: float) -> "Result":
+    def at(self, threshold: float | None = None, *, min_ratio: float | None = None) -> "Result":
         """The result for another limit, with no new training.
 
         Give a recipient only one of them: comparing two shows which rows were changed.
 
         Parameters
         ----------
-        threshold : float
+        threshold : float, optional
             From 0.5 to 1.
+        min_ratio : float, optional
+            The lowest impact ratio allowed, as in `hide`.
 
         Returns
         -------
         Result
         """
         check_threshold(threshold)
+        _check_ratio(min_ratio, has_favourable=self._choice.policy is not None)
+        if min_ratio is not None:
+            found = loosest_with_ratio(self._choice, min_ratio, threshold or 1)
+            if found.limit is None:
+                raise InputError(
+                    f"{found.sentence} Without min_ratio, the result's `trade_off()` gives the "
+                    "ratio at each limit."
+                )
+            threshold = found.limit
+        if threshold is None:
+            raise InputError("Got neither threshold nor min_ratio; expected at least one.")
         return replace(self, _choice=self._choice.at(threshold))
 
     def trade_off(self) -> pd.DataFrame:
@@ -366,6 +398,15 @@ class Result:
             f"Result(threshold={self.threshold}, verdict={self.verdict!r}, "
             f"leakage={self.audit.leakage:.3f})"
         )
+
+
+def _check_ratio(min_ratio: Any, *, has_favourable: bool) -> None:
+    if min_ratio is None:
+        return
+    if not (isinstance(min_ratio, int | float) and 0 < min_ratio <= 1):
+        raise InputError(f"Got min_ratio={min_ratio!r}; expected a share of up to 1, such as 0.8.")
+    if not has_favourable:
+        raise InputError("min_ratio compares approval rates, so it needs target and favourable.")
 
 
 def _names(given: Any) -> list[Hashable]:

@@ -60,7 +60,8 @@ def test_the_tutorial_runs_and_what_it_says_is_so(tmp_path, monkeypatch):
     assert costs.loc[0.5, "verdict"] != "met"
     assert costs.loc[1.0, ["verdict", "cells_kept"]].tolist() == ["met", 1]
     written = {path.name for path in tmp_path.iterdir()}
-    assert written == {"censored.csv", "report.html", "model.fairviz", "secret.key"}
+    assert written == {"censored.csv", "report.html", "model.fairviz", "secret.key", "home"}
+    assert [path.name for path in (tmp_path / "home").rglob("*.*")] == ["own.key"]
     assert list(names["censored"]) == list(result.data)
     assert names["model"].transform(names["people"], key=names["key"]).equals(result.data)
     with pytest.warns(UserWarning, match="not the key"):

@@ -1,9 +1,12 @@
 """What every censor shares: scikit-learn's conventions, scaling, and validation rows."""
 
 import math
+import secrets
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -18,7 +21,7 @@ from torch import Tensor
 from fairviz import progress
 from fairviz.alignment import check_row_order, in_column_order
 from fairviz.censors.registry import METHODS, Method
-from fairviz.censors.shared.noise import FreshNoise, KeyedNoise, Noise
+from fairviz.censors.shared.noise import FreshNoise, KeyedNoise, Noise, content_ids
 from fairviz.censors.shared.rows import BatchStep, Rows
 from fairviz.data.blending import outer_bounds
 from fairviz.errors import InputError
@@ -86,10 +89,22 @@ class BaseCensor(TransformerMixin, BaseEstimator, ABC):
     def _draw_seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31))
 
-    def _noise(self, n_rows: int, ids: Any, key: str | bytes | None) -> Noise:
+    @cached_property
+    def _secret(self) -> bytes:
+        """Behind the draws when no key is given. A pickle holds it, and a model file does not."""
+        return secrets.token_bytes(32)
+
+    def _renew_secret(self) -> None:
+        self._secret = secrets.token_bytes(32)
+
+    def _noise(self, rows: Any, ids: Any, key: str | bytes | None) -> Noise:
         if ids is None and key is None:
-            return FreshNoise(getattr(self, "noise_seed", None))
-        return KeyedNoise.of(ids, key, n_rows)
+            if (seed := getattr(self, "noise_seed", None)) is not None:
+                return FreshNoise(seed)
+            if not self.adds_noise:
+                return FreshNoise()
+            ids, key = content_ids(pd.DataFrame(rows), Counter()), self._secret
+        return KeyedNoise.of(ids, key, len(rows))
 
 
 class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
@@ -189,6 +204,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
         for part in held_out:
             part.groups.require_rows(FEWEST_SCORED_ROWS, "among the validation rows")
         self.validation_report_, self.history_ = None, []
+        self._renew_secret()
         return training, held_out[0] if held_out else None, generator
 
     def transform(self, X: Any, *, ids: Any = None, key: str | bytes | None = None) -> np.ndarray:
@@ -199,7 +215,8 @@ class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
         X : array-like of shape (n_rows, n_columns)
             Numbers. Named columns are matched by name.
         ids : array-like of shape (n_rows,), optional
-            Each row's person. With `key`, a noisy censor always gives the same row the same code.
+            Each row's person, given with `key`. Without them, a row's noise follows from its
+            contents and from a secret that `fit` made.
         key : str or bytes, optional
             A secret. Whoever holds it can replay the noise, and so remove it.
 
@@ -210,7 +227,7 @@ class Censor(ClassNamePrefixFeaturesOutMixin, BaseCensor):
         check_is_fitted(self, "n_components_")
         check_row_order(X=X, ids=ids)
         features = self._scale(self._check_features(X, reset=False))
-        return self._encode(features, self._noise(len(features), ids, key)).numpy()
+        return self._encode(features, self._noise(features.numpy(), ids, key)).numpy()
 
     @available_if(lambda self: hasattr(self, "_decode"))
     def inverse_transform(self, X: Any) -> np.ndarray:

@@ -9,6 +9,8 @@ from fairviz.censors.shared.noise import Noise
 from fairviz.censors.shared.rows import Rows
 from fairviz.nn.training import one_hot
 
+_NEGLIGIBLE = 1e-8  # of the largest singular value
+
 
 class Leace(Censor, method="leace"):
     """The smallest change after which no linear model beats a constant. Others often still can.
@@ -45,8 +47,13 @@ class Leace(Censor, method="leace"):
 
     def _fit(self, training: Rows, validation: Rows | None, generator: torch.Generator) -> None:
         groups = one_hot(training.group_tensor(), training.n_groups).double()
-        eraser = LeaceEraser.fit(training.features.double(), groups)
-        self.left_, self.right_ = eraser.proj_left.numpy(), eraser.proj_right.numpy()
+        features = training.features.double()
+        right = LeaceEraser.fit(features, groups, constrain_cov_trace=False).proj_right
+        # The eraser's own left factor holds rounding errors, which would write the group into
+        # a column that is all but constant. This is the same factor, exact in each column's scale.
+        covariance = features.T @ (groups - groups.mean(dim=0))
+        left = covariance @ torch.linalg.pinv(right @ covariance, rtol=_NEGLIGIBLE)
+        self.left_, self.right_ = left.numpy(), right.numpy()
         self.n_components_ = training.n_columns
 
     def _encode(self, features: Tensor, noise: Noise) -> Tensor:

@@ -130,7 +130,7 @@ class Vfae(GradientCensor, method="vfae"):
         names = self.protected_columns_, self.group_names_
         groups = known_groups(sensitive_features, len(features), *names)
         members = loop.one_hot(torch.tensor(groups), len(self.group_names_))
-        noise = self._noise(len(features), ids, key)
+        noise = self._noise(features.numpy(), ids, key)
         return self._encode(torch.cat([features, members], 1), noise).numpy()
 
     def fit_transform(self, X: Any, y: Any = None, **parameters: Any) -> np.ndarray:

@@ -11,11 +11,11 @@ from sklearn.metrics import balanced_accuracy_score
 from fairviz import progress
 from fairviz.censors.flow.censor import LatentFlow
 from fairviz.censors.flow.field import N_STEPS
+from fairviz.censors.shared.noise import content_ids
 from fairviz.data.prepared import Prepared
 from fairviz.data.reading.images import as_features
 from fairviz.evaluation.attackers.examples import Examples, Predictor
 from fairviz.evaluation.attackers.panel import NEIGHBOURS, NETWORK, WHITENED_NEIGHBOURS, Adversary
-from fairviz.model.keys import content_ids
 from fairviz.model.model import Inputs, Model
 from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.outlook import few_of_each_group

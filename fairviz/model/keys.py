@@ -1,10 +1,9 @@
-"""The secret that a release's random draws follow from, and what ties them to each row."""
+"""The secret that a release's random draws follow from."""
 
 import hashlib
 import hmac
 import re
 import secrets
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +11,6 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock
 
-from fairviz.data.floats import as_floats, holds_numbers
 from fairviz.errors import InputError
 from fairviz.files import private_folder, replacing
 
@@ -85,23 +83,3 @@ def without_leading_zeros(ids: np.ndarray) -> np.ndarray:
     texts = pd.Series(np.asarray(ids, object).ravel()).astype("str").str.strip()
     plain: np.ndarray = texts.str.replace(r"^0*(\d+)(?:\.0)?$", r"\1", regex=True).to_numpy(object)
     return plain
-
-
-def content_ids(table: pd.DataFrame, seen: Counter[int]) -> np.ndarray:
-    """Ids for rows that have none. Equal rows are counted off, so that each has its own draws.
-
-    `seen` counts the rows of a file's earlier blocks, and gains these.
-    """
-    hashes = np.zeros(len(table), np.uint64)
-    for _, values in table.items():
-        cells = (
-            as_floats(values) + 0.0
-            if holds_numbers(values)
-            else values.astype("str").fillna("").to_numpy(object)
-        )
-        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(cells)
-    ids = []
-    for each in hashes.tolist():
-        ids.append(f"{each:x} {seen[each]}")
-        seen[each] += 1
-    return np.array(ids, object)

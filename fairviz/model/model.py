@@ -1,7 +1,7 @@
 """A censor together with its feature encoding, so that it takes tables as users have them."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,10 +9,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
 
 from fairviz import progress
 from fairviz.alignment import check_row_order, in_column_order
 from fairviz.censors.base import Censor
+from fairviz.censors.shared.noise import content_ids
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL
 from fairviz.data.encoding import Encoding, Number, Text, embed_columns
 from fairviz.data.floats import widened
@@ -21,7 +23,7 @@ from fairviz.data.reading.columns import Notation, match_columns, parse_column
 from fairviz.data.reading.profile import infer_notation
 from fairviz.data.reading.roles import Grouping
 from fairviz.errors import InputError
-from fairviz.model.keys import content_ids, key_check, key_in, own_key, without_leading_zeros
+from fairviz.model.keys import key_check, key_in, own_key, without_leading_zeros
 from fairviz.model.novelty import mended, novelties
 from fairviz.model.release import Release
 
@@ -94,9 +96,12 @@ class Layout:
 _NO_LAYOUT = Layout()
 
 
-@dataclass(frozen=True)
-class Model:
-    """Censors tables like the one that it was trained on. Get one from `fairviz.load`."""
+@dataclass  # not frozen, because a pipeline sets attributes on its steps
+class Model(TransformerMixin, BaseEstimator):
+    """Censors tables like the one that it was trained on. Get one from `fairviz.load`.
+
+    It is a fitted scikit-learn transformer, which a pipeline's `fit` leaves as it is.
+    """
 
     _censor: Any  # a `Censor`; subclasses hold other kinds
     _encoding: Encoding
@@ -124,15 +129,26 @@ class Model:
         protected = self._groupings if self._censor.needs_sensitive_features else []
         return [column.name for column in (*self._encoding.columns, *protected)]
 
+    def fit(self, X: Any = None, y: Any = None) -> Self:
+        """Does nothing: it is fitted already."""
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
     def transform(
-        self, table: pd.DataFrame, *, ids: Any = None, key: str | bytes | None = None
+        self, table: Any, *, ids: Any = None, key: str | bytes | None = None
     ) -> pd.DataFrame:
         """The censored table, of a method that returns one, and else the codes.
 
         Parameters
         ----------
-        table : data frame
-            Holds `columns`, which are matched by name. Any others are ignored.
+        table : data frame, dict, list of dicts or array
+            Holds `columns`, which are matched by name. Any others are ignored. A dict is one row,
+            and an array has exactly those columns, in order.
         ids : array-like of shape (n_rows,), optional
             Each row's person, who then always gets the same random draws. By default they are in
             the id column that the model was made with. Without one, the draws follow from each
@@ -146,10 +162,26 @@ class Model:
         data frame
             With the same index.
         """
+        table = self._as_frame(table)
         inputs, secret = self.read_frame(table, ids), self.key(key)
         for note in self.key_notes(secret):
             progress.warn(note, UserWarning)
         return self._transformed(inputs, secret).set_axis(table.index)
+
+    def _as_frame(self, rows: Any) -> Any:
+        rows = [rows] if isinstance(rows, Mapping) else rows
+        if isinstance(rows, list) and all(isinstance(row, Mapping) for row in rows):
+            if any(pd.api.types.is_list_like(cell) for row in rows for cell in row.values()):
+                raise InputError("A dict is one row, so each of its values must be one cell.")
+            return pd.DataFrame(rows)
+        if isinstance(rows, np.ndarray):
+            if rows.shape[1:] != (len(self.columns),):
+                raise InputError(
+                    f"Got an array of shape {rows.shape}; expected rows of the model's "
+                    f"{len(self.columns)} `columns`."
+                )
+            return pd.DataFrame(rows, columns=self.columns).infer_objects()
+        return rows
 
     def _transformed(self, inputs: Inputs, key: bytes) -> pd.DataFrame:
         return self.release(inputs, key, as_codes=True).after

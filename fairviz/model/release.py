@@ -62,6 +62,9 @@ class Release:
     shows_words: bool = False  # of the uncensored rows: their free text is read, besides embedded
     _spellings: dict[str, Spelling] = field(default_factory=dict)
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_spellings": {}}  # they hold closures, and are worked out again
+
     def __len__(self) -> int:
         return len(self.levels)
 

@@ -34,7 +34,7 @@ _UNPLANNED = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class TableModel(TextModel):
     """`_encoding` holds only the free-text columns."""
 

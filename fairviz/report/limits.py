@@ -112,10 +112,10 @@ def _cells(side: Side, metrics: list[Metric]) -> dict[str, str]:
     return {heading: "; ".join(filter(None, texts)) for heading, texts in parts.items()}
 
 
-def loosest_with_ratio(choice: Choice, ratio: float) -> FoundLimit:
+def loosest_with_ratio(choice: Choice, ratio: float, loosest: float = 1) -> FoundLimit:
     """The loosest limit at which the impact ratio is at least `ratio`."""
     found = None
-    for each in _met(choice, reversed(LIMITS)):
+    for each in _met(choice, (limit for limit in reversed(LIMITS) if limit <= loosest)):
         assert each.policy and each.threshold
         estimate, limit = each.policy.after.ratio, f"{each.threshold * 100:.4g}"
         if found is None and estimate.value >= ratio:

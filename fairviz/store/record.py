@@ -151,7 +151,7 @@ class Record(ABC):
 
 
 class MemoryRecord(Record):
-    """For `hide`, which leaves nothing on the disk."""
+    """For `hide`, which stores no run."""
 
     id = "not stored"
 

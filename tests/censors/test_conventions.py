@@ -59,7 +59,8 @@ def test_takes_three_groups_and_reopens_with_the_same_codes(key, tmp_path):
     reopened, _ = load_censor(tmp_path / "model")
     if censor.adds_noise:
         assert reopened.noise_seed is None
-        assert not np.array_equal(codes_of(reopened), codes_of(reopened))
+        np.testing.assert_array_equal(codes_of(reopened), codes_of(reopened))
+        assert not np.array_equal(codes_of(reopened), codes_of(load_censor(tmp_path / "model")[0]))
         reopened.set_params(noise_seed=0)
     codes = codes_of(censor)
     assert codes.shape == (len(X), len(censor.get_feature_names_out()))

@@ -132,6 +132,20 @@ def test_leace_stops_a_linear_attacker():
     assert linear_score(np.round(codes(fairviz.Leace()), 3), GROUPS[TEST]) < 0.56
 
 
+def test_leace_writes_nothing_into_columns_that_are_all_but_constant():
+    dead = np.random.default_rng(0).normal(size=(len(X), 3)) * [1e-33, 1e-20, 1e-8]
+    rows = np.column_stack([dead, X]).astype(np.float32)
+
+    def widest_gap(table):
+        table = table.astype(float)
+        return np.abs(table[GROUPS[0] == GROUPS].mean(axis=0) - table.mean(axis=0)) / table.std(
+            axis=0
+        )
+
+    assert widest_gap(rows).max() > 0.1
+    assert widest_gap(fairviz.Leace().fit_transform(rows, sensitive_features=GROUPS)).max() < 1e-3
+
+
 def test_several_adversaries_hide_the_group():
     assert (
         linear_score(

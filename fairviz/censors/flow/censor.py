@@ -251,12 +251,12 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
 
     def both_versions(self, X: Any, ids: Any, key: bytes) -> Versions:
         """Each row's code as it stays and as it moves."""
-        return self._both(self.coder_.encode(self._scale(X)), self._noise(len(X), ids, key))
+        return self._both(self.coder_.encode(self._scale(X)), self._noise(X, ids, key))
 
     def paths(self, X: Any, ids: Any, key: bytes) -> np.ndarray:
         """(steps, rows, width): the rows' codes on their way."""
         codes = self.coder_.encode(self._scale(X))
-        stays, starts, routes, levels = self._departures(codes, self._noise(len(X), ids, key))
+        stays, starts, routes, levels = self._departures(codes, self._noise(X, ids, key))
         path = torch.stack(list(self.field_.path(starts, routes)))
         return np.where((levels < self.strength_)[:, None], path, stays)
 

@@ -141,6 +141,7 @@ class TableCensor(BaseCensor):
         self.columns_, self.modelled_ = data.names, data.table.columns.tolist()
         self.n_features_in_, self.schema_, self.history_ = len(data.names), data.schema, []
         self.validation_report_ = None
+        self._renew_secret()
         if all(isinstance(name, str) for name in data.names):
             self.feature_names_in_ = np.array(data.names, object)
         elif hasattr(self, "feature_names_in_"):  # from an earlier fit

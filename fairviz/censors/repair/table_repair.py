@@ -141,7 +141,7 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
         check_row_order(X=X, sensitive_features=sensitive_features, ids=ids)
         table = self._matched(X)
         if not self.strength_:
-            self._noise(len(table), ids, key)  # bad ids are refused at every strength
+            self._noise(table, ids, key)  # bad ids are refused at every strength
             return table.copy()
         return self.both_versions(table, sensitive_features, ids, key, self.strength_)[1]
 
@@ -152,7 +152,7 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
 
         Both have any coarsening. Rows whose level is not below `strength` are not repaired.
         """
-        noise, groups = self._noise(len(table), ids, key), None
+        noise, groups = self._noise(table, ids, key), None
         if self.group_aware:
             groups = known_groups(labels, len(table), self.protected_columns_, self.group_names_)
         modelled, blocks = self.schema_.typed(table[self.modelled_]), []

@@ -1,6 +1,7 @@
 """The random draws of a release: fresh ones, or ones that a secret key ties to each row's id."""
 
 import hashlib
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from fairviz.data.floats import as_floats, holds_numbers
 from fairviz.errors import InputError
 
 Shape = tuple[int, ...]  # (rows, draws for each)
@@ -76,3 +78,23 @@ class KeyedNoise:
 
     def gumbel(self, shape: Shape, purpose: str) -> np.ndarray:
         return -np.log(-np.log(self.uniform(shape, purpose), dtype=float))
+
+
+def content_ids(table: pd.DataFrame, seen: Counter[int]) -> np.ndarray:
+    """Ids for rows that have none. Equal rows are counted off, so that each has its own draws.
+
+    `seen` counts the rows of a file's earlier blocks, and gains these.
+    """
+    hashes = np.zeros(len(table), np.uint64)
+    for _, values in table.items():
+        cells = (
+            as_floats(values) + 0.0
+            if holds_numbers(values)
+            else values.astype("str").fillna("").to_numpy(object)
+        )
+        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(cells)
+    ids = []
+    for each in hashes.tolist():
+        ids.append(f"{each:x} {seen[each]}")
+        seen[each] += 1
+    return np.array(ids, object)

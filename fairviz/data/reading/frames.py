@@ -1,13 +1,13 @@
 """A data frame as a data set. It is read as a file is, and its cells keep their types."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 
 import pandas as pd
 
 from fairviz.data.dataset import Dataset
 from fairviz.data.floats import holds_numbers, wall_clock
-from fairviz.data.reading.columns import as_text
+from fairviz.data.reading.columns import KINDS, as_text
 from fairviz.data.reading.grid import naming_rows
 from fairviz.data.reading.identifiers import (
     hidden_identifiers,
@@ -27,6 +27,7 @@ def frame_dataset(
     target: Hashable | None,
     favourable: object,
     id_column: Hashable | None,
+    kinds: Mapping[Hashable, str],
 ) -> Dataset:
     cells = frame.rename(columns=str).reset_index(drop=True)
     _check(cells)
@@ -37,15 +38,18 @@ def frame_dataset(
     def find(name: Hashable | None) -> str | None:
         return None if name is None else table.find(str(name))
 
+    if unknown := [kind for kind in kinds.values() if kind not in KINDS]:
+        raise InputError(f"Got {unknown[0]!r} in kinds; expected one of {', '.join(KINDS)}.")
+    asked = {table.find(str(name)): kind for name, kind in kinds.items()}
     roles = Roles(
         target=find(target),
         carried=tuple(table.find(str(name)) for name in carried),
         id=find(id_column),
-        kinds=tuple(_kinds(cells, table).items()),
+        kinds=tuple((_kinds(cells, table) | asked).items()),
         favourable=None if favourable is None else as_text(pd.Series([favourable]))[0],
     )
     with naming_rows(lambda position: f"the row with index {frame.index[position]}"):
-        dataset = _dataset(table, roles, [table.find(str(name)) for name in protected])
+        dataset = _dataset(table, roles, [table.find(str(name)) for name in protected], asked)
     return replace(
         dataset,
         cells=cells.__getitem__,
@@ -54,13 +58,13 @@ def frame_dataset(
     )
 
 
-def _dataset(table: Table, roles: Roles, protected: list[str]) -> Dataset:
+def _dataset(table: Table, roles: Roles, protected: list[str], asked: dict[str, str]) -> Dataset:
     groupings = tuple(table.default_grouping(name, roles) for name in protected)
     is_amount = table.is_amount(roles.target, roles)
     roles = replace(roles, protected=groupings, target_is_amount=is_amount)
     # A column's type does not say that it names nobody.
     named = dict.fromkeys(hidden_identifiers(table, replace(roles, kinds=())), "identifier")
-    roles = replace(roles, kinds=tuple((dict(roles.kinds) | named).items()))
+    roles = replace(roles, kinds=tuple((dict(roles.kinds) | named | asked).items()))
     roles = with_unit(table, roles, proposed_unit(table, roles))
     return table.dataset(replace(roles, id=roles.id or proposed_id(table, roles)))
 

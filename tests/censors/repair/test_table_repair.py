@@ -1,3 +1,4 @@
+import copy
 import pickle
 
 import numpy as np
@@ -5,7 +6,6 @@ import pandas as pd
 import pytest
 import sklearn
 from scipy.sparse import csr_array
-from sklearn.base import clone
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 
@@ -158,16 +158,23 @@ def test_the_same_person_gets_the_same_answer(repair):
     whole, some = release(TABLE, "secret"), TABLE.sample(300, random_state=0)
     pd.testing.assert_frame_equal(release(some, b"secret"), whole.loc[some.index])
     assert not release(TABLE, "other").equals(whole)
-    fresh = clone(repair).set_params(noise_seed=None)
-    vars(fresh).update({k: v for k, v in vars(repair).items() if k.endswith("_")})
-    assert not fresh.transform(TABLE).equals(fresh.transform(TABLE))
+
+
+def test_without_a_key_a_row_gets_one_answer_that_no_model_file_can_replay(repair, tmp_path):
+    own = copy.copy(repair).set_params(noise_seed=None)
+    rows = TABLE.drop_duplicates()
+    whole, some = own.transform(rows), rows.sample(300, random_state=0)
+    pd.testing.assert_frame_equal(own.transform(some), whole.loc[some.index])
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(own)).transform(rows), whole)
+    (tmp_path / "model").write_bytes(dump_censor(own))
+    assert not load_censor(tmp_path / "model")[0].transform(rows).equals(whole)
 
 
 def test_it_is_stored_and_pickled(repair, repaired, tmp_path):
     (tmp_path / "model").write_bytes(dump_censor(repair))
     reopened = load_censor(tmp_path / "model")[0].set_params(noise_seed=0)
-    for copy in (reopened, pickle.loads(pickle.dumps(repair))):
-        pd.testing.assert_frame_equal(copy.transform(TABLE), repaired)
+    for again in (reopened, pickle.loads(pickle.dumps(repair))):
+        pd.testing.assert_frame_equal(again.transform(TABLE), repaired)
     assert reopened.at(0.7).validation_report_ == repair.at(0.7).validation_report_
 
 

@@ -62,7 +62,7 @@ def test_a_frame_goes_by_its_index_and_parquet_by_its_records(tmp_path):
     frame = pd.DataFrame(records(), range(100, 160), HEADER).astype("str")
     frame.loc[117, "pay"] = "TBD"
     with pytest.raises(InputError, match="“TBD” in the row with index 117"):
-        frame_dataset(frame, ["sex"], [], None, None, None)
+        frame_dataset(frame, ["sex"], [], None, None, None, {})
     frame.to_parquet(tmp_path / "t.parquet", index=False)
     with pytest.raises(InputError, match="“TBD” in record 18"):
         Table.read(tmp_path / "t.parquet").parse("pay", Roles())

@@ -76,7 +76,7 @@ def test_a_column_that_names_people_is_left_out_and_keeps_their_rows_together(
     assert f"Rows with the same “{name}” stay together" in " ".join(data.dataset.notes)
     assert names_people(table[name], table[["sex"]])
     for frame in (table, table.astype({name: "category"})):
-        dataset = frame_dataset(frame, ["sex"], [], None, None, None)
+        dataset = frame_dataset(frame, ["sex"], [], None, None, None, {})
         assert (list(dataset.features), dataset.units.name) == (["pay"], name)
 
 

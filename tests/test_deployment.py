@@ -1,0 +1,115 @@
+"""From `hide` to a model in production, where one person must get one answer."""
+
+import pickle
+
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import fairviz
+from fairviz.data.builtin.loans import make_loans
+from fairviz.files import private_folder
+from fairviz.model.keys import keep_key
+
+LOANS = make_loans(1000).assign(customer=lambda table: "C" + table.index.astype(str))
+OPTIONS = {"target": "repayment", "favourable": "repaid", "keep": "customer", "threshold": 0.7}
+
+
+@pytest.fixture(scope="module")
+def result():
+    return fairviz.hide(LOANS, "sex", key="secret", **OPTIONS)
+
+
+@pytest.fixture
+def model(result, tmp_path):
+    result.save(tmp_path / "model.fairviz")
+    return fairviz.load(tmp_path / "model.fairviz")
+
+
+def test_one_computer_gives_one_answer_and_the_key_takes_it_to_another(tmp_path, monkeypatch):
+    first, second = (fairviz.hide(LOANS, "sex", **OPTIONS) for _ in range(2))
+    assert first.data.equals(second.data) and first.summary() == second.summary()
+    first.save(tmp_path / "model.fairviz")
+    assert first.key.split("-")[1].encode() not in (tmp_path / "model.fairviz").read_bytes()
+    model, income = fairviz.load(tmp_path / "model.fairviz"), first.data["income"]
+    assert model.transform(LOANS)["income"].equals(income)
+
+    monkeypatch.setenv("FAIRVIZ_HOME", str(tmp_path / "another computer"))
+    keep_key(private_folder("keys") / "own.key", b"its own secret")
+    assert model.transform(LOANS, key=first.key)["income"].equals(income)
+    with pytest.warns(UserWarning, match="not the key"):
+        assert not model.transform(LOANS)["income"].equals(income)
+
+
+def test_a_row_gets_its_answer_in_the_batch_in_whatever_form_it_comes(result, model):
+    rows = LOANS[result.data["income"] != LOANS["income"]].head(3).reset_index(drop=True)
+    batch, records = model.transform(rows, key="secret"), rows.to_dict("records")
+    array = rows[model.columns].to_numpy()
+    from_array = model.transform(array, ids=rows["customer"], key="secret")
+    assert from_array.to_dict() == batch[model.columns].to_dict()
+    assert model.transform(records, key="secret").to_dict() == batch.to_dict()
+    assert model.transform(records[0], key="secret").to_dict() == batch.head(1).to_dict()
+    with pytest.raises(fairviz.InputError, match="array of shape"):
+        model.transform(array[:, 1:])
+    with pytest.raises(fairviz.InputError, match="A dict is one row"):
+        model.transform(rows.to_dict("list"))
+
+
+@pytest.mark.filterwarnings("ignore:This is not the key")
+def test_a_loaded_model_stays_fitted_in_a_pipeline_that_is_cloned_and_pickled(model):
+    numbers = make_column_transformer((StandardScaler(), ["income", "credit score"]))
+    pipeline = clone(make_pipeline(model, numbers, LogisticRegression()))
+    scores = pipeline.fit(LOANS, LOANS["repayment"]).decision_function(LOANS)
+    deployed = pickle.loads(pickle.dumps(pipeline))
+    assert deployed.decision_function(LOANS[:20].to_dict("records")) == pytest.approx(scores[:20])
+
+
+def test_a_result_that_was_read_can_be_pickled(result):
+    table = result.data
+    again = pickle.loads(pickle.dumps(result))
+    assert again.data.equals(table)
+    assert again.at(0.8).data.equals(result.at(0.8).data)
+
+
+def test_a_dask_cluster_gives_the_rows_that_one_process_gives(model):
+    distributed = pytest.importorskip("distributed")
+    frames = pytest.importorskip("dask.dataframe")
+    whole = model.transform(LOANS, key="secret")
+    parts = frames.from_pandas(LOANS, 4).map_partitions(model.transform, key="secret", meta=whole)
+    with distributed.Client(n_workers=1, host="127.0.0.1", dashboard_address=None):
+        pd.testing.assert_frame_equal(parts.compute(), whole, check_dtype=False)
+
+
+def test_a_ratio_gives_the_loosest_limit_that_reaches_it(result):
+    table = result.trade_off().query("verdict == 'met'").set_index("threshold")
+    ratio = float(table["impact_ratio"].agg(["min", "max"]).mean())
+    reaching = table.index[table["impact_ratio"] >= ratio]
+    assert result.at(min_ratio=ratio).threshold == reaching.max() < 1
+    assert result.at(reaching.min(), min_ratio=ratio).threshold == reaching.min()
+    with pytest.raises(fairviz.InputError, match="No limit that is met"):
+        result.at(0.5, min_ratio=ratio)
+    asked = fairviz.hide(LOANS, "sex", target="repayment", favourable="repaid", min_ratio=ratio)
+    assert asked.verdict == "met"
+    assert asked.trade_off().set_index("threshold")["impact_ratio"][asked.threshold] >= ratio
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"min_ratio": 80}, "a share of up to 1"),
+        ({"min_ratio": 0.8}, "needs target and favourable"),
+        ({"kinds": {"age": "label"}}, "'label' in kinds"),
+    ],
+)
+def test_a_bad_argument_is_named(options, cause):
+    with pytest.raises(fairviz.InputError, match=cause):
+        fairviz.hide(LOANS, "sex", **options)
+
+
+def test_a_column_is_read_as_the_kind_that_is_asked_for():
+    result = fairviz.hide(LOANS[["sex", "age", "region"]], "sex", kinds={"age": "identifier"})
+    assert list(result.data) == ["region"]
