@@ -77,6 +77,7 @@ def hide(
     min_ratio : float, optional
         The lowest impact ratio allowed, such as 0.8. It needs `favourable`. You get the loosest
         limit that is met and reaches it, no looser than any `threshold`, or else an error.
+        Without `threshold`, training and the check of the rows' order still aim at 0.6.
     method : str, optional
         A method's key, such as "drop-proxies". By default the table is changed as little as it
         can be, and columns are dropped only where that is about as useful as a repair.
@@ -268,6 +269,8 @@ class Result:
                     f"{found.sentence} Without min_ratio, the result's `trade_off()` gives the "
                     "ratio at each limit."
                 )
+            if found.limit == 1:
+                progress.warn("The ratio is reached at a limit of 100, so nothing need be hidden.")
             threshold = found.limit
         if threshold is None:
             raise InputError("Got neither threshold nor min_ratio; expected at least one.")

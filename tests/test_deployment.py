@@ -92,6 +92,8 @@ def test_a_ratio_gives_the_loosest_limit_that_reaches_it(result):
     assert result.at(reaching.min(), min_ratio=ratio).threshold == reaching.min()
     with pytest.raises(fairviz.InputError, match="No limit that is met"):
         result.at(0.5, min_ratio=ratio)
+    with pytest.warns(UserWarning, match="nothing need be hidden"):
+        assert result.at(min_ratio=0.1).threshold == 1
     asked = fairviz.hide(LOANS, "sex", target="repayment", favourable="repaid", min_ratio=ratio)
     assert asked.verdict == "met"
     assert asked.trade_off().set_index("threshold")["impact_ratio"][asked.threshold] >= ratio

@@ -252,7 +252,10 @@ class Model(TransformerMixin, BaseEstimator):
     def read_frame(self, table: pd.DataFrame, ids: Any) -> Inputs:
         """Warns of anything that the user should know about the rows."""
         if not isinstance(table, pd.DataFrame):
-            raise InputError(f"Got a {type(table).__name__}; expected a pandas DataFrame.")
+            raise InputError(
+                f"Got a {type(table).__name__}; expected a pandas DataFrame. A loaded model also "
+                "takes a dict, a list of dicts or an array."
+            )
         check_row_order(table=table, ids=ids)
         typed = pd.DataFrame(self.match(table)).select_dtypes(exclude=["number", "datetime"])
         notation = infer_notation(typed, None).over(self._layout.notation).over(Notation())

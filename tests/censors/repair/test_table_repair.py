@@ -165,6 +165,7 @@ def test_without_a_key_a_row_gets_one_answer_that_no_model_file_can_replay(repai
     rows = TABLE.drop_duplicates()
     whole, some = own.transform(rows), rows.sample(300, random_state=0)
     pd.testing.assert_frame_equal(own.transform(some), whole.loc[some.index])
+    pd.testing.assert_frame_equal(own.transform(rows.iloc[:, ::-1])[list(whole)], whole)
     pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(own)).transform(rows), whole)
     (tmp_path / "model").write_bytes(dump_censor(own))
     assert not load_censor(tmp_path / "model")[0].transform(rows).equals(whole)
