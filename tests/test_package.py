@@ -37,7 +37,8 @@ def test_the_readmes_example_runs(capsys, tmp_path, monkeypatch):
     )
     exec(example, {})
     assert capsys.readouterr().out.split() == ["met"]
-    assert {path.name for path in tmp_path.iterdir()} == {"censored.csv", "report.html"}
+    assert {path.name for path in tmp_path.iterdir()} == {"censored.csv", "report.html", "home"}
+    assert [path.name for path in (tmp_path / "home").rglob("*.*")] == ["own.key"]
 
 
 @pytest.mark.browser

@@ -153,8 +153,8 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
         Both have any coarsening. Rows whose level is not below `strength` are not repaired.
         """
         # In one order, and without the kept columns, which may differ from call to call.
-        own = [name for name in self.modelled_ if name not in self.fixed_names]
-        noise, groups = self._noise(table[own], ids, key), None
+        censored = [name for name in self.modelled_ if name not in self.fixed_names]
+        noise, groups = self._noise(table[censored], ids, key), None
         if self.group_aware:
             groups = known_groups(labels, len(table), self.protected_columns_, self.group_names_)
         modelled, blocks = self.schema_.typed(table[self.modelled_]), []
