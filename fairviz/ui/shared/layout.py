@@ -1,5 +1,6 @@
 """The set-up that every page calls, its run, and the ways from one page to another."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NoReturn, TypeVar
@@ -14,6 +15,7 @@ from fairviz.ui.shared.view import Address, view
 
 Value = TypeVar("Value")
 
+_BLIND_TEST_OPTIONS = ("look", "round", "dealt", "marks", "revealed")
 # With the run, these make up a decision. They lapse when it is changed.
 RUN_OPTIONS: tuple[str, ...] = (
     "also",
@@ -24,8 +26,8 @@ RUN_OPTIONS: tuple[str, ...] = (
     "point",
     "outcome",
     "rate",
+    *_BLIND_TEST_OPTIONS,
 )
-RUN_OPTIONS += ("look", "round", "dealt", "marks", "revealed")  # of a blind test
 # Until these are set, they are those of the run.
 DATA_OPTIONS = ("data", "protected", "digit", "reviews", "model")
 
@@ -59,6 +61,15 @@ _STEPS = {
     "More": ("Compare", "Papers", "Decisions", "Runs"),
 }
 _ALWAYS_LISTED = (*_STEPS["1. Hide"], *_STEPS["More"])
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Streamlit takes a browser that leaves while a page is being sent for a crash."""
+    error = record.exc_info[1] if record.exc_info else None
+    return type(error).__name__ != "WebSocketDisconnected"
+
+
+logging.getLogger("uvicorn.error").addFilter(_is_worth_logging)
 
 
 def run_in_view(runs: Sequence[Run] | None = None) -> Run | None:
