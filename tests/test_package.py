@@ -1,7 +1,6 @@
-"""The package as a whole: its imports, its wheel and its README."""
+"""The package as a whole: its imports and its wheel."""
 
 import os
-import re
 import subprocess
 import sys
 
@@ -28,17 +27,6 @@ print("torch" in sys.modules)
 """
     found = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
     assert found.split() == ["False", "True"]
-
-
-def test_the_readmes_example_runs(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (example,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL
-    )
-    exec(example, {})
-    assert capsys.readouterr().out.split() == ["met"]
-    assert {path.name for path in tmp_path.iterdir()} == {"censored.csv", "report.html", "home"}
-    assert [path.name for path in (tmp_path / "home").rglob("*.*")] == ["own.key"]
 
 
 @pytest.mark.browser

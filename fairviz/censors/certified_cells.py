@@ -49,6 +49,8 @@ class CertifiedCells(Censor, method="certified-cells"):
     balanced accuracy exceeds (1 + bound) / 2. `fit` aims for a bound of 2 · `threshold` − 1 on
     validation rows, and gives a `ThresholdWarning` if it fails. There is no noise: a row always
     gets the same cell. The cells predict the target if one is given, and else cluster the rows.
+    The network that assigns them is penalised where the groups are spread differently over the
+    cells, and the penalty is set by bisection.
 
     Parameters
     ----------

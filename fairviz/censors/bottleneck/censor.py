@@ -15,9 +15,16 @@ from fairviz.evaluation.verdict import MET
 class NoisyBottleneck(Censor, method="noisy-bottleneck"):
     """Finds the most useful noisy code that meets `threshold` on validation rows.
 
-    It keeps the data, or the target first if `fit` is given one. The noise is drawn afresh at each
-    `transform`, so release each row once. If the threshold cannot be met or proven, a
-    `ThresholdWarning` names the nearest that can.
+    It keeps the data, or the target first if `fit` is given one. Release each row under one key
+    only, since averaging two answers weakens the noise. If the threshold cannot be met or proven, a
+    `ThresholdWarning` names the nearest that can. It tries up to three kinds of code:
+
+    - An adversarial one, whose encoder trains against an opponent that guesses the group.
+    - A swapped one, if one group holds three quarters of the rows and the others are easy to
+      recognise. Those get the code of a similar, made-up member of the large group, and so bear
+      nearly all the cost.
+    - A wide, linear one, for data such as text embeddings. It removes the differences between the
+      groups' means, and mutes the directions in which their covariances or neighbours differ.
 
     Parameters
     ----------

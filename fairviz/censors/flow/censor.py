@@ -44,8 +44,13 @@ class LatentFlow(AnyStrength, Censor, method="latent-flow"):
 
     Every row passes through an auto-encoder. A flow then carries the codes that look like a small
     group onto the largest, so an 8 comes back as a 3 or a 9 of like slant and weight. Groups of
-    like size become a mix of themselves. One fit serves every threshold, through `at`. The noise is
-    drawn afresh at each `transform`, so release each row once.
+    like size become a mix of themselves. The flow learns from pairs that are matched to look alike,
+    which keeps the style. A moved code is decoded and encoded again, since whoever holds the model
+    could otherwise tell it from a real one. The rows that give most away are moved first, so one
+    fit serves every threshold, through `at`. Release each row under one key only.
+
+    An 8 that is taken for another digit stays an 8, and a person can see that. The auto-encoder is
+    not convolutional, so it suits small, centred images.
 
     Parameters
     ----------

@@ -38,7 +38,7 @@ def _noise_layer(features: Tensor, w1: Tensor, uniform: Tensor, w2: Tensor) -> T
 class NoiseModule(ReversalCensor, method="noise-module"):
     """The network reads x ⊙ w1 + η ⊙ w2, with uniform η drawn once for each row.
 
-    It needs a target. Each `transform` draws new noise.
+    It needs a target. The noise lowers the leak, but does not remove it.
 
     Parameters
     ----------

@@ -40,6 +40,9 @@ class NeutralTopics(TextCensor, Censor, method="neutral-topics"):
     There is no noise: a text always gets the same topic. `predict` gives the topics' numbers, and
     `transform` gives them as one-hot columns. The texts themselves still give the group away.
 
+    The erasure is LEACE with shrinkage, and K-Means then finds the topics. If one group writes
+    about a theme far more than another, no topics can both show that theme and hide the group.
+
     Parameters
     ----------
     n_topics : int, default=20

@@ -30,6 +30,14 @@ class Redact(TextCensor, method="redact"):
     There is no noise: a word is masked wherever it stands. It never masks much more than half of
     the words, and warns if that is not enough, as is usual for sentiment.
 
+    A word is telling if the groups use it at different rates, counting each person once. Its
+    meaning counts too, so a first name that was never seen can be masked. A word of fewer than five
+    people is judged by its meaning alone, and is not stored. To find how many words must go, half
+    of the texts choose the words and the others are attacked.
+
+    Length, punctuation and the masks themselves can still give the group away, and a name that
+    points to no group stays.
+
     Parameters
     ----------
     threshold : float, default=0.7
