@@ -2,7 +2,8 @@
 
 import html
 import os
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,14 +11,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from plotly.graph_objects import Figure
 
-from fairviz import progress
-from fairviz.censors.registry import recommended
+from fairviz.censors.registry import for_sweep, recommended
 from fairviz.data.dataset import IN_MEMORY, DataSpec
 from fairviz.data.prepared import Prepared, prepare
-from fairviz.data.reading.frames import frame_dataset
+from fairviz.data.reading.containers import Arguments, Container, container_of
 from fairviz.data.writing.files import ALBUMS, FORMATS, check_destination
-from fairviz.errors import InputError
+from fairviz.errors import InputError, in_python
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdict import MET, check_threshold
 from fairviz.files import write_bytes
@@ -31,16 +32,20 @@ from fairviz.pipeline.measure import Effort, Evidence, measure
 from fairviz.pipeline.recording import Measured, add_baseline, add_fit, begin
 from fairviz.pipeline.release import draw, redraw
 from fairviz.pipeline.task_model import check_task_model
+from fairviz.progress import span, warn, watch
+from fairviz.progress_bar import ProgressBar
+from fairviz.report import charts
 from fairviz.report.account import Account
 from fairviz.report.choice_report import choice_report
 from fairviz.report.limits import figures_by_limit, loosest_with_ratio
+from fairviz.report.trade_off import Places
 from fairviz.store.model_file import save
 from fairviz.store.record import MemoryRecord
 from fairviz.store.spec import DEFAULT_THRESHOLD, Form, RunSpec
 
 
 def hide(
-    frame: pd.DataFrame,
+    frame: Any,
     protected: Any,
     *,
     target: Any = None,
@@ -55,15 +60,19 @@ def hide(
     shuffle: bool | None = None,
     task_model: Any = None,
     random_state: int | None = 0,
+    progress: bool = True,
 ) -> "Result":
     """Hide the protected columns of a table, with the least change that meets the threshold.
 
     Parameters
     ----------
-    frame : data frame
-        Numbers, labels, dates, free text and missing cells.
+    frame : data frame, array or list of texts
+        A frame can hold numbers, labels, dates, free text and missing cells. An array's rows
+        are taken for embeddings.
     protected : column name, or list of them
-        What to hide. A number or a date with many values is cut at its median.
+        What to hide. A number or a date with many values is cut at its median. Beside an array or
+        texts it is each row's group, and `target` and `id` are each row's value too. A group of
+        under 40 rows is censored, but not judged.
     target : column name, optional
         The outcome to stay useful for. It is in the result only if you also `keep` it.
     favourable : optional
@@ -76,8 +85,8 @@ def hide(
         give it or `min_ratio`.
     min_ratio : float, optional
         The lowest impact ratio allowed, such as 0.8. It needs `favourable`. You get the loosest
-        limit that is met and reaches it, no looser than any `threshold`, or else an error.
-        Without `threshold`, training and the check of the rows' order still aim at 0.6.
+        limit that is met and proves it, no looser than any `threshold`. If the rows are too few
+        for a proof, you get the nearest and a warning, and if no limit reaches it, an error.
     method : str, optional
         A method's key, such as "drop-proxies". By default the table is changed as little as it
         can be, and columns are dropped only where that is about as useful as a repair.
@@ -97,6 +106,8 @@ def hide(
         frame or, if it cannot take that, the frame as numbers.
     random_state : int or None, default=0
         Fixes the split and the training, but not the draws.
+    progress : bool, default=True
+        Show a progress bar in a terminal or a notebook.
 
     Returns
     -------
@@ -112,13 +123,13 @@ def hide(
     >>> result.verdict, list(result.data)
     ('met', ['height'])
     """
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"Got a {type(frame).__name__}; expected a pandas DataFrame.")
     if key is not None and not (isinstance(key, str | bytes) and key):
         raise InputError(f"Got key={key!r}; expected a secret text that is not empty.")
     _check_ratio(min_ratio, has_favourable=favourable is not None)
-    roles = _names(protected), _names(keep), target, favourable, id
-    dataset = frame_dataset(frame, *roles, kinds or {})
+    container = container_of(frame)
+    dataset = container.dataset(
+        frame, Arguments(protected, target, favourable, keep, id, kinds or {})
+    )
     seed = random_state if isinstance(random_state, int) else _drawn(random_state)
     spec = RunSpec.choosing(
         DataSpec(IN_MEMORY, split_seed=seed),
@@ -129,38 +140,61 @@ def hide(
         form=Form(is_shuffled=shuffle),
     )
     spec.check()
-    data = prepare(spec.data, dataset)
+    with _watching(shows_bar=progress):
+        data = prepare(spec.data, dataset)
     check_task_model(task_model, data)
-    record = MemoryRecord(spec, key_in(key) if key else own_key(data.fingerprint))
-    effort, releases = Effort(seed, task_model=task_model), {}
+    secret = key_in(key) if key else own_key(data.fingerprint)
+    index = frame.index if isinstance(frame, pd.DataFrame) else None
+    result = _run(spec, data, _Call(secret, task_model, progress, container, index))
+    if min_ratio is not None:
+        result = result.at(threshold, min_ratio=min_ratio)
+    if result.verdict != MET:
+        warn(result.summary())
+    else:
+        account = Account.of(result._choice)
+        for loss in filter(None, [*account.losses, account.spoiled_search]):
+            warn(loss, UserWarning)
+    return result
+
+
+@dataclass(frozen=True)
+class _Call:
+    """What `hide` was given, besides the rows and a run's settings."""
+
+    key: bytes
+    task_model: Any
+    shows_bar: bool
+    container: Container
+    index: pd.Index | None
+
+
+def _run(spec: RunSpec, data: Prepared, call: _Call) -> "Result":
+    record, releases = MemoryRecord(spec, call.key), {}
+    effort = Effort(spec.seed, task_model=call.task_model)
     evidence: list[Evidence] = []
-    with progress.watch(_Unwarned()):
+    with _watching(shows_bar=call.shows_bar):
         spec = replace(spec, form=begin(record, data))
-        add_baseline(record, data, spec.form, task_model)
+        add_baseline(record, data, spec.form, call.task_model)
         for trained in fit(spec, data, evidence):  # a further one only while the limit is missed
-            release = draw(trained.model, data, record.key(), spec.form)
-            redrawn = redraw(trained.model, data, record.key())
-            evidence.append(measure(release, data, effort, redrawn))
+            with span(*trained.share, "Attacking the result"):
+                release = draw(trained.model, data, call.key, spec.form)
+                redrawn = redraw(trained.model, data, call.key)
+                evidence.append(measure(release, data, effort, redrawn))
             number = add_fit(record, Measured.of(trained, release, evidence[-1], data), data)
             releases[number] = release
-    choice = choose(record)
-
-    result = Result(choice, data, releases, (frame.index, {str(name): name for name in frame}))
-    if min_ratio is not None:
-        return result.at(threshold, min_ratio=min_ratio)
-    if result.verdict != MET:
-        progress.warn(result.summary())
-    return result
+    return Result(choose(record), data, releases, call)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
     """A censored table with its verdict. `hide` makes one.
 
+    Its pickle holds the original rows and the key, so hand over `data` or the model file instead.
+
     Attributes
     ----------
-    data : data frame
-        The censored table, with the same index and no protected column.
+    data : data frame, array or list of texts
+        The censored rows, as they came: a table has the same index and no protected column.
     verdict : {"met", "not met", "inconclusive"}
         On `data`, with every one of its rows and columns.
     audit : AuditReport
@@ -193,17 +227,18 @@ class Result:
     _choice: Choice
     _rows: Prepared
     _releases: dict[int, Release]  # of the fits, by number
-    _frame_labels: tuple[pd.Index, dict[str, Any]] | None = None  # its index and column names
+    _call: _Call | None = None
+    _min_ratio: float | None = None  # that picked its limit
+    _finding: str = ""  # whether that ratio is proven
 
     @cached_property
-    def data(self) -> pd.DataFrame:
+    def data(self) -> Any:
         release = self._export.release(self._rows, self._own)
         table = release.table(release.row_order)
-        if self._frame_labels is None:
-            return table
-        index, names = self._frame_labels
-        table = table.rename(columns=names)
-        return table if release.shuffle is not None else table.set_axis(index)
+        assert self._call
+        if release.shuffle is None and self._call.index is not None:
+            table = table.set_axis(self._call.index)
+        return self._call.container.holding(table)
 
     @property
     def verdict(self) -> str | None:
@@ -224,7 +259,7 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        return list(self._choice.data.notes)
+        return list(map(in_python, self._choice.data.notes))
 
     @property
     def rules(self) -> list[str]:
@@ -245,8 +280,9 @@ class Result:
         return {text.column: text.treatment for text in self._choice.chosen.fit.texts}
 
     def at(self, threshold: float | None = None, *, min_ratio: float | None = None) -> "Result":
-        """The result for another limit, with no new training.
+        """The result for another limit, from the same training.
 
+        Only free text needs more, once: its other treatments are then tried too.
         Give a recipient only one of them: comparing two shows which rows were changed.
 
         Parameters
@@ -262,19 +298,34 @@ class Result:
         """
         check_threshold(threshold)
         _check_ratio(min_ratio, has_favourable=self._choice.policy is not None)
-        if min_ratio is not None:
-            found = loosest_with_ratio(self._choice, min_ratio, threshold or 1)
-            if found.limit is None:
-                raise InputError(
-                    f"{found.sentence} Without min_ratio, the result's `trade_off()` gives the "
-                    "ratio at each limit."
-                )
-            if found.limit == 1:
-                progress.warn("The ratio is reached at a limit of 100, so nothing need be hidden.")
-            threshold = found.limit
-        if threshold is None:
-            raise InputError("Got neither threshold nor min_ratio; expected at least one.")
-        return replace(self, _choice=self._choice.at(threshold))
+        if min_ratio is None:
+            if threshold is None:
+                raise InputError("Got neither threshold nor min_ratio; expected at least one.")
+            return self if threshold == self.threshold else self._moved(threshold)
+        found = loosest_with_ratio(self._traced._choice, min_ratio, threshold or 1)
+        if found.limit is None:
+            raise InputError(
+                f"{found.sentence} Without min_ratio, the result's `trade_off()` gives the "
+                "ratio at each limit."
+            )
+        if found.limit == 1:
+            warn("The ratio is reached at a limit of 100, so nothing need be hidden.")
+        elif not found.is_proven:
+            warn(found.sentence)
+        return replace(self._moved(found.limit), _min_ratio=min_ratio, _finding=found.sentence)
+
+    def _moved(self, threshold: float) -> "Result":
+        traced = self._traced
+        return Result(traced._choice.at(threshold), self._rows, traced._releases, self._call)
+
+    @cached_property
+    def _traced(self) -> "Result":
+        """With every treatment of its free text, where `hide` stopped at the first that did."""
+        spec, dataset = self._choice.question.spec, self._rows.dataset
+        if not (self._call and spec.least_change and dataset.text_columns):
+            return self
+        spec = replace(spec, method=for_sweep(dataset.shape), least_change=False, sweep=True)
+        return _run(spec, self._rows, self._call)
 
     def trade_off(self) -> pd.DataFrame:
         """What each limit costs.
@@ -284,7 +335,17 @@ class Result:
         data frame
             A row for each threshold from 0.5 to 1, with its verdict, leakage and costs.
         """
-        return figures_by_limit(self._choice)
+        return figures_by_limit(self._traced._choice)
+
+    def plot(self) -> Figure:
+        """The trade-off between hiding and usefulness, with this result ringed.
+
+        Returns
+        -------
+        plotly.graph_objects.Figure
+        """
+        places = replace(Places.of(self._traced._choice), picked=Places.of(self._choice).picked)
+        return charts.titled(charts.trade_off(places, self.threshold), "What each limit costs")
 
     def relations(self) -> pd.DataFrame:
         """Each column's relation to the target, in the original table and in `data`.
@@ -315,26 +376,27 @@ class Result:
     def summary(self) -> str:
         """The verdict and its cost, in plain words."""
         account = Account.of(self._choice)
-        lines = [account.headline, *account.attribute_lines, *account.lines]
-        return "\n".join(lines)
+        lines = [account.headline, *account.attribute_lines, self._finding, *account.lines]
+        return in_python("\n".join(filter(None, lines)))
 
-    def apply(self, new_rows: pd.DataFrame) -> pd.DataFrame:
+    def apply(self, new_rows: Any) -> Any:
         """Censor more rows in the same way, with the same key.
 
         Parameters
         ----------
-        new_rows : data frame
+        new_rows : data frame, array or list of texts
             With the columns of the first table. The protected ones and the target are not needed.
 
         Returns
         -------
-        data frame
+        data frame, array or list of texts
             With the columns of `data`, and the index of `new_rows`.
         """
-        model = self._choice.chosen.model()
-        release = model.release(model.read_frame(new_rows, None), self._choice.chosen.run.key())
-        table = release.table(np.arange(len(release))).set_axis(new_rows.index)
-        return table.rename(columns=self._frame_labels[1]) if self._frame_labels else table
+        assert self._call
+        model, frame = self._choice.chosen.model(), self._call.container.frame(new_rows)
+        release = model.release(model.read_frame(frame, None), self._call.key)
+        table = release.table(np.arange(len(release))).set_axis(frame.index)
+        return self._call.container.holding(table)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, for `load` and `fairviz apply`. It does not hold the key.
@@ -412,16 +474,16 @@ def _check_ratio(min_ratio: Any, *, has_favourable: bool) -> None:
         raise InputError("min_ratio compares approval rates, so it needs target and favourable.")
 
 
-def _names(given: Any) -> list[Hashable]:
-    if given is None:
-        return []
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-
-
 def _drawn(random_state: Any) -> int:
     return int(np.random.default_rng(random_state).integers(2**31))
 
 
-class _Unwarned(progress.Observer):
+@contextmanager
+def _watching(*, shows_bar: bool) -> Iterator[None]:
+    with _Unwarned(is_wanted=shows_bar) as bar, watch(bar):
+        yield
+
+
+class _Unwarned(ProgressBar):
     def warn(self, message: str, category: type[Warning]) -> None:
         """A censor's doubts are about its own rows. The audit of the release has the last word."""

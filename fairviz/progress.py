@@ -14,7 +14,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fairviz.errors import ThresholdWarning
+from fairviz.errors import ThresholdWarning, in_python
 
 Redraw = Callable[[Any], Any]  # from an array of rows to what a censor makes of them so far
 
@@ -50,7 +50,7 @@ class Observer:
         frames = traceback.walk_stack(inspect.currentframe())
         modules = (frame.f_globals.get("__name__", "") for frame, _ in frames)
         ours = itertools.takewhile(lambda name: name.startswith("fairviz."), modules)
-        warnings.warn(message, category, stacklevel=len(list(ours)) + 1)
+        warnings.warn(in_python(message), category, stacklevel=len(list(ours)) + 1)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A data set split three ways and turned into numbers."""
 
 import hashlib
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,10 +12,12 @@ from fairviz.data.catalog import load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, IN_MEMORY, Dataset, DataSpec
 from fairviz.data.encoding import Encoding, Text, embed_columns, texts_of
 from fairviz.errors import InputError
-from fairviz.groups import FEWEST_SCORED_ROWS, Groups
+from fairviz.groups import FEWEST_PEOPLE, FEWEST_SCORED_ROWS, JOINER, Groups
 
 SHARES = (0.60, 0.15, 0.25)
 FEWEST_GROUP_ROWS = 40
+_MOST_UNJUDGED = 0.2  # of the rows, that small groups may hold together
+_RAREST = "(rarer values)"
 _MOST_NUMBERS = 1_000_000_000
 _MOST_COSTED_ROWS = 100_000
 
@@ -60,6 +63,14 @@ class Prepared:
         return self.split.test[: 6_500 if self.dataset.text_columns else 1_500]
 
     @property
+    def small_groups(self) -> dict[str, int]:
+        """Those that no verdict covers, with their rows. The rarest are not named."""
+        sizes: Counter[str] = Counter()
+        for labels, count in _small_groups(self.dataset).items():
+            sizes[JOINER.join(map(str, labels)) if count >= FEWEST_PEOPLE else _RAREST] += count
+        return dict(sizes)
+
+    @property
     def amounts(self) -> np.ndarray | None:
         return None if self.dataset.amounts is None else self.dataset.amounts.to_numpy(float)
 
@@ -86,11 +97,11 @@ class Prepared:
 
 
 def split_rows(dataset: Dataset, spec: DataSpec) -> tuple[Groups, Split]:
-    """Rows with no protected value get the group -1, and are in no part."""
-    known = np.flatnonzero(dataset.protected.notna().all(axis=1))
-    if len(known) < 2 * FEWEST_GROUP_ROWS:
+    """Rows with no protected value, or of a small group, get the group -1 and are in no part."""
+    n_known = int(dataset.protected.notna().all(axis=1).sum())
+    if n_known < 2 * FEWEST_GROUP_ROWS:
         raise InputError(
-            f"{dataset.title} has {len(known)} rows with a protected value, too few to use; "
+            f"{dataset.title} has {n_known} rows with a protected value, too few to use; "
             f"expected at least {2 * FEWEST_GROUP_ROWS}, and thousands for a firm verdict."
         )
     for name, labels in dataset.protected.items():
@@ -99,8 +110,12 @@ def split_rows(dataset: Dataset, spec: DataSpec) -> tuple[Groups, Split]:
                 f"Every value of “{name}” is rare: the commonest has {most} row(s), and a group "
                 f"needs {FEWEST_GROUP_ROWS}. Choose another column, or merge values into groups."
             )
-    groups = Groups.where_known(dataset.protected, dataset.units)
+    is_small = pd.MultiIndex.from_frame(dataset.protected).isin(_small_groups(dataset).index)
+    judged = dataset.protected.copy()
+    judged.loc[is_small] = None
+    groups = Groups.where_known(judged, dataset.units)
     groups.require_rows(FEWEST_GROUP_ROWS, "to train on and audit")
+    known = np.flatnonzero(groups.index >= 0)
     parts = [known[part] for part in groups.take(known).split(SHARES, spec.split_seed)]
     if (
         dataset.units is not None
@@ -111,6 +126,17 @@ def split_rows(dataset: Dataset, spec: DataSpec) -> tuple[Groups, Split]:
             "with every group in each part."
         )
     return groups, Split(*parts)
+
+
+def _small_groups(dataset: Dataset) -> pd.Series:
+    """The rows of each group that is censored, but too small to be learned from or judged.
+
+    None is set aside if a verdict on the others would say too little about the table.
+    """
+    counts = dataset.protected.value_counts()
+    small = counts[counts < FEWEST_GROUP_ROWS]
+    leaves_enough = len(counts) - len(small) > 1 and small.sum() <= _MOST_UNJUDGED * counts.sum()
+    return small if leaves_enough else small.iloc[:0]
 
 
 def _number_outcomes(dataset: Dataset) -> tuple[np.ndarray | None, list[str]]:

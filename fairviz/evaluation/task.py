@@ -1,5 +1,6 @@
-"""What a code is still good for: variance kept, and a fresh model's accuracy."""
+"""What a code is still good for: variance and neighbours kept, and a fresh model's accuracy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from fairviz.evaluation.attackers.examples import Examples, Predictor
 
+NEIGHBOURS = 10
+_QUERIES, _TIE = 300, 1e-6
 _DATA_BESIDE_TASK = 0.03  # what all the data is worth, in AUC or R²
 _LITTLE_ACCURACY, _LITTLE_RANKING = 0.25, 0.5  # shares of a gain over guessing
 _REAL_ACCURACY, _REAL_RANKING = 0.01, 0.05  # smaller gains may be luck to begin with
@@ -54,6 +57,35 @@ def variance_kept(original: np.ndarray, restored: np.ndarray) -> float:
     variance = original.var(axis=0, dtype=np.float64).mean()
     error = np.mean((restored - original) ** 2, dtype=np.float64)
     return float(1 - error / variance) if variance > 0 else 1.0
+
+
+def neighbours_kept(
+    original: np.ndarray, given: np.ndarray, releases: Sequence[np.ndarray]
+) -> list[float]:
+    """The share of a row's nearest, by cosine, that a search of each release still finds.
+
+    A release is the lines of `given` that stand for the rows of `original`. The first rows are
+    searched for, so their order should be random.
+    """
+    n_queries, shares = min(len(original), _QUERIES), []
+    own = np.arange(n_queries)
+    true = _unit(original[own]) @ _unit(original).T
+    true[own, own] = -np.inf
+    # A row that ties with the last of the nearest is as good as that one.
+    is_near = true >= np.partition(true, -NEIGHBOURS)[:, -NEIGHBOURS, None] - _TIE
+    queries = np.unique([lines[own] for lines in releases])
+    similarities = _unit(given[queries]) @ _unit(given).T
+    for lines in releases:
+        found = similarities[np.searchsorted(queries, lines[own])].take(lines, axis=1)
+        found[own, own] = -np.inf
+        nearest = np.argpartition(found, -NEIGHBOURS)[:, -NEIGHBOURS:]
+        shares.append(float(np.take_along_axis(is_near, nearest, axis=1).mean()))
+    return shares
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    lengths: np.ndarray = np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-30)
+    return (rows / lengths).astype(np.float32)
 
 
 def fit_task_model(examples: Examples, n_outcomes: int, seed: int) -> Predictor:

@@ -8,6 +8,7 @@ from fairviz.groups import JOINER
 VERDICT_WORDS = {MET: "met", NOT_MET: "not met", INCONCLUSIVE: "not proven"}
 _MOST_TIMES_THE_ROWS = 20  # beyond this, a count of rows is more precise than the evidence
 _LONGEST_NAME = 3  # in words, of an attribute that a verdict's line has room for
+_MOST_NAMED = 5  # groups
 _WHY_50 = "only the two groups easiest to tell apart are scored"
 
 
@@ -84,6 +85,18 @@ def best_contest(report: Judgement) -> str:
 def headline(report: Judgement, attribute: str) -> str:
     """The verdict in full, for where nothing can be folded away."""
     return _verdict(report, attribute) + _clue(report)
+
+
+def coverage(covered: list[str], left_out: dict[str, int]) -> str:
+    """Of a verdict that leaves out some groups, which are given with their rows."""
+    judged = _listed([f"“{name}”" for name in covered])
+    small = _listed([f"“{name}” ({count:,} row(s))" for name, count in left_out.items()])
+    return f"The verdict covers {judged}. Censored, but too few to judge: {small}."
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _has_many_groups(report: Judgement) -> bool:

@@ -20,6 +20,7 @@ from fairviz.data.encoding import Encoding, Number, Text, embed_columns
 from fairviz.data.floats import widened
 from fairviz.data.prepared import Prepared
 from fairviz.data.reading.columns import Notation, match_columns, parse_column
+from fairviz.data.reading.containers import are_texts
 from fairviz.data.reading.profile import infer_notation
 from fairviz.data.reading.roles import Grouping
 from fairviz.errors import InputError
@@ -174,6 +175,8 @@ class Model(TransformerMixin, BaseEstimator):
             if any(pd.api.types.is_list_like(cell) for row in rows for cell in row.values()):
                 raise InputError("A dict is one row, so each of its values must be one cell.")
             return pd.DataFrame(rows)
+        if len(self.columns) == 1 and not isinstance(rows, pd.DataFrame) and are_texts(rows):
+            return pd.DataFrame({self.columns[0]: rows})
         if isinstance(rows, np.ndarray):
             if rows.shape[1:] != (len(self.columns),):
                 raise InputError(

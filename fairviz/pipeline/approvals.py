@@ -1,6 +1,6 @@
 """Who would be approved by a model built on the data, before and after censoring."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +29,10 @@ def check_rate(rate: float | None, favourable: str | None) -> None:
         raise InputError("A rate needs the outcome that people want (--favourable).")
 
 
+def _possible(rate: float) -> float:
+    return min(_HIGHEST_RATE, max(_LOWEST_RATE, rate))
+
+
 @dataclass(frozen=True)
 class Policy:
     """Approve the share `rate` of the rows that are likeliest to have `outcome`."""
@@ -55,7 +59,12 @@ class Policy:
             outcome = names.index(data.favourable)
         if rate is None:
             rate = usual_rate(run.arrays("test")["outcomes"], outcome)
-        return cls(run, chosen, data, outcome, min(_HIGHEST_RATE, max(_LOWEST_RATE, rate)))
+        return cls(run, chosen, data, outcome, _possible(rate))
+
+    def by_prediction(self) -> "Policy":
+        """Approve as many as the model predicts to have the outcome, as its `predict` would."""
+        is_predicted = self._scores["scores"][self._rows].argmax(axis=1) == self.outcome
+        return replace(self, rate=_possible(float(is_predicted.mean())))
 
     @property
     def favourable(self) -> str:

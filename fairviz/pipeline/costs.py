@@ -13,7 +13,7 @@ from fairviz.data.writing.spelling import cells_differ
 from fairviz.evaluation.curve import STRENGTHS
 from fairviz.evaluation.parallel import side_by_side
 from fairviz.evaluation.regression import Regression, common_labels, regress
-from fairviz.evaluation.task import TaskFigures
+from fairviz.evaluation.task import TaskFigures, neighbours_kept
 from fairviz.groups import FEWEST_PEOPLE, stratified_split
 from fairviz.model.release import Release
 from fairviz.pipeline.snapshots import features_of, numbers_of
@@ -44,7 +44,12 @@ class Costing:
     def curve(self) -> CostCurve:
         """At each of `strengths`."""
         some = self._rows[:_MOST_COMPARED]
-        return CostCurve(kept=self._kept(some), tasks=self._tasks(), changes=self._changes(some))
+        return CostCurve(
+            kept=self._kept(some),
+            tasks=self._tasks(),
+            changes=self._changes(some),
+            neighbours=self._neighbours(some),
+        )
 
     def scores(self, strength: float) -> np.ndarray:
         """(rows, outcomes)."""
@@ -129,6 +134,18 @@ class Costing:
         variance = self.data.features[rows].var(axis=0, dtype=float).mean() or 1.0
         return [float(1 - errors[own].mean() / variance) for own in self._lines(rows)]
 
+    def _neighbours(self, rows: np.ndarray) -> list[float]:
+        """Only where the rows are given as embeddings, and nothing else."""
+        release, data = self.release, self.data
+        if not (data.dataset.is_embedding or data.dataset.kind == "text") or release.texts:
+            return []
+        if release.is_untouched:
+            return [1.0] * len(self.strengths)
+        is_text = data.dataset.kind == "text"
+        original = data.features[rows] if is_text else _vectors(data.dataset.features.iloc[rows])
+        given = _vectors(release.values(release.versions(rows)[0]))
+        return neighbours_kept(original, given, self._lines(rows))
+
     def _changes(self, rows: np.ndarray) -> list[Changes | None]:
         release = self.release
         if release.original is None or self.data.dataset.kind == "text":
@@ -153,6 +170,10 @@ class Costing:
             return [np.arange(len(rows))]
         levels = self.release.levels[rows]
         return [np.arange(len(rows)) + len(rows) * (levels < each) for each in self.strengths]
+
+
+def _vectors(table: pd.DataFrame) -> np.ndarray:
+    return table.select_dtypes("number").to_numpy(np.float32, na_value=0)
 
 
 def analyse(release: Release, data: Prepared, strengths: np.ndarray) -> Analysis | None:

@@ -76,7 +76,7 @@ def measure(
     elif release.starts_untouched:
         scores = {} if data.outcomes is None else {"scores": costing.scores(0)}
         baseline = Evidence(Figures.of(leaks.start, costs.at(0)), scores)
-    curve = FigureCurve(leaks=leaks, kept=costs.kept, tasks=costs.tasks, changes=costs.changes)
+    curve = FigureCurve(leaks=leaks, **vars(costs))
     slider = Slider(curve, release.starts_untouched, baseline.figures if baseline else None)
     figures = slider.figures(len(costing.strengths) - 1)
     return Evidence(figures, arrays, samples, slider, baseline, analysis)

@@ -27,7 +27,6 @@ FINDINGS = {MET: "met", INCONCLUSIVE: "too few rows", NOT_MET: "leaks"}
 _STRETCH, _MOST_STRETCHES = 100, 200
 # A group that stands together could fall between them, so its first few such stretches are added.
 _TOGETHER, _ENOUGH_TOGETHER = 10, 5  # rows in a stretch, and stretches
-_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -88,9 +87,7 @@ class Check:
         """Sentences, if the verdict is not on every group."""
         lines = [f"“{name}” was not judged, since the file lacks it." for name in self.not_judged]
         if self.audit and self.left_out:
-            small = _listed([f"“{name}” ({n:,} row(s))" for name, n in self.left_out.items()])
-            covered = _listed([f"“{name}”" for name in self.covered])
-            lines.append(f"The verdict covers {covered}. Censored, but too few to judge: {small}.")
+            lines.append(wording.coverage(self.covered, self.left_out))
         return lines
 
     def to_dict(self) -> dict[str, Any]:
@@ -102,11 +99,6 @@ class Check:
             "groups_left_out": self.left_out,
             "not_judged": self.not_judged,
         }
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fairviz.censors.registry import METHODS, RECOMMENDED
 from fairviz.data.catalog import SOURCES
-from fairviz.data.dataset import IN_MEMORY, Dataset
+from fairviz.data.dataset import Dataset
 from fairviz.data.prepared import Prepared, Split
 from fairviz.data.reading.albums import FILE
 from fairviz.errors import InputError
@@ -151,11 +151,9 @@ def settled_form(spec: RunSpec, data: Prepared) -> Form:
     limit = spec.limit or (DEFAULT_THRESHOLD if is_ours or spec.sweep else None)
     doubt = telling_order(limit, leak, data.groups, data.split, data.dataset.attribute)
     if doubt and not is_ours:
-        options = "shuffle=True, which also gives them a new index, or shuffle=False"
-        if spec.data.source != IN_MEMORY:
-            options = "--shuffle or --keep-order"
         raise InputError(
-            f"{doubt} Say whether to shuffle the rows or keep their order ({options})."
+            f"{doubt} Say whether to shuffle the rows or keep their order "
+            "(--shuffle or --keep-order)."
         )
     return replace(spec.form, is_shuffled=bool(doubt))
 

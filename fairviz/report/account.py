@@ -34,6 +34,7 @@ GOOD_FOR = (
 LITTLE_LEFT = "but little is left"  # where there is no room for `losses`
 
 _LITTLE_DETAIL = 0.25  # of the variance
+_FEW_NEIGHBOURS = 0.5
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Account:
         if self._leaves_approvals_uneven:
             ratio = IMPACT_RATIO.number(self.after)
             line += f" Nothing is changed, and the impact ratio stays {ratio}."
-        return line
+        return self._with_coverage(line)
 
     @property
     def tone(self) -> str | None:
@@ -99,7 +100,12 @@ class Account:
     @property
     def headline(self) -> str:
         """The verdict in full, where there is only text."""
-        return wording.headline(self.report, self.data.attribute)
+        return self._with_coverage(wording.headline(self.report, self.data.attribute))
+
+    def _with_coverage(self, verdict: str) -> str:
+        if not self.data.small_groups:
+            return verdict
+        return f"{verdict} {wording.coverage(self.data.group_names, self.data.small_groups)}"
 
     @property
     def attribute_lines(self) -> list[str]:
@@ -128,9 +134,20 @@ class Account:
     @property
     def warnings(self) -> list[str]:
         warnings = [self._futility, *self.losses] if self.hides_next_to_nothing else self.losses
+        warnings += filter(None, [self.spoiled_search])
         if self.effects and (flips := self.effects.warning):
             warnings.append(flips)
         return warnings
+
+    @property
+    def spoiled_search(self) -> str | None:
+        neighbours = self.after.figures.neighbours
+        if neighbours is None or neighbours >= _FEW_NEIGHBOURS:
+            return None
+        return (
+            f"Search is spoiled: only {in_100(neighbours)}% of a row's ten nearest neighbours are "
+            "still among its ten nearest. A looser limit keeps more."
+        )
 
     @property
     def _futility(self) -> str:
@@ -186,7 +203,7 @@ class Account:
             return f"{deed} would not prove the limit either: {cost}."
         return (
             f"{deed} would meet the limit, but {cost}. To get that, choose the method "
-            f"“{METHODS[DROPPING].title}” (--method {DROPPING}, or method='{DROPPING}')."
+            f"“{METHODS[DROPPING].title}” (--method {DROPPING})."
         )
 
     @property
@@ -226,6 +243,8 @@ class Account:
         """For `--json`."""
         after, found = self.after.figures, self.report.to_dict()
         found |= {"clue_uncensored": self.before.figures.audit.clue, DETAIL_KEPT.key: None}
+        found["groups_covered"] = self.data.group_names
+        found["groups_left_out"] = self.data.small_groups
         for metric in METRICS:
             if (value := metric.value(self.after)) is not None:
                 found |= {metric.key: value, f"{metric.key}_uncensored": metric.value(self.before)}

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -24,12 +24,14 @@ from fairviz.report.metrics import (
 from fairviz.store.figures import LEFT_ALONE, LIMITS
 
 _ROUND_LIMITS = LIMITS[10::10]
+_AS_NEAR = 0.02  # of an impact ratio; no more cells are changed for less
 
 
 @dataclass(frozen=True)
 class FoundLimit:
     limit: float | None  # None if no limit will do
     sentence: str
+    is_proven: bool = True
 
 
 def limits_table(choice: Choice) -> pd.DataFrame:
@@ -113,23 +115,42 @@ def _cells(side: Side, metrics: list[Metric]) -> dict[str, str]:
 
 
 def loosest_with_ratio(choice: Choice, ratio: float, loosest: float = 1) -> FoundLimit:
-    """The loosest limit at which the impact ratio is at least `ratio`."""
-    found = None
+    """The loosest limit that proves an impact ratio of `ratio`, or else comes nearest to it.
+
+    An estimate alone is not enough. A repair has evened out the accidents of its own rows, so
+    the ratio among later people is usually lower.
+    """
+    bounds: dict[float, float] = {}
     for each in _met(choice, (limit for limit in reversed(LIMITS) if limit <= loosest)):
         assert each.policy and each.threshold
-        estimate, limit = each.policy.after.ratio, f"{each.threshold * 100:.4g}"
-        if found is None and estimate.value >= ratio:
-            sentence = f"{limit} is the loosest limit with an impact ratio of at least {ratio:g}"
-            found = FoundLimit(each.threshold, f"{sentence}: {ratio_text(estimate)}.")
-        if found and estimate.lower >= ratio:
-            where = "There" if each.threshold == found.limit else f"At a limit of {limit},"
-            surely = f" {where} the whole interval is above it too."
-            return FoundLimit(found.limit, found.sentence + surely)
-    if found:
-        return FoundLimit(
-            found.limit, f"{found.sentence} At no limit is the whole interval above it."
-        )
-    return FoundLimit(None, f"No limit that is met gives an impact ratio of at least {ratio:g}.")
+        if each.policy.after.ratio.value >= ratio:
+            bounds[each.threshold] = _lowest_ratio(each)
+            if bounds[each.threshold] >= ratio:
+                return _found_with_ratio(each, f"is the loosest limit that proves {_aim(ratio)}")
+    if not bounds:
+        return FoundLimit(None, f"No limit that is met gives {_aim(ratio)}.")
+    limit = max(at for at, bound in bounds.items() if bound >= max(bounds.values()) - _AS_NEAR)
+    claim = f"comes nearest to proving {_aim(ratio)}, which these rows are too few for"
+    return replace(_found_with_ratio(choice.at(limit), claim), is_proven=False)
+
+
+def _lowest_ratio(choice: Choice) -> float:
+    """Unless the user has set the share approved, a model's own predictions count too."""
+    assert choice.policy
+    policies = [choice.policy]
+    if not (choice.terms.rate or choice.question.spec.rate):
+        policies.append(choice.policy.by_prediction())
+    return min(each.after.ratio.lower for each in policies)
+
+
+def _aim(ratio: float) -> str:
+    return f"an impact ratio of at least {ratio:g}"
+
+
+def _found_with_ratio(choice: Choice, claim: str) -> FoundLimit:
+    assert choice.policy
+    figure = ratio_text(choice.policy.after.ratio)
+    return FoundLimit(choice.threshold, f"{_limit_text(choice.threshold)} {claim}: {figure}.")
 
 
 def strictest_costing(choice: Choice, points: float) -> FoundLimit:

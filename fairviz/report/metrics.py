@@ -279,6 +279,28 @@ class WordsKept(_Kept):
         return max((100 * (1 - text.words_left) for text in after.figures.texts), default=None)
 
 
+class NeighboursKept(Metric):
+    key, title = "neighbours_kept", "Ten nearest neighbours kept"
+
+    def value(self, side: Side) -> float | None:
+        return side.figures.neighbours
+
+    def number(self, side: Side) -> str:
+        return super().number(side) if side.is_censored else in_100(1)
+
+    def cell(self, side: Side) -> str:
+        return f"{self.number(side)}%"
+
+    def sentence(self, before: Side, after: Side) -> str:
+        return f"A search still finds {self.cell(after)} of a row's ten nearest neighbours."
+
+    def question(self, after: Side) -> str:
+        return "How many nearest neighbours are kept"
+
+    def note(self, before: Side, after: Side) -> str:
+        return "Of each row's ten nearest, by cosine."
+
+
 class ImpactRatio(Metric):
     key, title = "impact_ratio", "Impact ratio"
     unit, decimals = "", 2
@@ -318,7 +340,7 @@ class ParityGap(Metric):
 
 LEAKAGE, EXPLAINED, ACCURACY, AUC = Leakage(), Explained(), Accuracy(), Ranking()
 CELLS_KEPT, DETAIL_KEPT, WORDS_KEPT = CellsKept(), DetailKept(), WordsKept()
-IMPACT_RATIO, PARITY_GAP = ImpactRatio(), ParityGap()
+NEIGHBOURS_KEPT, IMPACT_RATIO, PARITY_GAP = NeighboursKept(), ImpactRatio(), ParityGap()
 METRICS: list[Metric] = [
     LEAKAGE,
     EXPLAINED,
@@ -327,6 +349,7 @@ METRICS: list[Metric] = [
     CELLS_KEPT,
     DETAIL_KEPT,
     WORDS_KEPT,
+    NEIGHBOURS_KEPT,
     IMPACT_RATIO,
     PARITY_GAP,
 ]
@@ -364,7 +387,7 @@ def headlines(before: Side, after: Side) -> list[Headline]:
         LEAKAGE,
         outcome_metric(after),
         _first_suited(after, IMPACT_RATIO) or kept_metric(after),
-        _first_suited(after, WORDS_KEPT),
+        _first_suited(after, WORDS_KEPT, NEIGHBOURS_KEPT),
     ]
     return [metric.headline(before, after) for metric in leading if metric]
 

@@ -49,6 +49,7 @@ class DataSummary:
     carried: list[str] = field(default_factory=list)
     image_shape: tuple[int, ...] = ()
     is_shuffled: bool = False
+    small_groups: dict[str, int] = field(default_factory=dict)  # censored, but not judged
 
     @classmethod
     def of(cls, data: "Prepared", is_shuffled: bool) -> "DataSummary":
@@ -70,6 +71,7 @@ class DataSummary:
             carried=list(dataset.carried),
             image_shape=dataset.image_shape,
             is_shuffled=is_shuffled,
+            small_groups=data.small_groups,
         )
 
     @property
@@ -163,6 +165,7 @@ class Costs:
     kept: float | None  # the share of the variance
     task: TaskFigures | None
     changes: Changes | None = None  # if the censor returns the table itself
+    neighbours: float | None = None  # of embeddings: the share of each row's nearest that stay
 
     @property
     def share_left(self) -> float | None:
@@ -199,7 +202,7 @@ class Figures(Costs):
 
     @classmethod
     def of(cls, audit: AuditReport, costs: Costs) -> "Figures":
-        return cls(audit=audit, kept=costs.kept, task=costs.task, changes=costs.changes)
+        return cls(audit=audit, **vars(costs))
 
 
 @dataclass(frozen=True)
@@ -227,9 +230,15 @@ class CostCurve:
     kept: list[float | None]
     tasks: list[TaskFigures | None]
     changes: list[Changes | None]
+    neighbours: list[float] = field(default_factory=list)  # only of embeddings
 
     def at(self, step: int) -> Costs:
-        return Costs(kept=self.kept[step], task=self.tasks[step], changes=self.changes[step])
+        return Costs(
+            kept=self.kept[step],
+            task=self.tasks[step],
+            changes=self.changes[step],
+            neighbours=self.neighbours[step] if self.neighbours else None,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

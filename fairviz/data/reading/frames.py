@@ -16,7 +16,7 @@ from fairviz.data.reading.identifiers import (
     with_unit,
 )
 from fairviz.data.reading.roles import Roles
-from fairviz.data.reading.table import Table
+from fairviz.data.reading.table import Holds, Table
 from fairviz.errors import InputError
 
 
@@ -28,12 +28,14 @@ def frame_dataset(
     favourable: object,
     id_column: Hashable | None,
     kinds: Mapping[Hashable, str],
+    holds: Holds = "cells",
 ) -> Dataset:
     cells = frame.rename(columns=str).reset_index(drop=True)
     _check(cells)
     table = Table.of(
         "the table", pd.DataFrame({n: _text(each) for n, each in cells.items()}), ".", []
     )
+    table = replace(table, holds=holds)
 
     def find(name: Hashable | None) -> str | None:
         return None if name is None else table.find(str(name))

@@ -238,7 +238,8 @@ class CellError(InputError):
         self.before, self.position, self.after = before, position, after
         self.row = row_name(position)
 
-    def __str__(self) -> str:
+    @property
+    def message(self) -> str:
         return f"{self.before} {self.row}{self.after}"
 
 

@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 import streamlit as st
 from PIL import Image
 
+from fairviz.report.charts import titled
 from fairviz.report.html import part
-from fairviz.ui.charts import titled
 from fairviz.ui.shared.text import literal
 
 _UNUSED_TOOLS = ["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "resetScale2d"]

@@ -7,10 +7,10 @@ import streamlit as st
 
 from fairviz.jobs.queue import QUEUE, Job, cancel_run
 from fairviz.progress import Meter
+from fairviz.report import charts
 from fairviz.report.comparison import outcome
 from fairviz.report.samples import Painter, as_address
 from fairviz.store.runs import CANCELLED, DONE, FAILED, LIVE, QUEUED, FirstLook, Run
-from fairviz.ui import charts
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.text import for_page, literal
 

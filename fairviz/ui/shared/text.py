@@ -1,7 +1,8 @@
 """Formatting, and keeping users' text from being read as markup."""
 
-import html
 import re
+
+from fairviz.errors import FairvizError
 
 _BOXES = {
     "dates": "Dates",
@@ -30,18 +31,14 @@ def literal(text: object) -> str:
 def for_page(message: object) -> str:
     """A message that the command line shows too, pointing to the page's boxes and not to flags."""
     flags = rf"\(--({'|'.join(_BOXES)})\)"
-    message = str(message).replace("(--shuffle or --keep-order)", "(on the Train page)")
-    return re.sub(flags, lambda flag: f"(under “{_BOXES[flag[1]]}”)", str(message))
+    message = message.message if isinstance(message, FairvizError) else str(message)
+    message = message.replace("(--shuffle or --keep-order)", "(on the Train page)")
+    return re.sub(flags, lambda flag: f"(under “{_BOXES[flag[1]]}”)", message)
 
 
 def with_list(markdown: str, lines: list[str]) -> str:
     """Markdown, followed by plain lines as bullets."""
     return "\n".join([markdown, "", *(f"- {literal(line)}" for line in lines)]).strip()
-
-
-def chart_text(text: object) -> str:
-    """For Plotly, which renders some HTML."""
-    return html.escape(str(text), quote=False)
 
 
 def percent(value: float | None, decimals: int = 1) -> str:

@@ -7,10 +7,10 @@ import streamlit as st
 from fairviz.explore.maps import pca_map, write_umaps
 from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.choice import Choice
+from fairviz.report import charts
 from fairviz.report.comparison import adversary_table
 from fairviz.report.metrics import ACCURACY, AUC, headlines, sides
 from fairviz.store.runs import stored
-from fairviz.ui import charts
 from fairviz.ui.shared.drawing import show_chart, show_part
 from fairviz.ui.shared.live import in_background
 from fairviz.ui.shared.text import literal, percent

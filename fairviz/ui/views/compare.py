@@ -15,6 +15,8 @@ from fairviz.data.writing.files import csv_text
 from fairviz.jobs.queue import default_name, start_run
 from fairviz.papers.suites import compared
 from fairviz.pipeline.choice import Question, Terms
+from fairviz.report import charts
+from fairviz.report.charts import chart_text
 from fairviz.report.comparison import (
     STRICTEST,
     beside_uncensored,
@@ -33,12 +35,11 @@ from fairviz.report.comparison import (
 from fairviz.report.metrics import ACCURACY, DETAIL_KEPT, LEAKAGE, METRICS
 from fairviz.store.figures import DataSummary, Figures
 from fairviz.store.runs import DONE, DamagedRunError, Run, finished_runs
-from fairviz.ui import charts
 from fairviz.ui.shared.data_choice import has_target, shape_of
 from fairviz.ui.shared.drawing import show_chart, show_part
 from fairviz.ui.shared.layout import run_in_view
 from fairviz.ui.shared.result_choice import choice_in_view, terms_in_view
-from fairviz.ui.shared.text import chart_text, literal
+from fairviz.ui.shared.text import literal
 from fairviz.ui.shared.view import view
 from fairviz.ui.views.train import (
     LIMIT_HELP,

@@ -13,8 +13,8 @@ from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.wording import in_100, range_in_100
 from fairviz.groups import Groups
+from fairviz.report import charts
 from fairviz.report.samples import Painter
-from fairviz.ui import charts
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.live import in_background, offer_job
 from fairviz.ui.shared.text import for_page, literal, percent, with_list

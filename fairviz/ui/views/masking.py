@@ -12,7 +12,7 @@ from fairviz.data.dataset import TOPIC
 from fairviz.data.encoding import texts_of
 from fairviz.data.words import marked
 from fairviz.pipeline.candidates import Candidate
-from fairviz.ui.charts import AFTER
+from fairviz.report.charts import AFTER
 from fairviz.ui.shared.live import in_background
 from fairviz.ui.shared.text import literal, percent
 from fairviz.ui.shared.view import choose_page

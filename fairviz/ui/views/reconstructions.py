@@ -9,12 +9,12 @@ from fairviz.censors.registry import METHODS
 from fairviz.data.catalog import SOURCES
 from fairviz.data.writing.spelling import cells_differ
 from fairviz.pipeline.choice import Choice
+from fairviz.report import charts
 from fairviz.report.account import Account
+from fairviz.report.charts import distribution
 from fairviz.report.effect_charts import changed_by_group, effect_charts, relations_table
 from fairviz.report.samples import before_and_after, cell_text
 from fairviz.store.record import Record
-from fairviz.ui import charts
-from fairviz.ui.charts import distribution
 from fairviz.ui.shared.drawing import show_chart, show_part, with_tools
 from fairviz.ui.shared.layout import next_step
 from fairviz.ui.shared.result_choice import choose_result, require_decoder, show_verdict

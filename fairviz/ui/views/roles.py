@@ -65,7 +65,7 @@ def _offer_form(upload: Upload, table: Table, saved: Roles | None) -> None:
             upload.confirm(roles)
             st.rerun()
     except InputError as error:
-        names_a_box = for_page(error) != str(error)
+        names_a_box = for_page(error) != error.message
         if names_a_box and not is_open:  # say it again, with the box in sight
             notes.update({f"unfolded-{key}": True, "confirm-again": is_confirmed})
             st.rerun()

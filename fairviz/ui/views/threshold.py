@@ -12,6 +12,7 @@ from fairviz.pipeline.approvals import Policy
 from fairviz.pipeline.choice import ALL_METHODS, Choice
 from fairviz.report.board import MARKUP, SCRIPT, STYLE, Json
 from fairviz.report.board.content import board, is_on_the_track, start_of
+from fairviz.report.charts import trade_off
 from fairviz.report.choice_report import choice_report
 from fairviz.report.limits import (
     FoundLimit,
@@ -23,7 +24,6 @@ from fairviz.report.metrics import outcome_metric, sides
 from fairviz.report.trade_off import Places
 from fairviz.store.runs import DONE, LIVE, Run, runs_on, stored
 from fairviz.store.spec import DEFAULT_THRESHOLD, RunSpec
-from fairviz.ui.charts import trade_off
 from fairviz.ui.shared.data_choice import shape_of
 from fairviz.ui.shared.drawing import show_chart, show_part, with_tools
 from fairviz.ui.shared.layout import go_to, link

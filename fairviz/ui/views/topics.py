@@ -15,13 +15,13 @@ from fairviz.pipeline.candidates import Candidate
 from fairviz.pipeline.choice import Choice
 from fairviz.pipeline.download import Export
 from fairviz.pipeline.topics import censored_rows, embeddings_of, regrouping_of, released_regrouping
+from fairviz.report.charts import AFTER, BEFORE, chart_text, figure, group_colour
 from fairviz.report.html import part
 from fairviz.report.samples import group_names_of
 from fairviz.report.topic_tables import TOO_LITTLE_LEFT, topic_tables
-from fairviz.ui.charts import AFTER, BEFORE, figure, group_colour
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.layout import data_options, link
-from fairviz.ui.shared.text import chart_text, literal
+from fairviz.ui.shared.text import literal
 from fairviz.ui.shared.view import select, view
 from fairviz.ui.views.download import asks_for_target, offer_data, show_verdict_on
 

@@ -11,9 +11,9 @@ from fairviz.censors.registry import METHODS
 from fairviz.censors.settings import NOISE_MODULE_WEIGHTS
 from fairviz.pipeline.choice import Choice
 from fairviz.progress import duration
+from fairviz.report import charts
 from fairviz.report.samples import STRIP_LENGTH, mixed_rows
 from fairviz.store.runs import DONE, LIVE, Run
-from fairviz.ui import charts
 from fairviz.ui.shared.drawing import show_chart, show_strip
 from fairviz.ui.shared.layout import link
 from fairviz.ui.shared.live import follow_preview, follow_run

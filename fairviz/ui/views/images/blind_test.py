@@ -9,8 +9,8 @@ import pandas as pd
 import streamlit as st
 
 from fairviz.evaluation.wording import in_100
+from fairviz.report.charts import AFTER, LIMIT
 from fairviz.report.samples import as_address
-from fairviz.ui.charts import AFTER, LIMIT
 from fairviz.ui.shared.text import literal
 from fairviz.ui.shared.view import view
 from fairviz.ui.views.images.gallery import Findings, Gallery

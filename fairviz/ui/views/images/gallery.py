@@ -8,12 +8,13 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.pipeline.candidates import Candidate, candidates
+from fairviz.report import charts
+from fairviz.report.charts import chart_text
 from fairviz.report.samples import STRIP_LENGTH, Painter, as_markdown, mixed_rows
 from fairviz.store.figures import DataSummary
-from fairviz.ui import charts
 from fairviz.ui.shared.drawing import show_chart
 from fairviz.ui.shared.live import in_background
-from fairviz.ui.shared.text import chart_text, literal, percent
+from fairviz.ui.shared.text import literal, percent
 from fairviz.ui.shared.view import choose_page
 
 Findings = dict[str, np.ndarray]  # see `image_probe.examine`

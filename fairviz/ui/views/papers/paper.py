@@ -11,10 +11,11 @@ from fairviz.jobs.queue import QUEUE
 from fairviz.papers.claims import DID_NOT_HOLD, HELD, RULES, Claim, Finding
 from fairviz.papers.reruns import Rerun
 from fairviz.papers.suites import SUITES, named, suite_runs
+from fairviz.report import charts
+from fairviz.report.charts import chart_text
 from fairviz.store.runs import FAILED, LIVE, Run, list_runs
-from fairviz.ui import charts
 from fairviz.ui.shared.live import follow_job, follow_run, offer_job
-from fairviz.ui.shared.text import chart_text, for_page, literal, with_list
+from fairviz.ui.shared.text import for_page, literal, with_list
 from fairviz.ui.shared.view import view
 
 _SIZES = {"small": "Small: two minutes, no download", "full": "Full: the paper's own data"}

@@ -1,5 +1,6 @@
-"""Plotly figures, in colours that mean the same on every page. Nothing here imports Streamlit."""
+"""Plotly figures, in colours that mean the same on every page."""
 
+import html
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,6 @@ from fairviz.data.reading.times import minutes
 from fairviz.evaluation.report import AuditReport
 from fairviz.report.metrics import LEAKAGE
 from fairviz.report.trade_off import Place, Places
-from fairviz.ui.shared.text import chart_text
 
 if TYPE_CHECKING:
     from fairviz.explore.proxies import Proxy
@@ -67,6 +67,11 @@ GUESS_AXIS = LEAKAGE.title
 
 _MOST_LABELS = 15
 _BINS = 25
+
+
+def chart_text(text: object) -> str:
+    """For Plotly, which renders some HTML."""
+    return html.escape(str(text), quote=False)
 
 
 def figure(x_title: str | None, y_title: str | None, height: int = 320) -> go.Figure:
