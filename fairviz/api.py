@@ -123,8 +123,7 @@ def hide(
     >>> result.verdict, list(result.data)
     ('met', ['height'])
     """
-    if key is not None and not (isinstance(key, str | bytes) and key):
-        raise InputError(f"Got key={key!r}; expected a secret text that is not empty.")
+    secret = None if key is None else key_in(key)
     _check_ratio(min_ratio, has_favourable=favourable is not None)
     container = container_of(frame)
     dataset = container.dataset(
@@ -143,7 +142,7 @@ def hide(
     with _watching(shows_bar=progress):
         data = prepare(spec.data, dataset)
     check_task_model(task_model, data)
-    secret = key_in(key) if key else own_key(data.fingerprint)
+    secret = secret or own_key(data.fingerprint)
     index = frame.index if isinstance(frame, pd.DataFrame) else None
     result = _run(spec, data, _Call(secret, task_model, progress, container, index))
     if min_ratio is not None:
@@ -394,7 +393,7 @@ class Result:
         """
         assert self._call
         model, frame = self._choice.chosen.model(), self._call.container.frame(new_rows)
-        release = model.release(model.read_frame(frame, None), self._call.key)
+        release = model.release(model.read_frame(frame), self._call.key)
         table = release.table(np.arange(len(release))).set_axis(frame.index)
         return self._call.container.holding(table)
 

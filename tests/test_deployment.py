@@ -2,6 +2,7 @@
 
 import pickle
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
@@ -59,6 +60,55 @@ def test_a_row_gets_its_answer_in_the_batch_in_whatever_form_it_comes(result, mo
         model.transform(rows.to_dict("list"))
 
 
+def test_a_server_gives_its_key_to_load_and_no_printout_shows_it(result, tmp_path):
+    result.save(tmp_path / "model.fairviz")
+    pipeline = make_pipeline(fairviz.load(tmp_path / "model.fairviz", key="secret"))
+    deployed = pickle.loads(pickle.dumps(pipeline.set_output(transform="pandas")))
+    assert deployed.transform(LOANS)["income"].equals(result.data["income"])
+    assert "secret" not in repr(pipeline) + repr(pipeline.get_params())
+    fairviz.save(pipeline[0], tmp_path / "again.fairviz")
+    assert b"secret" not in (tmp_path / "again.fairviz").read_bytes()
+
+
+def staff(n_rows=900):
+    """With each type of column, a rule, an order and gaps."""
+    rng = np.random.default_rng(0)
+    is_man = rng.random(n_rows) < 0.5
+    hired = pd.Timestamp("2015-01-01") + pd.to_timedelta(rng.integers(0, 2000, n_rows), "D")
+    table = pd.DataFrame({"sex": np.where(is_man, "m", "f"), "hired": hired})
+    table["promoted"] = hired + pd.to_timedelta(rng.integers(1, 400, n_rows) + 200 * is_man, "D")
+    table["hours"] = rng.poisson(30 + 8 * is_man)
+    table["rate"] = rng.normal(20 + 3 * is_man, 3).round(1)
+    table["pay"] = (table["hours"] * table["rate"]).round(2)
+    table["height"] = rng.normal(1.65 + 0.1 * is_man, 0.07).round(2).astype("float32")
+    table["bonus"] = np.where(rng.random(n_rows) < 0.6 - 0.4 * is_man, np.nan, 500)
+    table["is remote"] = rng.random(n_rows) < 0.7 - 0.4 * is_man
+    table["grade"] = rng.binomial(3, 0.3 + 0.3 * is_man)
+    table["team"] = pd.Categorical(np.array(["a", "b", "c"])[rng.binomial(2, 0.3 + 0.3 * is_man)])
+    return table
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_one_row_gets_the_cells_and_the_types_that_it_gets_in_a_batch(tmp_path):
+    table = staff()
+    result = fairviz.hide(table, "sex", threshold=0.7, kinds={"grade": "category"}, key="secret")
+    assert any("×" in rule for rule in result.rules)
+    result.save(tmp_path / "model.fairviz")
+    model, rows = fairviz.load(tmp_path / "model.fairviz", key="secret"), table.head(120)
+    batch = model.transform(rows)
+    assert (batch.astype(str) != rows[batch.columns].astype(str)).sum().gt(0).sum() >= 8
+    alone = pd.concat(model.transform(rows.iloc[[number]]) for number in range(len(rows)))
+    pd.testing.assert_frame_equal(alone, batch)
+
+    records = (
+        rows.astype(object).where(rows.notna(), None).assign(height=rows["height"].astype(str))
+    )
+    by_id = model.transform(rows, ids=rows.index).astype({"team": str, "height": str})
+    sent = [model.transform(row, ids=[n]) for n, row in enumerate(records.to_dict("records"))]
+    answers = pd.concat(sent, ignore_index=True).astype({"bonus": float, "height": float})
+    pd.testing.assert_frame_equal(answers, by_id.astype({"height": float}), check_dtype=False)
+
+
 @pytest.mark.filterwarnings("ignore:This is not the key")
 def test_a_loaded_model_stays_fitted_in_a_pipeline_that_is_cloned_and_pickled(model):
     numbers = make_column_transformer((StandardScaler(), ["income", "credit score"]))
@@ -84,11 +134,14 @@ def test_a_dask_cluster_gives_the_rows_that_one_process_gives(model):
         pd.testing.assert_frame_equal(parts.compute(), whole, check_dtype=False)
 
 
-def test_a_ratio_gives_the_loosest_limit_that_reaches_it(result):
+def test_a_ratio_gives_the_loosest_limit_that_proves_it(result):
     table = result.trade_off().query("verdict == 'met'").set_index("threshold")
-    ratio = float(table["impact_ratio"].agg(["min", "max"]).mean())
-    reaching = table.index[table["impact_ratio"] >= ratio]
-    assert result.at(min_ratio=ratio).threshold == reaching.max() < 1
+    ratio = float(table["impact_ratio"].min())  # which the untouched table reaches, unproven
+    reaching, found = table.index[table["impact_ratio"] >= ratio], result.at(min_ratio=ratio)
+    assert reaching.min() <= found.threshold < reaching.max() == 1
+    assert "is the loosest limit that proves" in found.summary()
+    with pytest.warns(UserWarning, match="comes nearest to proving"):
+        assert result.at(min_ratio=table["impact_ratio"].max()).verdict == "met"
     assert result.at(reaching.min(), min_ratio=ratio).threshold == reaching.min()
     with pytest.raises(fairviz.InputError, match="No limit that is met"):
         result.at(0.5, min_ratio=ratio)

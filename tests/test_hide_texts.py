@@ -38,6 +38,26 @@ def test_the_theme_of_telling_tickets_can_still_be_read(tmp_path):
     assert theme_share(given["ticket"], later["theme"]) > 0.9
 
 
+def test_a_list_of_texts_comes_back_as_one_and_another_limit_moves_it():
+    table = tickets(500)
+    texts = table["ticket"].tolist()
+    result = fairviz.hide(texts, table["sex"].tolist(), threshold=0.75)
+    assert result.verdict == "met" and result.texts["text"] in ("masked", "topic")
+    assert result.apply(texts[:3]) == result.data[:3] != texts[:3]
+    loose = result.at(1.0)
+    assert (loose.texts, loose.data) == ({"text": "as it is"}, texts)
+    assert loose.at(0.75).verdict == "met" and loose.at(0.75).data != texts
+
+
+def test_another_limit_moves_the_text_beside_other_columns_too():
+    table = tickets(500)[["ticket", "theme", "sex"]]
+    loose = fairviz.hide(table, "sex", threshold=1)
+    assert loose.data.equals(table[["ticket", "theme"]])
+    strict = loose.at(0.75)
+    assert strict.verdict == "met" and strict.texts["ticket"] in ("masked", "topic")
+    assert not strict.data["ticket"].str.contains("husband|wife").any()
+
+
 def test_the_fewest_reviews_on_offer_can_prove_the_usual_limit():
     def lowest(n_reviews):
         return lowest_provable([n_reviews // 8] * 2, [3 * n_reviews // 10] * 2)

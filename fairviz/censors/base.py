@@ -24,6 +24,7 @@ from fairviz.censors.registry import METHODS, Method
 from fairviz.censors.shared.noise import FreshNoise, KeyedNoise, Noise, content_ids
 from fairviz.censors.shared.rows import BatchStep, Rows
 from fairviz.data.blending import outer_bounds
+from fairviz.data.columnwise import columns_of
 from fairviz.errors import InputError
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdict import check_threshold
@@ -103,7 +104,7 @@ class BaseCensor(TransformerMixin, BaseEstimator, ABC):
                 return FreshNoise(seed)
             if not self.adds_noise:
                 return FreshNoise()
-            ids, key = content_ids(pd.DataFrame(rows), Counter()), self._secret
+            ids, key = content_ids(columns_of(pd.DataFrame(rows)), Counter()), self._secret
         return KeyedNoise.of(ids, key, len(rows))
 
 

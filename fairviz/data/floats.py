@@ -1,5 +1,6 @@
 """Numbers, dates and durations of any type as floats, and back."""
 
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ MOST_DECIMALS = 8
 
 
 def holds_numbers(values: pd.Series) -> bool:
-    return values.dtype.kind in "iufMm" or str(values.dtype).startswith("decimal")  # Arrow's
+    return values.dtype.kind in "iufMm" or values.dtype.type is Decimal  # Arrow's
 
 
 def as_floats(values: pd.Series) -> np.ndarray:
@@ -19,6 +20,8 @@ def as_floats(values: pd.Series) -> np.ndarray:
         values = wall_clock(values) - pd.Timestamp(0, unit="s")
     if values.dtype.kind == "m":
         values = values.dt.total_seconds()
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":  # several times as quick
+        return np.asarray(values.array, np.float64)
     return values.to_numpy(np.float64, na_value=np.nan)
 
 
@@ -34,7 +37,7 @@ def is_single(dtype: object) -> bool:
 
 def widened(values: pd.Series) -> pd.Series:
     """Single precision as the numbers that it prints, which a file of it would hold."""
-    if not is_single(values.dtype):
+    if values.dtype.kind != "f" or not is_single(values.dtype):
         return values
     texts = pa.array(values, from_pandas=True).cast(pa.string())
     return pd.Series(texts.cast(pa.float64()).to_numpy(False), values.index, name=values.name)

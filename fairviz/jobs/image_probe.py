@@ -12,6 +12,7 @@ from fairviz import progress
 from fairviz.censors.flow.censor import LatentFlow
 from fairviz.censors.flow.field import N_STEPS
 from fairviz.censors.shared.noise import content_ids
+from fairviz.data.columnwise import columns_of
 from fairviz.data.prepared import Prepared
 from fairviz.data.reading.images import as_features
 from fairviz.evaluation.attackers.examples import Examples, Predictor
@@ -153,7 +154,9 @@ class ImageProbe:
         before, labels = self.before.confidence(original)[0], None
         if self.model.censor.needs_sensitive_features:
             labels = self.groups.iloc[[before.argmax()]].reset_index(drop=True)
-        inputs = Inputs(table, original, labels, content_ids(table, Counter()), table[[]], None)
+        inputs = Inputs(
+            table, original, labels, content_ids(columns_of(table), Counter()), table[[]], None
+        )
         codes = self.model.release(inputs, self.key).after.to_numpy()
         censored = self.model.censor.inverse_transform(codes)
         return ImageAnswer(original, censored, before, self.after.confidence(codes)[0])

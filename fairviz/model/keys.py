@@ -18,6 +18,7 @@ _CHECK_LENGTH = 4
 _PREFIX = "fvkey1-"
 _SEALED = re.compile(r"([0-9a-f]{64})-[0-9a-f]{8}")
 _SECRET = re.compile(rb"[0-9a-f]{64}")
+_PADDED = re.compile(r"^0*([0-9]+)(?:\.0)?$")
 
 
 def new_key() -> bytes:
@@ -41,6 +42,8 @@ def key_file(key: bytes) -> bytes:
 
 def key_in(content: str | bytes, name: str = "The key") -> bytes:
     """The key in what `key_file` gave. Anything else was written by hand, and is the key itself."""
+    if not (isinstance(content, str | bytes) and content):
+        raise InputError(f"Got key={content!r}; expected a secret text that is not empty.")
     content = content.encode() if isinstance(content, str) else content
     # Our keys are ASCII, so whatever else an editor saved with one is no part of it.
     text = re.sub(rb"[^!-~]", b"", content).decode()
@@ -80,6 +83,7 @@ def key_check(key: bytes) -> str:
 
 def without_leading_zeros(ids: np.ndarray) -> np.ndarray:
     """A spreadsheet turns 007 into 7, who is still the same person."""
-    texts = pd.Series(np.asarray(ids, object).ravel()).astype("str").str.strip()
-    plain: np.ndarray = texts.str.replace(r"^0*(\d+)(?:\.0)?$", r"\1", regex=True).to_numpy(object)
+    plain = np.array(ids, object).ravel()
+    is_known = pd.notna(plain)
+    plain[is_known] = [_PADDED.sub(r"\1", str(each).strip()) for each in plain[is_known]]
     return plain

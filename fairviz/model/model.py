@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,9 @@ from fairviz.censors.base import Censor
 from fairviz.censors.shared.noise import content_ids
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL
 from fairviz.data.encoding import Encoding, Number, Text, embed_columns
-from fairviz.data.floats import widened
+from fairviz.data.floats import holds_numbers, widened
 from fairviz.data.prepared import Prepared
-from fairviz.data.reading.columns import Notation, match_columns, parse_column
+from fairviz.data.reading.columns import ORDERED_KINDS, Notation, match_columns, parse_column
 from fairviz.data.reading.containers import are_texts
 from fairviz.data.reading.profile import infer_notation
 from fairviz.data.reading.roles import Grouping
@@ -27,6 +27,8 @@ from fairviz.errors import InputError
 from fairviz.model.keys import key_check, key_in, own_key, without_leading_zeros
 from fairviz.model.novelty import mended, novelties
 from fairviz.model.release import Release
+
+Values: TypeAlias = pd.DataFrame | dict[str, pd.Series]  # columns, by their names
 
 _BLOCK_ROWS = 50_000
 _MOST_CAUTIONS = 12
@@ -109,6 +111,8 @@ class Model(TransformerMixin, BaseEstimator):
     _groupings: list[Grouping]
     _by_position: bool = False  # it was fitted on columns that had no names
     _layout: Layout = _NO_LAYOUT
+    # No parameter, since scikit-learn prints those.
+    _key: bytes | None = field(default=None, init=False, repr=False)
 
     @classmethod
     def of(cls, censor: Censor, data: Prepared) -> "Model":
@@ -134,6 +138,10 @@ class Model(TransformerMixin, BaseEstimator):
         """Does nothing: it is fitted already."""
         return self
 
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Does nothing: it always gives a pandas data frame."""
+        return self
+
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
@@ -156,26 +164,30 @@ class Model(TransformerMixin, BaseEstimator):
             row's contents.
         key : str or bytes, optional
             The secret behind the draws, which the model file never holds. By default it is the
-            one that fairviz keeps for you on this computer.
+            one given to `load`, or else the one that fairviz keeps for you on this computer.
 
         Returns
         -------
         data frame
             With the same index.
         """
-        table = self._as_frame(table)
-        inputs, secret = self.read_frame(table, ids), self.key(key)
-        for note in self.key_notes(secret):
-            progress.warn(note, UserWarning)
-        return self._transformed(inputs, secret).set_axis(table.index)
+        table, secret, tally = self._as_frame(table), self.key(key), Tally()
+        check_row_order(table=table, ids=ids)
+        censored = self._transformed(table.reset_index(drop=True), ids, secret, tally)
+        for message in (*tally.cautions(), *self.key_notes(secret)):
+            progress.warn(message, UserWarning)
+        censored.index = table.index
+        return censored
 
-    def _as_frame(self, rows: Any) -> Any:
+    def _as_frame(self, rows: Any) -> pd.DataFrame:
+        if isinstance(rows, pd.DataFrame):
+            return rows
         rows = [rows] if isinstance(rows, Mapping) else rows
         if isinstance(rows, list) and all(isinstance(row, Mapping) for row in rows):
             if any(pd.api.types.is_list_like(cell) for row in rows for cell in row.values()):
                 raise InputError("A dict is one row, so each of its values must be one cell.")
             return pd.DataFrame(rows)
-        if len(self.columns) == 1 and not isinstance(rows, pd.DataFrame) and are_texts(rows):
+        if len(self.columns) == 1 and are_texts(rows):
             return pd.DataFrame({self.columns[0]: rows})
         if isinstance(rows, np.ndarray):
             if rows.shape[1:] != (len(self.columns),):
@@ -184,10 +196,17 @@ class Model(TransformerMixin, BaseEstimator):
                     f"{len(self.columns)} `columns`."
                 )
             return pd.DataFrame(rows, columns=self.columns).infer_objects()
-        return rows
+        raise InputError(
+            f"Got a {type(rows).__name__}; expected a pandas DataFrame, a dict, a list of dicts or "
+            "an array."
+        )
 
-    def _transformed(self, inputs: Inputs, key: bytes) -> pd.DataFrame:
-        return self.release(inputs, key, as_codes=True).after
+    def _transformed(self, table: pd.DataFrame, ids: Any, key: bytes, tally: Tally) -> pd.DataFrame:
+        inputs = self.read(table, self._notation(self.match(table)), tally, ids)
+        return self._output(inputs, key)
+
+    def _output(self, inputs: Inputs, key: bytes) -> pd.DataFrame:
+        return self.release(inputs, key, as_codes=True).after.copy(deep=False)
 
     def inverse_transform(self, codes: Any) -> pd.DataFrame:
         """The censored table, in its original columns and units.
@@ -244,43 +263,56 @@ class Model(TransformerMixin, BaseEstimator):
         return self._groupings
 
     def key(self, given: str | bytes | None) -> bytes:
-        if given is None:
-            return own_key(self._layout.data_name) if self.adds_noise else b"unused"
-        return key_in(given)
+        if given is not None:
+            return key_in(given)
+        return self._key or (own_key(self._layout.data_name) if self.adds_noise else b"unused")
+
+    def use_key(self, key: str | bytes) -> None:
+        self._key = key_in(key)
 
     def key_notes(self, key: bytes) -> list[str]:
         is_other = self.adds_noise and self._layout.key_check not in ("", key_check(key))
         return [_OTHER_KEY] if is_other else []
 
-    def read_frame(self, table: pd.DataFrame, ids: Any) -> Inputs:
+    def read_frame(self, table: Any) -> Inputs:
         """Warns of anything that the user should know about the rows."""
-        if not isinstance(table, pd.DataFrame):
-            raise InputError(
-                f"Got a {type(table).__name__}; expected a pandas DataFrame. A loaded model also "
-                "takes a dict, a list of dicts or an array."
-            )
-        check_row_order(table=table, ids=ids)
-        typed = pd.DataFrame(self.match(table)).select_dtypes(exclude=["number", "datetime"])
-        notation = infer_notation(typed, None).over(self._layout.notation).over(Notation())
-        tally = Tally()
-        inputs = self.read(table, notation, tally, None if ids is None else np.asarray(ids))
+        table, tally = self._as_frame(table), Tally()
+        inputs = self.read(table, self._notation(self.match(table)), tally)
         for message in tally.cautions():
             progress.warn(message, UserWarning)
         return inputs
 
+    def _notation(self, found: dict[str, pd.Series]) -> Notation:
+        """Going by any numbers and dates that come as text."""
+        spelled = {n: found[n] for n in self._ordered_columns if not holds_numbers(found[n])}
+        own = infer_notation(spelled, None)
+        return own.over(self._layout.notation).over(Notation())
+
+    @property
+    def _ordered_columns(self) -> list[str]:
+        protected = self._groupings if self._censor.needs_sensitive_features else []
+        columns = (*self._encoding.columns, *protected)
+        return [column.name for column in columns if column.kind in ORDERED_KINDS]
+
     def read(
-        self, table: pd.DataFrame, notation: Notation, tally: Tally, ids: np.ndarray | None = None
+        self, table: pd.DataFrame, notation: Notation, tally: Tally, ids: Any = None
     ) -> Inputs:
         table = table.reset_index(drop=True)
-        found, carried = self.match(table), self._carried_cells(table)
+        found, carried = self.match(table), pd.DataFrame(self._carried_cells(table), table.index)
         values, features = self._parse(found, carried, notation, tally.notes)
-        ids = self.ids_in(table) if ids is None else ids
-        if ids is None and self._layout.id_column and self.adds_noise:
-            tally.notes[_NO_IDS.format(self._layout.id_column)] += len(table)
-        ids = self._content_ids(values, tally.rows) if ids is None else self._people(ids)
+        ids = self._row_ids(table, values, ids, tally)
         return Inputs(
             values, features, self._labels(found, notation), ids, carried, found.__getitem__
         )
+
+    def _row_ids(self, table: pd.DataFrame, values: Values, ids: Any, tally: Tally) -> np.ndarray:
+        """What the rows' draws follow from."""
+        ids = self.ids_in(table) if ids is None else np.asarray(ids)
+        if ids is not None:
+            return self._people(ids)
+        if self._layout.id_column and self.adds_noise:
+            tally.notes[_NO_IDS.format(self._layout.id_column)] += len(table)
+        return self._content_ids(values, tally.rows)
 
     def _parse(
         self,
@@ -312,8 +344,8 @@ class Model(TransformerMixin, BaseEstimator):
     def _people(self, ids: np.ndarray) -> np.ndarray:
         return without_leading_zeros(ids) if self._layout.ignores_id_zeros else ids
 
-    def _content_ids(self, values: pd.DataFrame, seen: Counter[int]) -> np.ndarray:
-        return content_ids(values.filter(self.columns), seen)
+    def _content_ids(self, values: Values, seen: Counter[int]) -> np.ndarray:
+        return content_ids([values[name] for name in self.columns if name in values], seen)
 
     def _labels(self, found: dict[str, pd.Series], notation: Notation) -> pd.DataFrame | None:
         if not self._censor.needs_sensitive_features:
@@ -372,13 +404,13 @@ class Model(TransformerMixin, BaseEstimator):
             cell_numbers=after.to_numpy().argmax(axis=1) if hasattr(censor, "certify") else None,
         )
 
-    def _carried_cells(self, table: pd.DataFrame) -> pd.DataFrame:
+    def _carried_cells(self, table: pd.DataFrame) -> dict[str, pd.Series]:
         """The columns of new rows to copy beside their censored ones."""
         cells: dict[str, pd.Series] = {}
         for name in self._layout.carried:
             with suppress(InputError):
                 cells |= match_columns(table, [name])
-        return pd.DataFrame(cells, table.index)
+        return cells
 
     def carrying(self, name: str) -> Self:
         """With one more column to copy."""

@@ -1,8 +1,8 @@
 """The model of a censor that returns the table itself."""
 
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,15 @@ from fairviz.censors.base import Censor
 from fairviz.censors.repair.base import TableCensor
 from fairviz.censors.repair.table_repair import TableRepair
 from fairviz.censors.repair.tokens import Column, LabelColumn
+from fairviz.censors.shared.noise import KeyedNoise
 from fairviz.data.encoding import embed_columns
 from fairviz.data.floats import holds_numbers, widened
 from fairviz.data.prepared import Prepared
 from fairviz.data.reading.columns import Notation, as_text, is_missing, parse_column
 from fairviz.data.reading.grid import name_key
+from fairviz.data.writing.spelling import Spelling
 from fairviz.errors import InputError
-from fairviz.model.model import Inputs
+from fairviz.model.model import Inputs, Tally
 from fairviz.model.release import Release
 from fairviz.model.text_model import TextModel
 
@@ -71,27 +73,69 @@ class TableModel(TextModel):
         notation: Notation,
         notes: Counter[str],
     ) -> tuple[pd.DataFrame, np.ndarray]:
-        parsed = {}
-        for name, column in self._own.items():
-            parsed[name] = values = _parse(found[name], column, notation)
-            if len(values) > 1 and values.isna().all():
-                notes[_BLANK.format(name)] += len(values)
-        for name in self._modelled.keys() - self._own.keys():
-            with suppress(InputError, KeyError):
-                parsed[name] = _parse(carried[name], self._modelled[name], notation)
-            if name not in parsed:
-                notes[_UNPLANNED.format(name)] += len(carried)
+        parsed = self._values(found, dict(carried.items()), notation, notes)
         texts, features = super()._parse(found, carried, notation, notes)
         table = pd.concat([pd.DataFrame(parsed, carried.index), texts], axis=1)
-        if isinstance(self._censor, TableRepair):
-            is_older = self._censor.repairer_ and self._censor.repairer_.redraws_unknown
-            fate = _REDRAWN if is_older else _LEFT
-            for name, count in self._censor.count_unknown(self._as_fitted(table)).items():
-                notes[_UNKNOWN.format(name, fate)] += count
         if self._text_censor is not None:
             vectors = embed_columns(texts, list(texts), self._encoding.texts[0].model)
             features = self._encoding.encode(texts, vectors)
         return table, features
+
+    def _values(
+        self,
+        found: dict[str, pd.Series],
+        carried: dict[str, pd.Series],
+        notation: Notation,
+        notes: Counter[str],
+    ) -> dict[str, pd.Series]:
+        """Of the modelled columns. Adds to `notes` what the user should know of."""
+        parsed, modelled = {}, self._modelled
+        for name, column in self._own.items():
+            parsed[name] = values = _parse(found[name], column, notation)
+            if len(values) > 1 and values.isna().all():
+                notes[_BLANK.format(name)] += len(values)
+        index = next(iter((found | carried).values())).index
+        for name in modelled.keys() - parsed.keys():
+            try:
+                parsed[name] = _parse(carried[name], modelled[name], notation)
+            except (InputError, KeyError):
+                parsed[name] = pd.Series(np.nan, index, name=name)
+                notes[_UNPLANNED.format(name)] += len(index)
+        if isinstance(censor := self._censor, TableRepair):
+            fate = _REDRAWN if censor.repairer_ and censor.repairer_.redraws_unknown else _LEFT
+            fitted = {name: parsed[str(name)] for name in censor.modelled_}
+            for name, count in censor.count_unknown(fitted).items():
+                notes[_UNKNOWN.format(name, fate)] += count
+        return parsed
+
+    @property
+    def _ordered_columns(self) -> list[str]:
+        numbers = [name for name, each in self._own.items() if not isinstance(each, LabelColumn)]
+        return numbers + super()._ordered_columns
+
+    def _transformed(self, table: pd.DataFrame, ids: Any, key: bytes, tally: Tally) -> pd.DataFrame:
+        """One row of a plain repair skips the `Release`, whose tables take most of the time."""
+        censor = self._censor
+        is_plain = not (
+            self._encoding.texts or self._layout.uniform or censor.needs_sensitive_features
+        )
+        if not (len(table) == 1 and is_plain and isinstance(censor, TableRepair)):
+            return super()._transformed(table, ids, key, tally)
+        cells, carried = self.match(table), self._carried_cells(table)
+        values = self._values(cells, carried, self._notation(cells), tally.notes)
+        noise = KeyedNoise.of(self._row_ids(table, values, ids, tally), key, 1)
+        if censor.strength_:
+            columns = censor.schema_.typed([values[name] for name in self._modelled])
+            repaired = censor.repair_block(columns, None, noise, censor.strength_)[1]
+            for name, old, new in zip(self._modelled, columns, repaired, strict=True):
+                if new is not old and name in cells:
+                    cells[name] = _spelled(new, cells[name], old)
+        dropped = set(map(str, censor.dropped_))
+        given = {
+            name: each.array for name, each in (cells | carried).items() if name not in dropped
+        }
+        order = [name for name in (*self._layout.order, *given) if name in given]
+        return pd.DataFrame({name: given[name] for name in order})
 
     def inputs_of(self, data: Prepared, rows: np.ndarray | slice = slice(None)) -> Inputs:
         inputs = super().inputs_of(data, rows)
@@ -159,9 +203,17 @@ class TableModel(TextModel):
         return self._encoding.decode(self._text_censor.inverse_transform(codes))
 
 
+def _spelled(new: pd.Series, cells: pd.Series, old: pd.Series) -> pd.Series:
+    if old is cells:  # they needed no reading
+        return new
+    return Spelling(cells, old).rewritten(np.arange(len(new)), new, is_uniform=False)
+
+
 def _parse(cells: pd.Series, column: Column, notation: Notation) -> pd.Series:
     """As the censor saw this column in training."""
     if isinstance(column, LabelColumn):
+        if column.dtype == "str" == cells.dtype and column.holds(cells):
+            return cells
         exact = {str(label): label for label in column.labels}
         alike = {name_key(label): label for label in reversed(column.labels)}
         texts = as_text(cells)

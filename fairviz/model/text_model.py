@@ -39,7 +39,7 @@ class TextModel(Model, Upgraded):
             raise InputError(f"Got a {type(codes).__name__}; expected the table from transform.")
         return codes
 
-    def _transformed(self, inputs: Inputs, key: bytes) -> pd.DataFrame:
+    def _output(self, inputs: Inputs, key: bytes) -> pd.DataFrame:
         return self.release(inputs, key).table(np.arange(len(inputs.table)))
 
     def _parse(

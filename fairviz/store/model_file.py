@@ -100,13 +100,16 @@ def to_bytes(model: Model) -> bytes:
     return dump_censor(censor, asdict(extras))
 
 
-def load(path: str | os.PathLike[str]) -> Model:
+def load(path: str | os.PathLike[str], *, key: str | bytes | None = None) -> Model:
     """Open a model file made by the app, `fairviz censor --model` or `save`.
 
     Parameters
     ----------
     path : str or path-like
         The model file. It holds no pickle.
+    key : str or bytes, optional
+        The secret behind its draws, such as `Result.key`, for use on another computer. A pickle
+        of the model, or of a pipeline with it, then holds the key too.
 
     Returns
     -------
@@ -127,7 +130,14 @@ def load(path: str | os.PathLike[str]) -> Model:
     """
     if not Path(path).is_file():
         raise InputError(f"There is no model file {path}.")
-    censor, stored = load_censor(Path(path))
+    model = _model_in(Path(path))
+    if key is not None:
+        model.use_key(key)
+    return model
+
+
+def _model_in(path: Path) -> Model:
+    censor, stored = load_censor(path)
     try:
         extras = parse(stored, _Extras)
         encoding = Encoding.from_list(extras.encoding)
@@ -138,7 +148,7 @@ def load(path: str | os.PathLike[str]) -> Model:
             return TableModel(censor, *read, texts, censor.text_censor_)
         return TextModel(censor, *read, texts) if texts else Model(censor, *read)
     except (KeyError, ValueError) as error:
-        raise InputError(f"{Path(path).name} is damaged: its encoding is unreadable.") from error
+        raise InputError(f"{path.name} is damaged: its encoding is unreadable.") from error
 
 
 def save(censor: BaseCensor | Model, path: str | os.PathLike[str]) -> None:

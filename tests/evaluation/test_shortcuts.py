@@ -11,6 +11,7 @@ from torch.nn.functional import normalize
 from fairviz.censors.repair.predictor import fit_classifier
 from fairviz.censors.repair.tokens import Schema
 from fairviz.data.builtin.loans import make_loans
+from fairviz.data.columnwise import columns_of
 from fairviz.evaluation.attackers import neighbours as search
 from fairviz.evaluation.attackers.examples import Examples
 from fairviz.evaluation.attackers.trees import Folding, fit_boosted_trees
@@ -74,7 +75,7 @@ def test_trees_find_a_leak_in_two_folded_labels_together():
 def test_reading_tokens_gives_the_networks_mean():
     table, columns = make_loans(200), [1, 3, 4]
     schema = Schema.fit(table)
-    tokens = schema.tokens(table)[0]
+    tokens = schema.tokens(columns_of(table))[0]
     features = schema.take(columns).features(tokens[:, columns])
     folds, labels = np.split(np.arange(200), 2), tokens[:, 3] % 3
     ensemble, _ = fit_classifier(features, labels, folds, torch.Generator().manual_seed(0))

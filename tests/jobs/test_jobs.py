@@ -171,7 +171,7 @@ def test_a_run_in_format_1_opens_whole():
 def test_a_model_in_format_1_gives_the_codes_that_it_gave():
     folder = Path(__file__).parents[1] / "fixtures"
     model = load(folder / "run-format-1/points/1-model.safetensors")
-    features = model.read_frame(make_loans(5), None).features
+    features = model.read_frame(make_loans(5)).features
     codes = model.censor.set_params(noise_seed=0).transform(features).ravel()
     assert codes == pytest.approx(
         json.loads((folder / "codes-format-1.json").read_text()), abs=1e-3

@@ -95,9 +95,12 @@ def test_the_question_can_be_asked_backwards(run):
     choice = choose(run)
     assert choice.policy.before.ratio.value < 0.6
     limit = loosest_with_ratio(choice, 0.7).limit
-    assert choice.at(limit).policy.after.ratio.value >= 0.7
+
+    def lowest(at):
+        return min(each.after.ratio.lower for each in (at.policy, at.policy.by_prediction()))
+
     looser = [choice.at(each) for each in LIMITS if each > limit]
-    assert max(d.policy.after.ratio.value for d in looser if d.report.verdict == MET) < 0.7
+    assert lowest(choice.at(limit)) >= 0.7 > max(map(lowest, looser))
     before, after = map(ACCURACY.value, sides(choice.at(strictest_costing(choice, 2).limit)))
     assert before - after <= 0.02
     assert strictest_costing(choice, -50).limit is None

@@ -41,7 +41,7 @@ def test_every_method_of_the_first_release_is_covered():
 @pytest.mark.parametrize("method", METHODS)
 def test_a_model_file_gives_the_codes_that_it_gave(method, upload):
     model = fairviz.load(FOLDER / "models" / f"{method}.fairviz")
-    inputs = model.read_frame(first_rows(upload), None)
+    inputs = model.read_frame(first_rows(upload))
     groups = {} if inputs.labels is None else {"sensitive_features": inputs.labels}
     model.censor.noise_seed = 0  # the recorded codes were drawn from a seed, and not from a key
     codes = model.censor.transform(inputs.features, **groups)

@@ -52,6 +52,7 @@ class Chain(nn.Module):
         self.bases = [torch.tensor(column.basis, dtype=torch.float32) for column in columns]
         self.offsets = torch.tensor(np.cumsum([0, *self.sizes[:-1]]))
         self.scores = torch.tensor(np.concatenate([c.scores for c in columns]), dtype=torch.float32)
+        self.statistics = [_statistics(own) for own in self.scores.split(self.sizes)]
         with np.errstate(divide="ignore"):
             priors = [np.log(c.counts / c.counts.sum()).clip(_NEVER) for c in columns]
         self.priors = [torch.tensor(prior, dtype=torch.float32) for prior in priors]
@@ -104,9 +105,9 @@ class Chain(nn.Module):
     ) -> Tensor:
         """(rows, tokens) for column j. `table` is its part of `writing`; `scores` the earlier."""
         logits = linear(hidden, table, self.priors[j])
-        tokens = slice(int(self.offsets[j]), int(self.offsets[j]) + self.sizes[j])
         if not self.is_ordered[j]:
-            return logits + _CONDITION_GAIN * embedding(conditions, self.leanings[:, tokens])
+            leanings = self.leanings.narrow(1, sum(self.sizes[:j]), self.sizes[j])
+            return logits + _CONDITION_GAIN * embedding(conditions, leanings)
         # What is learned is in units of the column's own spread, so one step size suits them all.
         shift, widening = linear(hidden, self.gaussians[j]).unbind(1)
         shift = shift + _CONDITION_GAIN * self.shifts[conditions, j] + scores @ self.slopes[j, :j]
@@ -119,9 +120,7 @@ class Chain(nn.Module):
             (1 - precision) / 2,
             -mean.square() * precision / 2 - log_spread,
         ]
-        own = self.scores[tokens]
-        is_present = (torch.arange(len(own)) < len(own) - 1).float()
-        return torch.addmm(logits, torch.stack(natural, 1), torch.stack([own, own**2, is_present]))
+        return torch.addmm(logits, torch.stack(natural, 1), self.statistics[j])
 
     def loss(self, tokens: Tensor, conditions: Tensor) -> Tensor:
         """The mean cross-entropy of the columns that it models."""
@@ -144,6 +143,12 @@ class Chain(nn.Module):
         lines = torch.vstack([conditions, (tokens + self.offsets).T[:-1] + len(self.conditions)])
         so_far = torch.ones(len(lines), len(lines)).tril()[self.n_given :]
         return (so_far @ embedding(lines, table).flatten(1)).view(-1, table.shape[1])
+
+
+def _statistics(scores: Tensor) -> Tensor:
+    """What a Gaussian's natural parameters multiply, for each token. The last is “missing”."""
+    is_present = (torch.arange(len(scores)) < len(scores) - 1).float()
+    return torch.stack([scores, scores**2, is_present])
 
 
 def chain_width(n_rows: int) -> int:
@@ -200,57 +205,66 @@ def impossible_pairs(tokens: np.ndarray, sizes: list[int]) -> list[Tensor]:
     return [torch.from_numpy(np.vstack(parts)) for parts in found]
 
 
-@torch.no_grad()
-def transport(
-    chain: Chain,
-    impossible: list[Tensor],
-    tokens: np.ndarray,
-    fates: np.ndarray,
-    assignment: Assignment,
-    draws: np.ndarray,
-    by_rank: int | None,
-) -> np.ndarray:
-    """The repaired tokens. `draws` is (rows, columns, 2). Column `by_rank` keeps its order."""
-    old, n_rows = torch.from_numpy(tokens), len(tokens)
-    # The original rows under their sources, and below them the repaired under their targets.
-    cells = torch.cat([old, old])
-    conditions = torch.tensor(np.r_[assignment.source, assignment.target])
-    reading, writing = chain.tables(chain.reading), chain.tables(chain.writing)
-    state, uniform = chain.start(conditions), torch.from_numpy(draws)
-    for j in range(old.shape[1]):
-        if j >= chain.n_given:
-            earlier = cells[:, :j] + chain.offsets[:j]
-            hidden = chain.hidden(state + chain.places[j])
-            logits = chain.logits(j, hidden, writing[j], chain.scores[earlier], conditions)
-            if impossible[j].any():
-                logits -= _PENALTY * embedding_bag(earlier, impossible[j].float(), mode="sum")
-            p, q = logits.softmax(1).split(n_rows)
-            couple = _same_rank if j == by_rank else _least_change
-            new = couple(p, q, old[:, j], uniform[:, j])
-            fate = torch.from_numpy(fates[:, j])
-            if (is_redrawn := fate == REDRAWN).any():
-                new[is_redrawn] = _at_rank(q[is_redrawn], uniform[is_redrawn, j, 0])
-            cells[n_rows:, j] = torch.where(fate == STAYS, old[:, j], new)
-        state += reading[j][cells[:, j]]
-    return cells[n_rows:].numpy()
+class Transport:
+    """Carries rows from their source to their target, by a trained chain."""
+
+    def __init__(self, chain: Chain, impossible: list[Tensor], by_rank: int | None) -> None:
+        """Column `by_rank` keeps its order."""
+        self.chain, self.by_rank = chain, by_rank
+        self.reading, self.writing = chain.tables(chain.reading), chain.tables(chain.writing)
+        self.penalties = [_PENALTY * each.float() if each.any() else None for each in impossible]
+
+    @torch.inference_mode()
+    def __call__(
+        self, tokens: np.ndarray, fates: np.ndarray, assignment: Assignment, draws: np.ndarray
+    ) -> np.ndarray:
+        """The repaired tokens. `draws` is (rows, columns, 2)."""
+        chain, n_rows = self.chain, len(tokens)
+        # The original rows under their sources, and below them the repaired under their targets.
+        cells = np.vstack([tokens, tokens])
+        conditions = torch.from_numpy(np.concatenate([assignment.source, assignment.target]))
+        state, offsets = chain.start(conditions), chain.offsets.numpy()
+        for j in range(tokens.shape[1]):
+            if j >= chain.n_given:
+                earlier = torch.from_numpy(cells[:, :j] + offsets[:j])
+                hidden = chain.hidden(state + chain.places[j])
+                logits = chain.logits(j, hidden, self.writing[j], chain.scores[earlier], conditions)
+                if (penalties := self.penalties[j]) is not None:
+                    logits -= embedding_bag(earlier, penalties, mode="sum")
+                chances = logits.softmax(1).numpy()
+                p, q, old = chances[:n_rows], chances[n_rows:], tokens[:, j]
+                couple = _same_rank if j == self.by_rank else _least_change
+                new = couple(p, q, old, draws[:, j])
+                if (is_redrawn := fates[:, j] == REDRAWN).any():
+                    new[is_redrawn] = _at_rank(q[is_redrawn], draws[is_redrawn, j, 0])
+                cells[n_rows:, j] = np.where(fates[:, j] == STAYS, old, new)
+            state += torch.from_numpy(self.reading[j].numpy()[cells[:, j]])
+        return cells[n_rows:]
 
 
-def _same_rank(p: Tensor, q: Tensor, old: Tensor, draws: Tensor) -> Tensor:
+def _same_rank(p: np.ndarray, q: np.ndarray, old: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """The token at the same randomised rank in q as the old one has in p."""
-    own, through = (each.gather(1, old[:, None])[:, 0] for each in (p, p.cumsum(1)))
-    return _at_rank(q, (through - draws[:, 0] * own) / p.sum(1).clamp(min=1e-30))
+    own = np.arange(len(old)), old
+    through = _running_sums(p)[own]
+    return _at_rank(q, (through - draws[:, 0] * p[own]) / np.maximum(p.sum(1), 1e-30))
 
 
-def _at_rank(q: Tensor, rank: Tensor) -> Tensor:
-    totals = q.cumsum(1)
-    return (totals < (rank.clamp(1e-6, 1 - 1e-6) * totals[:, -1])[:, None]).sum(1)
+def _at_rank(q: np.ndarray, rank: np.ndarray) -> np.ndarray:
+    totals = _running_sums(q)
+    tokens: np.ndarray = (totals < (rank.clip(1e-6, 1 - 1e-6) * totals[:, -1])[:, None]).sum(1)
+    return tokens
 
 
-def _least_change(p: Tensor, q: Tensor, old: Tensor, draws: Tensor) -> Tensor:
+def _running_sums(chances: np.ndarray) -> np.ndarray:
+    sums: np.ndarray = chances.cumsum(1, np.float64).astype(np.float32)
+    return sums
+
+
+def _least_change(p: np.ndarray, q: np.ndarray, old: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """Keep a token with probability q/p, and carry p's surplus onto q's in order."""
-    stays = draws[:, 1] * p.gather(1, old[:, None])[:, 0] <= q.gather(1, old[:, None])[:, 0]
-    moves, new = ~stays, old.clone()
-    gap = p[moves] - q[moves]
-    shortage = (-gap).clamp(min=0) + 1e-6 * q[moves]  # rounding can leave no shortage at all
-    new[moves] = _same_rank(gap.clamp(min=0), shortage, old[moves], draws[moves])
+    own, new = (np.arange(len(old)), old), old.copy()
+    if (moves := draws[:, 1] * p[own] > q[own]).any():
+        gap = p[moves] - q[moves]
+        shortage = np.maximum(-gap, 0) + 1e-6 * q[moves]  # rounding can leave no shortage at all
+        new[moves] = _same_rank(np.maximum(gap, 0), shortage, old[moves], draws[moves])
     return new

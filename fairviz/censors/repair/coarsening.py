@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from fairviz.censors.repair.tokens import LabelColumn, fit_column
+from fairviz.data.columnwise import Columns
 from fairviz.data.encoding import OTHER
 from fairviz.data.floats import as_floats, grid_of, holds_numbers, wall_clock, with_numbers
 from fairviz.data.reading.columns import as_text
@@ -72,9 +73,9 @@ class Coarsening:
 
 
 def _pooled(values: pd.Series, common: list[Any]) -> pd.Series:
-    is_rare = values.notna() & ~values.isin(common)
-    if not is_rare.any():
+    if set(values.array.tolist()).issubset(common):
         return values
+    is_rare = values.notna() & ~values.isin(common)
     if isinstance(values.dtype, pd.CategoricalDtype):
         pooled = values.cat.set_categories(values.cat.categories.union([OTHER], sort=False))
         return pooled.mask(is_rare, OTHER).cat.remove_unused_categories()
@@ -82,10 +83,10 @@ def _pooled(values: pd.Series, common: list[Any]) -> pd.Series:
     return (values if is_text else values.astype(object)).mask(is_rare, OTHER)
 
 
-def coarsened(table: pd.DataFrame, coarsenings: list[Coarsening]) -> pd.DataFrame:
-    result = table.copy(deep=False)
+def coarsened(table: Columns, coarsenings: list[Coarsening]) -> Columns:
+    result = list(table)
     for each in coarsenings:
-        result.isetitem(each.column, each.apply(table.iloc[:, each.column]).array)
+        result[each.column] = each.apply(table[each.column])
     return result
 
 

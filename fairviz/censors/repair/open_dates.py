@@ -5,6 +5,7 @@ So the time between two dates is never thousands of years, and no date is moved 
 
 import pandas as pd
 
+from fairviz.data.columnwise import Columns
 from fairviz.data.reading.dates import are_open
 
 
@@ -17,27 +18,27 @@ def usual_open_dates(table: pd.DataFrame) -> list[str]:
     return usual
 
 
-def without_open_dates(table: pd.DataFrame) -> pd.DataFrame:
+def without_open_dates(table: Columns) -> Columns:
     """The very same table if it has none."""
     plain = table
-    for number, (_, values) in enumerate(table.items()):
+    for number, values in enumerate(table):
         if values.dtype.kind == "M" and (is_open := are_open(values)).any():
-            plain = plain.copy(deep=False)
-            plain.isetitem(number, values.mask(is_open).array)
+            plain = list(plain)
+            plain[number] = values.mask(is_open)
     return plain
 
 
-def with_open_dates(table: pd.DataFrame, original: pd.DataFrame, usual: list[str]) -> pd.DataFrame:
+def with_open_dates(table: Columns, original: Columns, usual: list[str]) -> Columns:
     """A cell that still has no date is as it came, and one that has lost its date is as usual."""
-    result = table.copy(deep=False)
-    for number, (_, old) in enumerate(original.items()):
-        if old.dtype.kind == "M":
-            new = table.iloc[:, number].array.copy()
+    result = list(table)
+    for number, old in enumerate(original):
+        if old.dtype.kind == "M" and table[number] is not old:
+            new = table[number].array.copy()
             stays = pd.isna(new) & (are_open(old) | old.isna().to_numpy())
             if usual[number] and (is_lost := pd.isna(new) & ~stays).any():
                 is_nanoseconds = getattr(new, "unit", "") == "ns"  # which end in the year 2262
                 new = new.as_unit("us") if is_nanoseconds else new
                 new[is_lost] = pd.Timestamp(usual[number])
             new[stays] = old.array[stays]
-            result.isetitem(number, new)
+            result[number] = pd.Series(new, old.index, name=old.name)
     return result

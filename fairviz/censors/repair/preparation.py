@@ -15,6 +15,7 @@ from fairviz.censors.repair.rules import Rules
 from fairviz.censors.repair.screening import coarse_tokens, dependence
 from fairviz.censors.repair.tokens import LabelColumn
 from fairviz.censors.repair.training_table import TrainingTable
+from fairviz.data.columnwise import Columns, columns_of, table_of
 
 _LONG_TAIL = 0.05  # of a column's cells
 _UNEVEN_TAIL = 0.02  # between two groups' shares of it, which is a point of leakage
@@ -35,15 +36,15 @@ class Preparation:
     last_poolings: list[Coarsening] | None = None
     is_by_person: bool = False  # the repairer sees only what is fixed for a person
 
-    def plain(self, table: pd.DataFrame) -> pd.DataFrame:
+    def plain(self, table: Columns) -> Columns:
         return table if self.open_dates is None else without_open_dates(table)
 
-    def finished(self, table: pd.DataFrame, original: pd.DataFrame) -> pd.DataFrame:
+    def finished(self, table: Columns, original: Columns) -> Columns:
         """From plain rows, repaired or not, to those that are handed over."""
         table = coarsened(table, self.last_poolings or [])
         return with_open_dates(table, original, self.open_dates) if self.open_dates else table
 
-    def basis(self, table: pd.DataFrame) -> pd.DataFrame:
+    def basis(self, table: Columns) -> Columns:
         return coarsened(self.rules.basis(table), self.coarsenings)
 
     def descriptions(self, names: list[Any]) -> dict[Any, str]:
@@ -61,8 +62,9 @@ class Preparation:
 def prepare_table(data: TrainingTable, threshold: float) -> tuple[Preparation, TrainingTable]:
     """Also the training rows with the preparation done."""
     allowed, open_dates = data.tolerance(threshold), usual_open_dates(data.table)
-    if (plain := without_open_dates(data.table)) is not data.table:
-        data = data.with_table(plain, data.fixed)
+    original = columns_of(data.table)
+    if (plain := without_open_dates(original)) is not original:
+        data = data.with_table(table_of(plain, data.table), data.fixed)
     rules = Rules.find(
         data.table,
         data.fixed,
@@ -71,17 +73,17 @@ def prepare_table(data: TrainingTable, threshold: float) -> tuple[Preparation, T
     )
     fixed = sorted({*data.fixed, *rules.frozen(data.fixed)})
     coarsenings = []
-    for number, (_, values) in enumerate(rules.basis(data.table).items()):
+    for number, values in enumerate(rules.basis(plain)):
         progress.report(0)
         if number not in fixed and data.unseen_leak(values) > allowed:
             coarsenings.append(find_coarsening(number, values, data.groups, data.unseen_leak))
     durations = [number for number, dtype in enumerate(data.table.dtypes) if dtype.kind in "Mm"]
     preparation, seen = Preparation(rules, coarsenings, durations, open_dates=open_dates), data
     if rules.derived or coarsenings or fixed != data.fixed:
-        seen = data.with_table(preparation.basis(data.table), fixed)
+        seen = data.with_table(table_of(preparation.basis(plain), data.table), fixed)
     if poolings := list(_poolings(seen)):
         preparation = replace(preparation, coarsenings=coarsenings + poolings)
-        seen = data.with_table(preparation.basis(data.table), fixed)
+        seen = data.with_table(table_of(preparation.basis(plain), data.table), fixed)
     last = [
         Coarsening(number, common=column.labels)
         for number, column in _telling_labels(seen)

@@ -15,6 +15,7 @@ from fairviz.censors.repair.chain import CARRIED
 from fairviz.censors.repair.preparation import Preparation
 from fairviz.censors.repair.repairer import Plan, Predictions, Repairer, fit_repairer
 from fairviz.censors.repair.training_table import TrainingTable
+from fairviz.data.columnwise import Columns, rows_of
 
 History = list[dict[str, float]]
 
@@ -33,19 +34,19 @@ class Step:
 
     def take(
         self,
-        basis: pd.DataFrame,
+        basis: Columns,
         groups: np.ndarray | None,
         draws: np.ndarray,
         strength: float | np.ndarray,
         guesses: Predictions | None = None,
-    ) -> tuple[pd.DataFrame, np.ndarray]:
+    ) -> tuple[Columns, np.ndarray]:
         """The table after this step, and each row's level."""
         repaired, levels = self.repairer.repair(
-            basis.iloc[:, self.inputs], groups, draws, strength, guesses
+            [basis[number] for number in self.inputs], groups, draws, strength, guesses
         )
-        result = basis.copy(deep=False)
+        result = list(basis)
         for number in self.repairer.repaired:
-            result.isetitem(self.inputs[number], repaired.iloc[:, number].array)
+            result[self.inputs[number]] = repaired[number]
         return result, levels
 
 
@@ -121,12 +122,12 @@ class Procedure:
 
     def carry_out(
         self,
-        table: pd.DataFrame,
+        table: Columns,
         groups: np.ndarray | None,
         draws: np.ndarray,
         strength: float,
         guesses: Predictions | None = None,
-    ) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
+    ) -> tuple[Columns, Columns, np.ndarray]:
         """The rows before and after they are repaired, and their levels."""
         plain, finished = self.preparation.plain(table), self.preparation.finished
         before, after, levels = self._within_rules(plain, groups, draws, strength, guesses)
@@ -134,36 +135,36 @@ class Procedure:
 
     def _within_rules(
         self,
-        table: pd.DataFrame,
+        table: Columns,
         groups: np.ndarray | None,
         draws: np.ndarray,
         strength: float,
         guesses: Predictions | None,
-    ) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
+    ) -> tuple[Columns, Columns, np.ndarray]:
         """A row that breaks a rule is drawn again, and in the end left as it was."""
         rules, basis = self.preparation.rules, self.preparation.basis(table)
         before = rules.restore(table, basis)
-        if not self.steps or table.empty:
-            return before, before, np.ones(len(table))
+        if not (self.steps and len(draws)):
+            return before, before, np.ones(len(draws))
 
         repaired, levels = self._repair(basis, groups, draws, strength, guesses)
         after = rules.restore(table, repaired)
-        broken = self._whole_people(np.flatnonzero(rules.newly_broken(before, after)), draws)
+        broken = self._whole_people(rules.newly_broken(before, after), draws)
         for _ in range(_ATTEMPTS - 1):
             if not len(broken):
-                break
+                return before, after, levels
             # The first two draws place the row, and must stay.
             draws = np.c_[draws[:, :2], (draws[:, 2:] + _STRIDE) % 1].astype(draws.dtype)
             own_groups = None if groups is None else groups[broken]
             own_guesses = guesses and guesses.take(broken)
             repaired, _ = self._repair(
-                basis.iloc[broken], own_groups, draws[broken], 1, own_guesses
+                rows_of(basis, broken), own_groups, draws[broken], 1, own_guesses
             )
-            again = rules.restore(table.iloc[broken], repaired)
+            again = rules.restore(rows_of(table, broken), repaired)
             after = _with_rows(after, broken, again)
-            is_broken = rules.newly_broken(before.iloc[broken], again)
-            broken = self._whole_people(broken[is_broken], draws)
-        return before, _with_rows(after, broken, before.iloc[broken]), levels
+            still = rules.newly_broken(rows_of(before, broken), again)
+            broken = self._whole_people(broken[still], draws)
+        return before, _with_rows(after, broken, rows_of(before, broken)), levels
 
     def _whole_people(self, rows: np.ndarray, draws: np.ndarray) -> np.ndarray:
         """With the other rows of the same people, who are known by their draws."""
@@ -174,12 +175,12 @@ class Procedure:
 
     def _repair(
         self,
-        basis: pd.DataFrame,
+        basis: Columns,
         groups: np.ndarray | None,
         draws: np.ndarray,
         strength: float,
         guesses: Predictions | None,
-    ) -> tuple[pd.DataFrame, np.ndarray]:
+    ) -> tuple[Columns, np.ndarray]:
         first, *others = self.steps
         own, rest = np.hsplit(draws, [first.repairer.n_draws])
         repaired, levels = first.take(basis, groups, own, strength, guesses)
@@ -188,9 +189,9 @@ class Procedure:
         return self.preparation.rules.by_whole_years(basis, repaired), levels
 
 
-def _with_rows(table: pd.DataFrame, rows: np.ndarray, others: pd.DataFrame) -> pd.DataFrame:
+def _with_rows(table: Columns, rows: np.ndarray, others: Columns) -> Columns:
     if not len(rows):
         return table
-    order = np.arange(len(table))
-    order[rows] = len(table) + np.arange(len(rows))
-    return pd.concat([table, others]).iloc[order]
+    order = np.arange(len(table[0]))
+    order[rows] = len(order) + np.arange(len(rows))
+    return [pd.concat(pair).iloc[order] for pair in zip(table, others, strict=True)]

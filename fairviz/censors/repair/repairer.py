@@ -16,15 +16,16 @@ from fairviz.censors.repair.chain import (
     REDRAWN,
     STAYS,
     Chain,
+    Transport,
     chain_width,
     impossible_pairs,
     train_chain,
-    transport,
 )
 from fairviz.censors.repair.exposure import Assignment, Bands
 from fairviz.censors.repair.predictor import Ensemble, Lead, TokenReader, fit_classifier, fit_lead
 from fairviz.censors.repair.screening import Target
 from fairviz.censors.repair.tokens import LabelColumn, Schema
+from fairviz.data.columnwise import Columns
 from fairviz.evaluation.parallel import side_by_side
 from fairviz.groups import Groups
 from fairviz.store.legacy import Upgraded
@@ -69,11 +70,11 @@ class Repairer(Upgraded):
         return self.passes * (2 + _DRAWS_PER_CELL * (len(self.schema.columns) + 1))
 
     @cached_property
-    def _chain(self) -> Chain:
+    def _transport(self) -> Transport:
         n_conditions, width = self.weights["conditions"].shape
         chain = Chain(self.chain_schema, len(self.given), n_conditions, width, torch.Generator())
         chain.load_state_dict(self.weights)
-        return chain.requires_grad_(False)
+        return Transport(chain.requires_grad_(False), self.impossible, self._ranked_place)
 
     @property
     def chain_schema(self) -> Schema:
@@ -113,36 +114,35 @@ class Repairer(Upgraded):
 
     def repair(
         self,
-        table: pd.DataFrame,
+        table: Columns,
         groups: np.ndarray | None,
         draws: np.ndarray,
         strength: float | np.ndarray,
         guesses: Predictions | None = None,
-    ) -> tuple[pd.DataFrame, np.ndarray]:
+    ) -> tuple[Columns, np.ndarray]:
         """The table, repaired where a row's level is below `strength`, and each row's level."""
         old, fates = self._read(table)
         new, level = self.repair_tokens(old, fates, groups, draws, strength, guesses)
         is_moved, cell_draws = level < strength, _cell_draws(self._of_pass(draws, 0))
-        repaired, cells_of = table.copy(), self.schema.cells(table)
+        repaired = list(table)
         for number in self.repaired:
-            (column, values), is_hidden = cells_of[number], fates[:, number] == REDRAWN
+            column, is_hidden = self.schema.columns[number], fates[:, number] == REDRAWN
             if isinstance(column, LabelColumn):
                 is_hidden |= (old[:, number] == column.rare) & (fates[:, number] != STAYS)
             # The chain cannot see what such a cell holds, so it must not survive.
             before = np.where(is_hidden & is_moved, -1, old[:, number])
             if (before != new[:, number]).any():
                 draw = cell_draws[:, number, -1]
-                repaired.isetitem(
-                    number, column.rewrite(values, before, new[:, number], draw).array
-                )
+                repaired[number] = column.rewrite(table[number], before, new[:, number], draw)
         return repaired, level
 
-    def _read(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    def _read(self, table: Columns) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's token and fate. A gap that no training row had is never filled."""
         tokens, is_new = self.schema.tokens(table)
         if not self.redraws_unknown:
             return tokens, np.where(is_new, STAYS, CARRIED)
-        fates = np.where(is_new & table.isna().to_numpy(), STAYS, CARRIED)
+        is_blank = np.column_stack([pd.isna(values.array) for values in table])
+        fates = np.where(is_new & is_blank, STAYS, CARRIED)
         fates[self.schema.unknown_cells(table, is_new)] = REDRAWN
         return tokens, fates
 
@@ -233,7 +233,7 @@ class Repairer(Upgraded):
         cells = self.in_chain_order(tokens, lead)
         fates = self.in_chain_order(fates, None if lead is None else np.full(len(lead), CARRIED))
         place = self._ranked_place
-        carried = transport(self._chain, self.impossible, cells, fates, assignment, draws, place)
+        carried = self._transport(cells, fates, assignment, draws)
         found = tokens.copy()
         found[:, self.repaired] = carried[:, -len(self.repaired) :]
         if place is None:

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from fairviz.data.ages import YEAR, find_ages
+from fairviz.data.columnwise import Columns, columns_of
 from fairviz.data.floats import (
     as_floats,
     grid_of,
@@ -77,7 +78,7 @@ class Rules:
 
         `tells` says whether a rest gives away more of the groups than its column's own value.
         """
-        numbers = _numbers(table)
+        numbers = _numbers(columns_of(table))
         dates = [number for number, dtype in enumerate(table.dtypes) if dtype.kind == "M"]
         ages = list(find_ages(numbers, dates))
         found, some = [*ages, *find_formulas(numbers)], numbers[:_MOST_ROWS]
@@ -109,29 +110,30 @@ class Rules:
         bound = (each for each in self.formulas if each.result in fixed)
         return sorted({n for each in bound if not each.columns & results for n in each.terms})
 
-    def basis(self, table: pd.DataFrame) -> pd.DataFrame:
+    def basis(self, table: Columns) -> Columns:
         """With each derived column's rest in its place."""
-        basis = table.copy(deep=False)
+        basis = list(table)
         numbers = _numbers(table) if self.derived else np.empty(0)
         for formula in self.derived:
-            basis.isetitem(formula.result, formula.rest(numbers))
+            own = table[formula.result]
+            basis[formula.result] = pd.Series(formula.rest(numbers), own.index, name=own.name)
         return basis
 
-    def by_whole_years(self, basis: pd.DataFrame, repaired: pd.DataFrame) -> pd.DataFrame:
+    def by_whole_years(self, basis: Columns, repaired: Columns) -> Columns:
         """A date of birth keeps its day, so that the age beside it is right in any month's file."""
-        result = repaired.copy(deep=False)
+        result = list(repaired)
         for number in _counted_from(self.derived):
-            old, new = (as_floats(each.iloc[:, number]) for each in (basis, repaired))
+            old, new = (as_floats(each[number]) for each in (basis, repaired))
             rows = np.flatnonzero(np.abs(new - old) > 0)
             moved = years_later(old[rows], np.round((new - old)[rows] / YEAR))
-            result.isetitem(number, with_numbers(repaired.iloc[:, number], rows, moved).array)
+            result[number] = with_numbers(repaired[number], rows, moved)
         return result
 
-    def restore(self, table: pd.DataFrame, basis: pd.DataFrame) -> pd.DataFrame:
+    def restore(self, table: Columns, basis: Columns) -> Columns:
         """`table` as its changed basis has it. A derived cell stays unless what makes it moved."""
         if not self.derived:
             return basis
-        restored, old, new = basis.copy(deep=False), _numbers(table), _numbers(basis)
+        restored, old, new = list(basis), _numbers(table), _numbers(basis)
         for formula in self.derived:
             result, rest = formula.result, new[:, formula.result].copy()
             made, was_made = formula.evaluate(new), formula.evaluate(old)
@@ -141,19 +143,18 @@ class Rules:
             has_moved &= ~(np.isnan(made) & np.isnan(was_made))
             rows, new[:, result] = np.flatnonzero(has_moved), old[:, result]
             new[rows, result] = formula.with_rest(made[rows], rest[rows])
-            column = with_numbers(table.iloc[:, result], rows, new[rows, result])
-            restored.isetitem(result, column.array)
+            restored[result] = with_numbers(table[result], rows, new[rows, result])
         return restored
 
-    def newly_broken(self, before: pd.DataFrame, after: pd.DataFrame) -> np.ndarray:
-        """Whether each row breaks a rule that it obeyed before."""
-        is_broken = np.zeros(len(before), bool)
+    def newly_broken(self, before: Columns, after: Columns) -> np.ndarray:
+        """The rows that break a rule which they obeyed before."""
+        is_broken = np.zeros(len(before[0]), bool)
         if self.derived or self.formulas or self.orders:
             for was, is_now in zip(self._breaches(before), self._breaches(after), strict=True):
                 is_broken |= is_now & ~was
-        return is_broken
+        return np.flatnonzero(is_broken)
 
-    def _breaches(self, table: pd.DataFrame) -> Iterator[np.ndarray]:
+    def _breaches(self, table: Columns) -> Iterator[np.ndarray]:
         numbers = _numbers(table)
         yield from (np.abs(each.rest(numbers)) > 0 for each in self.formulas)
         yield from (each.is_broken(numbers) for each in self.orders)
@@ -162,10 +163,10 @@ class Rules:
             yield np.isnan(each.evaluate(numbers)) & ~np.isnan(numbers[:, each.terms]).any(axis=1)
 
 
-def _numbers(table: pd.DataFrame) -> np.ndarray:
+def _numbers(table: Columns) -> np.ndarray:
     """NaN throughout a column of labels."""
-    numbers = np.full(table.shape, np.nan)
-    for number, (_, values) in enumerate(table.items()):
+    numbers = np.full((len(table[0]), len(table)), np.nan)
+    for number, values in enumerate(table):
         if holds_numbers(values):
             numbers[:, number] = as_floats(values)
     return numbers
@@ -224,7 +225,7 @@ def _defined_everywhere(formula: Formula, numbers: np.ndarray) -> Formula:
 
 def _texts(formulas: list[Formula], orders: list[Order], table: pd.DataFrame) -> list[str]:
     """Each relation once, in its first form."""
-    names, numbers = list(map(str, table)), _numbers(table.head(_MOST_ROWS))
+    names, numbers = list(map(str, table)), _numbers(columns_of(table.head(_MOST_ROWS)))
     texts: dict[frozenset[int], str] = {}
     for each in formulas:
         text = each.text(names, table.dtypes.iloc[each.result].kind in "Mm")

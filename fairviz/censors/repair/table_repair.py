@@ -1,7 +1,7 @@
 """Hiding the groups by changing as few cells as possible, to values that fit their row."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -16,8 +16,9 @@ from fairviz.censors.repair.preparation import Preparation, prepare_table
 from fairviz.censors.repair.procedure import Procedure, Step, Training
 from fairviz.censors.repair.repairer import MOST_PASSES, Predictions, Repairer
 from fairviz.censors.repair.training_table import TrainingTable
-from fairviz.censors.shared.noise import FreshNoise
+from fairviz.censors.shared.noise import FreshNoise, Noise
 from fairviz.censors.shared.strength import AnyStrength
+from fairviz.data.columnwise import Columns, columns_of, rows_of, table_of
 from fairviz.evaluation.curve import STRENGTHS
 from fairviz.evaluation.reading import read
 from fairviz.evaluation.snapshots import Snapshots
@@ -152,26 +153,35 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
 
         Both have any coarsening. Rows whose level is not below `strength` are not repaired.
         """
-        # In one order, and without the kept columns, which may differ from call to call.
         censored = [name for name in self.modelled_ if name not in self.fixed_names]
+        # In one order, and without the kept columns, which may differ from call to call.
         noise, groups = self._noise(table[censored], ids, key), None
         if self.group_aware:
             groups = known_groups(labels, len(table), self.protected_columns_, self.group_names_)
-        modelled, blocks = self.schema_.typed(table[self.modelled_]), []
+        columns, blocks = self.schema_.typed([table[name] for name in self.modelled_]), []
         starts = range(0, max(1, len(table)), _BLOCK_ROWS)
         for number, start in enumerate(starts):
             rows = slice(start, start + _BLOCK_ROWS)
-            block, own = modelled.iloc[rows], None if groups is None else groups[rows]
-            draws = noise.take(rows).uniform((len(block), self._procedure.n_draws), "repair")
+            own = None if groups is None else groups[rows]
             with progress.span(number / len(starts), (number + 1) / len(starts)):
-                blocks.append(self._procedure.carry_out(block, own, draws, strength))
+                blocks.append(
+                    self.repair_block(rows_of(columns, rows), own, noise.take(rows), strength)
+                )
         before, after, levels = zip(*blocks, strict=True)
         return self._filled(table, before), self._filled(table, after), np.concatenate(levels)
 
-    def _filled(self, table: pd.DataFrame, blocks: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    def repair_block(
+        self, columns: Columns, groups: np.ndarray | None, noise: Noise, strength: float
+    ) -> tuple[Columns, Columns, np.ndarray]:
+        """`both_versions` of the modelled columns. One that is not changed is handed back."""
+        procedure = self._procedure
+        draws = noise.uniform((len(columns[0]), procedure.n_draws), "repair")
+        return procedure.carry_out(columns, groups, draws, strength)
+
+    def _filled(self, table: pd.DataFrame, blocks: Sequence[Columns]) -> pd.DataFrame:
         result = table.copy(deep=False)
-        for name, values in pd.concat(blocks).items():
-            result.isetitem(table.columns.get_loc(name), values.array)
+        for name, parts in zip(self.modelled_, zip(*blocks, strict=True), strict=True):
+            result.isetitem(table.columns.get_loc(name), pd.concat(parts).array)
         return result.drop(columns=self._too_fine)
 
     @property
@@ -216,17 +226,17 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
             other.second_step_ = Step(replace(second.repairer, passes=MOST_PASSES), second.inputs)
         return other
 
-    def count_unknown(self, X: pd.DataFrame) -> dict[Any, int]:
+    def count_unknown(self, X: pd.DataFrame | Mapping[Any, pd.Series]) -> dict[Any, int]:
         """In each repaired column, the values that are unlike any that it holds."""
         if not (self.strength_ and self.repairer_):
             return {}
-        table = self.preparation_.plain(self.schema_.typed(X[self.modelled_]))
+        table = self.preparation_.plain(self.schema_.typed([X[name] for name in self.modelled_]))
         basis, counts = self.preparation_.basis(table), dict[Any, int]()
         for step in self._procedure.steps:
-            own = basis.iloc[:, step.repaired]
+            own = [basis[number] for number in step.repaired]
             schema = step.repairer.schema.take(step.repairer.repaired)
-            is_unknown = schema.unknown_cells(own, schema.tokens(own)[1])
-            counts |= dict(zip(own, is_unknown.sum(axis=0).tolist(), strict=True))
+            totals = schema.unknown_cells(own, schema.tokens(own)[1]).sum(axis=0).tolist()
+            counts |= zip((self.modelled_[n] for n in step.repaired), totals, strict=True)
         return counts
 
     def fit_transform(self, X: Any, y: Any = None, **parameters: Any) -> pd.DataFrame:
@@ -262,10 +272,13 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
         with progress.span(0.65, 1, "Attacking the repair at every strength"):
             rows, groups = data.audited, data.groups.take(data.audited)
             draws = FreshNoise(data.seed).uniform((len(rows), self._procedure.n_draws), "repair")
+            table = data.table.iloc[rows]
             *versions, levels = self._procedure.carry_out(
-                data.table.iloc[rows], groups.index, draws, 1, guesses and guesses.take(rows)
+                columns_of(table), groups.index, draws, 1, guesses and guesses.take(rows)
             )
-            reading = read(pd.concat(versions).rename(columns=str))
+            reading = read(
+                pd.concat(table_of(each, table) for each in versions).rename(columns=str)
+            )
             self.curve_ = cross_fitted_curve(Snapshots.of(reading, groups, levels), data.seed)
             is_altered = bool(self.preparation_.coarsenings)  # then the curve does not start raw
             needs_audit = is_altered or data.meets(self.threshold)

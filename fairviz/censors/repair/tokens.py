@@ -11,6 +11,7 @@ from scipy.special import ndtr, ndtri
 from torch import Tensor
 
 from fairviz.data.blending import blended, shared_counts
+from fairviz.data.columnwise import Columns
 from fairviz.data.floats import as_floats, grid_of, holds_numbers, is_single, widened, with_numbers
 from fairviz.errors import InputError
 
@@ -70,16 +71,20 @@ class LabelColumn:
     def basis(self) -> np.ndarray:
         return np.eye(len(self.counts))[:, self.counts > 0]
 
-    def _positions(self, values: pd.Series) -> np.ndarray:
-        """Among `labels`, or -1."""
-        codes, distinct = pd.factorize(values)
-        known = pd.Index(self.labels, dtype=object).get_indexer(distinct.astype(object))
-        return np.r_[known, -1][codes]
+    @cached_property
+    def _places(self) -> dict[Any, int]:
+        return {label: place for place, label in enumerate(self.labels)}
+
+    def holds(self, values: pd.Series) -> bool:
+        """Whether each cell is one of its labels."""
+        return self._places.keys() >= set(values.array.tolist())
 
     def tokens(self, values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's token, and whether it is unlike any that the column holds."""
-        positions, is_missing = self._positions(values), values.isna().to_numpy()
-        tokens = np.where(positions < 0, self.rare, positions.clip(max=self.rare))
+        codes, distinct = values.array.factorize()
+        positions = np.array([*(self._places.get(label, -1) for label in distinct), -1])[codes]
+        is_missing = codes < 0
+        tokens = np.where(positions < 0, self.rare, np.minimum(positions, self.rare))
         tokens[is_missing] = self.missing
         is_new = (self.counts[tokens] == 0) | ((positions < 0) & ~is_missing & (not self.is_open))
         return np.where(self.counts[tokens] > 0, tokens, self.counts.argmax()), is_new
@@ -261,34 +266,32 @@ class Schema:
     def take(self, numbers: list[int]) -> "Schema":
         return Schema([self.columns[number] for number in numbers])
 
-    def typed(self, table: pd.DataFrame) -> pd.DataFrame:
+    def typed(self, cells: Columns) -> Columns:
         """With numbers wherever there were numbers in training."""
-        typed = table.copy(deep=False)
-        for number, (column, (name, values)) in enumerate(
-            zip(self.columns, table.items(), strict=True)
-        ):
+        typed = []
+        for column, values in zip(self.columns, cells, strict=True):
             if isinstance(column, NumberColumn) and not holds_numbers(values):
                 values = values.astype(float) if values.isna().all() else values.infer_objects()
                 if not holds_numbers(values):
-                    raise InputError(f"The column {name!r} is {values.dtype}; was {column.dtype}.")
-                typed.isetitem(number, values.array)
+                    raise InputError(
+                        f"The column {values.name!r} is {values.dtype}; was {column.dtype}."
+                    )
+            typed.append(values)
         return typed
 
-    def cells(self, table: pd.DataFrame) -> list[tuple[Column, pd.Series]]:
-        return list(zip(self.columns, (values for _, values in table.items()), strict=True))
-
-    def tokens(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    def tokens(self, cells: Columns) -> tuple[np.ndarray, np.ndarray]:
         """(rows, columns) of tokens, and of whether a cell is unlike any that its column holds."""
-        tokens, is_new = np.empty(table.shape, np.int64), np.empty(table.shape, bool)
-        for number, (column, values) in enumerate(self.cells(table)):
-            tokens[:, number], is_new[:, number] = column.tokens(values)
+        found = [column.tokens(values) for column, values in zip(self.columns, cells, strict=True)]
+        tokens, is_new = map(np.column_stack, zip(*found, strict=True))
         return tokens, is_new
 
-    def unknown_cells(self, table: pd.DataFrame, is_new: np.ndarray) -> np.ndarray:
+    def unknown_cells(self, cells: Columns, is_new: np.ndarray) -> np.ndarray:
         """Those of the new cells that hold a value which no token stands for."""
-        is_unknown = is_new & table.notna().to_numpy()
-        for number, (column, values) in enumerate(self.cells(table)):
-            if isinstance(column, NumberColumn) and is_unknown[:, number].any():
+        is_unknown = is_new.copy()
+        for number in np.flatnonzero(is_new.any(axis=0)):
+            column, values = self.columns[number], cells[number]
+            is_unknown[:, number] &= values.notna().to_numpy()
+            if isinstance(column, NumberColumn):
                 is_unknown[:, number] &= ~column.is_near(values)
         return is_unknown
 

@@ -11,6 +11,7 @@ import pandas as pd
 from fairviz.censors.repair.coarsening import unseen_leak
 from fairviz.censors.repair.screening import Screen, Target, dependence, task_quality
 from fairviz.censors.repair.tokens import Schema
+from fairviz.data.columnwise import columns_of
 from fairviz.data.reading.people import names_a_lasting_fact
 from fairviz.evaluation.audit import attack
 from fairviz.evaluation.bounds import learning_allowance, standard_error
@@ -58,7 +59,7 @@ class TrainingTable:
 
     @cached_property
     def tokens(self) -> np.ndarray:
-        return self.schema.tokens(self.table)[0]
+        return self.schema.tokens(columns_of(self.table))[0]
 
     @cached_property
     def screen(self) -> Screen:

@@ -1,7 +1,9 @@
 """The random draws of a release: fresh ones, or ones that a secret key ties to each row's id."""
 
 import hashlib
+import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -13,6 +15,7 @@ from fairviz.data.floats import as_floats, holds_numbers
 from fairviz.errors import InputError
 
 Shape = tuple[int, ...]  # (rows, draws for each)
+_AS_FLOAT = re.compile(r"^([0-9]+)\.0$")
 
 
 class Noise(Protocol):
@@ -54,15 +57,15 @@ class KeyedNoise:
     def of(cls, ids: Any, key: str | bytes | None, n_rows: int) -> "KeyedNoise":
         if ids is None or not key:
             raise InputError("Repeatable noise needs both the rows' ids and a secret key.")
-        values = pd.Series(np.asarray(ids, dtype=object).ravel())
+        values = np.asarray(ids, dtype=object).ravel()
         if len(values) != n_rows:
             raise InputError(f"Got {len(values):,} ids for {n_rows:,} rows; expected one each.")
         # 7, 7.0 and " 7" are one person, however each file stored them.
-        texts = values.astype("str").str.strip().str.replace(r"^(\d+)\.0$", r"\1", regex=True)
-        if missing := int((values.isna() | (texts == "")).sum()):
+        texts = np.array([_AS_FLOAT.sub(r"\1", str(each).strip()) for each in values], object)
+        if missing := int((pd.isna(values) | (texts == "")).sum()):
             raise InputError(f"{missing:,} row(s) have no id. Each row needs its person's id.")
         secret = hashlib.sha256(key.encode() if isinstance(key, str) else key).digest()
-        return cls(secret, texts.to_numpy(object))
+        return cls(secret, texts)
 
     def take(self, rows: np.ndarray | slice) -> "KeyedNoise":
         return KeyedNoise(self.secret, self.ids[rows])
@@ -80,19 +83,20 @@ class KeyedNoise:
         return -np.log(-np.log(self.uniform(shape, purpose), dtype=float))
 
 
-def content_ids(table: pd.DataFrame, seen: Counter[int]) -> np.ndarray:
+def content_ids(columns: Sequence[pd.Series], seen: Counter[int]) -> np.ndarray:
     """Ids for rows that have none. Equal rows are counted off, so that each has its own draws.
 
     `seen` counts the rows of a file's earlier blocks, and gains these.
     """
-    hashes = np.zeros(len(table), np.uint64)
-    for _, values in table.items():
-        cells = (
-            as_floats(values) + 0.0
-            if holds_numbers(values)
-            else values.astype("str").fillna("").to_numpy(object)
-        )
-        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(cells)
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for values in columns:
+        if holds_numbers(values):
+            cells = as_floats(values) + 0.0
+        else:
+            cells = (values if values.dtype == "str" else values.astype("str")).to_numpy(
+                object, na_value=""
+            )
+        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(cells, categorize=False)
     ids = []
     for each in hashes.tolist():
         ids.append(f"{each:x} {seen[each]}")

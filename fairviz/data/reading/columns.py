@@ -286,6 +286,8 @@ def find_name(name: str, names: Iterable[str], owner: str = "The file") -> str:
 
 
 def match_columns(table: pd.DataFrame, wanted: list[str]) -> dict[str, pd.Series]:
+    if table.columns.is_unique and all(name in table.columns for name in wanted):
+        return {name: table[name] for name in wanted}
     positions = {str(name): position for position, name in reversed(list(enumerate(table.columns)))}
     keys = set(map(name_key, positions))
     lacking = [f"“{name}”" for name in wanted if name_key(name) not in keys]

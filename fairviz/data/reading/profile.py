@@ -164,7 +164,9 @@ def _counts_up(cells: pd.Series) -> bool:
     return len(head) > 20 and bool((np.diff(head) == 1).all())
 
 
-def infer_notation(table: pd.DataFrame, usual_decimal: str | None) -> Notation:
+def infer_notation(
+    table: pd.DataFrame | dict[str, pd.Series], usual_decimal: str | None
+) -> Notation:
     """What the clear columns say about how to read the unclear ones."""
     marks: set[str] = set()
     orders: set[bool] = set()

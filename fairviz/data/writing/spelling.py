@@ -2,9 +2,11 @@
 
 import datetime
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -86,7 +88,10 @@ class Spelling:
         if not holds_numbers(values):
             counts = pd.DataFrame({"value": values.array, "cell": cells.array}).value_counts()
             usual = dict(reversed(counts.index.tolist()))
-            return lambda label: usual.get(label, label)
+            like = cells.iloc[0] if len(cells) else ""
+            return lambda label: usual.get(label, _label_like(like, label))
+        if cells.empty and self.cells.dtype != "str":  # a gap that came as None
+            return lambda value: value
         # Only the extremes may show how a negative number or a million is written.
         by_size = np.argsort(as_floats(values), kind="stable")
         spread = np.arange(0, len(cells), len(cells) // _SAMPLE + 1)
@@ -98,6 +103,16 @@ class Spelling:
             return duration_speller(cells, values)
         is_date = self.values.dtype.kind == "M"
         return moment_speller(cells, values) if is_date else number_speller(cells, values)
+
+
+def _label_like(cell: Any, label: Any) -> Any:
+    """A label that none of these rows has. It was read as text, whatever type it came in."""
+    if isinstance(cell, bool | np.bool_):
+        return {"True": True, "False": False}.get(label, label)
+    if isinstance(cell, Real) and isinstance(label, str):
+        with suppress(ValueError):
+            return pd.to_numeric(label)
+    return label
 
 
 def _typed_like(cells: list[Any], values: list[Any]) -> Speller:

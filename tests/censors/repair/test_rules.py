@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from fairviz.censors.repair.rules import Rules
+from fairviz.data.columnwise import columns_of, table_of
 
 N = 600
 RNG = np.random.default_rng(0)
@@ -16,10 +17,10 @@ def found(table, tells=False):
 
 def with_rests_swapped(rules, table):
     """The worst that a repair can do: give every row another's rest."""
-    basis = rules.basis(table)
+    basis = rules.basis(columns_of(table))
     for each in rules.derived:
-        basis.isetitem(each.result, basis.iloc[::-1, each.result].to_numpy())
-    return rules.restore(table, basis)
+        basis[each.result] = basis[each.result][::-1]
+    return table_of(rules.restore(columns_of(table), basis), table)
 
 
 @pytest.mark.parametrize("with_no_hours", [0.0, np.nan])
