@@ -7,8 +7,10 @@ from typing import Annotated
 from typer import Argument
 
 from fairviz.cli import options as o
+from fairviz.cli.options import check_paths
 from fairviz.cli.terminal import exit_by_verdict, print_audit, tell, working
 from fairviz.evaluation.verdict import check_threshold
+from fairviz.files import write_bytes
 
 _NOT_FOR_DECISIONS = (
     "“{}” may hold decisions or scores. This audit only asks whether the groups can be guessed, "
@@ -62,6 +64,7 @@ def audit(
     threshold: o.Threshold = None,
     thorough: o.Thorough = False,
     seed: o.Seed = 0,
+    report: o.Report = None,
     as_json: o.Json = False,
     text: o.Text = None,
     drop: o.Drop = None,
@@ -83,19 +86,23 @@ def audit(
         from fairviz.data.reading.table import Table
         from fairviz.decisions.file import likely_decision
         from fairviz.pipeline.file_audit import audit_table, audit_whole
+        from fairviz.report.audit_report import audit_report
 
         check_threshold(threshold)
+        check_paths([Path(source), groups], None, report)
+        warnings = []
         columns = (protected, None, text, drop, None, kind, cut, merge, split_by)
         request = Request(notation(decimal, dates, not_missing), *columns)
         if (source in SOURCES and not groups) or is_album(Path(source)):
             spec = request.data_spec(source, None, groups, text_model)
-            report, attribute = audit_whole(spec, seed, thorough)
+            found, dataset = audit_whole(spec, seed, thorough)
+            title, attribute, notes = dataset.title, dataset.attribute, dataset.notes
         else:
             table = Table.read(Path(source), sheet)
             groups_file = Table.read(groups) if groups else None
             roles, labels, units = request.audit_roles(table, groups_file)
             skipped = [*roles.left_out, *(grouping.name for grouping in roles.protected)]
-            report, notes = audit_table(
+            found, notes = audit_table(
                 table,
                 roles,
                 labels,
@@ -105,13 +112,17 @@ def audit(
                 thorough=thorough,
                 text_model=sentence_model(text_model),
             )
-            attribute = " and ".join(labels)
-            tell(notes)
+            title, attribute = table.name, " and ".join(labels)
             if column := likely_decision(table, [n for n in table.profiles if n not in skipped]):
-                tell([_NOT_FOR_DECISIONS.format(column)])
-    report = report.at(threshold)
+                warnings.append(_NOT_FOR_DECISIONS.format(column))
+            tell([*notes, *warnings])
+        found = found.at(threshold)
+        if report:
+            page = audit_report(found, title, attribute, notes=notes, warnings=warnings)
+            write_bytes(report, page.encode())
+            tell([f"Wrote {report}."])
     if as_json:
-        print(json.dumps(report.to_dict()))
+        print(json.dumps(found.to_dict()))
     else:
-        print_audit(report, attribute)
-    exit_by_verdict(report.verdict)
+        print_audit(found, attribute)
+    exit_by_verdict(found.verdict)

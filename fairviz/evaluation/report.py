@@ -2,7 +2,9 @@
 
 import html
 import math
+import os
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -10,8 +12,23 @@ import pandas as pd
 from fairviz.evaluation import wording
 from fairviz.evaluation.contests import Contest  # noqa: F401  pickles look for it here
 from fairviz.evaluation.verdict import Judgement
+from fairviz.files import write_bytes
 from fairviz.records import parse
 from fairviz.store.legacy import Upgraded
+
+
+@dataclass(frozen=True)
+class ColumnLeak:
+    """What one column gives away by itself."""
+
+    column: str
+    leakage: float
+    lower: float
+    upper: float
+
+    @property
+    def interval(self) -> str:
+        return f"{self.leakage:.1%} ({wording.in_100(self.lower)} to {wording.in_100(self.upper)})"
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,6 +58,9 @@ class AuditReport(Judgement, Upgraded):
         widen the bounds.
     needs_certificate : bool
         Whether the verdict rests on the certificate, if there is one, or on the adversaries.
+    telling_columns : list of ColumnLeak, or None
+        The columns that surely give the group away alone, the most telling first, each with its
+        `column`, `leakage`, `lower` and `upper`. None if they were not tried one by one.
 
     Attributes
     ----------
@@ -81,6 +101,8 @@ class AuditReport(Judgement, Upgraded):
     (True, 'met')
     """
 
+    telling_columns: list[ColumnLeak] | None = None
+
     @property
     def interval(self) -> str:
         return f"{self.leakage:.1%} ({wording.range_in_100(self)})"
@@ -100,6 +122,24 @@ class AuditReport(Judgement, Upgraded):
     def summary(self, attribute: str = "the protected attribute") -> str:
         """The result in plain words, with a line for each of several protected columns."""
         return "\n".join([wording.headline(self, attribute), *wording.attribute_lines(self)])
+
+    def report(self, path: str | os.PathLike[str], *, title: str = "the data") -> None:
+        """Write one page for a stakeholder: the verdict, and the columns that give the group away.
+
+        It holds none of the rows.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The HTML file to write or replace.
+        title : str, default="the data"
+            What the heading calls the rows that were audited.
+        """
+        from fairviz.data.writing.files import check_destination
+        from fairviz.report.audit_report import audit_report
+
+        check_destination(Path(path))
+        write_bytes(Path(path), audit_report(self, title).encode())
 
     def to_dict(self) -> dict[str, Any]:
         derived = [

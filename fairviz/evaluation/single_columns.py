@@ -1,10 +1,15 @@
 """Which columns give the group away by themselves, by an attacker that only counts."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
+from fairviz import progress
+from fairviz.data.encoding import texts_of
 from fairviz.evaluation.contests import guessing_contests
-from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.report import ColumnLeak
+from fairviz.evaluation.verdict import Judgement
 from fairviz.groups import Groups
 
 _BINS = 10
@@ -20,14 +25,43 @@ def counted_likelihoods(cells: np.ndarray, groups: Groups, halves: list[np.ndarr
     return likelihoods
 
 
-def telling_columns(table: pd.DataFrame, groups: Groups) -> dict[str, AuditReport]:
-    """Those that surely tell something, the most telling first."""
-    halves, found = groups.split((1, 1), 0), {}
+def telling_columns(
+    table: pd.DataFrame, groups: Groups, texts: Sequence[str] = ()
+) -> list[ColumnLeak]:
+    """Those that surely tell something, the most telling first. `texts` are read word by word."""
+    halves, found = groups.split((1, 1), 0), []
+    majority = float(groups.counts.max() / len(table))
     for name, values in table.items():
-        if values.dtype.kind in "iufMm" and values.nunique() > _BINS:
-            values = np.ceil(values.rank(pct=True) * _BINS)
-        likelihoods = counted_likelihoods(pd.factorize(values)[0] + 1, groups, halves)
-        contests = list(guessing_contests("Counts", len(halves[0]), False, likelihoods, groups))
-        found[name] = AuditReport(contests, len(table), float(groups.counts.max() / len(table)))
-    ranked = sorted(found, key=lambda name: -found[name].leakage)
-    return {name: found[name] for name in ranked if found[name].lower > 0.5}
+        progress.report(0)
+        if name in texts:
+            likelihoods = _word_likelihoods(texts_of(values), groups, halves)
+        else:
+            likelihoods = counted_likelihoods(_cells(values), groups, halves)
+        contests = guessing_contests("Counts", len(halves[0]), False, likelihoods, groups)
+        # Widened, or among hundreds of columns some would seem to tell by luck.
+        judged = Judgement(contests, len(table), majority, choices=table.shape[1])
+        if judged.lower > 0.5:
+            found.append(ColumnLeak(name, judged.leakage, judged.lower, judged.upper))
+    return sorted(found, key=lambda each: -each.leakage)
+
+
+def _cells(values: pd.Series) -> np.ndarray:
+    if values.dtype.kind in "iufMm" and values.nunique() > _BINS:
+        values = np.ceil(values.rank(pct=True) * _BINS)
+    cells: np.ndarray = pd.factorize(values)[0] + 1
+    return cells
+
+
+def _word_likelihoods(texts: list[str], groups: Groups, halves: list[np.ndarray]) -> np.ndarray:
+    """As `counted_likelihoods`, with a text's words taken to be independent (naive Bayes)."""
+    from sklearn.feature_extraction.text import HashingVectorizer  # slow to load
+
+    reader = HashingVectorizer(n_features=2**18, binary=True, norm=None, alternate_sign=False)
+    words, members = reader.transform(texts), np.eye(groups.n_groups)[groups.index]
+    logs = np.zeros(members.shape)
+    for known, scored in (halves, halves[::-1]):
+        seen = np.flatnonzero(words[known].getnnz(axis=0))
+        counts = words[known][:, seen].T @ members[known] + 1
+        logs[scored] = words[scored][:, seen] @ np.log(counts / counts.sum(axis=0))
+    likelihoods: np.ndarray = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return likelihoods

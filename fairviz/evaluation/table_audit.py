@@ -1,6 +1,7 @@
 """The audit of a table that any tool made, for `fairviz.audit` and the command line."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from fairviz.evaluation.clues import order_clues
 from fairviz.evaluation.folds import AuditRows
 from fairviz.evaluation.reading import read_values, values_of
 from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.single_columns import telling_columns
 from fairviz.evaluation.snapshots import Snapshots
 from fairviz.evaluation.verdict import check_threshold
 from fairviz.groups import Groups
@@ -40,7 +42,7 @@ def audit(
 
     Parameters
     ----------
-    codes : data frame or array-like of shape (n_rows, n_columns)
+    codes : data frame, array-like of shape (n_rows, n_columns), or list of texts
         The rows as they are handed over. A data frame can hold numbers, labels, dates, free text
         and missing cells.
     sensitive_features : array-like, data frame or dict of columns
@@ -143,10 +145,16 @@ def audit_cells(
     snapshots = snapshots.across_rows(lambda _: values, rows.all, order, groups.units)
     is_trained = None if is_trained is None else is_trained[rows.all]
     adversaries = THOROUGH if thorough else STANDARD
-    return attack_snapshots(snapshots, rows, seed, adversaries, is_trained).start
+    report = attack_snapshots(snapshots, rows, seed, adversaries, is_trained).start
+    scored = rows.all[: rows.n_scored]
+    telling = telling_columns(values.iloc[scored], groups.take(scored), texts)
+    return replace(report, telling_columns=telling)
 
 
 def _as_table(codes: Any) -> pd.DataFrame:
+    is_flat = isinstance(codes, list | tuple) or (isinstance(codes, np.ndarray) and codes.ndim == 1)
+    if is_flat and pd.api.types.infer_dtype(codes) == "string":
+        codes = pd.Series(codes, name="text")
     if not isinstance(codes, pd.DataFrame | pd.Series):
         try:
             rows = check_array(codes, dtype=[np.float64, np.float32], ensure_2d=False)

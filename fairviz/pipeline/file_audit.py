@@ -1,15 +1,19 @@
 """Auditing a table that any tool made."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from fairviz.data.dataset import DEFAULT_TEXT_MODEL, DataSpec
+from fairviz.data.dataset import DEFAULT_TEXT_MODEL, Dataset, DataSpec
 from fairviz.data.prepared import prepare
 from fairviz.data.reading.roles import Roles
 from fairviz.data.reading.table import Table
 from fairviz.errors import InputError
+from fairviz.evaluation.folds import AuditRows
 from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.single_columns import telling_columns
 from fairviz.evaluation.table_audit import audit_cells
 from fairviz.groups import Groups
 from fairviz.model.release import TRAINED_ON
@@ -60,8 +64,14 @@ def audit_table(
     return report, notes
 
 
-def audit_whole(spec: DataSpec, seed: int, thorough: bool) -> tuple[AuditReport, str]:
-    """The report on a built-in set or on images, as they are, and the name of its attribute."""
+def audit_whole(spec: DataSpec, seed: int, thorough: bool) -> tuple[AuditReport, Dataset]:
+    """The report on a built-in set or on images, as they are, and the data that was read."""
     data = prepare(spec)
     release = untouched(data, b"any", Form(is_shuffled=True))
-    return leak_curve(release, data, Effort(seed, thorough)).start, data.dataset.attribute
+    report, dataset = leak_curve(release, data, Effort(seed, thorough)).start, data.dataset
+    if dataset.kind == "images":  # one pixel means nothing to a reader
+        return report, dataset
+    rows = AuditRows.of(data.groups, np.flatnonzero(data.groups.index >= 0)).all
+    cells, groups = dataset.features.iloc[rows], data.groups.take(rows)
+    telling = telling_columns(cells, groups, dataset.text_columns)
+    return replace(report, telling_columns=telling), dataset

@@ -12,13 +12,17 @@ from fairviz.report.board import Json
 _MOST_DOTS, _DOTS_IN_A_ROW = 400, 50
 
 
-class _Move(NamedTuple):
-    """How many of a group's people gain an approval, and how many lose one."""
+class Move(NamedTuple):
+    """How much of a group gains an approval, and how much loses one."""
 
-    name: str
-    rows: int
-    gained: int
-    lost: int
+    before: GroupRate
+    after: GroupRate
+    gained: float  # shares of the group
+    lost: float
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        return round(self.after.rows * self.gained), round(self.after.rows * self.lost)
 
 
 def people_key(policy: Policy) -> Json:
@@ -43,22 +47,27 @@ def people_key(policy: Policy) -> Json:
 
 
 def people(policy: Policy) -> Json:
-    n_dots, gains = _dots_each(policy), policy.gains()
-    groups, moves = [], []
+    n_dots, found = _dots_each(policy), moves(policy)
+    return {
+        "groups": [_group(move, n_dots) for move in found if _is_drawn(move.after)],
+        "line": FOUR_FIFTHS * policy.after.highest.rate,
+        "moves": _moves_text(found),
+        "errors": errors_text(policy),
+    }
+
+
+def moves(policy: Policy) -> list[Move]:
+    """Of each group that is large enough to be named."""
+    gains, found = policy.gains(), []
     for before, after in zip(policy.before.groups, policy.after.groups, strict=True):
         if after.rows >= FEWEST_PEOPLE:
             gained = gains[after.name]
-            lost = max(0.0, before.rate + gained - after.rate)
-            groups += [_group(before, after, lost, gained, n_dots)] if _is_drawn(after) else []
-            moves.append(
-                _Move(after.name, after.rows, *(round(after.rows * n) for n in (gained, lost)))
-            )
-    return {
-        "groups": groups,
-        "line": FOUR_FIFTHS * policy.after.highest.rate,
-        "moves": _moves_text(moves),
-        "errors": _errors_text(policy),
-    }
+            found.append(Move(before, after, gained, max(0.0, before.rate + gained - after.rate)))
+    return found
+
+
+def best_first(found: list[Move]) -> list[Move]:
+    return sorted(found, key=lambda move: move.lost - move.gained)
 
 
 def _is_drawn(group: GroupRate) -> bool:
@@ -70,7 +79,8 @@ def _dots_each(policy: Policy) -> int:
     return _DOTS_IN_A_ROW * max(1, _MOST_DOTS // _DOTS_IN_A_ROW // n_groups)
 
 
-def _group(before: GroupRate, after: GroupRate, lost: float, gained: float, n_dots: int) -> Json:
+def _group(move: Move, n_dots: int) -> Json:
+    before, after, gained, lost = move
     # The dots that were approved before stay the same ones at every position.
     n_before = round(n_dots * before.rate)
     n_lost = min(n_before, round(n_dots * lost))
@@ -90,21 +100,19 @@ def _group(before: GroupRate, after: GroupRate, lost: float, gained: float, n_do
     }
 
 
-def _moves_text(moves: list[_Move]) -> str:
-    """Of every group, from the one that fares best."""
-    if not moves:
+def _moves_text(found: list[Move]) -> str:
+    if not found:
         return ""
-    if not any(move.gained or move.lost for move in moves):
+    if not any(any(move.counts) for move in found):
         return "Nobody gains or loses an approval."
-    ranked = sorted(moves, key=lambda move: (move.lost - move.gained) / move.rows)
     return "\n".join(
-        f"Of the {rows:,} in “{name}”, {gained:,} gain{'s' if gained == 1 else ''} an approval and "
-        f"{lost:,} lose{'s' if lost == 1 else ''} one."
-        for name, rows, gained, lost in ranked
+        f"Of the {group.rows:,} in “{group.name}”, {gained:,} gain{'s' if gained == 1 else ''} an "
+        f"approval and {lost:,} lose{'s' if lost == 1 else ''} one."
+        for group, (gained, lost) in ((move.after, move.counts) for move in best_first(found))
     )
 
 
-def _errors_text(policy: Policy) -> str:
+def errors_text(policy: Policy) -> str:
     """What gets worse, or else that these two figures do not."""
     figures = [
         ("the gap in errors between groups", policy.error_gaps(), " points"),

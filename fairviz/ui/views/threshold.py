@@ -1,5 +1,6 @@
 """The Threshold page: the board, what the presenter sets, and what is folded away under it."""
 
+import math
 from dataclasses import replace
 
 import streamlit as st
@@ -34,6 +35,9 @@ from fairviz.ui.shared.view import select, select_several, view
 from fairviz.ui.views.train import sweep_limit
 
 _KEY, _TURN = "board", "board-turn"
+# The questions that can be asked backwards, by their names in the address, and their defaults.
+_COST, _RATIO = "most-cost", "least-ratio"
+_QUESTIONS = {_COST: 2.0, _RATIO: FOUR_FIFTHS}
 
 _mount = st.components.v2.component("fairviz_board", html=MARKUP, css=STYLE, js=SCRIPT)
 
@@ -115,20 +119,36 @@ def offer_questions(choice: Choice) -> None:
         label = "The strictest limit that costs at most this many points"
         measure = "the outcome's figure" if outcome_metric(sides(choice)[1]) else "the share kept"
         measure += ", or of a text's words if they lose more" if choice.data.text_columns else ""
-        cost = st.number_input(label, value=2.0, step=0.5, format="%g", help=f"Of {measure}.")
-        _show_answer(strictest_costing(choice, cost), "cost")
+        cost = _ask(label, _COST, 0.5, f"Of {measure}.")
+        _show_answer(strictest_costing(choice, cost), _COST)
     if choice.policy:
         with right:
             label = "The loosest limit with an impact ratio of at least"
-            ratio = st.number_input(label, value=FOUR_FIFTHS, step=0.05, format="%g")
-            _show_answer(loosest_with_ratio(choice, ratio), "ratio")
+            _show_answer(loosest_with_ratio(choice, _ask(label, _RATIO, 0.05)), _RATIO)
+    st.caption("The report recommends a limit for the last of these that you change or follow.")
 
 
-def _show_answer(answer: FoundLimit, key: str) -> None:
+def _number(question: str) -> float:
+    number = view().parsed(question, float, _QUESTIONS[question])
+    return number if math.isfinite(number) else _QUESTIONS[question]
+
+
+def _ask(label: str, question: str, step: float, hint: str | None = None) -> float:
+    shown = _number(question)
+    key = view().bind(question, shown, pins={"asked": question}, spell="{:g}".format)
+    st.number_input(label, value=shown, step=step, format="%g", key=key, help=hint)
+    return shown
+
+
+def _if_asked(question: str) -> float | None:
+    return _number(question) if view().get("asked") == question else None
+
+
+def _show_answer(answer: FoundLimit, question: str) -> None:
     st.markdown(literal(answer.sentence))
     limit = answer.limit
-    if limit and st.button(f"Move the slider to {limit * 100:.4g}", f"answer-{key}"):
-        move_limit(limit)
+    if limit and st.button(f"Move the slider to {limit * 100:.4g}", f"answer-{question}"):
+        view().update(threshold=f"{limit:g}", point=None, asked=question)
 
 
 def offer_favourable(choice: Choice) -> None:
@@ -199,9 +219,11 @@ def show_trade_off(choice: Choice) -> None:
 
 
 def offer_report(choice: Choice, place: DeltaGenerator, *, with_rows: bool = False) -> None:
+    # Read now: the file is made later, outside the session.
+    min_ratio, max_cost = _if_asked(_RATIO), _if_asked(_COST)
     place.download_button(
         "Download decision report",
-        lambda: choice_report(choice, with_rows=with_rows),
+        lambda: choice_report(choice, with_rows=with_rows, min_ratio=min_ratio, max_cost=max_cost),
         "fairviz-decision-report.html",
         "text/html",
         on_click="ignore",
