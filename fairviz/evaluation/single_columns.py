@@ -7,6 +7,7 @@ import pandas as pd
 
 from fairviz import progress
 from fairviz.data.encoding import texts_of
+from fairviz.evaluation.bounds import ERROR_RATE
 from fairviz.evaluation.contests import guessing_contests
 from fairviz.evaluation.report import ColumnLeak
 from fairviz.evaluation.verdict import Judgement
@@ -35,11 +36,12 @@ def telling_columns(
         progress.report(0)
         if name in texts:
             likelihoods = _word_likelihoods(texts_of(values), groups, halves)
+        elif _chance_of_luck(cells := _cells(values), groups) < ERROR_RATE / table.shape[1]:
+            likelihoods = counted_likelihoods(cells, groups, halves)
         else:
-            likelihoods = counted_likelihoods(_cells(values), groups, halves)
+            continue  # or among hundreds of columns, some would seem to tell
         contests = guessing_contests("Counts", len(halves[0]), False, likelihoods, groups)
-        # Widened, or among hundreds of columns some would seem to tell by luck.
-        judged = Judgement(contests, len(table), majority, choices=table.shape[1])
+        judged = Judgement(contests, len(table), majority)
         if judged.lower > 0.5:
             found.append(ColumnLeak(name, judged.leakage, judged.lower, judged.upper))
     return sorted(found, key=lambda each: -each.leakage)
@@ -50,6 +52,13 @@ def _cells(values: pd.Series) -> np.ndarray:
         values = np.ceil(values.rank(pct=True) * _BINS)
     cells: np.ndarray = pd.factorize(values)[0] + 1
     return cells
+
+
+def _chance_of_luck(cells: np.ndarray, groups: Groups) -> float:
+    """That cells which have nothing to do with the groups would be spread so unevenly."""
+    from scipy.stats import chi2_contingency, contingency  # slow to load
+
+    return float(chi2_contingency(contingency.crosstab(cells, groups.index).count).pvalue)
 
 
 def _word_likelihoods(texts: list[str], groups: Groups, halves: list[np.ndarray]) -> np.ndarray:

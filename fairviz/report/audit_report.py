@@ -22,7 +22,7 @@ def audit_report(
     warnings: Sequence[str] = (),
 ) -> str:
     """`title` names the data. `notes` say how it was read, and are folded."""
-    attribute = attribute or next(iter(report.by_attribute())).replace(JOINER, " and ")
+    attribute = attribute or _attribute(report)
     columns = report.telling_columns or []
     bars = [_bar("Everything together", report), *(_bar(c.column, c) for c in columns[:MOST_BARS])]
     axis, n_left_out = "Right guesses in 100 (a coin gets 50)", len(columns[MOST_BARS:])
@@ -47,6 +47,11 @@ def audit_report(
             for name, part in report.by_adversary().items()
         ),
     )
+
+
+def _attribute(report: AuditReport) -> str:
+    name = report.contests[0].attribute
+    return "the group" if name == "group" else name.replace(JOINER, " and ")  # if it had no name
 
 
 def _bar(name: str, leak: AuditReport | ColumnLeak) -> Bar:

@@ -57,7 +57,7 @@ class _Axis:
 
     @property
     def ticks(self) -> list[float]:
-        step = 0.05 if self.high - self.low < 0.3 else 0.1
+        step = next((step for step in (0.05, 0.1) if self.high - self.low < 6.1 * step), 0.2)
         marks = np.arange(np.ceil(self.low / step - 1e-6), self.high / step + 1e-6) * step
         return [float(mark) for mark in marks if -1e-6 < mark < 1.001]
 
@@ -71,6 +71,7 @@ def choice_report(
 ) -> str:
     """`with_rows` adds a few real test rows, images or topics. The rest is as in `recommend`."""
     chosen, data, places = choice.chosen, choice.data, Places.of(choice)
+    account = Account.of(choice)
     limits = [choice.threshold] if choice.threshold else []
     effects = None if chosen.is_left_alone else choice.effects
     telling, advice = _telling_columns(choice), recommend(choice, min_ratio, max_cost)
@@ -78,8 +79,8 @@ def choice_report(
     drawn = [*places.all, *filter(None, [advised])]
     return TEMPLATES.get_template("choice_report.html").render(
         choice=choice,
-        account=Account.of(choice),
-        verdict=Account.of(choice).tone,
+        account=account,
+        verdict=account.tone,
         data=data,
         ending=_ending(choice.question.run),
         today=date.today(),
@@ -115,14 +116,12 @@ def _what_changed(choice: Choice) -> str:
     """In a few words. The table of columns has the rest."""
     changes = choice.after.changes
     if choice.chosen.is_left_alone:
-        return "Nothing else is changed."
+        return "The data is left as it is."
     if changes is None:
         return "" if choice.after.texts else "Every row is rewritten."
     deeds = [f"{in_100(changes.cells)}% of the cells are changed"] if changes.cells else []
-    for n_columns, deed in (
-        (len(changes.coarsened), "coarsened"),
-        (len(changes.dropped), "dropped"),
-    ):
+    counts = {"coarsened": len(changes.coarsened), "dropped": len(changes.dropped)}
+    for deed, n_columns in counts.items():
         if n_columns:
             deeds.append(f"{n_columns} column{' is' if n_columns == 1 else 's are'} {deed}")
     return f"{', and '.join(deeds)}." if deeds else ""
@@ -136,7 +135,7 @@ def _who(choice: Choice) -> BarChart | None:
                 move.after.name,
                 move.after.rate,
                 f"{in_100(move.before.rate)} → {in_100(move.after.rate)}",
-                "{:,} gain, {:,} lose".format(*move.counts),
+                "{:,} gain and {:,} lose, of {:,}".format(*move.counts, move.after.rows),
                 before=move.before.rate,
             )
             for move in best_first(moves(policy))

@@ -30,9 +30,11 @@ class Recommendation:
 
     @property
     def title(self) -> str:
-        if self.choice and self.serves_aim:
+        if self.choice is None:
+            return "No limit serves this aim"
+        if self.serves_aim:
             return f"We would pick a limit of {_limit(self.choice)}"
-        return "No limit serves this aim"
+        return f"No limit serves this aim, but {_limit(self.choice)} comes nearest"
 
 
 def recommend(
@@ -52,10 +54,10 @@ def _for_ratio(choice: Choice, ratio: float) -> Recommendation:
     aim = f"Your aim: an impact ratio of at least {ratio:g}."
     found = loosest_with_ratio(choice, ratio)
     if found.limit is None:
-        best = max(_sound(choice), key=_ratio, default=None)
+        best = max(reversed(list(_sound(choice))), key=_ratio, default=None)  # loosest of equals
         if best is None:
             return Recommendation(aim, [found.sentence])
-        nearest = f"A limit of {_limit(best)} comes nearest, with {_ratio(best):.2f}."
+        nearest = f"The best that keeps the data useful is {_ratio(best):.2f}."
         return _offer(choice, aim, best, [found.sentence, nearest], serves_aim=False)
     # The limit that was asked for must hold too, where both can.
     both = loosest_with_ratio(choice, ratio, choice.threshold or 1)
@@ -76,8 +78,8 @@ def _for_limit(choice: Choice) -> Recommendation:
             return _offer(choice, aim, strictest, [reason])
         return Recommendation(aim, ["None that is met both hides something and keeps the data."])
 
-    purpose = f"predicting {choice.data.target}" if choice.aim == "task" else "keeping detail"
-    aim = f"Your aim: a limit of {_limit(choice)}, at the least cost to {purpose}."
+    purpose = f"predicting {choice.data.target} best" if choice.aim == "task" else "changing least"
+    aim = f"Your aim: at most {_limit(choice)} right guesses in 100, while {purpose}."
     flaw = _flaw(choice)
     if flaw is None:
         return _offer(choice, aim, choice, _why_keep(choice))
@@ -85,7 +87,7 @@ def _for_limit(choice: Choice) -> Recommendation:
     if nearest and nearest.threshold == choice.threshold:  # the user picked another by hand
         reason = f"With this result {flaw}, but {nearest.chosen.title} meets it."
         return _offer(choice, aim, nearest, [reason])
-    reasons = [f"At {_limit(choice)}, {flaw}."]
+    reasons = [f"We cannot recommend {_limit(choice)}, since {flaw}."]
     if nearest is None or nearest.chosen.is_left_alone:
         reasons.append("No looser limit both hides something and keeps the data useful.")
         return Recommendation(aim, [*reasons, "Try more rows, or another method."])
@@ -104,8 +106,8 @@ def _why_keep(choice: Choice) -> list[str]:
             way = f"pick {limit * 100:.4g} instead. {_figures(choice.at(limit))}"
         return [*reasons, f"If you also want an impact ratio of {FOUR_FIFTHS:g}, {way}"]
     strictest = next(_sound(choice), choice)
-    if (strictest.threshold or 1) < choice.threshold and _figures(strictest) != _figures(choice):
-        reasons.append(f"You could go down to {_limit(strictest)}. {_figures(strictest)}")
+    if (strictest.threshold or 1) < choice.threshold and _pick(strictest) != _pick(choice):
+        reasons.append(f"You could hide more. {_figures(strictest)}")
     return reasons
 
 
@@ -157,7 +159,11 @@ def _figures(choice: Choice) -> str:
     elif metric := kept_metric(after):
         parts.append(f"you keep {metric.cell(after)}")
     parts += [text.summary for text in choice.after.changed_texts]
-    return f"There, {', '.join(parts)}."
+    return f"At {_limit(choice)}, {'; '.join(parts)}."
+
+
+def _pick(choice: Choice) -> tuple[str, int | None]:
+    return choice.chosen.key, choice.chosen.step
 
 
 def _ratio(choice: Choice) -> float:

@@ -1,5 +1,6 @@
 """The slider under a real thumb, on the page and in the report."""
 
+import re
 import shutil
 
 import pytest
@@ -48,8 +49,18 @@ def test_all_follows_a_held_thumb_and_stays_when_it_is_let_go(choice, tab, tmp_p
     expect_limit(tab, choice, 0.94)
     report = download(tab, "Download decision report", tmp_path).read_text(encoding="utf-8")
     assert "The limit of 94, in detail" in report
+    assert "Your aim: at most 94 right guesses" in report
     tab.reload()
     expect_limit(tab, choice, 0.94)
+
+    tab.goto(tab.url.replace("&present=True", ""))
+    tab.get_by_text("Ask it backwards").click()
+    tab.get_by_label("The loosest limit with an impact ratio").fill("0.6")
+    tab.keyboard.press("Enter")
+    tab.wait_for_url("**asked=least-ratio**")
+    settle(tab)
+    report = download(tab, "Download decision report", tmp_path).read_text(encoding="utf-8")
+    assert "Your aim: an impact ratio of at least 0.6." in report
 
 
 def test_the_report_works_offline_by_touch_and_prints_where_it_is(choice, browser, tmp_path):
@@ -57,6 +68,10 @@ def test_the_report_works_offline_by_touch_and_prints_where_it_is(choice, browse
     tab, requests = browser.new_page(has_touch=True, offline=True), []
     tab.on("request", lambda request: requests.append(request.url))
     tab.goto(path.as_uri())
+    for paper in ("A4", "Letter"):
+        assert len(re.findall(rb"/Type\s*/Page\b", tab.pdf(format=paper))) == 1
+    tab.get_by_text("Try other limits").tap()
+    limit_slider(tab).scroll_into_view_if_needed()
     expect_limit(tab, choice, 0.75)
     tab.touchscreen.tap(*thumb_at(tab, 80))
     expect_limit(tab, choice, 0.9)
@@ -64,4 +79,6 @@ def test_the_report_works_offline_by_touch_and_prints_where_it_is(choice, browse
     tab.emulate_media(media="print")
     expect_limit(tab, choice, choice.strictest_met)
     expect(limit_slider(tab)).to_be_visible()
+    expect(tab.get_by_text("The rest of the report stays at the limit of 75")).to_be_visible()
+    expect(tab.locator(".verdict")).to_have_text(Account.of(choice).verdict_line)
     assert requests == [path.as_uri()]
