@@ -161,7 +161,7 @@ def _topic_tables(choice: Choice) -> dict[str, str]:
 
 
 def _telling_columns(choice: Choice) -> list[ColumnLeak]:
-    if choice.data.kind != "table":
+    if choice.data.kind != "table" and not choice.data.text_columns:
         return []
     run = choice.question.run
     sample = run.sample()
