@@ -408,7 +408,7 @@ class Result:
         save(self._choice.chosen.model(), path)
 
     def report(self, path: str | os.PathLike[str], *, with_rows: bool = False) -> None:
-        """Write the report for a stakeholder, with a slider that works offline.
+        """Write one page for a stakeholder, with the limit that we would pick and a slider.
 
         Parameters
         ----------
@@ -418,7 +418,8 @@ class Result:
             Add a few real rows, which change as the slider moves.
         """
         check_destination(Path(path))
-        write_bytes(Path(path), choice_report(self._choice, with_rows=with_rows).encode())
+        page = choice_report(self._choice, with_rows=with_rows, min_ratio=self._min_ratio)
+        write_bytes(Path(path), page.encode())
 
     def write(self, path: str | os.PathLike[str]) -> list[str]:
         """Write `data` as a file, with text that no spreadsheet would run as a formula.

@@ -13,6 +13,7 @@ from fairviz.alignment import in_column_order
 from fairviz.errors import InputError
 
 JOINER = " × "
+RAREST = "(rarer values)"  # for groups of too few people to be named
 MOST_OUTCOMES = 50
 MOST_CODED_OUTCOMES = 10  # a numeric target with more values is an amount, not a set of classes
 MOST_GROUPS = 50
@@ -87,6 +88,12 @@ class Groups:
     def take(self, rows: np.ndarray | slice) -> "Groups":
         units = None if self.units is None else self.units[rows]
         return Groups(self.index[rows], self.categories, units)
+
+    def only(self, is_kept: np.ndarray) -> "Groups":
+        """Some of the groups. The rows of the others get -1."""
+        numbers = np.r_[np.where(is_kept, is_kept.cumsum() - 1, -1), -1]
+        categories = self.categories[is_kept].reset_index(drop=True)
+        return Groups(numbers[self.index], categories, self.units)
 
     def followed_by(self, other: "Groups") -> "Groups":
         """The rows of both, which were taken from one whole."""

@@ -136,7 +136,7 @@ def test_a_dask_cluster_gives_the_rows_that_one_process_gives(model):
 
 def test_a_ratio_gives_the_loosest_limit_that_proves_it(result):
     table = result.trade_off().query("verdict == 'met'").set_index("threshold")
-    ratio = float(table["impact_ratio"].min())  # which the untouched table reaches, unproven
+    ratio = 0.82  # which the untouched table seems to reach, but does not prove
     reaching, found = table.index[table["impact_ratio"] >= ratio], result.at(min_ratio=ratio)
     assert reaching.min() <= found.threshold < reaching.max() == 1
     assert "is the loosest limit that proves" in found.summary()

@@ -119,7 +119,7 @@ def test_the_users_own_model_gives_the_cost():
         ({"target": "repayment", "favourable": "yes"}, "expected .*“repaid”"),
         ({"target": "repayment", "task_model": LinearRegression()}, "must be a classifier"),
         ({"keep": ["sex"]}, "is protected"),
-        ({"frame": LOANS.to_numpy()}, "expected a pandas DataFrame"),
+        ({"frame": LOANS.to_numpy()}, "expected a data frame"),
     ],
 )
 def test_bad_input_names_the_cause(arguments, cause):

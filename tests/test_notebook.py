@@ -48,6 +48,13 @@ def test_small_groups_stop_the_job_only_if_too_little_would_be_judged(sizes):
         fairviz.hide(people(sizes), "gender")
 
 
+def test_an_audit_goes_on_without_a_group_of_one(result):
+    table = result[0]
+    found = fairviz.audit(table[["pay"]], table["gender"], threshold=0.6)
+    assert (found.verdict, found.rows) == ("not met", len(table) - 1)
+    assert "“woman”. Too few to judge: “(rarer values)” (1 row(s))." in found.summary()
+
+
 def test_the_plot_rings_the_result_on_the_trade_off(result):
     result = result[1]
     traces = {trace.name: trace for trace in result.plot().data}

@@ -12,12 +12,11 @@ from fairviz.data.catalog import load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, IN_MEMORY, Dataset, DataSpec
 from fairviz.data.encoding import Encoding, Text, embed_columns, texts_of
 from fairviz.errors import InputError
-from fairviz.groups import FEWEST_PEOPLE, FEWEST_SCORED_ROWS, JOINER, Groups
+from fairviz.groups import FEWEST_PEOPLE, FEWEST_SCORED_ROWS, JOINER, RAREST, Groups
 
 SHARES = (0.60, 0.15, 0.25)
 FEWEST_GROUP_ROWS = 40
 _MOST_UNJUDGED = 0.2  # of the rows, that small groups may hold together
-_RAREST = "(rarer values)"
 _MOST_NUMBERS = 1_000_000_000
 _MOST_COSTED_ROWS = 100_000
 
@@ -67,7 +66,7 @@ class Prepared:
         """Those that no verdict covers, with their rows. The rarest are not named."""
         sizes: Counter[str] = Counter()
         for labels, count in _small_groups(self.dataset).items():
-            sizes[JOINER.join(map(str, labels)) if count >= FEWEST_PEOPLE else _RAREST] += count
+            sizes[JOINER.join(map(str, labels)) if count >= FEWEST_PEOPLE else RAREST] += count
         return dict(sizes)
 
     @property

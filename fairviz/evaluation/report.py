@@ -61,6 +61,8 @@ class AuditReport(Judgement, Upgraded):
     telling_columns : list of ColumnLeak, or None
         The columns that surely give the group away alone, the most telling first, each with its
         `column`, `leakage`, `lower` and `upper`. None if they were not tried one by one.
+    coverage : str or None
+        Which groups the verdict covers, if some had too few rows to be scored.
 
     Attributes
     ----------
@@ -102,6 +104,7 @@ class AuditReport(Judgement, Upgraded):
     """
 
     telling_columns: list[ColumnLeak] | None = None
+    coverage: str | None = None
 
     @property
     def interval(self) -> str:
@@ -121,7 +124,8 @@ class AuditReport(Judgement, Upgraded):
 
     def summary(self, attribute: str = "the protected attribute") -> str:
         """The result in plain words, with a line for each of several protected columns."""
-        return "\n".join([wording.headline(self, attribute), *wording.attribute_lines(self)])
+        lines = [wording.headline(self, attribute), self.coverage, *wording.attribute_lines(self)]
+        return "\n".join(filter(None, lines))
 
     def report(self, path: str | os.PathLike[str], *, title: str = "the data") -> None:
         """Write one page for a stakeholder: the verdict, and the columns that give the group away.
@@ -142,6 +146,7 @@ class AuditReport(Judgement, Upgraded):
         write_bytes(Path(path), audit_report(self, title).encode())
 
     def to_dict(self) -> dict[str, Any]:
+        """Every figure, as plain values that JSON can hold."""
         derived = [
             "leakage",
             "lower",

@@ -11,9 +11,11 @@ from sklearn.utils import check_array
 from fairviz.alignment import check_row_order, in_column_order
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL
 from fairviz.data.reading.columns import Notation
+from fairviz.data.reading.containers import are_texts
 from fairviz.data.reading.grid import unique_names
 from fairviz.data.reading.profile import is_free_text
 from fairviz.errors import InputError
+from fairviz.evaluation import wording
 from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH
 from fairviz.evaluation.audit import attack_snapshots
 from fairviz.evaluation.clues import order_clues
@@ -23,7 +25,7 @@ from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.single_columns import telling_columns
 from fairviz.evaluation.snapshots import Snapshots
 from fairviz.evaluation.verdict import check_threshold
-from fairviz.groups import Groups
+from fairviz.groups import FEWEST_SCORED_ROWS, RAREST, Groups
 
 
 def audit(
@@ -132,7 +134,14 @@ def audit_cells(
 
     An array is often one group stacked on another, and its rows' places are then not attacked.
     """
-    labelled, n_own = np.flatnonzero(groups.index >= 0), len(cells) - n_known
+    n_own, coverage = len(cells) - n_known, None
+    counts = groups.take(slice(n_own)).counts
+    is_scored = counts >= FEWEST_SCORED_ROWS
+    if is_scored.sum() > 1 and counts[~is_scored].any():
+        groups = groups.only(is_scored)
+        left_out = {RAREST: int(counts[~is_scored].sum())}
+        coverage = wording.coverage(groups.names, left_out, is_censored=False)
+    labelled = np.flatnonzero(groups.index >= 0)
     rows = AuditRows.of(groups, labelled[labelled < n_own], labelled[labelled >= n_own])
     values = values_of(cells, texts, notation)
     reading = read_values(cells.iloc[rows.all], values.iloc[rows.all], texts, text_model)
@@ -148,12 +157,11 @@ def audit_cells(
     report = attack_snapshots(snapshots, rows, seed, adversaries, is_trained).start
     scored = rows.all[: rows.n_scored]
     telling = telling_columns(values.iloc[scored], groups.take(scored), texts)
-    return replace(report, telling_columns=telling)
+    return replace(report, telling_columns=telling, coverage=coverage)
 
 
 def _as_table(codes: Any) -> pd.DataFrame:
-    is_flat = isinstance(codes, list | tuple) or (isinstance(codes, np.ndarray) and codes.ndim == 1)
-    if is_flat and pd.api.types.infer_dtype(codes) == "string":
+    if not isinstance(codes, pd.Series) and are_texts(codes):
         codes = pd.Series(codes, name="text")
     if not isinstance(codes, pd.DataFrame | pd.Series):
         try:

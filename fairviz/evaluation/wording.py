@@ -87,11 +87,12 @@ def headline(report: Judgement, attribute: str) -> str:
     return _verdict(report, attribute) + _clue(report)
 
 
-def coverage(covered: list[str], left_out: dict[str, int]) -> str:
+def coverage(covered: list[str], left_out: dict[str, int], *, is_censored: bool = True) -> str:
     """Of a verdict that leaves out some groups, which are given with their rows."""
     judged = _listed([f"“{name}”" for name in covered])
     small = _listed([f"“{name}” ({count:,} row(s))" for name, count in left_out.items()])
-    return f"The verdict covers {judged}. Censored, but too few to judge: {small}."
+    fate = "Censored, but too few" if is_censored else "Too few"
+    return f"The verdict covers {judged}. {fate} to judge: {small}."
 
 
 def _listed(names: list[str]) -> str:

@@ -8,7 +8,7 @@ from fairviz.evaluation.verdict import MET
 from fairviz.evaluation.wording import VERDICT_WORDS
 from fairviz.pipeline.choice import Choice
 from fairviz.report.account import Account
-from fairviz.report.limits import loosest_with_ratio, strictest_costing
+from fairviz.report.limits import FoundLimit, loosest_with_ratio, strictest_costing
 from fairviz.report.metrics import (
     EXPLAINED,
     IMPACT_RATIO,
@@ -34,7 +34,7 @@ class Recommendation:
             return "No limit serves this aim"
         if self.serves_aim:
             return f"We would pick a limit of {_limit(self.choice)}"
-        return f"No limit serves this aim, but {_limit(self.choice)} comes nearest"
+        return f"No limit surely serves this aim, but {_limit(self.choice)} comes nearest"
 
 
 def recommend(
@@ -46,7 +46,7 @@ def recommend(
     if max_cost is not None:
         found = strictest_costing(choice, max_cost)
         aim = f"Your aim: to hide the most for at most {max_cost:g} points."
-        return _if_sound(choice, aim, found.limit, [found.sentence])
+        return _if_sound(choice, aim, found, [found.sentence])
     return _for_limit(choice)
 
 
@@ -61,13 +61,13 @@ def _for_ratio(choice: Choice, ratio: float) -> Recommendation:
         return _offer(choice, aim, best, [found.sentence, nearest], serves_aim=False)
     # The limit that was asked for must hold too, where both can.
     both = loosest_with_ratio(choice, ratio, choice.threshold or 1)
-    if both.limit in (None, found.limit) or _flaw(choice.at(both.limit)):
-        return _if_sound(choice, aim, found.limit, [found.sentence])
+    if both.limit in (None, found.limit) or not both.is_proven or _flaw(choice.at(both.limit)):
+        return _if_sound(choice, aim, found, [found.sentence])
     reasons = [
         f"Up to your own limit, {both.sentence}",
         f"For the ratio alone, {found.limit * 100:.4g} would do.",
     ]
-    return _if_sound(choice, aim, both.limit, reasons)
+    return _if_sound(choice, aim, both, reasons)
 
 
 def _for_limit(choice: Choice) -> Recommendation:
@@ -111,12 +111,12 @@ def _why_keep(choice: Choice) -> list[str]:
     return reasons
 
 
-def _if_sound(asked: Choice, aim: str, limit: float | None, reasons: list[str]) -> Recommendation:
-    if limit is None:
+def _if_sound(asked: Choice, aim: str, found: FoundLimit, reasons: list[str]) -> Recommendation:
+    if (limit := found.limit) is None:
         return Recommendation(aim, reasons)
     if flaw := _flaw(asked.at(limit)):
         return Recommendation(aim, [*reasons, f"But at {limit * 100:.4g}, {flaw}."])
-    return _offer(asked, aim, asked.at(limit), reasons)
+    return _offer(asked, aim, asked.at(limit), reasons, serves_aim=found.is_proven)
 
 
 def _offer(

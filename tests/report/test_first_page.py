@@ -44,7 +44,10 @@ def test_a_missed_limit_leads_to_the_nearest_that_is_met(choice):
     assert (found.serves_aim, found.choice.threshold) == (False, missed.strictest_met)
     shown = first_page(choice_report(missed))
     assert Account.of(missed).verdict_line in shown
-    assert f"No limit serves this aim, but {missed.strictest_met * 100:g} comes nearest" in shown
+    assert (
+        f"No limit surely serves this aim, but {missed.strictest_met * 100:g} comes nearest"
+        in shown
+    )
     assert "The rest of this page is about the limit of 51." in shown
 
 
@@ -56,17 +59,22 @@ def test_a_cost_is_an_aim(choice):
 def test_a_ratio_is_an_aim_and_a_stricter_limit_still_holds(choice):
     met = [each for each in map(choice.at, LIMITS) if each.report.verdict == MET]
     best = max(each.policy.after.ratio.value for each in met)
-    limit = loosest_with_ratio(choice, best).limit
+    sure = max(
+        min(each.policy.after.ratio.lower, each.policy.by_prediction().after.ratio.lower)
+        for each in met
+    )
+    limit = loosest_with_ratio(choice, sure).limit
     assert limit < 1
-    shown = first_page(choice_report(choice.at(1.0), min_ratio=best))
+    shown = first_page(choice_report(choice.at(1.0), min_ratio=sure))
     assert f"We would pick a limit of {limit * 100:g}" in shown
+    assert not recommend(choice.at(1.0), min_ratio=best).serves_aim
 
     both = recommend(choice, min_ratio=0.1)
     assert both.choice.threshold == 0.75
     assert "For the ratio alone, 100 would do." in both.reasons
 
     beyond = recommend(choice, min_ratio=best + 0.001)
-    assert (beyond.serves_aim, beyond.choice.threshold) == (False, limit)
+    assert (beyond.serves_aim, beyond.choice.policy.after.ratio.value) == (False, best)
 
 
 def test_a_limit_that_loses_the_outcome_is_never_picked(choice, monkeypatch):

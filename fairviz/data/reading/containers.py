@@ -123,8 +123,8 @@ def container_of(rows: Any) -> Container:
 
 
 def are_texts(rows: Any) -> bool:
-    is_sequence = isinstance(rows, list | tuple | pd.Series) or np.ndim(rows) == 1
-    return is_sequence and pd.api.types.infer_dtype(pd.Series(rows, dtype=object)) == "string"
+    is_flat = isinstance(rows, list | tuple) or getattr(rows, "ndim", None) == 1
+    return is_flat and pd.api.types.infer_dtype(rows) == "string"
 
 
 def _names(given: Any) -> list[Hashable]:

@@ -15,6 +15,7 @@ from fairviz.report.account import Account
 from fairviz.report.board import Json
 from fairviz.report.board.examples import changed_texts, examples
 from fairviz.report.board.people import people, people_key
+from fairviz.report.limits import loosest_with_ratio
 from fairviz.report.metrics import (
     IMPACT_RATIO,
     LEAKAGE,
@@ -160,17 +161,14 @@ def _presets(picks: list[Choice], is_met: list[bool]) -> list[Json]:
     least = preset(title, [number for number in met if picks[number] is mildest], unproven)
 
     if mildest.policy:
-        fair = [number for number in reversed(met) if _reaches_four_fifths(picks[number])]
+        limit = loosest_with_ratio(mildest, FOUR_FIFTHS).limit
+        fair = [LIMITS.index(limit)] if limit else []
         middle = preset("Reach four fifths", fair, "No proved limit gets there.")
     else:
         cheap = [number for number in met if _is_cheap(picks[number])]
         title = f"Give up {_SMALL_COST} points at most"
         middle = preset(title, cheap, "No proved limit costs so little.")
     return [preset("Hide all that we can", met, unproven), middle, least]
-
-
-def _reaches_four_fifths(choice: Choice) -> bool:
-    return choice.policy is not None and choice.policy.after.ratio.value >= FOUR_FIFTHS
 
 
 def _is_cheap(choice: Choice) -> bool:
