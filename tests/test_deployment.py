@@ -70,6 +70,20 @@ def test_a_server_gives_its_key_to_load_and_no_printout_shows_it(result, tmp_pat
     assert b"secret" not in (tmp_path / "again.fairviz").read_bytes()
 
 
+def test_where_many_people_have_equal_rows_one_alone_needs_an_id(tmp_path):
+    rng = np.random.default_rng(0)
+    sex = rng.integers(0, 2, 600)
+    table = pd.DataFrame({"sex": sex, "grade": rng.binomial(4, 0.3 + 0.4 * sex)})
+    result = fairviz.hide(table, "sex", threshold=0.7, key="secret")
+    result.save(tmp_path / "model.fairviz")
+    model = fairviz.load(tmp_path / "model.fairviz", key="secret")
+    for transform in (model.transform, model.censor.transform, result.apply):
+        with pytest.raises(fairviz.InputError, match="needs its person's id"):
+            transform(table[["grade"]].head(1))
+    answers = {model.transform({"grade": 4}, ids=[person]).iloc[0, 0] for person in range(30)}
+    assert len(answers) > 1
+
+
 def staff(n_rows=900):
     """With each type of column, a rule, an order and gaps."""
     rng = np.random.default_rng(0)

@@ -102,7 +102,7 @@ def check_tutorial(names, printed):
     assert stored() == ["own.key"]
     assert names["first"] == names["second"] and "sex" not in names["applicant"]
     assert list(names["censored"]) == list(result.data)
-    assert names["model"].transform(names["people"], key=names["key"]).equals(result.data)
+    assert names["model"].transform(names["people"]).equals(result.data)
     pd.testing.assert_frame_equal(names["from_dask"], names["censored"], check_dtype=False)
     with pytest.warns(UserWarning, match="not the key"):
         names["model"].transform(names["next_month"], key="another")

@@ -1,4 +1,7 @@
-"""Sentence embeddings, cached block by block so that a cancelled job resumes."""
+"""Sentence embeddings, cached block by block so that a cancelled job resumes.
+
+The model's weights are not cut to 8 bits, since dynamic quantisation spoils the vectors.
+"""
 
 import hashlib
 import json

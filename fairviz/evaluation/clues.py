@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,6 +26,7 @@ _RUN_LENGTHS, _PERIODS, _PARTS = (4, 16, 64, 256), (2, 3, 4, 5, 6, 7, 10, 12), (
 _RARE = "a value that no other row has"
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[^\W\d_]+|\d+")  # annaF01 has three
+_LONG_WORD, _MOST_PLAIN_WORDS = re.compile(r"[^\W\d_]{2,}"), 10
 _MOST_WORDS, _FEWEST_NAMES = 40, 5
 _PLACES = 6  # from each end
 
@@ -209,6 +210,16 @@ def ranks(numbers: np.ndarray) -> np.ndarray:
 def _compact(labels: np.ndarray) -> np.ndarray:
     """A large table has hundreds of clues."""
     return labels.astype(np.min_scalar_type(labels.max(initial=0)))
+
+
+def are_worded(names: Iterable[str]) -> bool:
+    """Whether file names hold many different words, as people's names do.
+
+    A reader knows what those mean, while an attacker would need many rows with each.
+    """
+    stems = (name.rpartition(".")[0] for name in names)
+    words = {word.lower() for stem in stems for word in _LONG_WORD.findall(stem)}
+    return sum(not set(word) <= set("abcdef") for word in words) > _MOST_PLAIN_WORDS  # not hashes
 
 
 def name_clues(names: pd.Series) -> list[Clue]:

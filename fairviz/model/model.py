@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from fairviz import progress
 from fairviz.alignment import check_row_order, in_column_order
 from fairviz.censors.base import Censor
+from fairviz.censors.repair.table_repair import TableRepair
 from fairviz.censors.shared.noise import content_ids
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL
 from fairviz.data.encoding import Encoding, Number, Text, embed_columns
@@ -310,6 +311,8 @@ class Model(TransformerMixin, BaseEstimator):
         ids = self.ids_in(table) if ids is None else np.asarray(ids)
         if ids is not None:
             return self._people(ids)
+        if isinstance(self._censor, TableRepair) and not tally.rows:
+            self._censor.check_without_ids(len(table))
         if self._layout.id_column and self.adds_noise:
             tally.notes[_NO_IDS.format(self._layout.id_column)] += len(table)
         return self._content_ids(values, tally.rows)

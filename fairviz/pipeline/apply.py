@@ -28,6 +28,7 @@ from fairviz.data.writing.files import (
     write_table,
 )
 from fairviz.errors import InputError
+from fairviz.evaluation.clues import are_worded
 from fairviz.model.keys import own_key
 from fairviz.model.model import Model, Tally
 from fairviz.pipeline.monitoring import Block, Check, Sample, labels_in
@@ -148,7 +149,7 @@ def apply_to_images(
     censored, order = block.cells.to_numpy().reshape(-1, *shape), np.arange(len(old))
     # Nothing says what new subfolders stand for, and they are often the groups.
     has_folders = len({PurePosixPath(name).parent for name in old}) > 1
-    if keep_names or (model.layout.keeps_names and not has_folders):
+    if keep_names or (model.layout.keeps_names and not (has_folders or are_worded(old))):
         write_images(censored, old, destination)
     else:
         new = np.array(new_names(old, key))

@@ -15,7 +15,7 @@ from fairviz.data.reading.albums import FILE
 from fairviz.errors import InputError
 from fairviz.evaluation.attackers.lookup import best_lookup
 from fairviz.evaluation.bounds import lowest_certifiable, lowest_provable
-from fairviz.evaluation.clues import column_clues
+from fairviz.evaluation.clues import are_worded, column_clues
 from fairviz.evaluation.folds import cross_fit
 from fairviz.evaluation.reading import Reading
 from fairviz.evaluation.report import AuditReport
@@ -146,7 +146,7 @@ def settled_form(spec: RunSpec, data: Prepared) -> Form:
         return spec.form
     leak = order_leak(data.dataset, data.groups)
     if data.dataset.file_names is not None:  # new names cost nothing, whatever the limit
-        return replace(spec.form, is_shuffled=leak > 0.5)
+        return replace(spec.form, is_shuffled=leak > 0.5 or are_worded(data.dataset.file_names))
     is_ours = spec.data.source in SOURCES
     limit = spec.limit or (DEFAULT_THRESHOLD if is_ours or spec.sweep else None)
     doubt = telling_order(limit, leak, data.groups, data.split, data.dataset.attribute)

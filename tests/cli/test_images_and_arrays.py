@@ -13,6 +13,7 @@ from PIL import Image
 from fairviz.data.reading import limits
 from fairviz.data.reading.table import Table
 from fairviz.data.writing.files import write_images
+from fairviz.evaluation.clues import are_worded
 from fairviz.pipeline.release import new_names
 from tests.cli.steps import run
 from tests.samples import bars, planted
@@ -112,6 +113,24 @@ def test_a_word_in_the_names_is_hidden_in_tables_and_in_apply_or_else_it_breaks_
     assert list(pd.read_csv("out.csv")["file"]) == list(new)
     run("apply m bars --output again.zip")
     assert list(zipped("again.zip")) == sorted(new)
+
+
+def test_names_that_a_reader_could_know_are_worded_and_numbers_or_hashes_are_not():
+    people = "anna ben carla dev eva finn gita hugo ines jon kim"
+    assert are_worded(f"{name}_1.png" for name in people.split())
+    assert not are_worded(f"scan_{number}.png" for number in range(99))
+    assert not are_worded(new_names([f"{number}.png" for number in range(99)], b"key"))
+
+
+@pytest.mark.plumbing
+def test_images_that_are_named_after_people_get_new_names():
+    def person(number, sex):
+        return "".join("klmnopqrst"[int(digit)] for digit in f"{number:03}") + ".png"
+
+    names = save_listed_images(person)
+    run(f"{IMAGES} --method noisy-bottleneck --set epochs=1 --groups groups.csv --output out.zip")
+    assert set(zipped("out.zip")).isdisjoint(names)
+    assert set(pd.read_csv("out.zip.names.csv")["old name"]) == set(names)
 
 
 def test_names_that_say_nothing_stay():

@@ -19,6 +19,7 @@ from fairviz.censors.repair.training_table import TrainingTable
 from fairviz.censors.shared.noise import FreshNoise, Noise
 from fairviz.censors.shared.strength import AnyStrength
 from fairviz.data.columnwise import Columns, columns_of, rows_of, table_of
+from fairviz.errors import InputError
 from fairviz.evaluation.curve import STRENGTHS
 from fairviz.evaluation.reading import read
 from fairviz.evaluation.snapshots import Snapshots
@@ -27,6 +28,7 @@ from fairviz.groups import known_groups
 
 _SLACK = 0.2  # of the margin; a smaller gain is not worth changing more rows for
 _BLOCK_ROWS = 50_000
+_MOST_TWINS = 0.01  # as a chance that two people have equal rows
 
 
 class TableRepair(AnyStrength, TableCensor, method="table-repair"):
@@ -36,6 +38,10 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
     column with a clue that is too fine to repair, such as amounts that end in 00, is made coarser
     or dropped. Nobody can tell which cells were changed, so a cell is no longer a fact about that
     person.
+
+    It learns from up to 120,000 rows, and tells the commonest 200 labels of a column apart. A row
+    that would break a rule is drawn up to four times, and then left as it was. Used alone, it aims
+    about three standard errors under the threshold.
 
     Parameters
     ----------
@@ -92,6 +98,7 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
     preparation_: Preparation
     repairer_: Repairer | None
     second_step_: Step | None
+    twin_chance_ = 0.0  # that two people's rows are equal, apart from the kept columns
 
     def __init__(
         self,
@@ -144,7 +151,18 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
         if not self.strength_:
             self._noise(table, ids, key)  # bad ids are refused at every strength
             return table.copy()
+        if ids is None and self.noise_seed is None:
+            self.check_without_ids(len(table))
         return self.both_versions(table, sensitive_features, ids, key, self.strength_)[1]
+
+    def check_without_ids(self, n_rows: int) -> None:
+        """Equal rows that come one at a time share their draws, so many of them would leak."""
+        if n_rows == 1 and self.strength_ and self.twin_chance_ > _MOST_TWINS:
+            raise InputError(
+                "Many people have equal rows in this table, so one row alone needs its person's "
+                "id, in an id column or in ids. They would otherwise all be changed alike, which "
+                "gives the group away."
+            )
 
     def both_versions(
         self, table: pd.DataFrame, labels: Any, ids: Any, key: Any, strength: float = 1.0
@@ -252,6 +270,7 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
         self.protected_columns_ = list(data.groups.categories.columns)
         self.group_names_, self.margin_ = data.groups.names, data.margin
         self.repairer_, self.second_step_, self.strength_ = None, None, 1.0
+        self.twin_chance_ = _twin_chance(data.table.drop(columns=self.fixed_names, errors="ignore"))
         with progress.span(0, 0.15, "Finding the table's rules, and the columns that say nothing"):
             self.preparation_, seen = prepare_table(data, self.threshold)
         if not seen.telling:
@@ -292,3 +311,10 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
         strength = super()._strength_for(threshold)
         is_needed = self.preparation_.coarsenings and self._report_at(0).lowest_met > threshold
         return max(strength, float(STRENGTHS[1])) if is_needed else strength
+
+
+def _twin_chance(table: pd.DataFrame) -> float:
+    if not table.shape[1]:
+        return 0.0
+    counts = pd.util.hash_pandas_object(table, index=False).value_counts().to_numpy()
+    return float(counts @ (counts - 1) / len(table) ** 2)

@@ -1,4 +1,7 @@
-"""An album's images, as pixels of one size and depth."""
+"""An album's images, as pixels of one size and depth.
+
+Only the first frame of a file is read, and deep images all share one scale.
+"""
 
 import io
 import math
