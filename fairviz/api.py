@@ -18,6 +18,7 @@ from fairviz.data.dataset import IN_MEMORY, DataSpec
 from fairviz.data.prepared import Prepared, prepare
 from fairviz.data.reading.containers import Arguments, Container, container_of
 from fairviz.data.writing.files import ALBUMS, FORMATS, check_destination
+from fairviz.decisions.rates import check_min_ratio
 from fairviz.errors import InputError, in_python
 from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.verdict import MET, check_threshold
@@ -127,7 +128,7 @@ def hide(
     _check_ratio(min_ratio, has_favourable=favourable is not None)
     container = container_of(frame)
     dataset = container.dataset(
-        frame, Arguments(protected, target, favourable, keep, id, kinds or {})
+        frame, Arguments(protected, target, favourable, keep, id, kinds or {}, shuffle)
     )
     seed = random_state if isinstance(random_state, int) else _drawn(random_state)
     spec = RunSpec.choosing(
@@ -307,10 +308,10 @@ class Result:
                 f"{found.sentence} Without min_ratio, the result's `trade_off()` gives the "
                 "ratio at each limit."
             )
-        if found.limit == 1:
-            warn("The ratio is reached at a limit of 100, so nothing need be hidden.")
-        elif not found.is_proven:
+        if not found.is_proven:
             warn(found.sentence)
+        elif found.limit == 1:
+            warn("The ratio is reached at a limit of 100, so nothing need be hidden.")
         return replace(self._moved(found.limit), _min_ratio=min_ratio, _finding=found.sentence)
 
     def _moved(self, threshold: float) -> "Result":
@@ -344,7 +345,8 @@ class Result:
         plotly.graph_objects.Figure
         """
         places = replace(Places.of(self._traced._choice), picked=Places.of(self._choice).picked)
-        return charts.titled(charts.trade_off(places, self.threshold), "What each limit costs")
+        chart = charts.titled(charts.trade_off(places, self.threshold), "What each limit costs")
+        return chart.update_layout(legend={"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"})
 
     def relations(self) -> pd.DataFrame:
         """Each column's relation to the target, in the original table and in `data`.
@@ -378,13 +380,15 @@ class Result:
         lines = [account.headline, *account.attribute_lines, self._finding, *account.lines]
         return in_python("\n".join(filter(None, lines)))
 
-    def apply(self, new_rows: Any) -> Any:
+    def apply(self, new_rows: Any, *, ids: Any = None) -> Any:
         """Censor more rows in the same way, with the same key.
 
         Parameters
         ----------
         new_rows : data frame, array or list of texts
             With the columns of the first table. The protected ones and the target are not needed.
+        ids : array-like of shape (n_rows,), optional
+            Each row's person, where no column of `new_rows` names them.
 
         Returns
         -------
@@ -393,7 +397,7 @@ class Result:
         """
         assert self._call
         model, frame = self._choice.chosen.model(), self._call.container.frame(new_rows)
-        release = model.release(model.read_frame(frame), self._call.key)
+        release = model.release(model.read_frame(frame, ids), self._call.key)
         table = release.table(np.arange(len(release))).set_axis(frame.index)
         return self._call.container.holding(table)
 
@@ -466,11 +470,8 @@ class Result:
 
 
 def _check_ratio(min_ratio: Any, *, has_favourable: bool) -> None:
-    if min_ratio is None:
-        return
-    if not (isinstance(min_ratio, int | float) and 0 < min_ratio <= 1):
-        raise InputError(f"Got min_ratio={min_ratio!r}; expected a share of up to 1, such as 0.8.")
-    if not has_favourable:
+    check_min_ratio(min_ratio)
+    if min_ratio is not None and not has_favourable:
         raise InputError("min_ratio compares approval rates, so it needs target and favourable.")
 
 

@@ -13,12 +13,15 @@ from fairviz.alignment import in_column_order
 from fairviz.errors import InputError
 
 JOINER = " × "
-RAREST = "(rarer values)"  # for groups of too few people to be named
 MOST_OUTCOMES = 50
 MOST_CODED_OUTCOMES = 10  # a numeric target with more values is an amount, not a set of classes
 MOST_GROUPS = 50
 FEWEST_SCORED_ROWS = 5  # of each group, in any audit
 FEWEST_PEOPLE = 5  # behind any value that a model stores or a report names
+FEWEST_GROUP_ROWS = 40  # for a censor to learn from it, and for a verdict to mean much
+SMALL_SHARE = 0.02  # New York City's rules let an audit leave out a group under this share
+_MOST_UNJUDGED = 0.2  # of the rows, that small groups may hold together
+_RAREST = "(rarer values)"
 _MANY_UNITS = 100
 _LONGEST_NAME = 60  # in a message
 
@@ -152,6 +155,29 @@ class Groups:
             name: Groups(coarse.index[self.index], coarse.categories, self.units)
             for name, coarse in self.attributes.items()
         }
+
+
+def can_set_aside(counts: pd.Series, is_small: np.ndarray, fewest: int) -> bool:
+    """Whether a verdict on the other groups still speaks for the table, and each protected column.
+
+    `counts` is indexed by the protected columns. `fewest` rows are enough to be judged.
+    """
+    if counts[is_small].sum() > _MOST_UNJUDGED * counts.sum():
+        return False
+    for level in range(counts.index.nlevels):
+        sizes, judged = (each.groupby(level=level).sum() for each in (counts, counts[~is_small]))
+        if len(judged) < min(2, len(sizes)) or sizes.drop(judged.index).ge(fewest).any():
+            return False
+    return bool((~is_small).sum() > 1)
+
+
+def named_sizes(labels: pd.DataFrame, people: Any = None) -> dict[str, int]:
+    """Each group's rows. One of very few people is not named, since its label can be anything."""
+    names = pd.Series([JOINER.join(row) for row in labels.to_numpy()], dtype="str")
+    persons = pd.Series(names.index if people is None else np.asarray(people))
+    is_shared = persons.groupby(names).transform("nunique") >= FEWEST_PEOPLE
+    sizes: dict[str, int] = names.where(is_shared, _RAREST).value_counts().to_dict()
+    return sizes
 
 
 def _quoted(labels: pd.DataFrame) -> str:

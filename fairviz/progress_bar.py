@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from fairviz import progress
 
-_FORMAT = "{percentage:3.0f}% |{bar:20}| {elapsed} {desc}"
+_FORMAT = "{percentage:3.0f}% |{bar:10}| {desc}"
 
 
 class ProgressBar(progress.Observer):

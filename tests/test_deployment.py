@@ -78,8 +78,10 @@ def test_where_many_people_have_equal_rows_one_alone_needs_an_id(tmp_path):
     result.save(tmp_path / "model.fairviz")
     model = fairviz.load(tmp_path / "model.fairviz", key="secret")
     for transform in (model.transform, model.censor.transform, result.apply):
-        with pytest.raises(fairviz.InputError, match="needs its person's id"):
+        with pytest.raises(fairviz.InputError, match="needs each person's id"):
             transform(table[["grade"]].head(1))
+    with pytest.warns(UserWarning, match="needs each person's id"):
+        model.transform(table.head(2))
     answers = {model.transform({"grade": 4}, ids=[person]).iloc[0, 0] for person in range(30)}
     assert len(answers) > 1
 
@@ -97,6 +99,9 @@ def staff(n_rows=900):
     table["height"] = rng.normal(1.65 + 0.1 * is_man, 0.07).round(2).astype("float32")
     table["bonus"] = np.where(rng.random(n_rows) < 0.6 - 0.4 * is_man, np.nan, 500)
     table["is remote"] = rng.random(n_rows) < 0.7 - 0.4 * is_man
+    has_car = pd.Series(rng.random(n_rows) < 0.5, dtype="boolean")
+    table["has car"] = has_car.mask(rng.random(n_rows) < 0.6 - 0.5 * is_man)
+    table["site"] = pd.Series(np.where(rng.random(n_rows) < 0.5, "north", "south"), dtype=object)
     table["grade"] = rng.binomial(3, 0.3 + 0.3 * is_man)
     table["team"] = pd.Categorical(np.array(["a", "b", "c"])[rng.binomial(2, 0.3 + 0.3 * is_man)])
     return table
@@ -119,7 +124,9 @@ def test_one_row_gets_the_cells_and_the_types_that_it_gets_in_a_batch(tmp_path):
     )
     by_id = model.transform(rows, ids=rows.index).astype({"team": str, "height": str})
     sent = [model.transform(row, ids=[n]) for n, row in enumerate(records.to_dict("records"))]
-    answers = pd.concat(sent, ignore_index=True).astype({"bonus": float, "height": float})
+    answers = pd.concat(sent, ignore_index=True).astype(
+        {"bonus": float, "height": float, "has car": "boolean"}
+    )
     pd.testing.assert_frame_equal(answers, by_id.astype({"height": float}), check_dtype=False)
 
 
@@ -130,6 +137,12 @@ def test_a_loaded_model_stays_fitted_in_a_pipeline_that_is_cloned_and_pickled(mo
     scores = pipeline.fit(LOANS, LOANS["repayment"]).decision_function(LOANS)
     deployed = pickle.loads(pickle.dumps(pipeline))
     assert deployed.decision_function(LOANS[:20].to_dict("records")) == pytest.approx(scores[:20])
+
+
+def test_an_id_is_one_person_as_bytes_or_as_text(model):
+    rows, ids = LOANS.head(50), LOANS["customer"].head(50).tolist()
+    as_bytes = model.transform(rows, ids=[each.encode() for each in ids], key="secret")
+    assert as_bytes.equals(model.transform(rows, ids=ids, key="secret"))
 
 
 def test_a_result_that_was_read_can_be_pickled(result):
@@ -154,7 +167,7 @@ def test_a_ratio_gives_the_loosest_limit_that_proves_it(result):
     reaching, found = table.index[table["impact_ratio"] >= ratio], result.at(min_ratio=ratio)
     assert reaching.min() <= found.threshold < reaching.max() == 1
     assert "is the loosest limit that proves" in found.summary()
-    with pytest.warns(UserWarning, match="comes nearest to proving"):
+    with pytest.warns(UserWarning, match="No limit proves"):
         assert result.at(min_ratio=table["impact_ratio"].max()).verdict == "met"
     assert result.at(reaching.min(), min_ratio=ratio).threshold == reaching.min()
     with pytest.raises(fairviz.InputError, match="No limit that is met"):
@@ -169,7 +182,7 @@ def test_a_ratio_gives_the_loosest_limit_that_proves_it(result):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"min_ratio": 80}, "a share of up to 1"),
+        ({"min_ratio": 80}, "Got 80 as the lowest ratio"),
         ({"min_ratio": 0.8}, "needs target and favourable"),
         ({"kinds": {"age": "label"}}, "'label' in kinds"),
     ],

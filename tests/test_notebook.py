@@ -9,6 +9,7 @@ from sklearn.neighbors import NearestNeighbors
 
 import fairviz
 from fairviz.evaluation.task import neighbours_kept
+from fairviz.groups import named_sizes
 
 RNG = np.random.default_rng(0)
 
@@ -34,7 +35,7 @@ def test_a_small_group_is_censored_and_named_beside_the_verdict(result, tmp_path
         .splitlines()[0]
         .endswith(
             "The verdict covers “man”, “woman”. Censored, but too few to judge: "
-            "“non-binary” (9 row(s)), “(rarer values)” (1 row(s))."
+            "“non-binary” (9 rows), “(rarer values)” (1 row)."
         )
     )
     result.report(tmp_path / "report.html")
@@ -48,11 +49,35 @@ def test_small_groups_stop_the_job_only_if_too_little_would_be_judged(sizes):
         fairviz.hide(people(sizes), "gender")
 
 
-def test_an_audit_goes_on_without_a_group_of_one(result):
-    table = result[0]
-    found = fairviz.audit(table[["pay"]], table["gender"], threshold=0.6)
-    assert (found.verdict, found.rows) == ("not met", len(table) - 1)
-    assert "“woman”. Too few to judge: “(rarer values)” (1 row(s))." in found.summary()
+def test_an_audit_leaves_a_small_group_out_unless_it_clearly_leaks(result):
+    table, result = result
+    found = fairviz.audit(result.data, table["gender"], threshold=0.72)
+    assert (found.verdict, found.rows) == ("met", 1000)
+    assert found.coverage == result.audit.coverage.replace("Censored, but too", "Too")
+
+    table = people({"woman": 800, "man": 800, "non-binary": 30})
+    titles = pd.DataFrame({"is Mx": table["gender"] == "non-binary", "age": table.index % 50})
+    found = fairviz.audit(titles, table["gender"], threshold=0.7)
+    assert (found.verdict, found.coverage) == ("not met", "")
+
+
+def test_no_protected_column_is_lost_with_the_small_groups():
+    table = people({"woman": 600, "man": 600})
+    table["is disabled"] = table.groupby("gender").cumcount() < 39
+    with pytest.raises(fairviz.InputError, match="too few to train on and audit"):
+        fairviz.hide(table, ["gender", "is disabled"])
+
+
+def test_the_label_of_one_person_with_many_rows_is_not_named():
+    labels = pd.DataFrame({"gender": ["Jo's words"] * 6 + ["agender"] * 5})
+    found = named_sizes(labels, [0] * 6 + [1, 2, 3, 4, 5])
+    assert found == {"(rarer values)": 6, "agender": 5}
+
+
+def test_a_method_that_reads_the_group_censors_a_small_one_again_in_the_same_way():
+    table = people({"woman": 150, "man": 160, "non-binary": 9}).assign(y=lambda t: t.index % 2)
+    result = fairviz.hide(table, "gender", target="y", method="vfae", threshold=1, key="key")
+    assert result.apply(table)["pay"].tolist() == pytest.approx(result.data["pay"].tolist(), abs=1)
 
 
 def test_the_plot_rings_the_result_on_the_trade_off(result):
@@ -107,7 +132,7 @@ def test_vectors_come_back_as_vectors_with_a_warning_if_search_is_spoiled():
     vectors = rng.normal(size=(600, 24)) * (1 + groups[:, None] * (np.arange(24) < 12))
     with pytest.warns(UserWarning, match="Search is spoiled"):
         result = fairviz.hide(vectors, groups, threshold=0.68, key="key")
-    assert result.data.shape == vectors.shape and isinstance(result.data, np.ndarray)
+    assert result.data.shape == vectors.shape and result.data.dtype == vectors.dtype
     assert fairviz.audit(vectors, groups).leakage > 0.8 > result.audit.leakage
     np.testing.assert_allclose(result.apply(vectors[:5]), result.data[:5], atol=1e-3)
     kept = result.trade_off().set_index("threshold")["neighbours_kept"]

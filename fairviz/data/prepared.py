@@ -1,7 +1,6 @@
 """A data set split three ways and turned into numbers."""
 
 import hashlib
-from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,11 +11,9 @@ from fairviz.data.catalog import load
 from fairviz.data.dataset import DEFAULT_TEXT_MODEL, IN_MEMORY, Dataset, DataSpec
 from fairviz.data.encoding import Encoding, Text, embed_columns, texts_of
 from fairviz.errors import InputError
-from fairviz.groups import FEWEST_PEOPLE, FEWEST_SCORED_ROWS, JOINER, RAREST, Groups
+from fairviz.groups import FEWEST_GROUP_ROWS, FEWEST_SCORED_ROWS, Groups, can_set_aside, named_sizes
 
 SHARES = (0.60, 0.15, 0.25)
-FEWEST_GROUP_ROWS = 40
-_MOST_UNJUDGED = 0.2  # of the rows, that small groups may hold together
 _MOST_NUMBERS = 1_000_000_000
 _MOST_COSTED_ROWS = 100_000
 
@@ -63,11 +60,13 @@ class Prepared:
 
     @property
     def small_groups(self) -> dict[str, int]:
-        """Those that no verdict covers, with their rows. The rarest are not named."""
-        sizes: Counter[str] = Counter()
-        for labels, count in _small_groups(self.dataset).items():
-            sizes[JOINER.join(map(str, labels)) if count >= FEWEST_PEOPLE else RAREST] += count
-        return dict(sizes)
+        """Those that are censored but not judged, with their rows."""
+        dataset = self.dataset
+        is_small = (self.groups.index < 0) & dataset.protected.notna().all(axis=1)
+        people = dataset.units if dataset.ids is None else dataset.ids
+        return named_sizes(
+            dataset.protected[is_small], None if people is None else people[is_small]
+        )
 
     @property
     def amounts(self) -> np.ndarray | None:
@@ -109,10 +108,7 @@ def split_rows(dataset: Dataset, spec: DataSpec) -> tuple[Groups, Split]:
                 f"Every value of “{name}” is rare: the commonest has {most} row(s), and a group "
                 f"needs {FEWEST_GROUP_ROWS}. Choose another column, or merge values into groups."
             )
-    is_small = pd.MultiIndex.from_frame(dataset.protected).isin(_small_groups(dataset).index)
-    judged = dataset.protected.copy()
-    judged.loc[is_small] = None
-    groups = Groups.where_known(judged, dataset.units)
+    groups = Groups.where_known(_without_small_groups(dataset.protected), dataset.units)
     groups.require_rows(FEWEST_GROUP_ROWS, "to train on and audit")
     known = np.flatnonzero(groups.index >= 0)
     parts = [known[part] for part in groups.take(known).split(SHARES, spec.split_seed)]
@@ -127,15 +123,12 @@ def split_rows(dataset: Dataset, spec: DataSpec) -> tuple[Groups, Split]:
     return groups, Split(*parts)
 
 
-def _small_groups(dataset: Dataset) -> pd.Series:
-    """The rows of each group that is censored, but too small to be learned from or judged.
-
-    None is set aside if a verdict on the others would say too little about the table.
-    """
-    counts = dataset.protected.value_counts()
-    small = counts[counts < FEWEST_GROUP_ROWS]
-    leaves_enough = len(counts) - len(small) > 1 and small.sum() <= _MOST_UNJUDGED * counts.sum()
-    return small if leaves_enough else small.iloc[:0]
+def _without_small_groups(labels: pd.DataFrame) -> pd.DataFrame:
+    counts, judged = labels.value_counts(), labels.copy()
+    is_small = counts.to_numpy() < FEWEST_GROUP_ROWS
+    if is_small.any() and can_set_aside(counts, is_small, FEWEST_GROUP_ROWS):
+        judged.loc[pd.MultiIndex.from_frame(labels).isin(counts.index[is_small])] = None
+    return judged
 
 
 def _number_outcomes(dataset: Dataset) -> tuple[np.ndarray | None, list[str]]:

@@ -15,7 +15,7 @@ from fairviz.decisions.probabilities import (
     looks_like_probability,
     memberships,
 )
-from fairviz.decisions.rates import SMALL_SHARE, Rates, large_groups
+from fairviz.decisions.rates import Rates, check_min_ratio, large_groups
 from fairviz.decisions.yes_or_no import (
     BLANK,
     UNDECIDED,
@@ -26,7 +26,7 @@ from fairviz.decisions.yes_or_no import (
 )
 from fairviz.errors import InputError
 from fairviz.evaluation.task import approval_chances
-from fairviz.groups import JOINER, MOST_CODED_OUTCOMES, MOST_GROUPS, Groups, as_frame
+from fairviz.groups import JOINER, MOST_CODED_OUTCOMES, MOST_GROUPS, SMALL_SHARE, Groups, as_frame
 
 
 def audit_decisions(
@@ -104,8 +104,7 @@ def audit_decisions(
         y_true=y_true,
         probability=probability,
     )
-    if min_ratio is not None and not (isinstance(min_ratio, Real) and 0 < min_ratio <= 1):
-        raise InputError(f"Got {min_ratio!r} as the lowest ratio; expected 0 to 1, such as 0.8.")
+    check_min_ratio(min_ratio)
     if not (isinstance(min_share, Real) and 0 <= min_share < 0.5):
         raise InputError(f"Got {min_share!r} as the smallest share; expected 0 to under 0.5.")
     if (favourable is not None) + (rate is not None) + bool(above_median) > 1:

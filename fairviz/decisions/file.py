@@ -11,9 +11,9 @@ from fairviz.data.reading.table import Table
 from fairviz.decisions.check import audit_decisions
 from fairviz.decisions.findings import DecisionAudit
 from fairviz.decisions.probabilities import looks_like_probability
-from fairviz.decisions.rates import SMALL_SHARE
 from fairviz.decisions.yes_or_no import Meanings, spellings
 from fairviz.errors import InputError
+from fairviz.groups import SMALL_SHARE
 
 _FEW_COLUMNS = 3
 _MOST_SPELLINGS = 8  # of yes and no

@@ -8,10 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from fairviz.decisions.rates import FOUR_FIFTHS, SMALL_SHARE, Estimate, GroupRate, Rates
+from fairviz.decisions.rates import FOUR_FIFTHS, Estimate, GroupRate, Rates
 from fairviz.decisions.yes_or_no import Value
 from fairviz.evaluation.verdict import INCONCLUSIVE, MET, NOT_MET
 from fairviz.evaluation.wording import VERDICT_WORDS
+from fairviz.groups import SMALL_SHARE
 
 NO_LEGAL_CONCLUSION = (
     "These figures describe the rows given. They do not say why the rates differ, or whether that "

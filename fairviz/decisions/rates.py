@@ -3,15 +3,16 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from statistics import NormalDist
 
 import numpy as np
 
+from fairviz.errors import InputError
 from fairviz.evaluation.bounds import ERROR_RATE, wilson
-from fairviz.groups import Groups
+from fairviz.groups import SMALL_SHARE, Groups
 
 FOUR_FIFTHS = 0.8
-SMALL_SHARE = 0.02  # New York City's rules let an audit leave out a group under this share
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class GroupRate:
     upper: float
     range: tuple[float, float] | None = None
     is_compared: bool = True
+
+
+def check_min_ratio(min_ratio: float | None) -> None:
+    if min_ratio is not None and not (isinstance(min_ratio, Real) and 0 < min_ratio <= 1):
+        raise InputError(f"Got {min_ratio!r} as the lowest ratio; expected 0 to 1, such as 0.8.")
 
 
 def large_groups(counts: np.ndarray, min_share: float) -> np.ndarray:

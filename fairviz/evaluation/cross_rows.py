@@ -170,7 +170,7 @@ def _keys(table: pd.DataFrame, fewest: int) -> list[str]:
 
 
 def _is_whole(values: pd.Series) -> bool:
-    return values.dtype.kind in "iuf" and bool((values.dropna() % 1 == 0).all())
+    return values.dtype.kind in "iuf" and bool((as_floats(values.dropna()) % 1 == 0).all())
 
 
 def _is_distinct(values: pd.Series) -> bool:

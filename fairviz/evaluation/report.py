@@ -58,11 +58,11 @@ class AuditReport(Judgement, Upgraded):
         widen the bounds.
     needs_certificate : bool
         Whether the verdict rests on the certificate, if there is one, or on the adversaries.
+    coverage : str
+        A sentence on which groups the verdict covers, if some had too few rows to be judged.
     telling_columns : list of ColumnLeak, or None
         The columns that surely give the group away alone, the most telling first, each with its
         `column`, `leakage`, `lower` and `upper`. None if they were not tried one by one.
-    coverage : str or None
-        Which groups the verdict covers, if some had too few rows to be scored.
 
     Attributes
     ----------
@@ -104,7 +104,6 @@ class AuditReport(Judgement, Upgraded):
     """
 
     telling_columns: list[ColumnLeak] | None = None
-    coverage: str | None = None
 
     @property
     def interval(self) -> str:
@@ -124,8 +123,7 @@ class AuditReport(Judgement, Upgraded):
 
     def summary(self, attribute: str = "the protected attribute") -> str:
         """The result in plain words, with a line for each of several protected columns."""
-        lines = [wording.headline(self, attribute), self.coverage, *wording.attribute_lines(self)]
-        return "\n".join(filter(None, lines))
+        return "\n".join([wording.headline(self, attribute), *wording.attribute_lines(self)])
 
     def report(self, path: str | os.PathLike[str], *, title: str = "the data") -> None:
         """Write one page for a stakeholder: the verdict, and the columns that give the group away.

@@ -1,6 +1,6 @@
 """The audit of a table that any tool made, for `fairviz.audit` and the command line."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,6 @@ from fairviz.data.reading.containers import are_texts
 from fairviz.data.reading.grid import unique_names
 from fairviz.data.reading.profile import is_free_text
 from fairviz.errors import InputError
-from fairviz.evaluation import wording
 from fairviz.evaluation.attackers.panel import STANDARD, THOROUGH
 from fairviz.evaluation.audit import attack_snapshots
 from fairviz.evaluation.clues import order_clues
@@ -25,7 +24,15 @@ from fairviz.evaluation.report import AuditReport
 from fairviz.evaluation.single_columns import telling_columns
 from fairviz.evaluation.snapshots import Snapshots
 from fairviz.evaluation.verdict import check_threshold
-from fairviz.groups import FEWEST_SCORED_ROWS, RAREST, Groups
+from fairviz.evaluation.wording import coverage
+from fairviz.groups import (
+    FEWEST_GROUP_ROWS,
+    FEWEST_SCORED_ROWS,
+    SMALL_SHARE,
+    Groups,
+    can_set_aside,
+    named_sizes,
+)
 
 
 def audit(
@@ -134,30 +141,56 @@ def audit_cells(
 
     An array is often one group stacked on another, and its rows' places are then not attacked.
     """
-    n_own, coverage = len(cells) - n_known, None
-    counts = groups.take(slice(n_own)).counts
-    is_scored = counts >= FEWEST_SCORED_ROWS
-    if is_scored.sum() > 1 and counts[~is_scored].any():
-        groups = groups.only(is_scored)
-        left_out = {RAREST: int(counts[~is_scored].sum())}
-        coverage = wording.coverage(groups.names, left_out, is_censored=False)
-    labelled = np.flatnonzero(groups.index >= 0)
-    rows = AuditRows.of(groups, labelled[labelled < n_own], labelled[labelled >= n_own])
-    values = values_of(cells, texts, notation)
-    reading = read_values(cells.iloc[rows.all], values.iloc[rows.all], texts, text_model)
+    n_own, values = len(cells) - n_known, values_of(cells, texts, notation)
     order = np.arange(len(cells))
     if not is_ordered:
         order = np.random.default_rng(seed).permutation(order)
-    elif not may_be_stacked:
-        reading = reading.with_clues(order_clues(rows.all, n_own))
-    snapshots = Snapshots.of(reading, groups.take(rows.all))
-    snapshots = snapshots.across_rows(lambda _: values, rows.all, order, groups.units)
-    is_trained = None if is_trained is None else is_trained[rows.all]
-    adversaries = THOROUGH if thorough else STANDARD
-    report = attack_snapshots(snapshots, rows, seed, adversaries, is_trained).start
-    scored = rows.all[: rows.n_scored]
-    telling = telling_columns(values.iloc[scored], groups.take(scored), texts)
-    return replace(report, telling_columns=telling, coverage=coverage)
+
+    def attack(groups: Groups) -> AuditReport:
+        labelled = np.flatnonzero(groups.index >= 0)
+        rows = AuditRows.of(groups, labelled[labelled < n_own], labelled[labelled >= n_own])
+        reading = read_values(cells.iloc[rows.all], values.iloc[rows.all], texts, text_model)
+        if is_ordered and not may_be_stacked:
+            reading = reading.with_clues(order_clues(rows.all, n_own))
+        snapshots = Snapshots.of(reading, groups.take(rows.all))
+        snapshots = snapshots.across_rows(lambda _: values, rows.all, order, groups.units)
+        trained = None if is_trained is None else is_trained[rows.all]
+        adversaries = THOROUGH if thorough else STANDARD
+        report = attack_snapshots(snapshots, rows, seed, adversaries, trained).start
+        scored = rows.all[: rows.n_scored]
+        telling = telling_columns(values.iloc[scored], groups.take(scored), texts)
+        return replace(report, telling_columns=telling)
+
+    return _beside_small_groups(attack, groups, n_own)
+
+
+def are_judged(counts: np.ndarray) -> np.ndarray:
+    """Which groups have the rows for it. A smaller one would leave every verdict in doubt."""
+    is_large = (counts >= FEWEST_GROUP_ROWS) | (counts >= SMALL_SHARE * counts.sum())
+    is_judged: np.ndarray = is_large & (counts >= FEWEST_SCORED_ROWS)
+    return is_judged
+
+
+def _beside_small_groups(
+    attack: Callable[[Groups], AuditReport], groups: Groups, n_scored: int
+) -> AuditReport:
+    """A small group is left out and named, unless even its few rows show that it leaks more."""
+    scored = groups.take(slice(n_scored))
+    counts = pd.Series(scored.counts, pd.MultiIndex.from_frame(groups.categories))
+    is_large, is_scorable = are_judged(scored.counts), scored.counts >= FEWEST_SCORED_ROWS
+
+    def among(is_kept: np.ndarray) -> AuditReport:
+        rows = np.flatnonzero((scored.index >= 0) & ~is_kept[scored.index])
+        left_out = named_sizes(groups.categories.iloc[scored.index[rows]], scored.take(rows).units)
+        kept = groups.only(is_kept)
+        return replace(attack(kept), coverage=coverage(kept.names, left_out, is_censored=False))
+
+    if is_large.all() or not can_set_aside(counts, ~is_large, FEWEST_GROUP_ROWS):
+        return attack(groups)
+    report = among(is_large)
+    if (is_scorable != is_large).any() and (wider := among(is_scorable)).lower > report.upper:
+        return wider
+    return report
 
 
 def _as_table(codes: Any) -> pd.DataFrame:

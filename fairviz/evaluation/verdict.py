@@ -42,6 +42,7 @@ class Judgement:
     cells: list[list[float]] | None = None
     column_sets: int = 1
     needs_certificate: bool = True
+    coverage: str = ""
 
     def at(self, threshold: float | None, choices: int = 1) -> Self:
         """The same evidence, judged against another threshold."""
@@ -159,6 +160,7 @@ class Judgement:
         return int(float(f"{self.rows * factor:.2g}"))
 
     def by_adversary(self) -> dict[str, Self]:
+        """Each attacker's own result, by its name."""
         return self._divided(lambda contest: contest.adversary)
 
     def by_attribute(self) -> dict[str, Self]:

@@ -49,9 +49,9 @@ def verdict_line(report: Judgement, attribute: str) -> str:
         deed = f"guess {attribute} right"
     found = f"{deed} {in_100(report.leakage)} times"
     if report.verdict is None:
-        return f"Attackers {found} in 100, a coin 50."
+        return f"Attackers {found} in 100, a coin 50. {report.coverage}".rstrip()
     ending = "too close to call" if report.verdict == INCONCLUSIVE else "a coin 50"
-    return f"{_judged(report)}: attackers {found}, {ending}."
+    return f"{_judged(report)}: attackers {found}, {ending}. {report.coverage}".rstrip()
 
 
 def verdict_details(report: Judgement, attribute: str) -> list[str]:
@@ -84,13 +84,17 @@ def best_contest(report: Judgement) -> str:
 
 def headline(report: Judgement, attribute: str) -> str:
     """The verdict in full, for where nothing can be folded away."""
-    return _verdict(report, attribute) + _clue(report)
+    return f"{_verdict(report, attribute)}{_clue(report)} {report.coverage}".rstrip()
 
 
 def coverage(covered: list[str], left_out: dict[str, int], *, is_censored: bool = True) -> str:
-    """Of a verdict that leaves out some groups, which are given with their rows."""
+    """Of a verdict that leaves out some groups, which are given with their rows. Else empty."""
+    if not left_out:
+        return ""
     judged = _listed([f"“{name}”" for name in covered])
-    small = _listed([f"“{name}” ({count:,} row(s))" for name, count in left_out.items()])
+    small = _listed(
+        [f"“{name}” ({n:,} row{'' if n == 1 else 's'})" for name, n in left_out.items()]
+    )
     fate = "Censored, but too few" if is_censored else "Too few"
     return f"The verdict covers {judged}. {fate} to judge: {small}."
 

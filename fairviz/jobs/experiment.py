@@ -120,8 +120,8 @@ def _add_fits(
     run: Record, subject: Subject, fits: list[RunSpec], fitter: Fitter
 ) -> dict[int, Release]:
     releases = {}
-    for index, spec in enumerate(fits):
-        with progress.span(index / len(fits), (index + 1) / len(fits)):
+    for spec, share in zip(fits, progress.Shares().split(len(fits)), strict=True):
+        with progress.span(*share):
             for measured in fitter(spec, subject):
                 with progress.span(1, 1):
                     add_baseline(run, subject.data, spec.form)

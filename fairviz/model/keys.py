@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from filelock import FileLock
 
+from fairviz.data.reading.columns import id_texts
 from fairviz.errors import InputError
 from fairviz.files import private_folder, replacing
 
@@ -83,7 +83,4 @@ def key_check(key: bytes) -> str:
 
 def without_leading_zeros(ids: np.ndarray) -> np.ndarray:
     """A spreadsheet turns 007 into 7, who is still the same person."""
-    plain = np.array(ids, object).ravel()
-    is_known = pd.notna(plain)
-    plain[is_known] = [_PADDED.sub(r"\1", str(each).strip()) for each in plain[is_known]]
-    return plain
+    return np.array([_PADDED.sub(r"\1", text) for text in id_texts(ids)], object)

@@ -83,24 +83,28 @@ class Layout:
     keeps_names: bool = False  # of images, since they were found to say nothing
     tones: tuple[float, ...] = ()  # the values that became black and white, in deep images
     learned_all_rows: bool = False  # of that file, and not only its training and validation rows
+    # If it had small groups: the others' labels, the largest first. It stands in for the rest.
+    large_groups: tuple[tuple[str, ...], ...] = ()
 
     @classmethod
     def of(cls, data: Prepared, order: Sequence[str] = ()) -> "Layout":
         dataset = data.dataset
         facts = tuple(dataset.carried), dataset.notation, dataset.image_shape
+        by_size = data.groups.categories.to_numpy()[np.argsort(-data.groups.counts, kind="stable")]
         return cls(
             tuple(order),
             *facts,
             data_name=data.fingerprint,
             ignores_id_zeros=True,
             tones=dataset.tones,
+            large_groups=tuple(map(tuple, by_size)) if data.small_groups else (),
         )
 
 
 _NO_LAYOUT = Layout()
 
 
-@dataclass  # not frozen, because a pipeline sets attributes on its steps
+@dataclass(repr=False)  # not frozen, because a pipeline sets attributes on its steps
 class Model(TransformerMixin, BaseEstimator):
     """Censors tables like the one that it was trained on. Get one from `fairviz.load`.
 
@@ -143,6 +147,9 @@ class Model(TransformerMixin, BaseEstimator):
         """Does nothing: it always gives a pandas data frame."""
         return self
 
+    def __repr__(self, N_CHAR_MAX: int = 0) -> str:
+        return f"Model(method={self._censor.method.key!r}, threshold={self.threshold})"
+
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
@@ -183,6 +190,8 @@ class Model(TransformerMixin, BaseEstimator):
     def _as_frame(self, rows: Any) -> pd.DataFrame:
         if isinstance(rows, pd.DataFrame):
             return rows
+        if isinstance(rows, pd.Series) and set(self.columns) <= set(rows.index):
+            rows = rows.to_dict()
         rows = [rows] if isinstance(rows, Mapping) else rows
         if isinstance(rows, list) and all(isinstance(row, Mapping) for row in rows):
             if any(pd.api.types.is_list_like(cell) for row in rows for cell in row.values()):
@@ -275,10 +284,11 @@ class Model(TransformerMixin, BaseEstimator):
         is_other = self.adds_noise and self._layout.key_check not in ("", key_check(key))
         return [_OTHER_KEY] if is_other else []
 
-    def read_frame(self, table: Any) -> Inputs:
+    def read_frame(self, table: Any, ids: Any = None) -> Inputs:
         """Warns of anything that the user should know about the rows."""
         table, tally = self._as_frame(table), Tally()
-        inputs = self.read(table, self._notation(self.match(table)), tally)
+        check_row_order(table=table, ids=ids)
+        inputs = self.read(table, self._notation(self.match(table)), tally, ids)
         for message in tally.cautions():
             progress.warn(message, UserWarning)
         return inputs
@@ -353,8 +363,12 @@ class Model(TransformerMixin, BaseEstimator):
     def _labels(self, found: dict[str, pd.Series], notation: Notation) -> pd.DataFrame | None:
         if not self._censor.needs_sensitive_features:
             return None
-        labels = {g.name: g.label(found[g.name], notation) for g in self._groupings}
-        return pd.DataFrame(labels)
+        labels = pd.DataFrame({g.name: g.label(found[g.name], notation) for g in self._groupings})
+        if large := self._layout.large_groups:
+            is_small = ~pd.MultiIndex.from_frame(labels).isin(large)
+            for name, label in zip(labels, large[0], strict=True):
+                labels.loc[is_small, name] = label
+        return labels
 
     def inputs_of(self, data: Prepared, rows: np.ndarray | slice = slice(None)) -> Inputs:
         """The rows that it was trained and tested on."""

@@ -36,7 +36,7 @@ _UNPLANNED = (
 )
 
 
-@dataclass
+@dataclass(repr=False)
 class TableModel(TextModel):
     """`_encoding` holds only the free-text columns."""
 
@@ -131,11 +131,9 @@ class TableModel(TextModel):
                 if new is not old and name in cells:
                     cells[name] = _spelled(new, cells[name], old)
         dropped = set(map(str, censor.dropped_))
-        given = {
-            name: each.array for name, each in (cells | carried).items() if name not in dropped
-        }
-        order = [name for name in (*self._layout.order, *given) if name in given]
-        return pd.DataFrame({name: given[name] for name in order})
+        cells |= carried
+        order = (name for name in (*self._layout.order, *cells) if name in cells.keys() - dropped)
+        return pd.DataFrame({name: cells[name] for name in order})
 
     def inputs_of(self, data: Prepared, rows: np.ndarray | slice = slice(None)) -> Inputs:
         inputs = super().inputs_of(data, rows)

@@ -19,7 +19,7 @@ from fairviz.store.legacy import Upgraded
 TextCensors = dict[str, TextCensor | None]  # by column; None leaves it as it is
 
 
-@dataclass
+@dataclass(repr=False)
 class TextModel(Model, Upgraded):
     """Of free text alone. `_censor` only names the method: each column has a censor of its own."""
 

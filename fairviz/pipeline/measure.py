@@ -15,6 +15,7 @@ from fairviz.evaluation.contests import ContestCurve, decision_contests
 from fairviz.evaluation.curve import LeakCurve
 from fairviz.evaluation.folds import MOST_ROWS, AuditRows
 from fairviz.evaluation.report import AuditReport
+from fairviz.evaluation.wording import coverage
 from fairviz.model.release import TRAINED_ON, Release
 from fairviz.pipeline.costs import Costing, analyse
 from fairviz.pipeline.snapshots import features_of, numbers_of, snapshots_of
@@ -90,7 +91,8 @@ def leak_curve(release: Release, data: Prepared, effort: Effort) -> LeakCurve:
     curve = attack_snapshots(snapshots, rows, effort.seed, adversaries, is_trained)
     # The scored rows helped to pick the columns that stay, so the bounds cover every such pick.
     n_sets = 1 if release.is_untouched else np.clip(release.column_sets, 1, _MOST_COLUMN_SETS)
-    return replace(curve, start=replace(curve.start, column_sets=int(n_sets)))
+    covered = coverage(data.groups.names, data.small_groups, is_censored=not release.is_untouched)
+    return replace(curve, start=replace(curve.start, column_sets=int(n_sets), coverage=covered))
 
 
 def _is_altered(costs: Costs) -> bool:

@@ -9,14 +9,12 @@ import numpy as np
 import pandas as pd
 
 from fairviz import progress
-from fairviz.data.prepared import FEWEST_GROUP_ROWS
 from fairviz.data.reading.columns import Notation, match_columns
 from fairviz.data.reading.grid import name_key
 from fairviz.data.reading.profile import is_free_text
-from fairviz.decisions.rates import SMALL_SHARE
 from fairviz.evaluation import wording
 from fairviz.evaluation.report import AuditReport
-from fairviz.evaluation.table_audit import audit_cells
+from fairviz.evaluation.table_audit import are_judged, audit_cells
 from fairviz.evaluation.verdict import INCONCLUSIVE, MET, NOT_MET
 from fairviz.groups import FEWEST_SCORED_ROWS, JOINER, MOST_GROUPS, Groups
 from fairviz.model.model import Model
@@ -184,8 +182,7 @@ class Sample:
         filled = rows.labels.count()
         labels = rows.labels.loc[:, filled > filled.max() / 2]
         counts = labels.value_counts()
-        is_large = (counts >= FEWEST_GROUP_ROWS) | (counts >= SMALL_SHARE * counts.sum())
-        judged = counts.index[is_large & (counts >= FEWEST_SCORED_ROWS)][:MOST_GROUPS]
+        judged = counts.index[are_judged(counts.to_numpy())][:MOST_GROUPS]
         report = None
         if len(judged) > 1:
             labels.loc[~pd.MultiIndex.from_frame(labels).isin(judged)] = None

@@ -78,7 +78,7 @@ class Account:
         if self._leaves_approvals_uneven:
             ratio = IMPACT_RATIO.number(self.after)
             line += f" Nothing is changed, and the impact ratio stays {ratio}."
-        return self._with_coverage(line)
+        return line
 
     @property
     def tone(self) -> str | None:
@@ -100,12 +100,7 @@ class Account:
     @property
     def headline(self) -> str:
         """The verdict in full, where there is only text."""
-        return self._with_coverage(wording.headline(self.report, self.data.attribute))
-
-    def _with_coverage(self, verdict: str) -> str:
-        if not self.data.small_groups:
-            return verdict
-        return f"{verdict} {wording.coverage(self.data.group_names, self.data.small_groups)}"
+        return wording.headline(self.report, self.data.attribute)
 
     @property
     def attribute_lines(self) -> list[str]:
@@ -146,7 +141,8 @@ class Account:
             return None
         return (
             f"Search is spoiled: only {in_100(neighbours)}% of a row's ten nearest neighbours are "
-            "still among its ten nearest. A looser limit keeps more."
+            "still among its ten nearest. A much looser limit may keep more, as may a "
+            "linear method (--method leace)."
         )
 
     @property

@@ -2,6 +2,7 @@
 
 import html
 import textwrap
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -326,9 +327,13 @@ def trade_off(places: Places, threshold: float | None) -> go.Figure:
             **{"mode": "markers"} | style,
         )
 
+    fits = Counter[str]()
     for line in places.lines:
         key = line[0].method
-        draw(line, METHODS[key].title, mode="lines", line_color=method_marker(key)["color"])
+        fits[key] += 1
+        name, dash = (f", fit {fits[key]}", "dot") if fits[key] > 1 else ("", "solid")
+        style = {"color": method_marker(key)["color"], "dash": dash}
+        draw(line, METHODS[key].title + name, mode="lines", line=style)
     for key, method in METHODS.items():
         if own := [place for place in places.dots if place.method == key]:
             draw(own, method.title, marker=method_marker(key))

@@ -91,6 +91,7 @@ def choice_report(
         what_changed=_what_changed(choice),
         who=_who(choice),
         errors=errors_text(choice.policy) if choice.policy else "",
+        min_ratio=min_ratio,
         advice=advice,
         advised=advised,
         places=places,

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -120,18 +120,19 @@ def loosest_with_ratio(choice: Choice, ratio: float, loosest: float = 1) -> Foun
     An estimate alone is not enough. A repair has evened out the accidents of its own rows, so
     the ratio among later people is usually lower.
     """
-    bounds: dict[float, float] = {}
+    aim, bounds = f"an impact ratio of at least {ratio:g}", dict[float, float]()
     for each in _met(choice, (limit for limit in reversed(LIMITS) if limit <= loosest)):
         assert each.policy and each.threshold
         if each.policy.after.ratio.value >= ratio:
             bounds[each.threshold] = _lowest_ratio(each)
             if bounds[each.threshold] >= ratio:
-                return _found_with_ratio(each, f"is the loosest limit that proves {_aim(ratio)}")
+                claim = f"{_limit_text(each.threshold)} is the loosest limit that proves {aim}"
+                return FoundLimit(each.threshold, _with_ratio(claim, each))
     if not bounds:
-        return FoundLimit(None, f"No limit that is met gives {_aim(ratio)}.")
+        return FoundLimit(None, f"No limit that is met gives {aim}.")
     limit = max(at for at, bound in bounds.items() if bound >= max(bounds.values()) - _AS_NEAR)
-    claim = f"comes nearest to proving {_aim(ratio)}, which these rows are too few for"
-    return replace(_found_with_ratio(choice.at(limit), claim), is_proven=False)
+    claim = f"No limit proves {aim} with these rows, but {_limit_text(limit)} comes nearest"
+    return FoundLimit(limit, _with_ratio(claim, choice.at(limit)), is_proven=False)
 
 
 def _lowest_ratio(choice: Choice) -> float:
@@ -143,14 +144,9 @@ def _lowest_ratio(choice: Choice) -> float:
     return min(each.after.ratio.lower for each in policies)
 
 
-def _aim(ratio: float) -> str:
-    return f"an impact ratio of at least {ratio:g}"
-
-
-def _found_with_ratio(choice: Choice, claim: str) -> FoundLimit:
+def _with_ratio(claim: str, choice: Choice) -> str:
     assert choice.policy
-    figure = ratio_text(choice.policy.after.ratio)
-    return FoundLimit(choice.threshold, f"{_limit_text(choice.threshold)} {claim}: {figure}.")
+    return f"{claim}: {ratio_text(choice.policy.after.ratio)}."
 
 
 def strictest_costing(choice: Choice, points: float) -> FoundLimit:

@@ -7,6 +7,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
+from fairviz.data.dataset import MASKED
 from fairviz.decisions.findings import ratio_text
 from fairviz.decisions.rates import Rates
 from fairviz.evaluation.wording import coin, in_100, range_in_100
@@ -244,7 +245,7 @@ class DetailKept(_Kept):
         return "How much detail is kept"
 
     def note(self, before: Side, after: Side) -> str:
-        return "An average row keeps 0."
+        return "Giving everyone the average row would keep 0."
 
 
 class WordsKept(_Kept):
@@ -383,10 +384,13 @@ def points_lost(before: Side, after: Side) -> float | None:
 
 
 def headlines(before: Side, after: Side) -> list[Headline]:
+    is_masked = any(text.treatment == MASKED for text in after.figures.texts)
+    # A masked text's embedding can be far from the original's, while its words say what is left.
+    kept = None if is_masked and not after.figures.changes else kept_metric(after)
     leading = [
         LEAKAGE,
         outcome_metric(after),
-        _first_suited(after, IMPACT_RATIO) or kept_metric(after),
+        _first_suited(after, IMPACT_RATIO) or kept,
         _first_suited(after, WORDS_KEPT, NEIGHBOURS_KEPT),
     ]
     return [metric.headline(before, after) for metric in leading if metric]

@@ -138,7 +138,10 @@ def _flaw(choice: Choice) -> str | None:
         return "the outcome is lost"
     if choice.hides_next_to_nothing:
         return "next to nothing is hidden"
-    return "little of the data is left" if Account.of(choice).losses else None
+    account = Account.of(choice)
+    if account.spoiled_search:
+        return "most nearest neighbours are lost"
+    return "little of the data is left" if account.losses else None
 
 
 def _sound(choice: Choice, strictest: float = 0) -> Iterator[Choice]:

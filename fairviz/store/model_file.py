@@ -42,6 +42,7 @@ from fairviz.errors import InputError
 from fairviz.evaluation.curve import LeakCurve
 from fairviz.evaluation.report import AuditReport
 from fairviz.files import write_bytes
+from fairviz.model.keys import read_key
 from fairviz.model.model import Layout, Model
 from fairviz.model.table_model import TableModel
 from fairviz.model.text_model import TextModel
@@ -100,16 +101,16 @@ def to_bytes(model: Model) -> bytes:
     return dump_censor(censor, asdict(extras))
 
 
-def load(path: str | os.PathLike[str], *, key: str | bytes | None = None) -> Model:
+def load(path: str | os.PathLike[str], *, key: str | bytes | Path | None = None) -> Model:
     """Open a model file made by the app, `fairviz censor --model` or `save`.
 
     Parameters
     ----------
     path : str or path-like
         The model file. It holds no pickle.
-    key : str or bytes, optional
-        The secret behind its draws, such as `Result.key`, for use on another computer. A pickle
-        of the model, or of a pipeline with it, then holds the key too.
+    key : str, bytes or pathlib.Path, optional
+        The secret behind its draws, such as `Result.key`, or the path of a file that holds it.
+        A pickle of the model, or of a pipeline with it, then holds the key too.
 
     Returns
     -------
@@ -131,8 +132,10 @@ def load(path: str | os.PathLike[str], *, key: str | bytes | None = None) -> Mod
     if not Path(path).is_file():
         raise InputError(f"There is no model file {path}.")
     model = _model_in(Path(path))
+    if isinstance(key, str) and os.path.isfile(key):  # noqa: PTH113  Path fails on a long key
+        raise InputError(f"The key “{key}” is the name of a file. To read it, give key=Path(...).")
     if key is not None:
-        model.use_key(key)
+        model.use_key(read_key(key) if isinstance(key, Path) else key)
     return model
 
 
@@ -174,8 +177,9 @@ def save(censor: BaseCensor | Model, path: str | os.PathLike[str]) -> None:
     """
     if not isinstance(censor, BaseCensor | Model):
         raise InputError(
-            f"Got a {type(censor).__name__} to save; expected a fairviz censor. Of a pipeline, "
-            "save the censor's step and prepare its columns yourself."
+            f"Got a {type(censor).__name__} to save; expected a fairviz censor. A Result has "
+            "its own `save`. Of a pipeline, save the censor's step and prepare its columns "
+            "yourself."
         )
     model = censor if isinstance(censor, Model) else _as_model(censor)
     check_destination(Path(path))

@@ -22,9 +22,7 @@ def figures(leakage, kept, accuracy, auc):
 def account(kept=0.8, accuracy=0.83, auc=0.85):
     after, data = (
         figures(0.58, kept, accuracy, auc),
-        SimpleNamespace(
-            attribute="sex", target="pay", text_columns=[], kind="table", small_groups={}
-        ),
+        SimpleNamespace(attribute="sex", target="pay", text_columns=[], kind="table"),
     )
     before = Side(data, figures(0.86, 1, 0.85, 0.9), is_censored=False)
     return Account(before, Side(data, after, is_censored=True))

@@ -28,7 +28,7 @@ from fairviz.groups import known_groups
 
 _SLACK = 0.2  # of the margin; a smaller gain is not worth changing more rows for
 _BLOCK_ROWS = 50_000
-_MOST_TWINS = 0.01  # as a chance that two people have equal rows
+_FEWEST_DRAWS = 100  # of different rows; with fewer, the luck of each draw shows in the whole
 
 
 class TableRepair(AnyStrength, TableCensor, method="table-repair"):
@@ -156,13 +156,18 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
         return self.both_versions(table, sensitive_features, ids, key, self.strength_)[1]
 
     def check_without_ids(self, n_rows: int) -> None:
-        """Equal rows that come one at a time share their draws, so many of them would leak."""
-        if n_rows == 1 and self.strength_ and self.twin_chance_ > _MOST_TWINS:
-            raise InputError(
-                "Many people have equal rows in this table, so one row alone needs its person's "
-                "id, in an id column or in ids. They would otherwise all be changed alike, which "
-                "gives the group away."
-            )
+        """Equal rows share their draws from call to call, so many small calls would leak."""
+        if not (self.strength_ and self.twin_chance_ > 1 / _FEWEST_DRAWS and n_rows):
+            return
+        message = (
+            "Many people have equal rows in this table, so a call with few rows needs each "
+            "person's id, in an id column or in ids. Without it, equal rows are changed alike in "
+            "every call, which gives the group away."
+        )
+        if n_rows == 1:
+            raise InputError(message)
+        if n_rows < _FEWEST_DRAWS:
+            progress.warn(message, UserWarning)
 
     def both_versions(
         self, table: pd.DataFrame, labels: Any, ids: Any, key: Any, strength: float = 1.0

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from fairviz.data.floats import as_floats, holds_numbers
+from fairviz.data.reading.columns import id_texts
 from fairviz.errors import InputError
 
 Shape = tuple[int, ...]  # (rows, draws for each)
@@ -57,12 +58,12 @@ class KeyedNoise:
     def of(cls, ids: Any, key: str | bytes | None, n_rows: int) -> "KeyedNoise":
         if ids is None or not key:
             raise InputError("Repeatable noise needs both the rows' ids and a secret key.")
-        values = np.asarray(ids, dtype=object).ravel()
+        values = id_texts(ids)
         if len(values) != n_rows:
             raise InputError(f"Got {len(values):,} ids for {n_rows:,} rows; expected one each.")
         # 7, 7.0 and " 7" are one person, however each file stored them.
-        texts = np.array([_AS_FLOAT.sub(r"\1", str(each).strip()) for each in values], object)
-        if missing := int((pd.isna(values) | (texts == "")).sum()):
+        texts = np.array([_AS_FLOAT.sub(r"\1", each) for each in values], object)
+        if missing := int((texts == "").sum()):
             raise InputError(f"{missing:,} row(s) have no id. Each row needs its person's id.")
         secret = hashlib.sha256(key.encode() if isinstance(key, str) else key).digest()
         return cls(secret, texts)

@@ -106,6 +106,12 @@ def as_text(values: pd.Series) -> pd.Series:
     return text.str.removesuffix(".0") if pd.api.types.is_float_dtype(values) else text
 
 
+def id_texts(ids: object) -> list[str]:
+    """Without surrounding spaces, and empty where an id is missing."""
+    texts = pd.Series(np.asarray(ids, object).ravel()).astype("str")
+    return [text.strip() for text in texts.to_numpy(object, na_value="")]
+
+
 def _decoded(value: object) -> str:
     """Bytes that are not text are spelled out."""
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)

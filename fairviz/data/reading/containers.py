@@ -1,9 +1,10 @@
 """What a caller's rows come in, and go back in: a data frame, an array or a list of texts."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,7 @@ class Arguments:
     keep: Any
     id: Any
     kinds: Mapping[Any, str]
+    shuffle: bool | None
 
 
 class Container(ABC):
@@ -62,19 +64,27 @@ class Frame(Container):
 class _Unnamed(Container):
     """Its rows have no named columns, so the groups, the target and the ids come beside them."""
 
-    kind: str
+    kind: ClassVar[str]
+    title: ClassVar[str]
 
     def dataset(self, rows: Any, given: Arguments) -> Dataset:
         if given.keep is not None or given.kinds:
             raise InputError("keep and kinds name columns, so they need a data frame.")
+        if given.shuffle and given.target is not None:
+            raise InputError(
+                "Shuffled rows would no longer match their target. Shuffle the rows, the groups "
+                "and the target together before the call."
+            )
         check_row_order(rows=rows, protected=given.protected, target=given.target, id=given.id)
         own = self.frame(rows).reset_index(drop=True)
         groups = _beside(own, "protected", given.protected).rename(columns=str)
+        if groups.columns.isin([*own, "target", "id"]).any():
+            groups = groups.add_prefix("protected ")
         table, names = pd.concat([own, groups], axis=1), dict[str, str]()
         for name, values in (("target", given.target), ("id", given.id)):
             if values is not None:
                 table[name], names[name] = _beside(own, name, values).iloc[:, 0], name
-        return frame_dataset(
+        dataset = frame_dataset(
             table,
             protected=list(groups),
             carried=[],
@@ -84,27 +94,43 @@ class _Unnamed(Container):
             kinds=dict.fromkeys(own, self.kind),
             holds="cells" if self.kind == _TEXT else "embeddings",
         )
+        attribute = "the group" if dataset.attribute == "group" else dataset.attribute
+        return replace(dataset, title=self.title, attribute=attribute)
 
 
+@dataclass(frozen=True)
 class Vectors(_Unnamed):
-    kind = "number"
+    width: int
+    dtype: np.dtype
 
-    def frame(self, rows: Any) -> pd.DataFrame:
+    kind = "number"
+    title = "the embeddings"
+
+    @classmethod
+    def of(cls, rows: Any) -> "Vectors":
+        if isinstance(rows, str | os.PathLike):
+            raise InputError(f"Got the path {rows}; read it first, as with pandas.read_csv.")
         vectors = np.asarray(rows)
         if vectors.ndim != 2 or vectors.dtype.kind not in "biuf":
             raise InputError(
                 f"Got a {type(rows).__name__} of shape {vectors.shape} and type {vectors.dtype}; "
                 "expected a data frame, rows of numbers or a list of texts."
             )
-        names = [f"column {number + 1}" for number in range(vectors.shape[1])]
-        return pd.DataFrame(vectors.astype(np.result_type(vectors, np.float32)), columns=names)
+        return cls(vectors.shape[1], np.result_type(vectors, np.float32))
+
+    def frame(self, rows: Any) -> pd.DataFrame:
+        if (own := self.of(rows)).width != self.width:
+            raise InputError(f"Got rows of {own.width:,} numbers; expected {self.width:,}.")
+        names = [f"column {number + 1}" for number in range(self.width)]
+        return pd.DataFrame(np.asarray(rows, own.dtype), columns=names)
 
     def holding(self, table: pd.DataFrame) -> np.ndarray:
-        return table.to_numpy(np.float32, na_value=np.nan)
+        return table.to_numpy(self.dtype, na_value=np.nan)
 
 
 class Texts(_Unnamed):
     kind = _TEXT
+    title = "the texts"
 
     def frame(self, rows: Any) -> pd.DataFrame:
         if not are_texts(rows):
@@ -119,7 +145,7 @@ class Texts(_Unnamed):
 def container_of(rows: Any) -> Container:
     if isinstance(rows, pd.DataFrame):
         return Frame({str(name): name for name in rows})
-    return Texts() if are_texts(rows) else Vectors()
+    return Texts() if are_texts(rows) else Vectors.of(rows)
 
 
 def are_texts(rows: Any) -> bool:

@@ -88,7 +88,7 @@ class Spelling:
         if not holds_numbers(values):
             counts = pd.DataFrame({"value": values.array, "cell": cells.array}).value_counts()
             usual = dict(reversed(counts.index.tolist()))
-            like = cells.iloc[0] if len(cells) else ""
+            like = cells.iloc[0] if len(cells) else _cell_of(self.cells.dtype)
             return lambda label: usual.get(label, _label_like(like, label))
         if cells.empty and self.cells.dtype != "str":  # a gap that came as None
             return lambda value: value
@@ -105,13 +105,22 @@ class Spelling:
         return moment_speller(cells, values) if is_date else number_speller(cells, values)
 
 
+def _cell_of(dtype: Any) -> Any:
+    """One that such a column could hold. Among objects, “True” is taken for a truth value."""
+    if isinstance(dtype, pd.CategoricalDtype):
+        return next(iter(dtype.categories), "")
+    if dtype.kind in "iu":
+        return 0
+    return "" if isinstance(dtype, pd.StringDtype | pd.ArrowDtype) and dtype.kind != "b" else False
+
+
 def _label_like(cell: Any, label: Any) -> Any:
     """A label that none of these rows has. It was read as text, whatever type it came in."""
     if isinstance(cell, bool | np.bool_):
         return {"True": True, "False": False}.get(label, label)
     if isinstance(cell, Real) and isinstance(label, str):
         with suppress(ValueError):
-            return pd.to_numeric(label)
+            return np.asarray(pd.to_numeric(label)).item()
     return label
 
 

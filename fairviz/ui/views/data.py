@@ -1,5 +1,6 @@
 """What a data set looks like before it is censored."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -89,7 +90,8 @@ def _quick_audit(spec: DataSpec, dataset: Dataset) -> AuditReport:
     from fairviz.pipeline.outlook import quick_look  # loads torch
 
     data = prepare(spec, dataset)
-    return quick_look(data, data.split.all)
+    covered = wording.coverage(data.groups.names, data.small_groups, is_censored=False)
+    return replace(quick_look(data, data.split.all), coverage=covered)
 
 
 def show_proxies(spec: DataSpec, dataset: Dataset) -> None:

@@ -19,9 +19,10 @@ from fairviz.decisions.file import (
     may_be_probability,
 )
 from fairviz.decisions.findings import NO_LEGAL_CONCLUSION
-from fairviz.decisions.rates import FOUR_FIFTHS, SMALL_SHARE
+from fairviz.decisions.rates import FOUR_FIFTHS
 from fairviz.decisions.yes_or_no import BLANK, Meanings, count_values, number_in, spellings
 from fairviz.errors import InputError
+from fairviz.groups import SMALL_SHARE
 from fairviz.report.html import approvals_report
 from fairviz.ui.shared.drawing import show_part, with_tools
 from fairviz.ui.shared.result_choice import verdict_box

@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from fairviz.data.dataset import DataSpec
-from fairviz.data.prepared import FEWEST_GROUP_ROWS, split_rows
+from fairviz.data.prepared import split_rows
 from fairviz.data.reading import identifiers
 from fairviz.data.reading.columns import KINDS
 from fairviz.data.reading.people import is_key
@@ -17,7 +17,7 @@ from fairviz.data.reading.roles import Grouping, Roles, find_answer
 from fairviz.data.reading.table import Table
 from fairviz.data.uploads import Upload
 from fairviz.errors import InputError
-from fairviz.groups import MOST_OUTCOMES
+from fairviz.groups import FEWEST_GROUP_ROWS, MOST_OUTCOMES
 from fairviz.jobs.queue import delete_upload
 from fairviz.store.runs import runs_of
 from fairviz.ui.shared.layout import go_to, showing_errors
