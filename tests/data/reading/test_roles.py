@@ -85,7 +85,7 @@ def test_repeated_rows_of_one_person_do_not_narrow_the_interval():
     ("change", "roles", "cause"),
     [
         (lambda t: t.assign(sex="female"), {}, "only one group"),
-        (lambda t: t.assign(sex=["other"] * 3 + list(t.sex[3:])), {}, "“other” has 3 rows"),
+        (lambda t: t.assign(sex=["other"] * 3 + ["male"] * 397), {}, "“other” has 3 rows"),
         (lambda t: t.head(30), {}, "30 rows .* too few"),
         (lambda t: t, {"target": "sex"}, "both the target"),
         (lambda t: t.assign(y=t.sex == "male"), {"target": "y"}, "same as the protected"),
