@@ -20,7 +20,7 @@ def as_floats(values: pd.Series) -> np.ndarray:
         values = wall_clock(values) - pd.Timestamp(0, unit="s")
     if values.dtype.kind == "m":
         values = values.dt.total_seconds()
-    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":  # several times as quick
+    if _is_plain(values.dtype):
         return np.asarray(values.array, np.float64)
     return values.to_numpy(np.float64, na_value=np.nan)
 
@@ -37,7 +37,7 @@ def is_single(dtype: object) -> bool:
 
 def widened(values: pd.Series) -> pd.Series:
     """Single precision as the numbers that it prints, which a file of it would hold."""
-    if values.dtype.kind != "f" or not is_single(values.dtype):
+    if values.dtype == np.float64 or values.dtype.kind != "f" or not is_single(values.dtype):
         return values
     texts = pa.array(values, from_pandas=True).cast(pa.string())
     return pd.Series(texts.cast(pa.float64()).to_numpy(False), values.index, name=values.name)
@@ -58,11 +58,20 @@ def from_floats(numbers: np.ndarray, dtype: Any) -> pd.Series:
 
 def with_numbers(values: pd.Series, rows: np.ndarray, numbers: np.ndarray) -> pd.Series:
     """A copy that holds `numbers` in these rows, in its own type if that can hold them."""
-    result = values.copy()
     if values.dtype.kind in "iu" and not _fits_integers(numbers, values.dtype):
-        result = result.astype(float)
+        values = values.astype(float)
+    if _is_plain(values.dtype):
+        cells = values.to_numpy(copy=True)
+        cells[rows] = numbers
+        return pd.Series(cells, values.index, name=values.name, copy=False)
+    result = values.copy()
     result.iloc[rows] = from_floats(numbers, result.dtype).array
     return result
+
+
+def _is_plain(dtype: Any) -> bool:
+    """NumPy's own numbers, for which it is several times as quick as pandas."""
+    return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
 
 
 def _fits_integers(numbers: np.ndarray, dtype: Any) -> bool:

@@ -181,7 +181,7 @@ class Model(TransformerMixin, BaseEstimator):
         """
         table, secret, tally = self._as_frame(table), self.key(key), Tally()
         check_row_order(table=table, ids=ids)
-        censored = self._transformed(table.reset_index(drop=True), ids, secret, tally)
+        censored = self._transformed(table, ids, secret, tally)
         for message in (*tally.cautions(), *self.key_notes(secret)):
             progress.warn(message, UserWarning)
         censored.index = table.index

@@ -12,6 +12,7 @@ from fairviz.censors.repair.base import TableCensor
 from fairviz.censors.repair.table_repair import TableRepair
 from fairviz.censors.repair.tokens import Column, LabelColumn
 from fairviz.censors.shared.noise import KeyedNoise
+from fairviz.data.columnwise import row_of
 from fairviz.data.encoding import embed_columns
 from fairviz.data.floats import holds_numbers, widened
 from fairviz.data.prepared import Prepared
@@ -133,7 +134,7 @@ class TableModel(TextModel):
         dropped = set(map(str, censor.dropped_))
         cells |= carried
         order = (name for name in (*self._layout.order, *cells) if name in cells.keys() - dropped)
-        return pd.DataFrame({name: cells[name] for name in order})
+        return row_of({name: cells[name] for name in order})
 
     def inputs_of(self, data: Prepared, rows: np.ndarray | slice = slice(None)) -> Inputs:
         inputs = super().inputs_of(data, rows)

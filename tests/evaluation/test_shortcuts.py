@@ -8,8 +8,10 @@ import pytest
 import torch
 from torch.nn.functional import normalize
 
+from fairviz.censors.repair.chain import Chain
 from fairviz.censors.repair.predictor import fit_classifier
 from fairviz.censors.repair.tokens import Schema
+from fairviz.censors.repair.transport import Transport
 from fairviz.data.builtin.loans import make_loans
 from fairviz.data.columnwise import columns_of
 from fairviz.evaluation.attackers import neighbours as search
@@ -80,4 +82,23 @@ def test_reading_tokens_gives_the_networks_mean():
     folds, labels = np.split(np.arange(200), 2), tokens[:, 3] % 3
     ensemble, _ = fit_classifier(features, labels, folds, torch.Generator().manual_seed(0))
     mean = torch.stack([network.predict(features) for network in ensemble.networks]).mean(0)
-    assert torch.allclose(ensemble.reading(schema, columns)(tokens), mean, atol=1e-4)
+    assert np.allclose(ensemble.reading(schema, columns)(tokens), mean, atol=1e-4)
+
+
+def test_the_chain_in_numpy_gives_the_chances_that_it_was_trained_on():
+    table, rng = make_loans(200), torch.Generator().manual_seed(0)
+    schema = Schema.fit(table)
+    tokens = torch.from_numpy(schema.tokens(columns_of(table))[0])
+    chain, conditions = Chain(schema, 1, 3, 16, rng).requires_grad_(False), tokens[:, 1] % 3
+    chain.start_from(tokens)
+    for weights in chain.parameters():
+        weights += 0.05 * torch.randn(weights.shape, generator=rng)
+    nothing = [np.zeros((sum(chain.sizes[:j]), size), bool) for j, size in enumerate(chain.sizes)]
+    transport, cells = Transport(chain, nothing, None), tokens.numpy()
+    state, scores = transport.starts[conditions], chain.scores[tokens + chain.offsets].numpy()
+    surprises = []
+    for j, conditional in transport.conditionals.items():
+        state = state + transport.reading[j - 1][cells[:, j - 1]]
+        chances = conditional.chances(state, cells, scores, conditions.numpy())
+        surprises.append(-np.log(chances[np.arange(200), cells[:, j]]))
+    assert np.mean(surprises) == pytest.approx(float(chain.loss(tokens, conditions)), rel=1e-5)

@@ -9,5 +9,6 @@ The repair sees each cell as a *token*: a label, or the bin of a number. It has 
 3. `chain.py` learns each column's distribution from the columns before it, for each direction
    and for each band's mix. Its first column is the *lead*, a prediction of the target from
    `predictor.py`, in which rows keep their rank.
-4. `repairer.py` carries a row from the first of those distributions to the second.
+4. `transport.py` carries a row from the first of those distributions to the second, and
+   `repairer.py` joins the four.
 """

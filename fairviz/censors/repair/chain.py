@@ -1,4 +1,4 @@
-"""The chain: each column's distribution given the earlier ones, and moving rows between two."""
+"""The chain: each column's distribution given the earlier ones."""
 
 import itertools
 import math
@@ -6,7 +6,7 @@ import math
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, embedding, embedding_bag, linear
+from torch.nn.functional import cross_entropy, embedding, linear
 
 from fairviz.censors.repair.exposure import Assignment
 from fairviz.censors.repair.tokens import Schema
@@ -14,11 +14,11 @@ from fairviz.nn import training as loop
 from fairviz.nn.optimizer import Optimizer
 
 _NEVER = -1e6  # the logit of a token that no training row has; far below any Gaussian's tail
-_SHARPEST, _FLATTEST = -3.5, 1.0  # log σ; the first is about half a bin
+SHARPEST, FLATTEST = -3.5, 1.0  # log σ; the first is about half a bin
 _RIDGE_ROWS = 2.0
 # What tells the conditions apart is all that the repair removes, so it must be learned well before
 # the rest begins to overfit.
-_CONDITION_GAIN = 4.0
+CONDITION_GAIN = 4.0
 
 _LEARNING_RATE = 1e-2
 _DECAY_ROWS, _WEIGHT_DECAYS = 3_000, (0.1, 1.0)  # fewer rows need more decay, within this range
@@ -27,12 +27,8 @@ _ROUNDS = 20  # each is a point on the training curve
 # It is not stopped early: a half-trained chain leaks more than one that overfits.
 _USUAL_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 20, 100, 700
 
-# A cell's fate: it changes only if need be, never, or with no regard to what it held.
-CARRIED, STAYS, REDRAWN = 0, 1, 2
-
 _SURELY_ABSENT = 6.0  # rows expected by chance; a pair that has none is ruled out
 _ROWS_PER_RULE = 8  # for each token, to believe that one column decides another
-_PENALTY = 12.0  # on the logits, for each pair that is ruled out
 
 
 class Chain(nn.Module):
@@ -85,16 +81,12 @@ class Chain(nn.Module):
                 slopes = torch.linalg.solve(moments[:j, :j] + ridge, moments[:j, j])
                 explained = float(slopes @ moments[:j, j] / moments[j, j].clamp(min=1e-9))
                 self.fitted_slopes[j, :j] = slopes
-                self.spread_units[j] = max(1 - explained, np.exp(2 * _SHARPEST)) ** 0.5
+                self.spread_units[j] = max(1 - explained, np.exp(2 * SHARPEST)) ** 0.5
 
     def tables(self, weights: Tensor) -> list[Tensor]:
         """For each column, (tokens, width) from `reading` or `writing`."""
         parts = weights.split([basis.shape[1] for basis in self.bases])
         return [basis @ part for basis, part in zip(self.bases, parts, strict=True)]
-
-    def start(self, conditions: Tensor) -> Tensor:
-        """The state before any cell is read."""
-        return _CONDITION_GAIN * embedding(conditions, self.conditions)
 
     def hidden(self, state: Tensor) -> Tensor:
         """`state` is the sum of the condition's, the place's and the earlier cells' vectors."""
@@ -103,17 +95,20 @@ class Chain(nn.Module):
     def logits(
         self, j: int, hidden: Tensor, table: Tensor, scores: Tensor, conditions: Tensor
     ) -> Tensor:
-        """(rows, tokens) for column j. `table` is its part of `writing`; `scores` the earlier."""
+        """(rows, tokens) for column j. `table` is its part of `writing`; `scores` the earlier.
+
+        `transport.Conditional` works out the same, once the chain is trained.
+        """
         logits = linear(hidden, table, self.priors[j])
         if not self.is_ordered[j]:
             leanings = self.leanings.narrow(1, sum(self.sizes[:j]), self.sizes[j])
-            return logits + _CONDITION_GAIN * embedding(conditions, leanings)
+            return logits + CONDITION_GAIN * embedding(conditions, leanings)
         # What is learned is in units of the column's own spread, so one step size suits them all.
         shift, widening = linear(hidden, self.gaussians[j]).unbind(1)
-        shift = shift + _CONDITION_GAIN * self.shifts[conditions, j] + scores @ self.slopes[j, :j]
+        shift = shift + CONDITION_GAIN * self.shifts[conditions, j] + scores @ self.slopes[j, :j]
         mean = scores @ self.fitted_slopes[j, :j] + self.spread_units[j] * shift
         log_spread = self.spread_units[j].log() + self.log_spreads[j] + widening / 4
-        log_spread = log_spread.clamp(_SHARPEST, _FLATTEST)
+        log_spread = log_spread.clamp(SHARPEST, FLATTEST)
         precision = (-2 * log_spread).exp()
         natural = [
             mean * precision,
@@ -137,7 +132,7 @@ class Chain(nn.Module):
 
         Passes over an array of this size take most of a step, so the places join the small tables.
         """
-        tables = [_CONDITION_GAIN * self.conditions, *self.tables(self.reading)[:-1]]
+        tables = [CONDITION_GAIN * self.conditions, *self.tables(self.reading)[:-1]]
         moves = self.places.diff(dim=0, prepend=torch.zeros_like(self.places[:1]))
         table = torch.cat([each + move for each, move in zip(tables, moves, strict=True)])
         lines = torch.vstack([conditions, (tokens + self.offsets).T[:-1] + len(self.conditions)])
@@ -203,68 +198,3 @@ def impossible_pairs(tokens: np.ndarray, sizes: list[int]) -> list[Tensor]:
         is_rule &= len(tokens) >= _ROWS_PER_RULE * max(shape)
         found[later].append((counts == 0) & (is_rule | (expected >= _SURELY_ABSENT)))
     return [torch.from_numpy(np.vstack(parts)) for parts in found]
-
-
-class Transport:
-    """Carries rows from their source to their target, by a trained chain."""
-
-    def __init__(self, chain: Chain, impossible: list[Tensor], by_rank: int | None) -> None:
-        """Column `by_rank` keeps its order."""
-        self.chain, self.by_rank = chain, by_rank
-        self.reading, self.writing = chain.tables(chain.reading), chain.tables(chain.writing)
-        self.penalties = [_PENALTY * each.float() if each.any() else None for each in impossible]
-
-    @torch.inference_mode()
-    def __call__(
-        self, tokens: np.ndarray, fates: np.ndarray, assignment: Assignment, draws: np.ndarray
-    ) -> np.ndarray:
-        """The repaired tokens. `draws` is (rows, columns, 2)."""
-        chain, n_rows = self.chain, len(tokens)
-        # The original rows under their sources, and below them the repaired under their targets.
-        cells = np.vstack([tokens, tokens])
-        conditions = torch.from_numpy(np.concatenate([assignment.source, assignment.target]))
-        state, offsets = chain.start(conditions), chain.offsets.numpy()
-        for j in range(tokens.shape[1]):
-            if j >= chain.n_given:
-                earlier = torch.from_numpy(cells[:, :j] + offsets[:j])
-                hidden = chain.hidden(state + chain.places[j])
-                logits = chain.logits(j, hidden, self.writing[j], chain.scores[earlier], conditions)
-                if (penalties := self.penalties[j]) is not None:
-                    logits -= embedding_bag(earlier, penalties, mode="sum")
-                chances = logits.softmax(1).numpy()
-                p, q, old = chances[:n_rows], chances[n_rows:], tokens[:, j]
-                couple = _same_rank if j == self.by_rank else _least_change
-                new = couple(p, q, old, draws[:, j])
-                if (is_redrawn := fates[:, j] == REDRAWN).any():
-                    new[is_redrawn] = _at_rank(q[is_redrawn], draws[is_redrawn, j, 0])
-                cells[n_rows:, j] = np.where(fates[:, j] == STAYS, old, new)
-            state += torch.from_numpy(self.reading[j].numpy()[cells[:, j]])
-        return cells[n_rows:]
-
-
-def _same_rank(p: np.ndarray, q: np.ndarray, old: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """The token at the same randomised rank in q as the old one has in p."""
-    own = np.arange(len(old)), old
-    through = _running_sums(p)[own]
-    return _at_rank(q, (through - draws[:, 0] * p[own]) / np.maximum(p.sum(1), 1e-30))
-
-
-def _at_rank(q: np.ndarray, rank: np.ndarray) -> np.ndarray:
-    totals = _running_sums(q)
-    tokens: np.ndarray = (totals < (rank.clip(1e-6, 1 - 1e-6) * totals[:, -1])[:, None]).sum(1)
-    return tokens
-
-
-def _running_sums(chances: np.ndarray) -> np.ndarray:
-    sums: np.ndarray = chances.cumsum(1, np.float64).astype(np.float32)
-    return sums
-
-
-def _least_change(p: np.ndarray, q: np.ndarray, old: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """Keep a token with probability q/p, and carry p's surplus onto q's in order."""
-    own, new = (np.arange(len(old)), old), old.copy()
-    if (moves := draws[:, 1] * p[own] > q[own]).any():
-        gap = p[moves] - q[moves]
-        shortage = np.maximum(-gap, 0) + 1e-6 * q[moves]  # rounding can leave no shortage at all
-        new[moves] = _same_rank(np.maximum(gap, 0), shortage, old[moves], draws[moves])
-    return new

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from fairviz.censors.repair.tokens import LabelColumn, fit_column
-from fairviz.data.columnwise import Columns
+from fairviz.data.columnwise import Columns, labels_in
 from fairviz.data.encoding import OTHER
 from fairviz.data.floats import as_floats, grid_of, holds_numbers, wall_clock, with_numbers
 from fairviz.data.reading.columns import as_text
@@ -73,7 +73,7 @@ class Coarsening:
 
 
 def _pooled(values: pd.Series, common: list[Any]) -> pd.Series:
-    if set(values.array.tolist()).issubset(common):
+    if set(labels_in(values)).issubset([*common, None]):
         return values
     is_rare = values.notna() & ~values.isin(common)
     if isinstance(values.dtype, pd.CategoricalDtype):

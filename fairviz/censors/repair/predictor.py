@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,12 @@ import torch
 from scipy.optimize import minimize
 from scipy.special import expit
 from torch import Tensor
-from torch.nn.functional import cross_entropy, embedding_bag, linear, mse_loss
+from torch.nn.functional import cross_entropy, mse_loss
 
 from fairviz import progress
 from fairviz.censors.repair.screening import Target
 from fairviz.censors.repair.tokens import Column, LabelColumn, NumberColumn, Schema
+from fairviz.censors.repair.transport import softmax
 from fairviz.nn import backprop
 from fairviz.nn import training as loop
 from fairviz.nn.networks import Network
@@ -25,7 +27,7 @@ _LEARNING_RATE, _WEIGHT_DECAY = 6e-3, 0.1
 _EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 14, 200, 400
 _CHECKS = 20  # of the held-out loss, for early stopping
 _MOST_CHECKED_ROWS = 5_000
-_CHUNK_ROWS = 2_048
+_CHUNK_ROWS = 256  # few enough to stay in the cache
 
 _BINS = 28
 _LEAST_DOUBT = 0.05
@@ -55,10 +57,10 @@ class Ensemble:
         return TokenReader(
             columns,
             np.cumsum([0, *(len(column.counts) for column in own.columns)])[:-1],
-            own.token_vectors(inputs.T),
-            torch.cat([bias for _, bias in first]),
-            torch.cat([weight for weight, _ in last], dim=1) / len(last),
-            torch.stack([bias for _, bias in last]).mean(0),
+            own.token_vectors(inputs.T).numpy(),
+            torch.cat([bias for _, bias in first]).numpy(),
+            torch.cat([weight for weight, _ in last], dim=1).numpy() / len(last),
+            torch.stack([bias for _, bias in last]).mean(0).numpy(),
         )
 
 
@@ -68,24 +70,29 @@ class TokenReader:
 
     columns: list[int]
     offsets: np.ndarray  # of each column's tokens in `vectors`
-    vectors: Tensor  # (tokens, every network's hidden units and then the shortcut's outputs)
-    hidden_bias: Tensor
-    output_weight: Tensor
-    output_bias: Tensor
+    vectors: np.ndarray  # (tokens, every network's hidden units and then the shortcut's outputs)
+    hidden_bias: np.ndarray
+    output_weight: np.ndarray
+    output_bias: np.ndarray
 
-    def __call__(self, tokens: np.ndarray) -> Tensor:
-        lines = torch.from_numpy(tokens[:, self.columns] + self.offsets)
-        return torch.cat([self._outputs(part) for part in lines.split(_CHUNK_ROWS)])
+    def __call__(self, tokens: np.ndarray) -> np.ndarray:
+        lines = tokens[:, self.columns] + self.offsets
+        starts = range(0, max(1, len(lines)), _CHUNK_ROWS)
+        return np.concatenate([self._outputs(lines[at : at + _CHUNK_ROWS]) for at in starts])
 
-    def _outputs(self, lines: Tensor) -> Tensor:
-        sums, n_hidden = embedding_bag(lines, self.vectors, mode="sum"), len(self.hidden_bias)
-        hidden = (sums[:, :n_hidden] + self.hidden_bias).relu_()
-        return linear(hidden, self.output_weight, self.output_bias) + sums[:, n_hidden:]
+    def _outputs(self, lines: np.ndarray) -> np.ndarray:
+        n_hidden = len(self.hidden_bias)
+        sums = np.zeros((len(lines), self.vectors.shape[1]), np.float32)
+        for own in lines.T:
+            sums += self.vectors[own]
+        hidden = np.maximum(sums[:, :n_hidden] + self.hidden_bias, 0)
+        outputs: np.ndarray = hidden @ self.output_weight.T + self.output_bias + sums[:, n_hidden:]
+        return outputs
 
 
 def fit_classifier(
     features: Tensor, labels: np.ndarray, folds: list[np.ndarray], generator: torch.Generator
-) -> tuple[Ensemble, Tensor]:
+) -> tuple[Ensemble, np.ndarray]:
     """Also each row's logits, from the network that did not learn from it. -1 is unknown."""
     shares = np.bincount(labels[labels >= 0]) + 1.0
     start = torch.tensor(np.log(shares / shares.sum()), dtype=torch.float32)
@@ -95,7 +102,7 @@ def fit_classifier(
 
 def fit_regressor(
     features: Tensor, amounts: np.ndarray, folds: list[np.ndarray], generator: torch.Generator
-) -> tuple[Ensemble, Tensor]:
+) -> tuple[Ensemble, np.ndarray]:
     """Like `fit_classifier`, for standardised amounts. NaN is unknown."""
     targets = torch.tensor(amounts, dtype=torch.float32)[:, None]
     is_known = ~np.isnan(amounts)
@@ -110,7 +117,7 @@ def _cross_fit(
     start: Tensor,
     folds: list[np.ndarray],
     generator: torch.Generator,
-) -> tuple[Ensemble, Tensor]:
+) -> tuple[Ensemble, np.ndarray]:
     networks, outputs = [], torch.empty(len(features), len(start))
     for number, fold in enumerate(folds):
         others = np.concatenate([*folds[:number], *folds[number + 1 :]])
@@ -123,7 +130,7 @@ def _cross_fit(
             held_out = features[checked], targets[checked]
             networks.append(_train(network, features, targets, learning, held_out, loss, generator))
         outputs[fold] = networks[-1].predict(features[fold])
-    return Ensemble(networks), outputs
+    return Ensemble(networks), outputs.numpy()
 
 
 @torch.no_grad()
@@ -161,8 +168,15 @@ class Lead:
     cuts: np.ndarray | None  # none if the target has several classes: the likeliest is the token
     column: Column
 
-    def tokens(self, outputs: Tensor, exposure: np.ndarray | None) -> np.ndarray:
-        return self.column.tokens(_binned(outputs, exposure, self.penalties, self.cuts))[0]
+    def tokens(self, outputs: np.ndarray, exposure: np.ndarray | None) -> np.ndarray:
+        tokens: np.ndarray = self._tokens[_binned(outputs, exposure, self.penalties, self.cuts)]
+        return tokens
+
+    @cached_property
+    def _tokens(self) -> np.ndarray:
+        """Of each bin, or each class."""
+        n_bins = len(self.model.networks[0].biases[-1]) if self.cuts is None else len(self.cuts) + 1
+        return self.column.tokens(pd.Series(np.arange(n_bins)))[0]
 
 
 def fit_lead(
@@ -189,7 +203,7 @@ def fit_lead(
         cuts = np.quantile(
             scores, np.arange(1, _BINS) / _BINS, weights=doubt, method="inverted_cdf"
         )
-    cells = _binned(outputs, exposure, penalties, cuts)
+    cells = pd.Series(_binned(outputs, exposure, penalties, cuts))
     lead = Lead(model, penalties, cuts, (LabelColumn if cuts is None else NumberColumn).fit(cells))
     return lead, lead.tokens(outputs, exposure)
 
@@ -211,18 +225,19 @@ def _parity_penalties(chances: np.ndarray, exposure: np.ndarray) -> np.ndarray:
 
 
 def _score(
-    outputs: Tensor, exposure: np.ndarray | None, penalties: np.ndarray | None
+    outputs: np.ndarray, exposure: np.ndarray | None, penalties: np.ndarray | None
 ) -> np.ndarray:
-    score = (outputs[:, 0] if outputs.shape[1] == 1 else outputs.softmax(1)[:, 1]).numpy()
+    score = outputs[:, 0] if outputs.shape[1] == 1 else softmax(outputs)[:, 1]
     return score if exposure is None or penalties is None else score - exposure @ penalties
 
 
 def _binned(
-    outputs: Tensor,
+    outputs: np.ndarray,
     exposure: np.ndarray | None,
     penalties: np.ndarray | None,
     cuts: np.ndarray | None,
-) -> pd.Series:
+) -> np.ndarray:
     if cuts is None:
-        return pd.Series(outputs.argmax(1).numpy())
-    return pd.Series(np.searchsorted(cuts, _score(outputs, exposure, penalties)))
+        classes: np.ndarray = outputs.argmax(1)
+        return classes
+    return np.searchsorted(cuts, _score(outputs, exposure, penalties))

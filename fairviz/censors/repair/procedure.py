@@ -11,10 +11,10 @@ import pandas as pd
 import torch
 
 from fairviz import progress
-from fairviz.censors.repair.chain import CARRIED
 from fairviz.censors.repair.preparation import Preparation
 from fairviz.censors.repair.repairer import Plan, Predictions, Repairer, fit_repairer
 from fairviz.censors.repair.training_table import TrainingTable
+from fairviz.censors.repair.transport import CARRIED
 from fairviz.data.columnwise import Columns, rows_of
 
 History = list[dict[str, float]]

@@ -12,11 +12,7 @@ from torch import Tensor
 from fairviz import progress
 from fairviz.censors.repair import exposure
 from fairviz.censors.repair.chain import (
-    CARRIED,
-    REDRAWN,
-    STAYS,
     Chain,
-    Transport,
     chain_width,
     impossible_pairs,
     train_chain,
@@ -25,6 +21,7 @@ from fairviz.censors.repair.exposure import Assignment, Bands
 from fairviz.censors.repair.predictor import Ensemble, Lead, TokenReader, fit_classifier, fit_lead
 from fairviz.censors.repair.screening import Target
 from fairviz.censors.repair.tokens import LabelColumn, Schema
+from fairviz.censors.repair.transport import CARRIED, REDRAWN, STAYS, Transport, softmax
 from fairviz.data.columnwise import Columns
 from fairviz.evaluation.parallel import side_by_side
 from fairviz.groups import Groups
@@ -74,7 +71,8 @@ class Repairer(Upgraded):
         n_conditions, width = self.weights["conditions"].shape
         chain = Chain(self.chain_schema, len(self.given), n_conditions, width, torch.Generator())
         chain.load_state_dict(self.weights)
-        return Transport(chain.requires_grad_(False), self.impossible, self._ranked_place)
+        impossible = [pairs.numpy() for pairs in self.impossible]
+        return Transport(chain.requires_grad_(False), impossible, self._ranked_place)
 
     @property
     def chain_schema(self) -> Schema:
@@ -83,7 +81,10 @@ class Repairer(Upgraded):
 
     def in_chain_order(self, cells: np.ndarray, lead: np.ndarray | None) -> np.ndarray:
         ordered = cells[:, self.given + self.repaired]
-        return ordered if lead is None else np.insert(ordered, len(self.given), lead, axis=1)
+        if lead is None:
+            return ordered
+        n_given = len(self.given)
+        return np.concatenate([ordered[:, :n_given], lead[:, None], ordered[:, n_given:]], axis=1)
 
     def guess(self, tokens: np.ndarray) -> Predictions:
         exposures = lead = None
@@ -175,7 +176,8 @@ class Repairer(Upgraded):
         return repaired, level
 
     def _of_pass(self, draws: np.ndarray, number: int) -> np.ndarray:
-        return np.hsplit(draws, self.passes)[number]
+        width = draws.shape[1] // self.passes
+        return draws[:, number * width : (number + 1) * width]
 
     def _carry(
         self,
@@ -248,10 +250,13 @@ def _cell_draws(draws: np.ndarray) -> np.ndarray:
     )
 
 
-def exposure_of(logits: Tensor, usual_logits: Tensor | None, shares: np.ndarray) -> np.ndarray:
+def exposure_of(
+    logits: np.ndarray, usual_logits: np.ndarray | None, shares: np.ndarray
+) -> np.ndarray:
     """Nothing is spent on hiding what the columns that must stay give away."""
-    usual = shares if usual_logits is None else usual_logits.softmax(1).numpy()
-    return (logits.softmax(1).numpy() - usual) / shares
+    usual = shares if usual_logits is None else softmax(usual_logits)
+    exposures: np.ndarray = (softmax(logits) - usual) / shares
+    return exposures
 
 
 @dataclass(frozen=True)

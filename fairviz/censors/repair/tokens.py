@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri
 from torch import Tensor
 
 from fairviz.data.blending import blended, shared_counts
-from fairviz.data.columnwise import Columns
+from fairviz.data.columnwise import Columns, labels_in
 from fairviz.data.floats import as_floats, grid_of, holds_numbers, is_single, widened, with_numbers
 from fairviz.errors import InputError
 
@@ -76,14 +76,13 @@ class LabelColumn:
         return {label: place for place, label in enumerate(self.labels)}
 
     def holds(self, values: pd.Series) -> bool:
-        """Whether each cell is one of its labels."""
-        return self._places.keys() >= set(values.array.tolist())
+        """Whether each cell is one of its labels, or a gap."""
+        return self._places.keys() >= set(labels_in(values)) - {None}
 
     def tokens(self, values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's token, and whether it is unlike any that the column holds."""
-        codes, distinct = values.array.factorize()
-        positions = np.array([*(self._places.get(label, -1) for label in distinct), -1])[codes]
-        is_missing = codes < 0
+        positions = np.array([self._places.get(label, -1) for label in labels_in(values)], int)
+        is_missing = np.asarray(values.array.isna())
         tokens = np.where(positions < 0, self.rare, np.minimum(positions, self.rare))
         tokens[is_missing] = self.missing
         is_new = (self.counts[tokens] == 0) | ((positions < 0) & ~is_missing & (not self.is_open))
@@ -103,8 +102,10 @@ class LabelColumn:
         places = start + draws[rows[is_rare]] * (pool[-1] - start)
         positions[is_rare] = np.searchsorted(pool, places, "right").clip(max=len(pool) - 1)
         positions[new[rows] == self.missing] = len(pool)
-        labels = pd.Series([*self.labels, None], dtype=object).iloc[positions]
-        result = values.copy()
+        chosen = np.fromiter([*self.labels, None], object)[positions]
+        if values.dtype == "str" and len(rows) == len(values):  # as for one row, and far quicker
+            return pd.Series(chosen, values.index, values.dtype, values.name)
+        labels, result = pd.Series(chosen, dtype=object), values.copy()
         if isinstance(values.dtype, pd.CategoricalDtype):
             absent = pd.Index(labels.dropna().unique()).difference(values.cat.categories)
             result = result.cat.add_categories(absent)

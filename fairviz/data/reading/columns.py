@@ -108,8 +108,10 @@ def as_text(values: pd.Series) -> pd.Series:
 
 def id_texts(ids: object) -> list[str]:
     """Without surrounding spaces, and empty where an id is missing."""
-    texts = pd.Series(np.asarray(ids, object).ravel()).astype("str")
-    return [text.strip() for text in texts.to_numpy(object, na_value="")]
+    values = np.asarray(ids, object).ravel()
+    if not all(isinstance(each, str | int) for each in values):  # which would be slow for one row
+        values = pd.Series(values).astype("str").to_numpy(object, na_value="")
+    return [str(each).strip() for each in values]
 
 
 def _decoded(value: object) -> str:
