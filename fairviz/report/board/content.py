@@ -161,9 +161,10 @@ def _presets(picks: list[Choice], is_met: list[bool]) -> list[Json]:
     least = preset(title, [number for number in met if picks[number] is mildest], unproven)
 
     if mildest.policy:
-        limit = loosest_with_ratio(mildest, FOUR_FIFTHS).limit
-        fair = [LIMITS.index(limit)] if limit else []
-        middle = preset("Reach four fifths", fair, "No proved limit gets there.")
+        found = loosest_with_ratio(mildest, FOUR_FIFTHS)
+        fair = [LIMITS.index(found.limit)] if found.limit else []
+        title = "Reach four fifths for sure" if found.is_proven else "Come nearest to four fifths"
+        middle = preset(title, fair, "No proved limit gets there.")
     else:
         cheap = [number for number in met if _is_cheap(picks[number])]
         title = f"Give up {_SMALL_COST} points at most"
