@@ -104,7 +104,10 @@ class BaseCensor(TransformerMixin, BaseEstimator, ABC):
                 return FreshNoise(seed)
             if not self.adds_noise:
                 return FreshNoise()
-            ids, key = content_ids(columns_of(pd.DataFrame(rows)), Counter()), self._secret
+            ids, key = (
+                content_ids(columns_of(pd.DataFrame(rows)), len(rows), Counter()),
+                self._secret,
+            )
         return KeyedNoise.of(ids, key, len(rows))
 
 

@@ -155,7 +155,12 @@ class ImageProbe:
         if self.model.censor.needs_sensitive_features:
             labels = self.groups.iloc[[before.argmax()]].reset_index(drop=True)
         inputs = Inputs(
-            table, original, labels, content_ids(columns_of(table), Counter()), table[[]], None
+            table,
+            original,
+            labels,
+            content_ids(columns_of(table), len(table), Counter()),
+            table[[]],
+            None,
         )
         codes = self.model.release(inputs, self.key).after.to_numpy()
         censored = self.model.censor.inverse_transform(codes)

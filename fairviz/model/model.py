@@ -325,7 +325,7 @@ class Model(TransformerMixin, BaseEstimator):
             self._censor.check_without_ids(len(table))
         if self._layout.id_column and self.adds_noise:
             tally.notes[_NO_IDS.format(self._layout.id_column)] += len(table)
-        return self._content_ids(values, tally.rows)
+        return self._content_ids(values, len(table), tally.rows)
 
     def _parse(
         self,
@@ -357,8 +357,8 @@ class Model(TransformerMixin, BaseEstimator):
     def _people(self, ids: np.ndarray) -> np.ndarray:
         return without_leading_zeros(ids) if self._layout.ignores_id_zeros else ids
 
-    def _content_ids(self, values: Values, seen: Counter[int]) -> np.ndarray:
-        return content_ids([values[name] for name in self.columns if name in values], seen)
+    def _content_ids(self, values: Values, n_rows: int, seen: Counter[int]) -> np.ndarray:
+        return content_ids([values[name] for name in self.columns if name in values], n_rows, seen)
 
     def _labels(self, found: dict[str, pd.Series], notation: Notation) -> pd.DataFrame | None:
         if not self._censor.needs_sensitive_features:
@@ -379,7 +379,7 @@ class Model(TransformerMixin, BaseEstimator):
         if dataset.ids is not None:
             ids = self._people(dataset.ids.to_numpy()[rows])
         elif self._layout.data_name:
-            ids = self._content_ids(dataset.features, Counter())[rows]
+            ids = self._content_ids(dataset.features, len(dataset.features), Counter())[rows]
         else:  # an older model names no data set, and draws by the rows' places
             ids = np.arange(len(dataset.features))[rows]
         cells = dataset.cells if isinstance(rows, slice) else None

@@ -127,7 +127,7 @@ class TableModel(TextModel):
         noise = KeyedNoise.of(self._row_ids(table, values, ids, tally), key, 1)
         if censor.strength_:
             columns = censor.schema_.typed([values[name] for name in self._modelled])
-            repaired = censor.repair_block(columns, None, noise, censor.strength_)[1]
+            repaired = censor.repair_block(columns, 1, None, noise, censor.strength_)[1]
             for name, old, new in zip(self._modelled, columns, repaired, strict=True):
                 if new is not old and name in cells:
                     cells[name] = _spelled(new, cells[name], old)

@@ -165,7 +165,7 @@ class Rules:
 
 def _numbers(table: Columns) -> np.ndarray:
     """NaN throughout a column of labels."""
-    numbers = np.full((len(table[0]), len(table)), np.nan)
+    numbers = np.full((max(map(len, table), default=0), len(table)), np.nan)
     for number, values in enumerate(table):
         if holds_numbers(values):
             numbers[:, number] = as_floats(values)

@@ -184,21 +184,28 @@ class TableRepair(AnyStrength, TableCensor, method="table-repair"):
         columns, blocks = self.schema_.typed([table[name] for name in self.modelled_]), []
         starts = range(0, max(1, len(table)), _BLOCK_ROWS)
         for number, start in enumerate(starts):
-            rows = slice(start, start + _BLOCK_ROWS)
+            rows = slice(start, min(start + _BLOCK_ROWS, len(table)))
             own = None if groups is None else groups[rows]
             with progress.span(number / len(starts), (number + 1) / len(starts)):
                 blocks.append(
-                    self.repair_block(rows_of(columns, rows), own, noise.take(rows), strength)
+                    self.repair_block(
+                        rows_of(columns, rows), rows.stop - start, own, noise.take(rows), strength
+                    )
                 )
         before, after, levels = zip(*blocks, strict=True)
         return self._filled(table, before), self._filled(table, after), np.concatenate(levels)
 
     def repair_block(
-        self, columns: Columns, groups: np.ndarray | None, noise: Noise, strength: float
+        self,
+        columns: Columns,
+        n_rows: int,
+        groups: np.ndarray | None,
+        noise: Noise,
+        strength: float,
     ) -> tuple[Columns, Columns, np.ndarray]:
         """`both_versions` of the modelled columns. One that is not changed is handed back."""
         procedure = self._procedure
-        draws = noise.uniform((len(columns[0]), procedure.n_draws), "repair")
+        draws = noise.uniform((n_rows, procedure.n_draws), "repair")
         return procedure.carry_out(columns, groups, draws, strength)
 
     def _filled(self, table: pd.DataFrame, blocks: Sequence[Columns]) -> pd.DataFrame:

@@ -59,6 +59,8 @@ class TrainingTable:
 
     @cached_property
     def tokens(self) -> np.ndarray:
+        if self.table.columns.empty:  # a list of no columns has no length
+            return np.empty(self.table.shape, np.int64)
         return self.schema.tokens(columns_of(self.table))[0]
 
     @cached_property

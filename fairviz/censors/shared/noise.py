@@ -84,12 +84,12 @@ class KeyedNoise:
         return -np.log(-np.log(self.uniform(shape, purpose), dtype=float))
 
 
-def content_ids(columns: Sequence[pd.Series], seen: Counter[int]) -> np.ndarray:
+def content_ids(columns: Sequence[pd.Series], n_rows: int, seen: Counter[int]) -> np.ndarray:
     """Ids for rows that have none. Equal rows are counted off, so that each has its own draws.
 
     `seen` counts the rows of a file's earlier blocks, and gains these.
     """
-    hashes = np.zeros(len(columns[0]), np.uint64)
+    hashes = np.zeros(n_rows, np.uint64)
     for values in columns:
         if holds_numbers(values):
             cells = as_floats(values) + 0.0

@@ -182,3 +182,17 @@ def test_nobody_is_hired_younger_than_anybody_was(rng):
     out = repaired(table).transform(table)
     assert gap(out["born"]) < 0.4
     assert age_at(out["born"].dt, out["hired"].dt).min() == 18
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("threshold", [0.6, 0.9])
+@pytest.mark.parametrize("name", ["pay", "note"])
+def test_a_table_whose_every_column_is_kept_comes_back_as_it_is(name, threshold, tmp_path):
+    groups = np.random.default_rng(0).integers(0, 2, 300)
+    pay = np.random.default_rng(0).normal(groups)
+    table = pd.DataFrame({"pay": pay, "note": [f"note {n}" for n in range(300)]})[[name]]
+    repair = fairviz.TableRepair(threshold, keep=[name], random_state=0)
+    repair.fit(table, sensitive_features=groups)
+    fairviz.save(repair, tmp_path / "model")
+    for transform in (repair.transform, fairviz.load(tmp_path / "model").transform):
+        assert transform(table).equals(table) and transform(table[:1]).equals(table[:1])
